@@ -1,0 +1,20 @@
+//! Signal-processing parts that know nothing of rooms or scenes.
+//!
+//! # Ticks
+//!
+//! The engine cuts time into ticks of [`TICK_FRAMES`], counted from the last reset, and cuts each host block into
+//! pieces that stay inside one tick. A processor on this grid takes whole-tick buffers and the `frames` of the piece:
+//! its input is valid up to `frames.end`, and it touches only `frames` of its output. Controls change only before a
+//! tick's first piece. So nothing is delayed, and the result does not depend on the host's block length.
+
+pub mod bands;
+
+pub mod level;
+
+/// The length of the control grid's step.
+pub const TICK_FRAMES: usize = 64;
+
+/// One channel for one tick.
+pub type Tick = [f32; TICK_FRAMES];
+
+pub const SILENT_TICK: Tick = [0.0; TICK_FRAMES];

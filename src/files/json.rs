@@ -1,0 +1,89 @@
+//! JSON documents, with mistakes reported by key.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::error::{Context, ensure};
+use crate::limits::MAX_JSON_MB;
+use crate::{Error, Result};
+
+/// Reads a document whose `version`, if it has one, is at most `newest_version`.
+pub fn read<T: DeserializeOwned>(path: &Path, newest_version: u32) -> Result<T> {
+    parse(&super::read_text(path, MAX_JSON_MB)?, newest_version).in_file(path)
+}
+
+pub fn parse<T: DeserializeOwned>(text: &str, newest_version: u32) -> Result<T> {
+    #[derive(Deserialize)]
+    #[serde(expecting = "a JSON object")]
+    struct Versioned {
+        version: Option<u32>,
+    }
+    // First, or a newer document would be blamed for its new keys.
+    let Versioned { version } = deserialize(&mut serde_json::Deserializer::from_str(text))?;
+    check_version(version.unwrap_or(1), newest_version)?;
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    let document = deserialize(&mut deserializer)?;
+    deserializer.end().map_err(Error::new)?;
+    Ok(document)
+}
+
+pub fn check_version(version: u32, newest_version: u32) -> Result<()> {
+    ensure!(
+        version <= newest_version,
+        "its version, {version}, is newer than this Roomwalk reads ({newest_version}); update Roomwalk"
+    );
+    Ok(())
+}
+
+/// For keys that take several shapes: look at the [`Value`], then convert it. Serde's `untagged` hides the mistake.
+pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T> {
+    deserialize(value)
+}
+
+/// The one of `names` that `misspelt` most resembles.
+pub fn nearest_name<'a>(misspelt: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |name: &str| strsim::jaro_winkler(&misspelt.to_lowercase(), name);
+    names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+fn deserialize<'de, T: Deserialize<'de>>(deserializer: impl serde::Deserializer<'de>) -> Result<T> {
+    serde_path_to_error::deserialize(deserializer).map_err(|error| {
+        let message = error.inner().to_string();
+        let message = suggest_key(&message).unwrap_or(message);
+        match error.path().to_string().as_str() {
+            "." | "?" => Error::new(message),
+            path => Error::new(format_args!("{path}: {message}")),
+        }
+    })
+}
+
+/// Serde lists every valid key, each in backticks; the nearest one helps more.
+fn suggest_key(message: &str) -> Option<String> {
+    let (unknown, valid) = message.strip_prefix("unknown field `")?.split_once('`')?;
+    let nearest = nearest_name(unknown, valid.split('`').skip(1).step_by(2))?;
+    Some(format!("unknown key `{unknown}`; the nearest valid key is `{nearest}`"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, Default, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    struct Document {
+        version: u32,
+        listener: [f32; 3],
+        sources: Vec<u32>,
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        let message = |text| parse::<Document>(text, 1).unwrap_err().to_string();
+        assert!(message(r#"{"listner": 1}"#).ends_with("unknown key `listner`; the nearest valid key is `listener`"));
+        assert!(message(r#"{"sources": [1, "two"]}"#).starts_with("sources[1]: "));
+        assert!(message(r#"{"novelty": 1, "version": 2}"#).contains("version, 2, is newer"));
+    }
+}

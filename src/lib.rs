@@ -1,0 +1,42 @@
+//! Roomwalk puts dry tracks in a path-traced 3D room and lets a listener on headphones walk through it.
+
+#![allow(dead_code, unused_imports)]
+
+mod error;
+mod files;
+mod limits;
+
+mod dsp;
+
+mod space;
+
+// audio_file
+
+// convolver
+
+// hrtf
+
+// room
+
+// propagation
+
+// response
+
+// joc
+
+// spatializer, scene, engine
+
+// tracking, plugin, editor
+
+mod cli;
+
+#[cfg(test)]
+mod testing;
+
+pub use error::{Error, Result};
+
+/// What this package's own binary and benchmarks need. It is no part of the API and changes without notice.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::cli::main as run_command_line;
+}

@@ -1,0 +1,24 @@
+//! The sizes past which input is refused, before anything is allocated for it.
+
+use std::ops::RangeInclusive;
+
+use crate::Result;
+use crate::error::ensure;
+
+pub const MAX_SOURCES: usize = 4_096;
+pub const MAX_TRIANGLES: usize = 2_000_000;
+pub const MAX_PROBES: usize = 20_000;
+pub const MAX_RESPONSE_S: f64 = 60.0;
+pub const SAMPLE_RATES_HZ: RangeInclusive<u32> = 8_000..=384_000;
+pub const MAX_JSON_MB: u64 = 64;
+pub const MAX_SOFA_MB: u64 = 1_000;
+
+pub fn check_sample_rate(rate_hz: u32) -> Result<()> {
+    ensure!(
+        SAMPLE_RATES_HZ.contains(&rate_hz),
+        "a sample rate of {rate_hz} Hz is outside the limit of {} to {} Hz",
+        SAMPLE_RATES_HZ.start(),
+        SAMPLE_RATES_HZ.end()
+    );
+    Ok(())
+}

@@ -1,0 +1,19 @@
+//! Places and directions. Metres; x is forward, y left and z up. Ambisonics is ACN/SN3D.
+
+pub mod harmonics;
+mod pose;
+
+pub use pose::{Pose, orientation_from_degrees};
+
+use glam::Vec3;
+
+/// `count` directions spread evenly over the sphere, on a Fibonacci spiral.
+pub fn even_directions(count: usize) -> impl ExactSizeIterator<Item = Vec3> + Clone {
+    let golden_angle = std::f64::consts::PI * (3.0 - 5f64.sqrt());
+    (0..count).map(move |index| {
+        let z = 1.0 - (2 * index + 1) as f64 / count as f64;
+        let (sine, cosine) = (golden_angle * index as f64).sin_cos();
+        let radius = (1.0 - z * z).sqrt();
+        Vec3::new((radius * cosine) as f32, (radius * sine) as f32, z as f32)
+    })
+}
