@@ -9,7 +9,9 @@
 
 pub mod bands;
 
+pub mod delay;
 pub mod level;
+pub mod sinc;
 
 /// The length of the control grid's step.
 pub const TICK_FRAMES: usize = 64;
