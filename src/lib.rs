@@ -22,7 +22,7 @@ mod space;
 
 // response
 
-// joc
+mod joc;
 
 // spatializer, scene, engine
 
