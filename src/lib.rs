@@ -16,7 +16,7 @@ mod space;
 
 // hrtf
 
-// room
+mod room;
 
 // propagation
 

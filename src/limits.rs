@@ -8,10 +8,13 @@ use crate::error::ensure;
 pub const MAX_SOURCES: usize = 4_096;
 pub const MAX_TRIANGLES: usize = 2_000_000;
 pub const MAX_PROBES: usize = 20_000;
+pub const MAX_EMITTERS: usize = 256;
+pub const MAX_RAYS: u32 = 10_000_000;
 pub const MAX_RESPONSE_S: f64 = 60.0;
 pub const SAMPLE_RATES_HZ: RangeInclusive<u32> = 8_000..=384_000;
 pub const MAX_JSON_MB: u64 = 64;
 pub const MAX_SOFA_MB: u64 = 1_000;
+pub const MAX_MESH_MB: u64 = 1_000;
 
 pub fn check_sample_rate(rate_hz: u32) -> Result<()> {
     ensure!(

@@ -1,0 +1,132 @@
+//! Ray queries on a mesh, and the planes that its triangles lie in.
+//!
+//! Faces are two-sided. Each is grown by a few rounding errors, so that no ray slips between two that share an edge.
+
+mod bounds;
+mod build;
+mod bvh;
+mod facet;
+mod planes;
+#[cfg(test)]
+mod tests;
+
+use fearless_simd::{Level, Simd, dispatch};
+use glam::Vec3;
+
+pub use self::bounds::Bounds;
+use self::bvh::Bvh;
+pub use self::planes::Plane;
+use super::Mesh;
+
+/// A surface this near to either end of a line of sight does not block it, so a point on a wall sees the room.
+const END_GAP_M: f32 = 1e-4;
+/// How many rounding errors of the largest coordinate a face is grown by.
+const MARGIN_ROUNDINGS: f32 = 4.0;
+
+/// Where a ray meets the mesh.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    pub distance_m: f32,
+    /// An index into the mesh's triangles.
+    pub triangle: u32,
+}
+
+/// A mesh, prepared for rays. No query allocates.
+#[derive(Clone, Debug)]
+pub struct Geometry {
+    bvh: Bvh,
+    surfaces: Vec<Surface>,
+    planes: Vec<Plane>,
+    plane_indices: Vec<u32>,
+    bounds: Bounds,
+    margin_m: f32,
+    level: Level,
+}
+
+/// What a bounce needs to know of a triangle, in one cache line.
+#[derive(Clone, Copy, Debug)]
+struct Surface {
+    normal: Vec3,
+    material: u16,
+}
+
+impl Geometry {
+    /// The mesh must be that of a valid recipe.
+    pub fn new(mesh: &Mesh) -> Self {
+        let bounds = mesh.bounds();
+        let reach_m = mesh.vertices.iter().map(|vertex| vertex.abs().max_element()).fold(1.0, f32::max);
+        let margin_m = MARGIN_ROUNDINGS * f32::EPSILON * reach_m;
+        let surfaces = (mesh.triangle_materials.iter().enumerate())
+            .map(|(triangle, &material)| Surface {
+                normal: mesh.area_vector(triangle).normalize_or(glam::DVec3::Z).as_vec3(),
+                material,
+            })
+            .collect();
+        let (planes, plane_indices) = planes::group(mesh, margin_m);
+        let bvh = build::build(&facet::facets(mesh, margin_m), margin_m);
+        Self { bvh, surfaces, planes, plane_indices, bounds, margin_m, level: Level::new() }
+    }
+
+    /// The first face that a ray meets beyond its origin and within `max_m`. `direction` has length 1.
+    pub fn closest_hit(&self, origin: Vec3, direction: Vec3, max_m: f32) -> Option<Hit> {
+        dispatch!(self.level, simd => self.closest_hit_simd(simd, origin, direction, max_m))
+    }
+
+    /// Whether no face lies between two points.
+    pub fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
+        dispatch!(self.level, simd => self.is_clear_simd(simd, from, to))
+    }
+
+    /// [`Self::closest_hit`], for a loop that has dispatched already.
+    #[inline(always)]
+    pub fn closest_hit_simd<S: Simd>(&self, simd: S, origin: Vec3, direction: Vec3, max_m: f32) -> Option<Hit> {
+        self.bvh.closest_hit(simd, origin, direction, max_m)
+    }
+
+    /// [`Self::is_clear`], for a loop that has dispatched already.
+    #[inline(always)]
+    pub fn is_clear_simd<S: Simd>(&self, simd: S, from: Vec3, to: Vec3) -> bool {
+        let (gap_m, length_m) = (self.surface_gap_m(), from.distance(to));
+        if length_m <= 2.0 * gap_m {
+            return true;
+        }
+        let direction = (to - from) / length_m;
+        !self.bvh.hits_any(simd, from + gap_m * direction, direction, length_m - 2.0 * gap_m)
+    }
+
+    /// How far off a face, along its normal, a ray must start so that rounding cannot put it behind that face.
+    #[inline(always)]
+    pub fn surface_gap_m(&self) -> f32 {
+        END_GAP_M.max(2.0 * self.margin_m)
+    }
+
+    /// A unit normal, pointing to either side.
+    #[inline(always)]
+    pub fn normal(&self, triangle: u32) -> Vec3 {
+        self.surfaces[triangle as usize].normal
+    }
+
+    #[inline(always)]
+    pub fn material_index(&self, triangle: u32) -> usize {
+        usize::from(self.surfaces[triangle as usize].material)
+    }
+
+    /// Coplanar triangles share an index, whether they touch or not. Planes with larger triangles come first.
+    #[inline(always)]
+    pub fn plane_index(&self, triangle: u32) -> u32 {
+        self.plane_indices[triangle as usize]
+    }
+
+    #[inline(always)]
+    pub fn plane(&self, index: u32) -> Plane {
+        self.planes[index as usize]
+    }
+
+    pub fn plane_count(&self) -> usize {
+        self.planes.len()
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+}

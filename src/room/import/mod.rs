@@ -1,0 +1,105 @@
+//! Meshes from modelling programs: OBJ, glTF and STL.
+
+mod builder;
+mod gltf;
+mod obj;
+mod stl;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use glam::{DMat3, DVec3};
+use serde::{Deserialize, Serialize};
+
+use self::builder::MeshBuilder;
+use super::Mesh;
+use crate::error::{Context, bail, contain_panic};
+use crate::limits::MAX_MESH_MB;
+use crate::{Result, files};
+
+/// A model whose longest side is outside this range is probably in other units.
+const USUAL_LENGTHS_M: std::ops::RangeInclusive<f32> = 1.0..=400.0;
+/// One that is higher than this, and not much wider, is probably a room in inches or centimetres.
+const MAX_USUAL_HEIGHT_M: f32 = 70.0;
+
+/// What a length of 1 in a mesh file means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Units {
+    #[serde(rename = "m")]
+    Metres,
+    #[serde(rename = "cm")]
+    Centimetres,
+    #[serde(rename = "mm")]
+    Millimetres,
+    #[serde(rename = "in")]
+    Inches,
+    #[serde(rename = "ft")]
+    Feet,
+}
+
+/// Which of a mesh file's axes points up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum UpAxis {
+    #[serde(alias = "Y")]
+    Y,
+    #[serde(alias = "Z")]
+    Z,
+}
+
+/// Reads a mesh, and the name of each material that its triangles refer to.
+pub(super) fn read(
+    path: &Path,
+    units: Option<Units>,
+    up: Option<UpAxis>,
+    warnings: &mut Vec<String>,
+) -> Result<(Mesh, Vec<String>)> {
+    type Reader = fn(&[u8], &Path, &mut MeshBuilder) -> Result<()>;
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (reader, usual_up): (Reader, _) = match extension.as_str() {
+        "obj" => (|bytes, _, builder| obj::read(bytes, builder), UpAxis::Z),
+        "stl" => (|bytes, _, builder| stl::read(bytes, builder), UpAxis::Z),
+        "gltf" | "glb" => (gltf::read, UpAxis::Y),
+        _ => bail!("{}: a mesh must be an .obj, .gltf, .glb or .stl file; export it as one of those", path.display()),
+    };
+    let bytes = files::read(path, MAX_MESH_MB)?;
+    let mut builder = MeshBuilder::new(up.unwrap_or(usual_up).rotation() * units.map_or(1.0, Units::metres));
+    contain_panic(|| reader(&bytes, path, &mut builder)).in_file(path)?;
+    let (mesh, names) = builder.finish();
+    mesh.validate(names.len()).in_file(path)?;
+    warnings.extend(doubt_about_units(&mesh).map(|doubt| format!("{}: {doubt}", path.display())));
+    Ok((mesh, names))
+}
+
+fn doubt_about_units(mesh: &Mesh) -> Option<String> {
+    let size_m = mesh.bounds().size();
+    let is_usual = USUAL_LENGTHS_M.contains(&size_m.max_element()) && size_m.min_element() <= MAX_USUAL_HEIGHT_M;
+    (!is_usual).then(|| {
+        format!(
+            "the room measures {:.2} by {:.2} by {:.2} m; if that is wrong, set the mesh's `units` to m, cm, mm, in or ft",
+            size_m.x, size_m.y, size_m.z
+        )
+    })
+}
+
+impl Units {
+    fn metres(self) -> f64 {
+        match self {
+            Self::Metres => 1.0,
+            Self::Centimetres => 0.01,
+            Self::Millimetres => 0.001,
+            Self::Inches => 0.0254,
+            Self::Feet => 0.3048,
+        }
+    }
+}
+
+impl UpAxis {
+    fn rotation(self) -> DMat3 {
+        match self {
+            Self::Y => DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y),
+            Self::Z => DMat3::IDENTITY,
+        }
+    }
+}

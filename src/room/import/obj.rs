@@ -1,0 +1,84 @@
+//! Wavefront OBJ. Only vertices, faces and material names matter, so no `.mtl` file is needed.
+
+use std::borrow::Cow;
+
+use glam::DVec3;
+
+use super::builder::{MeshBuilder, UNNAMED_MATERIAL};
+use crate::Result;
+use crate::error::{Context, bail, ensure};
+use crate::room::mesh::check_triangle_count;
+
+pub(super) fn read(bytes: &[u8], builder: &mut MeshBuilder) -> Result<()> {
+    // Comments come in any encoding, so only a name that is not UTF-8 is an error.
+    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+    check_triangle_count(text.lines().filter(|line| line.starts_with("f ")).count())?;
+    let mut reader = Reader { vertices: Vec::new(), material: UNNAMED_MATERIAL.to_owned(), builder };
+    let mut lines = text.lines().zip(1..);
+    while let Some((line, number)) = lines.next() {
+        let mut statement = Cow::from(line.trim());
+        while statement.ends_with('\\') && !statement.starts_with('#') {
+            statement.to_mut().pop();
+            statement.to_mut().extend([" ", lines.next().map_or("", |(line, _)| line.trim())]);
+        }
+        reader.read_statement(&statement).within(format_args!("line {number}"))?;
+    }
+    Ok(())
+}
+
+struct Reader<'a> {
+    vertices: Vec<DVec3>,
+    /// The name in the last `usemtl`.
+    material: String,
+    builder: &'a mut MeshBuilder,
+}
+
+impl Reader<'_> {
+    fn read_statement(&mut self, statement: &str) -> Result<()> {
+        let (keyword, rest) = statement.split_once(char::is_whitespace).unwrap_or((statement, ""));
+        let mut fields = rest.split_whitespace().take_while(|field| !field.starts_with('#'));
+        match keyword {
+            "v" => {
+                let mut next = || coordinate(fields.next());
+                self.vertices.push(DVec3::new(next()?, next()?, next()?));
+            }
+            "f" => {
+                let corners = fields.map(|field| self.corner(field)).collect::<Result<Vec<_>>>()?;
+                self.builder.add_face(&corners, &self.material)?;
+            }
+            "usemtl" => {
+                let name = rest.trim();
+                ensure!(!name.contains(char::REPLACEMENT_CHARACTER), "`{name}` is not UTF-8; save the file as UTF-8");
+                self.material = if name.is_empty() { UNNAMED_MATERIAL } else { name }.to_owned();
+            }
+            "surf" => bail!("curved surfaces cannot be read; export the model as a polygon mesh"),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A corner is `vertex/texture/normal`. Vertices count from 1, or back from the latest when negative.
+    fn corner(&self, field: &str) -> Result<DVec3> {
+        let written = field.split('/').next().unwrap_or(field);
+        let index = match written.parse::<isize>() {
+            Ok(number @ 1..) => Some(number as usize - 1),
+            Ok(number) => self.vertices.len().checked_add_signed(number),
+            Err(_) => None,
+        };
+        match index.and_then(|index| self.vertices.get(index)) {
+            Some(&vertex) => Ok(vertex),
+            None => {
+                bail!("a face uses vertex `{written}`, but there are {}; export the mesh again", self.vertices.len())
+            }
+        }
+    }
+}
+
+fn coordinate(field: Option<&str>) -> Result<f64> {
+    let Some(field) = field else { bail!("a vertex needs three coordinates; export the mesh again") };
+    // Spaces part the fields, so a comma can only be an exporter's decimal comma.
+    match field.parse().or_else(|_| field.replace(',', ".").parse::<f64>()) {
+        Ok(value) if value.is_finite() => Ok(value),
+        _ => bail!("`{field}` is not a coordinate; export the mesh again"),
+    }
+}

@@ -1,0 +1,56 @@
+//! What a surface does to the sound that meets it.
+
+mod library;
+
+use serde::{Deserialize, Serialize};
+
+pub use library::material_names;
+
+use crate::Result;
+use crate::dsp::bands::{BAND_COUNT, Bands};
+use crate::error::ensure;
+
+pub(super) const DEFAULT_SCATTERING: f32 = 0.1;
+/// For a surface of which nothing is known: about the mean of a sparsely furnished room.
+pub(super) const DEFAULT_ABSORPTION: f32 = 0.1;
+
+/// Shares of energy, from 0 to 1, in each octave band.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Material {
+    /// In a recipe, the name that the mesh uses for it.
+    pub name: String,
+    /// What does not come back. It includes the transmission.
+    pub absorption: Bands,
+    /// Of what comes back, the share that leaves in a random direction and not as from a mirror.
+    pub scattering: Bands,
+    /// What gets through.
+    pub transmission: Bands,
+}
+
+impl Material {
+    /// An opaque material that treats all bands alike.
+    pub fn uniform(name: &str, absorption: f32, scattering: f32) -> Self {
+        Self {
+            name: name.to_owned(),
+            absorption: [absorption; BAND_COUNT],
+            scattering: [scattering; BAND_COUNT],
+            transmission: [0.0; BAND_COUNT],
+        }
+    }
+
+    /// The share of energy that comes back, scattered or not.
+    pub fn reflectance(&self) -> Bands {
+        std::array::from_fn(|band| 1.0 - self.absorption[band].max(self.transmission[band]))
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        let properties =
+            [("absorption", self.absorption), ("scattering", self.scattering), ("transmission", self.transmission)];
+        for (property, shares) in properties {
+            for share in shares {
+                ensure!((0.0..=1.0).contains(&share), "{property} is {share}, and must be from 0 to 1");
+            }
+        }
+        Ok(())
+    }
+}

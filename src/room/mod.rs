@@ -1,0 +1,23 @@
+//! Rooms: what they are made of, where rays go in them, and what a bake keeps of their sound.
+//!
+//! A [`RoomFile`] is what a user writes. Loading it gives a [`Recipe`], which depends on no other file. [`Geometry`]
+//! answers ray queries on the recipe's mesh, and [`place`] chooses where the bake listens and where it plays.
+
+mod air;
+mod controls;
+mod geometry;
+mod import;
+mod material;
+mod mesh;
+mod placement;
+mod recipe;
+mod room_file;
+
+pub use air::Air;
+pub use controls::RoomControls;
+pub use geometry::{Bounds, Geometry, Hit, Plane};
+pub use material::{Material, material_names};
+pub use mesh::Mesh;
+pub use placement::{Placement, Spots, place};
+pub use recipe::{BakeSettings, GivenSpots, ProbeLayout, Recipe};
+pub use room_file::RoomFile;

@@ -1,0 +1,134 @@
+//! Everything that a bake needs, with no reference to any file.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use super::mesh::check_position;
+use super::{Air, Material, Mesh};
+use crate::Result;
+use crate::error::{Context, ensure};
+use crate::limits::{MAX_EMITTERS, MAX_PROBES, MAX_RAYS};
+
+/// A room before it is baked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recipe {
+    pub name: String,
+    pub mesh: Mesh,
+    /// One for each material name in the mesh.
+    pub materials: Vec<Material>,
+    pub air: Air,
+    /// The places that the bake plays from; chosen automatically when `None`.
+    pub emitters: Option<Vec<Vec3>>,
+    pub probes: ProbeLayout,
+    pub spots: GivenSpots,
+    pub bake: BakeSettings,
+}
+
+/// The places that the bake listens at.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum ProbeLayout {
+    #[default]
+    Automatic,
+    /// Placed automatically, about this many metres apart.
+    Spacing(f32),
+    Positions(Vec<Vec3>),
+}
+
+/// Where the listener and a source start. What is `None` is chosen automatically.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct GivenSpots {
+    pub listener: Option<Vec3>,
+    pub yaw_deg: Option<f32>,
+    pub source: Option<Vec3>,
+}
+
+/// How hard the bake works, and with which random numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BakeSettings {
+    /// Rays from each emitter; chosen to suit the room when `None`.
+    pub rays: Option<u32>,
+    pub seed: u64,
+}
+
+impl Default for BakeSettings {
+    fn default() -> Self {
+        Self { rays: None, seed: 1 }
+    }
+}
+
+impl Recipe {
+    /// A room with default air, in which everything is placed automatically.
+    pub fn new(name: &str, mesh: Mesh, materials: Vec<Material>) -> Self {
+        Self {
+            name: name.to_owned(),
+            mesh,
+            materials,
+            air: Air::default(),
+            emitters: None,
+            probes: ProbeLayout::Automatic,
+            spots: GivenSpots::default(),
+            bake: BakeSettings::default(),
+        }
+    }
+
+    /// The names that the mesh gives its materials.
+    pub fn material_names(&self) -> impl Iterator<Item = &str> {
+        self.materials.iter().map(|material| material.name.as_str())
+    }
+
+    /// Gives the surfaces that the mesh calls `mesh_name` the figures of `material`. They keep their name.
+    pub fn assign_material(&mut self, mesh_name: &str, material: &Material) -> Result<()> {
+        material.validate().within(&material.name)?;
+        let index = self.material_names().position(|name| name == mesh_name);
+        let index = index.ok_or("the mesh has no such material").within(mesh_name)?;
+        self.materials[index] = Material { name: mesh_name.to_owned(), ..material.clone() };
+        Ok(())
+    }
+
+    /// Checks what the rest of the code relies on. A recipe from a bundle or a saved state may hold anything.
+    pub fn validate(&self) -> Result<()> {
+        self.mesh.validate(self.materials.len())?;
+        for material in &self.materials {
+            material.validate().within(format_args!("material `{}`", material.name))?;
+        }
+        self.air.validate().within("air")?;
+        if let Some(emitters) = &self.emitters {
+            check_positions(emitters, MAX_EMITTERS).within("emitters")?;
+        }
+        self.probes.validate().within("probes")?;
+        self.spots.validate().within("spots")?;
+        if let Some(rays) = self.bake.rays {
+            ensure!(
+                (1..=MAX_RAYS).contains(&rays),
+                "bake: rays is {rays}, and must be from 1 to the limit of {MAX_RAYS}"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl ProbeLayout {
+    fn validate(&self) -> Result<()> {
+        match self {
+            Self::Automatic => Ok(()),
+            Self::Spacing(spacing_m) => {
+                ensure!(*spacing_m > 0.0 && spacing_m.is_finite(), "spacing_m is {spacing_m}, and must be above 0");
+                Ok(())
+            }
+            Self::Positions(positions) => check_positions(positions, MAX_PROBES),
+        }
+    }
+}
+
+impl GivenSpots {
+    fn validate(&self) -> Result<()> {
+        ensure!(self.yaw_deg.is_none_or(f32::is_finite), "yaw is too large");
+        self.listener.into_iter().chain(self.source).try_for_each(check_position)
+    }
+}
+
+fn check_positions(positions: &[Vec3], limit: usize) -> Result<()> {
+    ensure!(!positions.is_empty(), "the list is empty; leave it out to have them placed automatically");
+    ensure!(positions.len() <= limit, "there are {}, and the limit is {limit}", positions.len());
+    positions.iter().copied().try_for_each(check_position)
+}

@@ -1,0 +1,180 @@
+//! Materials as a room file gives them, and which one each of a mesh's names gets.
+
+use std::collections::BTreeMap;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
+
+use crate::Result;
+use crate::dsp::bands::{BAND_CENTRES_HZ, BAND_COUNT, Bands};
+use crate::error::{Context, bail, ensure};
+use crate::files::json;
+use crate::room::material::{DEFAULT_ABSORPTION, DEFAULT_SCATTERING};
+use crate::room::{Material, material_names};
+
+/// The key that stands for every name that is not listed.
+const ANY_NAME: &str = "*";
+/// A warning lists no more names than this.
+const MAX_NAMES_SHOWN: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub(super) enum MaterialEntry {
+    Library(String),
+    Figures(Box<Figures>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a library name, or an object with absorption, scattering and transmission")]
+pub(super) struct Figures {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    absorption: Option<Shares>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scattering: Option<Shares>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    transmission: Option<Shares>,
+}
+
+/// One share for all bands, or a table of shares by frequency.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "Value")]
+struct Shares {
+    written: Value,
+    bands: Bands,
+}
+
+/// The material for each of `names`: the one listed, else `*`, else the library's of that name, else a default.
+pub(super) fn assign(
+    names: &[String],
+    listed: &BTreeMap<String, MaterialEntry>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Material>> {
+    let mut known = BTreeMap::new();
+    for (name, entry) in listed {
+        known.insert(name.as_str(), entry.material().within(format_args!("material `{name}`"))?);
+        if name != ANY_NAME && !names.contains(name) {
+            let nearest = json::nearest_name(name, names.iter().map(String::as_str)).unwrap_or_default();
+            warnings.push(format!("`materials` lists `{name}`, which the mesh does not use; it has `{nearest}`"));
+        }
+    }
+    let (mut from_library, mut unknown) = (Vec::new(), Vec::new());
+    let mut guess = |name: &String| match Material::from_library(&library_spelling(name)) {
+        Some(material) => {
+            from_library.push(name.clone());
+            material
+        }
+        None => {
+            unknown.push(name.clone());
+            Material::uniform(name, DEFAULT_ABSORPTION, DEFAULT_SCATTERING)
+        }
+    };
+    let materials = names.iter().map(|name| {
+        let material = known.get(name.as_str()).or(known.get(ANY_NAME)).cloned().unwrap_or_else(|| guess(name));
+        Material { name: name.clone(), ..material }
+    });
+    let materials = materials.collect();
+    warn_of_guess(&from_library, "the library's material of the same name", warnings);
+    warn_of_guess(&unknown, &format!("an absorption of {DEFAULT_ABSORPTION}"), warnings);
+    Ok(materials)
+}
+
+/// `Wood_Floor.001` is `wood-floor`: modelling programs number their copies of a material.
+fn library_spelling(name: &str) -> String {
+    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end_matches(['.', '_', ' ']);
+    stem.to_lowercase().replace(['_', ' '], "-")
+}
+
+fn warn_of_guess(names: &[String], guess: &str, warnings: &mut Vec<String>) {
+    if names.is_empty() {
+        return;
+    }
+    let mut shown = format!("`{}`", names[..names.len().min(MAX_NAMES_SHOWN)].join("`, `"));
+    if names.len() > MAX_NAMES_SHOWN {
+        shown += &format!(" and {} more", names.len() - MAX_NAMES_SHOWN);
+    }
+    warnings.push(format!("guessed {guess} for {shown}; to choose, list each under `materials`"));
+}
+
+impl MaterialEntry {
+    fn material(&self) -> Result<Material> {
+        match self {
+            Self::Library(name) => Material::from_library(&library_spelling(name)).ok_or_else(|| {
+                let nearest = json::nearest_name(name, material_names()).unwrap_or_default();
+                crate::Error::new(format_args!(
+                    "the library has no `{name}`; the nearest is `{nearest}`, and `roomwalk list` shows them all"
+                ))
+            }),
+            Self::Figures(figures) => figures.material(),
+        }
+    }
+}
+
+impl Figures {
+    fn material(&self) -> Result<Material> {
+        let bands = |shares: &Option<Shares>| shares.as_ref().map(|shares| shares.bands);
+        // What gets through does not come back, so a transmission is an absorption too.
+        let Some(absorption) = bands(&self.absorption).or(bands(&self.transmission)) else {
+            bail!("give its `absorption`, from 0 to 1");
+        };
+        Ok(Material {
+            name: String::new(),
+            absorption,
+            scattering: bands(&self.scattering).unwrap_or([DEFAULT_SCATTERING; BAND_COUNT]),
+            transmission: bands(&self.transmission).unwrap_or_default(),
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for MaterialEntry {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(name) => Ok(Self::Library(name)),
+            other => json::from_value(other).map(Self::Figures).map_err(D::Error::custom),
+        }
+    }
+}
+
+impl TryFrom<Value> for Shares {
+    type Error = crate::Error;
+
+    fn try_from(written: Value) -> Result<Self> {
+        let bands = match &written {
+            Value::Object(table) => interpolate(table)?,
+            Value::Array(_) => bail!(r#"a list does not say which bands it is for; write {{"125": 0.2, "250": 0.3}}"#),
+            number => [share(number)?; BAND_COUNT],
+        };
+        Ok(Self { written, bands })
+    }
+}
+
+impl From<Shares> for Value {
+    fn from(shares: Shares) -> Self {
+        shares.written
+    }
+}
+
+fn share(written: &Value) -> Result<f32> {
+    match written.as_f64() {
+        Some(share) if (0.0..=1.0).contains(&share) => Ok(share as f32),
+        _ => bail!("{written} is not a share of energy; give a number from 0 to 1"),
+    }
+}
+
+/// Straight lines over octaves between the table's points, and level beyond them.
+fn interpolate(table: &Map<String, Value>) -> Result<Bands> {
+    ensure!(!table.is_empty(), "the table is empty; give at least one band");
+    let mut points = Vec::new();
+    for (key, written) in table {
+        let Some(octave) = key.trim().parse().ok().map(f32::log2).filter(|octave| octave.is_finite()) else {
+            bail!(r#"`{key}` is not a frequency; write it as a number of hertz, such as "1000""#);
+        };
+        points.push((octave, share(written).within(key)?));
+    }
+    points.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(BAND_CENTRES_HZ.map(f32::log2).map(|octave| {
+        let above = points.partition_point(|point| point.0 <= octave);
+        let (low, high) = (points[above.saturating_sub(1)], points[above.min(points.len() - 1)]);
+        if low.0 == high.0 { low.1 } else { low.1 + (high.1 - low.1) * (octave - low.0) / (high.0 - low.0) }
+    }))
+}

@@ -1,0 +1,243 @@
+//! The room file: a mesh or a shoebox, its materials, and how to bake it.
+//!
+//! These types keep what the user wrote, absent keys and double precision included, so that they write back the same.
+
+mod materials;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use glam::{DVec3, Vec3};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use self::materials::MaterialEntry;
+use super::import::{self, Units, UpAxis};
+use super::{Air, BakeSettings, GivenSpots, Material, Mesh, ProbeLayout, Recipe};
+use crate::Result;
+use crate::error::{Context, bail, ensure};
+use crate::files::json;
+
+const VERSION: u32 = 1;
+const MIN_SHOEBOX_SIDE_M: f32 = 0.01;
+
+/// A room as JSON describes it, in a file of its own or within a scene.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a room, as a JSON object")]
+pub struct RoomFile {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mesh: Option<MeshEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shoebox: Option<Box<ShoeboxEntry>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    materials: BTreeMap<String, MaterialEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    air: Option<AirEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    emitters: Option<Vec<DVec3>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    probes: Option<ProbesEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spots: Option<SpotsEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bake: Option<BakeEntry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"an object such as {"file": "room.obj"}"#)]
+struct MeshEntry {
+    file: PathBuf,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    units: Option<Units>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    up: Option<UpAxis>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"an object such as {"size": [7, 5, 3]}"#)]
+struct ShoeboxEntry {
+    size: DVec3,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    walls: Option<MaterialEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    floor: Option<MaterialEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ceiling: Option<MaterialEntry>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+enum AirEntry {
+    Absorbs(bool),
+    Climate(Climate),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "false, or an object with temperature_c and humidity_percent")]
+struct Climate {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature_c: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    humidity_percent: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with spacing_m or positions")]
+struct ProbesEntry {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spacing_m: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    positions: Option<Vec<DVec3>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with listener, yaw and source")]
+struct SpotsEntry {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    listener: Option<DVec3>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    yaw: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<DVec3>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with rays and seed")]
+struct BakeEntry {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rays: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seed: Option<u64>,
+}
+
+impl RoomFile {
+    /// Reads a room file, and resolves its paths against its folder.
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut file: Self = json::read(path, VERSION)?;
+        file.resolve_paths(path.parent().unwrap_or(Path::new("")));
+        Ok(file)
+    }
+
+    /// The room that is this mesh file and nothing more.
+    pub fn from_mesh_file(path: &Path) -> Self {
+        Self { mesh: Some(MeshEntry { file: path.to_owned(), units: None, up: None }), ..Self::default() }
+    }
+
+    /// Makes relative paths start from `folder`.
+    pub fn resolve_paths(&mut self, folder: &Path) {
+        if let Some(mesh) = &mut self.mesh {
+            mesh.file = folder.join(&mesh.file);
+        }
+    }
+
+    /// Imports the mesh and looks up the materials. What had to be guessed is added to `warnings`.
+    pub fn load(&self, warnings: &mut Vec<String>) -> Result<Recipe> {
+        json::check_version(self.version.unwrap_or(VERSION), VERSION)?;
+        let (mesh, materials) = match (&self.mesh, &self.shoebox) {
+            (Some(entry), None) => {
+                let (mesh, names) = import::read(&entry.file, entry.units, entry.up, warnings)?;
+                (mesh, materials::assign(&names, &self.materials, warnings)?)
+            }
+            (None, Some(shoebox)) => shoebox.build(&self.materials, warnings)?,
+            (None, None) => bail!("a room needs a `mesh` or a `shoebox`"),
+            (Some(_), Some(_)) => bail!("a room has a `mesh` or a `shoebox`, not both; remove one"),
+        };
+        let recipe = Recipe {
+            name: self.name(),
+            mesh,
+            materials,
+            air: self.air.map(Air::from).unwrap_or_default(),
+            emitters: self.emitters.as_deref().map(positions),
+            probes: self.probes.as_ref().map(ProbesEntry::layout).transpose()?.unwrap_or_default(),
+            spots: self.spots.map(GivenSpots::from).unwrap_or_default(),
+            bake: self.bake.map(BakeSettings::from).unwrap_or_default(),
+        };
+        recipe.validate()?;
+        Ok(recipe)
+    }
+
+    fn name(&self) -> String {
+        let mesh_name = || Some(self.mesh.as_ref()?.file.file_stem()?.to_string_lossy().into_owned());
+        self.name.clone().or_else(mesh_name).unwrap_or_else(|| "Shoebox".to_owned())
+    }
+}
+
+impl ShoeboxEntry {
+    fn build(
+        &self,
+        listed: &BTreeMap<String, MaterialEntry>,
+        warnings: &mut Vec<String>,
+    ) -> Result<(Mesh, Vec<Material>)> {
+        let size_m = self.size.as_vec3();
+        ensure!(
+            size_m.min_element() >= MIN_SHOEBOX_SIDE_M,
+            "shoebox: size is {size_m}, and each side must be at least {MIN_SHOEBOX_SIDE_M} m"
+        );
+        let surfaces = [("walls", &self.walls), ("floor", &self.floor), ("ceiling", &self.ceiling)];
+        let mut listed = listed.clone();
+        listed.extend(surfaces.iter().filter_map(|&(name, entry)| Some((name.to_owned(), entry.clone()?))));
+        let names = surfaces.map(|(name, _)| name.to_owned());
+        Ok((Mesh::shoebox(size_m), materials::assign(&names, &listed, warnings).within("shoebox")?))
+    }
+}
+
+impl ProbesEntry {
+    fn layout(&self) -> Result<ProbeLayout> {
+        Ok(match (self.spacing_m, &self.positions) {
+            (None, None) => ProbeLayout::Automatic,
+            (Some(spacing_m), None) => ProbeLayout::Spacing(spacing_m as f32),
+            (None, Some(given)) => ProbeLayout::Positions(positions(given)),
+            (Some(_), Some(_)) => bail!("probes: give `spacing_m` or `positions`, not both"),
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for AirEntry {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::Bool(absorbs) => Ok(Self::Absorbs(absorbs)),
+            other => json::from_value(other).map(Self::Climate).map_err(D::Error::custom),
+        }
+    }
+}
+
+impl From<AirEntry> for Air {
+    fn from(entry: AirEntry) -> Self {
+        let usual = Self::default();
+        match entry {
+            AirEntry::Absorbs(absorbs) => Self { absorbs, ..usual },
+            AirEntry::Climate(climate) => Self {
+                temperature_c: climate.temperature_c.map_or(usual.temperature_c, |given| given as f32),
+                humidity_percent: climate.humidity_percent.map_or(usual.humidity_percent, |given| given as f32),
+                ..usual
+            },
+        }
+    }
+}
+
+impl From<SpotsEntry> for GivenSpots {
+    fn from(entry: SpotsEntry) -> Self {
+        Self {
+            listener: entry.listener.map(|point| point.as_vec3()),
+            yaw_deg: entry.yaw.map(|yaw| yaw as f32),
+            source: entry.source.map(|point| point.as_vec3()),
+        }
+    }
+}
+
+impl From<BakeEntry> for BakeSettings {
+    fn from(entry: BakeEntry) -> Self {
+        Self { rays: entry.rays, seed: entry.seed.unwrap_or(Self::default().seed) }
+    }
+}
+
+fn positions(given: &[DVec3]) -> Vec<Vec3> {
+    given.iter().map(|point| point.as_vec3()).collect()
+}
