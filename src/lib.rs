@@ -12,7 +12,7 @@ mod space;
 
 // audio_file
 
-// convolver
+mod convolver;
 
 // hrtf
 
@@ -33,6 +33,7 @@ mod cli;
 #[cfg(test)]
 mod testing;
 
+pub use convolver::{Convolver, Fade, FadeCurve, ResponseSender};
 pub use error::{Error, Result};
 
 /// What this package's own binary and benchmarks need. It is no part of the API and changes without notice.

@@ -10,6 +10,8 @@
 pub mod bands;
 
 pub mod delay;
+pub mod denormals;
+pub mod fft;
 pub mod level;
 pub mod sinc;
 

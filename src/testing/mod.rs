@@ -6,9 +6,25 @@ pub use allocation_trap::without_allocating;
 
 use std::f64::consts::TAU;
 
+use fearless_simd::Level;
 use realfft::RealFftPlanner;
 
 pub const RATE_HZ: u32 = 48_000;
+
+/// Every SIMD level that this machine can run.
+pub fn simd_levels() -> Vec<Level> {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let levels = [
+        best.as_sse2().map(Level::Sse2),
+        best.as_sse4_2().map(Level::Sse4_2),
+        best.as_avx2().map(Level::Avx2),
+        best.as_avx512().map(Level::Avx512),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let levels = [Some(best)];
+    levels.into_iter().flatten().collect()
+}
 
 /// Seeded white noise between -1 and 1.
 pub fn noise(frames: usize, seed: u64) -> Vec<f32> {

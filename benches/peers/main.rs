@@ -1,0 +1,33 @@
+//! Roomwalk beside its peers. `cargo bench` runs every topic, and `cargo bench -- WORD` those whose names contain WORD.
+
+mod harness;
+
+mod convolver;
+
+use std::process::ExitCode;
+
+const TOPICS: &[(&str, fn())] = &[
+    ("convolver-cpu", convolver::cpu),
+    ("convolver-worst-block", convolver::worst_block),
+    ("convolver-upkeep", convolver::upkeep),
+];
+
+fn main() -> ExitCode {
+    let (flags, words): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
+    // `cargo test --all-targets` runs this too, without the flag.
+    if !flags.iter().any(|flag| flag == "--bench") {
+        return ExitCode::SUCCESS;
+    }
+    if let Some(word) = words.iter().find(|word| !TOPICS.iter().any(|(name, _)| name.contains(word.as_str()))) {
+        let names: Vec<_> = TOPICS.iter().map(|(name, _)| *name).collect();
+        eprintln!("no topic is called {word}; the topics are {}", names.join(", "));
+        return ExitCode::FAILURE;
+    }
+    for (name, run) in TOPICS {
+        if words.is_empty() || words.iter().any(|word| name.contains(word.as_str())) {
+            println!("\n## {name}");
+            run();
+        }
+    }
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,57 @@
+//! The crossfade from one response to the next.
+
+use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+
+/// How a new response takes over from the old one. The default is 1,024 frames of [`FadeCurve::Smooth`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fade {
+    /// The length of the fade. Zero is a cut.
+    pub frames: usize,
+    /// Its shape.
+    pub curve: FadeCurve,
+}
+
+/// The new response's gain as t runs from 0 to 1. The old response's gain is its mirror image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FadeCurve {
+    /// t. The gains add up to 1.
+    Linear,
+    /// 3t² - 2t³. The gains add up to 1, which keeps the level between responses that are alike.
+    Smooth,
+    /// √(3t² - 2t³). The powers add up to 1, which keeps the level between unrelated responses.
+    EqualPower,
+}
+
+impl Default for Fade {
+    fn default() -> Self {
+        Self { frames: 1_024, curve: FadeCurve::Smooth }
+    }
+}
+
+/// The two responses in a fade.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Old,
+    New,
+}
+
+impl Fade {
+    /// The gains for the tick that begins `position` frames into the fade.
+    #[inline(always)]
+    pub(super) fn gains(self, side: Side, position: usize) -> Tick {
+        let (start, step) = (position as f32, 1.0 / self.frames as f32);
+        let mut gains = SILENT_TICK;
+        for (frame, gain) in (0..TICK_FRAMES as i32).zip(&mut gains) {
+            let progress = ((start + frame as f32) * step).min(1.0);
+            *gain = if side == Side::New { progress } else { 1.0 - progress };
+        }
+        if self.curve != FadeCurve::Linear {
+            gains.iter_mut().for_each(|t| *t *= *t * (3.0 - 2.0 * *t));
+        }
+        if self.curve == FadeCurve::EqualPower {
+            gains.iter_mut().for_each(|power| *power = power.sqrt());
+        }
+        gains
+    }
+}

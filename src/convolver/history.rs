@@ -1,0 +1,105 @@
+//! The input so far, as samples. Stages transform it when they need it, so a stage that a longer response wakes can
+//! catch up with input that came before.
+
+use std::ops::Range;
+
+use super::layout::padded_frames;
+use super::ring::Ring;
+use crate::dsp::TICK_FRAMES;
+use crate::dsp::fft::MAX_TILE_SIZE;
+
+const PAGE_FRAMES: usize = 4_096;
+
+#[repr(align(64))]
+pub struct Page([f32; PAGE_FRAMES]);
+
+/// Frames are counted from the last reset, and those before it are silent.
+pub struct History {
+    pages: Ring<Box<Page>>,
+    /// The frame with which the newest page begins.
+    page_start: i64,
+    /// Earlier frames have been overwritten, or came before the reset.
+    oldest: i64,
+    now: i64,
+    /// All input outside these frames is silent.
+    sound: Range<i64>,
+}
+
+impl History {
+    pub fn new(reserved_frames: usize) -> Self {
+        let pages = Ring::extension(0, page_count(reserved_frames), blank_page);
+        Self { pages, page_start: 0, oldest: 0, now: 0, sound: 0..0 }
+    }
+
+    /// The pages that a history long enough for one response lacks for another.
+    pub fn extension(old_frames: usize, new_frames: usize) -> Ring<Box<Page>> {
+        Ring::extension(page_count(old_frames), page_count(new_frames), blank_page)
+    }
+
+    pub fn lengthen(&mut self, extension: &mut Ring<Box<Page>>) {
+        self.pages.lengthen(extension);
+    }
+
+    pub fn reset(&mut self) {
+        (self.page_start, self.oldest, self.now, self.sound) = (0, 0, 0, 0..0);
+    }
+
+    /// The number of the next frame to come.
+    pub fn now(&self) -> i64 {
+        self.now
+    }
+
+    pub fn sound(&self) -> Range<i64> {
+        self.sound.clone()
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.sound.end <= self.oldest
+    }
+
+    /// Appends a piece of one tick. Samples that are not finite, or are denormal, become silence.
+    pub fn push(&mut self, piece: &[f32]) {
+        if self.now - self.page_start == PAGE_FRAMES as i64 {
+            self.pages.turn();
+            self.page_start = self.now;
+            self.oldest = self.oldest.max(self.now - ((self.pages.len() - 1) * PAGE_FRAMES) as i64);
+        }
+        let offset = (self.now - self.page_start) as usize;
+        let rest_of_tick = &mut self.pages[0].0[offset..(offset + 1).next_multiple_of(TICK_FRAMES)];
+        let (stored, to_come) = rest_of_tick.split_at_mut(piece.len());
+        // The first stage transforms the tick before it is whole.
+        to_come.fill(0.0);
+        let mut any_bits = 0;
+        for (stored, &sample) in stored.iter_mut().zip(piece) {
+            let is_normal = (sample.abs() >= f32::MIN_POSITIVE) & (sample.abs() <= f32::MAX);
+            *stored = if is_normal { sample } else { 0.0 };
+            any_bits |= stored.to_bits();
+        }
+        let end = self.now + piece.len() as i64;
+        if any_bits != 0 {
+            let trailing_zeros = stored.iter().rev().take_while(|&&sample| sample == 0.0).count();
+            let start = if self.is_silent() { self.now } else { self.sound.start };
+            self.sound = start..end - trailing_zeros as i64;
+        }
+        self.now = end;
+    }
+
+    /// A tile's worth of frames or fewer, beginning at a multiple of their number and so lying in one page.
+    pub fn frames(&self, start: i64, count: usize) -> &[f32] {
+        static SILENCE: [f32; MAX_TILE_SIZE] = [0.0; MAX_TILE_SIZE];
+        if start < self.oldest {
+            return &SILENCE[..count];
+        }
+        let age = self.page_start as u64 / PAGE_FRAMES as u64 - start as u64 / PAGE_FRAMES as u64;
+        &self.pages[age as usize].0[start as usize % PAGE_FRAMES..][..count]
+    }
+}
+
+/// One more than the response covers, since the newest page is only partly written.
+fn page_count(response_frames: usize) -> usize {
+    padded_frames(response_frames).max(1).div_ceil(PAGE_FRAMES) + 1
+}
+
+fn blank_page() -> Box<Page> {
+    Box::new(Page([0.0; PAGE_FRAMES]))
+}

@@ -1,0 +1,227 @@
+//! Convolution without latency, from one input to many outputs, with responses that can be swapped while it plays.
+//!
+//! A response is cut into spans whose partitions grow fourfold from one to the next (`layout`). Each span has a `stage`
+//! that convolves by overlap-save, spreading the `job` for its next block over the ticks of the present one. All stages
+//! and outputs draw on one `history` of the input. It belongs to no response, so a new one rings with the input that
+//! came before it. The `sender` transforms responses into `segment`s and does all allocating and freeing; each stage
+//! fades from one segment to the next in its own time (`succession`).
+
+mod fade;
+mod history;
+mod job;
+mod layout;
+mod parcel;
+mod ring;
+mod segment;
+mod sender;
+mod stage;
+mod succession;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+use rtrb::{Producer, RingBuffer};
+use triple_buffer::TripleBuffer;
+
+pub use fade::{Fade, FadeCurve};
+pub use sender::ResponseSender;
+
+use crate::Result;
+use crate::dsp::denormals::FlushToZero;
+use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::error::ensure;
+use crate::limits::{MAX_RESPONSE_S, SAMPLE_RATES_HZ};
+use history::History;
+use layout::{STAGE_COUNT, Span};
+use parcel::{Parcel, Retired};
+use stage::Stage;
+
+/// Every send empties the queue. Until the next, two parcels can come back, and from each stage their segments' two
+/// predecessors and two that it held before. So swaps do not wait for the sender.
+const RETIRE_QUEUE_LEN: usize = 2 + 4 * STAGE_COUNT;
+
+/// Convolves one input with an impulse response for each output, without latency and in blocks of any length.
+///
+/// Once made, it never allocates, frees or locks. Responses come from its [`ResponseSender`] on another thread.
+///
+/// ```
+/// # fn main() -> roomwalk::Result<()> {
+/// let (mut convolver, mut sender) = roomwalk::Convolver::new(2, 48_000)?;
+/// sender.send(&[[1.0, 0.5], [0.0, -1.0]])?;
+///
+/// let mut outputs = [[0.0; 3]; 2];
+/// convolver.process(&[1.0, 0.0, 0.0], &mut outputs);
+/// assert!((outputs[0][1] - 0.5).abs() < 1e-6 && (outputs[1][1] + 1.0).abs() < 1e-6);
+/// # Ok(())
+/// # }
+/// ```
+///
+/// # Swaps
+///
+/// A response is picked up at the next multiple of 64 frames since the last reset. Its first 512 taps begin to fade in
+/// at once. Each later part begins its fade no later than input from that moment would reach it, unless it is still in
+/// an earlier fade. If the convolver remembers no sound, the whole response takes over at once, without a fade.
+pub struct Convolver {
+    level: Level,
+    history: History,
+    stages: [Stage; STAGE_COUNT],
+    /// The present tick of each output.
+    mix: Vec<Tick>,
+    mailbox: triple_buffer::Output<Option<Box<Parcel>>>,
+    retire_queue: Producer<Retired>,
+}
+
+impl Convolver {
+    /// The length of the longest response: 60 seconds at 384 kHz.
+    pub const MAX_RESPONSE_FRAMES: usize = MAX_RESPONSE_S as usize * *SAMPLE_RATES_HZ.end() as usize;
+
+    /// The largest number of outputs.
+    pub const MAX_OUTPUTS: usize = 1_024;
+
+    /// Makes a convolver that is silent until it is sent a response.
+    ///
+    /// It remembers `reserved_frames` of input, at four bytes a frame, so that a response up to that length rings with
+    /// all that came before it. A longer one rings with what is remembered, and brings the memory for more.
+    ///
+    /// # Errors
+    ///
+    /// There must be 1 to [`Self::MAX_OUTPUTS`] outputs and at most [`Self::MAX_RESPONSE_FRAMES`] reserved frames.
+    pub fn new(output_count: usize, reserved_frames: usize) -> Result<(Self, ResponseSender)> {
+        Self::build(Level::new(), RETIRE_QUEUE_LEN, output_count, reserved_frames)
+    }
+
+    /// Makes a convolver for one response that never changes, with an output for each of its channels.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::new`] and [`ResponseSender::send`].
+    pub fn with_response(response: &[impl AsRef<[f32]>]) -> Result<Self> {
+        let (mut convolver, mut sender) = Self::new(response.len().max(1), 0)?;
+        sender.send(response)?;
+        convolver.pick_up_response();
+        Ok(convolver)
+    }
+
+    fn build(
+        level: Level,
+        retire_queue_len: usize,
+        output_count: usize,
+        reserved_frames: usize,
+    ) -> Result<(Self, ResponseSender)> {
+        let limit = Self::MAX_OUTPUTS;
+        ensure!((1..=limit).contains(&output_count), "a convolver has 1 to {limit} outputs, not {output_count}");
+        sender::check_length("the reserved history", reserved_frames)?;
+        let (mailbox_input, mailbox) = TripleBuffer::default().split();
+        let (retire_queue, retired) = RingBuffer::new(retire_queue_len);
+        let convolver = Self {
+            level,
+            history: History::new(reserved_frames),
+            stages: Span::all().map(|span| Stage::new(span, level)),
+            mix: vec![SILENT_TICK; output_count],
+            mailbox,
+            retire_queue,
+        };
+        Ok((convolver, ResponseSender::new(level, output_count, reserved_frames, mailbox_input, retired)))
+    }
+
+    /// Convolves the next block of input, and overwrites as many frames of each output.
+    ///
+    /// Input that is not finite counts as silence. Frames and outputs for which there is no room are dropped, and
+    /// surplus outputs are made silent.
+    pub fn process(&mut self, input: &[f32], outputs: &mut [impl AsMut<[f32]>]) {
+        self.for_each_piece(input, |start, mix, frames| {
+            for (channel, output) in outputs.iter_mut().enumerate() {
+                let tick = mix.and_then(|mix| mix.get(channel)).unwrap_or(&SILENT_TICK);
+                let output = output.as_mut().get_mut(start..).unwrap_or_default();
+                let count = output.len().min(frames.len());
+                output[..count].copy_from_slice(&tick[frames.start..][..count]);
+            }
+        });
+    }
+
+    /// Convolves a piece of a tick and adds the result to the same frames of the outputs.
+    pub(crate) fn process_tick(&mut self, frames: Range<usize>, input: &Tick, outputs: &mut [Tick]) {
+        self.for_each_piece(&input[frames.clone()], |start, mix, mix_frames| {
+            for (output, tick) in outputs.iter_mut().zip(mix.unwrap_or_default()) {
+                let output = &mut output[frames.start + start..];
+                output.iter_mut().zip(&tick[mix_frames.clone()]).for_each(|(output, sample)| *output += sample);
+            }
+        });
+    }
+
+    /// Forgets all input and ends any fade, keeping the newest response. It takes no longer than a short block.
+    pub fn reset(&mut self) {
+        self.history.reset();
+        self.stages.iter_mut().for_each(|stage| stage.clear(&mut self.retire_queue));
+    }
+
+    /// The delay that the convolver adds, in frames: none.
+    pub fn latency(&self) -> usize {
+        0
+    }
+
+    /// For how many frames the output can go on after the input has ended, with the responses picked up so far.
+    pub fn tail(&self) -> usize {
+        self.stages.iter().map(Stage::longest_response_frames).max().unwrap_or(0).saturating_sub(1)
+    }
+
+    /// Whether the input so far has any output still to come.
+    pub fn is_ringing(&self) -> bool {
+        !self.history.is_silent() && self.history.now() < self.history.sound().end + self.tail() as i64
+    }
+
+    /// Cuts the input at the ticks. `deliver` gets each piece's place in the input, the outputs' tick unless that is
+    /// silent, and the piece's frames in the tick.
+    fn for_each_piece(&mut self, input: &[f32], mut deliver: impl FnMut(usize, Option<&[Tick]>, Range<usize>)) {
+        let _flush = FlushToZero::new();
+        let mut start = 0;
+        while start < input.len() {
+            let offset = self.history.now() as usize % TICK_FRAMES;
+            let count = (input.len() - start).min(TICK_FRAMES - offset);
+            deliver(start, self.convolve_piece(&input[start..][..count], offset), offset..offset + count);
+            start += count;
+        }
+    }
+
+    fn convolve_piece(&mut self, piece: &[f32], offset: usize) -> Option<&[Tick]> {
+        let tick_start = self.history.now() - offset as i64;
+        if offset == 0 {
+            self.begin_tick();
+        }
+        self.history.push(piece);
+
+        let [first, later @ ..] = &mut self.stages;
+        let channel_count = self.mix.len();
+        let played = later.iter().filter_map(|stage| stage.playing_tick(tick_start, channel_count));
+        let mut parts = first.compute_tick(tick_start, &self.history).into_iter().chain(played);
+        self.mix.copy_from_slice(parts.next()?);
+        let mix = self.mix.as_flattened_mut();
+        for part in parts {
+            dispatch!(self.level, _ => mix.iter_mut().zip(part.as_flattened()).for_each(|(sum, sample)| *sum += sample));
+        }
+        Some(&self.mix)
+    }
+
+    fn begin_tick(&mut self) {
+        self.pick_up_response();
+        let [first, later @ ..] = &mut self.stages;
+        first.begin_block(&mut self.retire_queue);
+        later.iter_mut().for_each(|stage| stage.work_ahead(&self.history, &mut self.retire_queue));
+    }
+
+    fn pick_up_response(&mut self) {
+        if !self.mailbox.updated() || self.retire_queue.is_full() {
+            return;
+        }
+        self.mailbox.update();
+        let Some(mut parcel) = self.mailbox.output_buffer_mut().take() else { return };
+        self.history.lengthen(&mut parcel.pages);
+        self.stages.iter_mut().zip(&mut parcel.stages).for_each(|(stage, parcel)| stage.receive(parcel));
+        Retired::Parcel(parcel).send(&mut self.retire_queue);
+        if self.history.is_silent() {
+            self.stages.iter_mut().for_each(|stage| stage.clear(&mut self.retire_queue));
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The half of the convolver that lives on another thread, and does all its allocating and freeing.
+
+use fearless_simd::Level;
+use rtrb::Consumer;
+
+use super::Convolver;
+use super::fade::Fade;
+use super::history::History;
+use super::job::Workspace;
+use super::layout::{STAGE_COUNT, Span};
+use super::parcel::{Parcel, Retired, StageParcel};
+use super::ring::Ring;
+use super::segment::{Segment, Window};
+use crate::Result;
+use crate::dsp::denormals::FlushToZero;
+use crate::dsp::fft::{LANES, Points};
+use crate::error::{bail, ensure};
+
+/// Prepares impulse responses and sends them to its [`Convolver`]. Not for the audio thread.
+pub struct ResponseSender {
+    level: Level,
+    output_count: usize,
+    reserved_frames: usize,
+    fade: Fade,
+    mailbox: triple_buffer::Input<Option<Box<Parcel>>>,
+    retire_queue: Consumer<Retired>,
+    /// The longest response that the convolver has memory for, without and with the parcel last sent.
+    longest_delivered_frames: usize,
+    longest_sent_frames: usize,
+    /// A retired segment for each stage. Fresh memory would take longer to map than to fill.
+    spares: [Option<Segment>; STAGE_COUNT],
+    scratch: Vec<Points>,
+}
+
+impl ResponseSender {
+    pub(super) fn new(
+        level: Level,
+        output_count: usize,
+        reserved_frames: usize,
+        mailbox: triple_buffer::Input<Option<Box<Parcel>>>,
+        retire_queue: Consumer<Retired>,
+    ) -> Self {
+        Self {
+            level,
+            output_count,
+            reserved_frames,
+            fade: Fade::default(),
+            mailbox,
+            retire_queue,
+            longest_delivered_frames: 0,
+            longest_sent_frames: 0,
+            spares: Default::default(),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// Sets the fade into the responses sent from now on.
+    pub fn set_fade(&mut self, fade: Fade) {
+        self.fade = fade;
+    }
+
+    /// Sends a response with one channel for each output. The channels may differ in length. It replaces any response
+    /// that is still waiting for its turn, and this never blocks, whether or not the convolver is running.
+    ///
+    /// # Errors
+    ///
+    /// A response that is empty, is longer than [`Convolver::MAX_RESPONSE_FRAMES`], has a sample that is not finite or
+    /// has the wrong number of channels is refused, and the convolver plays on as before.
+    pub fn send(&mut self, response: &[impl AsRef<[f32]>]) -> Result<()> {
+        self.send_channels(&response.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+    }
+
+    fn send_channels(&mut self, channels: &[&[f32]]) -> Result<()> {
+        let frames = check_response(channels, self.output_count)?;
+        self.collect();
+        let segments = Span::all().map(|span| {
+            let _flush = FlushToZero::new();
+            let mut segment = self.spares[span.index].take().unwrap_or_default();
+            segment.prepare(self.level, span, channels, self.fade, &mut self.scratch);
+            segment
+        });
+
+        // Taking back a parcel that was not picked up leaves no doubt about how much memory the convolver has.
+        match self.exchange(None) {
+            Some(parcel) => self.recycle(Retired::Parcel(parcel)),
+            None => self.longest_delivered_frames = self.longest_sent_frames,
+        }
+        self.longest_sent_frames = self.longest_delivered_frames.max(frames);
+        let parcel = self.pack(segments);
+        self.exchange(Some(parcel));
+        Ok(())
+    }
+
+    /// Takes back the responses that the convolver has finished with, and frees all but enough memory for the next
+    /// one. [`send`](Self::send) does this too, so it is needed only to free memory sooner.
+    pub fn collect(&mut self) {
+        while let Ok(retired) = self.retire_queue.pop() {
+            self.recycle(retired);
+        }
+    }
+
+    /// Puts `parcel` into the mailbox and returns what was in it.
+    fn exchange(&mut self, parcel: Option<Box<Parcel>>) -> Option<Box<Parcel>> {
+        *self.mailbox.input_buffer_mut() = parcel;
+        self.mailbox.publish();
+        self.mailbox.input_buffer_mut().take()
+    }
+
+    fn recycle(&mut self, retired: Retired) {
+        let mut keep = |segment: Segment| {
+            if segment.partition_count > 0 {
+                let stage = segment.stage;
+                self.spares[stage] = Some(segment);
+            }
+        };
+        match retired {
+            Retired::Segment(segment) => keep(segment),
+            Retired::Parcel(parcel) => parcel.stages.into_iter().filter_map(|stage| stage.segment).for_each(keep),
+        }
+    }
+
+    fn pack(&self, segments: [Segment; STAGE_COUNT]) -> Box<Parcel> {
+        let (old_frames, new_frames) = (self.longest_delivered_frames, self.longest_sent_frames);
+        let stages = segments.map(|segment| {
+            let span = Span { index: segment.stage };
+            let (old_count, new_count) = (span.partition_count(old_frames), span.partition_count(new_frames));
+            let blank =
+                || Window { spectrum: vec![Points::default(); span.block_frames() / LANES].into(), is_stale: true };
+            StageParcel {
+                segment: Some(segment),
+                windows: Ring::extension(old_count, new_count, blank),
+                workspace: (old_count == 0 && new_count > 0).then(|| Workspace::new(span, self.output_count)),
+            }
+        });
+        Box::new(Parcel { pages: History::extension(old_frames.max(self.reserved_frames), new_frames), stages })
+    }
+}
+
+/// Returns the response's length.
+fn check_response(channels: &[&[f32]], output_count: usize) -> Result<usize> {
+    let frames = channels.iter().map(|channel| channel.len()).max().unwrap_or(0);
+    ensure!(frames > 0, "the impulse response is empty");
+    ensure!(
+        channels.len() == output_count,
+        "the impulse response has {} channels, but the convolver has {output_count} outputs",
+        channels.len()
+    );
+    check_length("the impulse response", frames)?;
+    for (channel, taps) in (1..).zip(channels) {
+        // Without an early exit the usual case is vectorised.
+        if !taps.iter().fold(true, |all, tap| all & tap.is_finite()) {
+            let frame = taps.iter().take_while(|tap| tap.is_finite()).count();
+            bail!("the impulse response is not finite: channel {channel} has {} at frame {frame}", taps[frame]);
+        }
+    }
+    Ok(frames)
+}
+
+pub(super) fn check_length(what: &str, frames: usize) -> Result<()> {
+    let limit = Convolver::MAX_RESPONSE_FRAMES;
+    ensure!(frames <= limit, "{what} is too long: it has {frames} frames and the limit is {limit}; shorten it");
+    Ok(())
+}

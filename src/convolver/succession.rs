@@ -1,0 +1,71 @@
+//! Which segments a stage plays: one fading out, one in, and one waiting for its turn.
+
+use std::mem;
+
+use rtrb::Producer;
+
+use super::fade::{Fade, Side};
+use super::parcel::Retired;
+use super::segment::Segment;
+
+#[derive(Default)]
+pub struct Succession {
+    /// Stays after its fade for as long as the retire queue is full, which holds up the next one.
+    old: Option<Segment>,
+    new: Segment,
+    pub waiting: Option<Segment>,
+    /// How far into the fade the block being computed begins.
+    faded_frames: usize,
+}
+
+impl Succession {
+    /// Moves on to the next block, and begins a fade with it if a segment is waiting and the last fade is over.
+    pub fn advance(&mut self, block_frames: usize, retire_queue: &mut Producer<Retired>) {
+        if self.old.is_some() || self.waiting.is_some() {
+            self.faded_frames = self.faded_frames.saturating_add(block_frames);
+            if !self.is_fading() {
+                self.promote(retire_queue);
+            }
+        }
+    }
+
+    /// Goes straight to the newest segment. Nothing may be ringing.
+    pub fn skip_fades(&mut self, retire_queue: &mut Producer<Retired>) {
+        self.promote(retire_queue);
+        self.faded_frames = usize::MAX;
+    }
+
+    fn promote(&mut self, retire_queue: &mut Producer<Retired>) {
+        if let Some(old) = self.old.take_if(|_| !retire_queue.is_full()) {
+            Retired::Segment(old).send(retire_queue);
+        }
+        if let Some(waiting) = self.waiting.take_if(|_| self.old.is_none()) {
+            self.old = Some(mem::replace(&mut self.new, waiting));
+            self.faded_frames = 0;
+        }
+    }
+
+    fn is_fading(&self) -> bool {
+        self.old.is_some() && self.faded_frames < self.new.fade.frames
+    }
+
+    /// The segment on one side of the fade, if it is heard in this block.
+    pub fn heard(&self, side: Side) -> Option<&Segment> {
+        match side {
+            Side::Old => self.old.as_ref().filter(|_| self.is_fading()),
+            Side::New => Some(&self.new),
+        }
+    }
+
+    /// The fade and the position in it, `offset_frames` into this block, unless it is over by then.
+    pub fn fade_at(&self, offset_frames: usize) -> Option<(Fade, usize)> {
+        let position = self.faded_frames.saturating_add(offset_frames);
+        (self.old.is_some() && position < self.new.fade.frames).then_some((self.new.fade, position))
+    }
+
+    /// The longest response that has taps in this stage and is, or will be, heard.
+    pub fn longest_response_frames(&self) -> usize {
+        let segments = [self.heard(Side::Old), Some(&self.new), self.waiting.as_ref()].into_iter().flatten();
+        segments.filter(|segment| segment.partition_count > 0).map(|segment| segment.response_frames).max().unwrap_or(0)
+    }
+}

@@ -1,0 +1,164 @@
+//! A real FFT made for convolution and nothing else, which can be run a small part at a time.
+//!
+//! Take 2n real samples as the coefficients of a polynomial modulo x²ⁿ + 1. Multiplying two of these convolves them,
+//! with what runs over the end wrapping round negated, which serves overlap-save as well as the usual wrap does.
+//! Setting xⁿ = i folds the polynomial into n complex points without loss: the first half of the samples are the real
+//! parts and the second half the imaginary parts. The transform then takes remainders by ever smaller factors of
+//! xⁿ - i until single points are left, and those multiply point by point.
+//!
+//! So there is no pass to untangle a real spectrum from a complex one, no special bin at 0 Hz or Nyquist, and no bit
+//! reversal: the bins are left in whatever order they fall.
+//!
+//! The first *outer passes* sweep the whole array and can be cut into parts. They leave independent *tiles*, each of
+//! which is finished while it is in the first-level cache.
+
+mod butterflies;
+mod complex;
+mod twiddles;
+
+use fearless_simd::{Level, Simd, dispatch};
+
+pub use complex::{Complex, LANES, Points};
+use twiddles::{LeafTwiddles, Node, Twiddle};
+
+const LEAF_SIZE: usize = LANES * LANES;
+
+/// The number of complex points in a tile, unless the whole transform is smaller.
+pub const MAX_TILE_SIZE: usize = 1_024;
+
+pub struct Fft {
+    size: usize,
+    outer_pass_count: usize,
+    /// Indexed by radix-4 pass, then by node.
+    passes: Vec<Vec<[Twiddle; 3]>>,
+    leaves: Vec<LeafTwiddles>,
+}
+
+impl Fft {
+    /// Plans for `size` complex points, which must be a power of four and at least 64.
+    pub fn new(size: usize) -> Self {
+        let (mut nodes, mut passes) = (vec![Node::ROOT], Vec::new());
+        while nodes.len() * LEAF_SIZE < size {
+            passes.push(nodes.iter().map(|node| node.radix_4_twiddles()).collect());
+            nodes = nodes.into_iter().flat_map(Node::quarters).collect();
+        }
+        assert_eq!(nodes.len() * LEAF_SIZE, size);
+        let outer_pass_count = size.div_ceil(MAX_TILE_SIZE).ilog(4) as usize;
+        Self { size, outer_pass_count, passes, leaves: nodes.into_iter().map(Node::leaf_twiddles).collect() }
+    }
+
+    pub fn outer_pass_count(&self) -> usize {
+        self.outer_pass_count
+    }
+
+    /// The number of tiles, and of parts in an outer pass.
+    pub fn tile_count(&self) -> usize {
+        1 << (2 * self.outer_pass_count)
+    }
+
+    /// The length of a tile in [`Points`].
+    pub fn tile_len(&self) -> usize {
+        self.size.min(MAX_TILE_SIZE) / LANES
+    }
+
+    /// The whole forward transform: every part of each outer pass in turn, then every tile. The inverse takes the same
+    /// steps backwards, and gives the samples times the size.
+    pub fn forward(&self, level: Level, data: &mut [Points]) {
+        for pass in 0..self.outer_pass_count {
+            (0..self.tile_count()).for_each(|part| self.outer_pass::<true>(level, data, pass, part));
+        }
+        (0..self.tile_count()).for_each(|tile| self.tile::<true>(level, data, tile));
+    }
+
+    pub fn outer_pass<const FORWARD: bool>(&self, level: Level, data: &mut [Points], pass: usize, part: usize) {
+        let node_len = data.len() >> (2 * pass);
+        let parts_per_node = self.tile_count() >> (2 * pass);
+        let (node, column_count) = (part >> parts_per_node.ilog2(), self.tile_len() / 4);
+        let first_column = (part & (parts_per_node - 1)) * column_count;
+        let columns = first_column..first_column + column_count;
+        let (data, twiddles) = (&mut data[node * node_len..][..node_len], &self.passes[pass][node]);
+        dispatch!(level, simd => butterflies::radix_4_pass::<_, FORWARD>(simd, data, columns, twiddles));
+    }
+
+    pub fn tile<const FORWARD: bool>(&self, level: Level, data: &mut [Points], tile: usize) {
+        let data = &mut data[tile * self.tile_len()..][..self.tile_len()];
+        dispatch!(level, simd => self.tile_kernel::<_, FORWARD>(simd, data, tile));
+    }
+
+    #[inline(always)]
+    fn tile_kernel<S: Simd, const FORWARD: bool>(&self, simd: S, data: &mut [Points], tile: usize) {
+        let inner_passes = &self.passes[self.outer_pass_count..];
+        if FORWARD {
+            for (depth, twiddles) in inner_passes.iter().enumerate() {
+                inner_pass::<S, true>(simd, data, tile, depth, twiddles);
+            }
+        }
+        let (leaves, _) = data.as_chunks_mut();
+        let twiddles = &self.leaves[tile * leaves.len()..];
+        for (leaf, twiddles) in leaves.iter_mut().zip(twiddles) {
+            butterflies::leaf::<S, FORWARD>(simd, leaf, twiddles);
+        }
+        if !FORWARD {
+            for (depth, twiddles) in inner_passes.iter().enumerate().rev() {
+                inner_pass::<S, false>(simd, data, tile, depth, twiddles);
+            }
+        }
+    }
+}
+
+/// A pass over the nodes that lie `depth` passes below a tile.
+#[inline(always)]
+fn inner_pass<S: Simd, const FORWARD: bool>(
+    simd: S,
+    data: &mut [Points],
+    tile: usize,
+    depth: usize,
+    twiddles: &[[Twiddle; 3]],
+) {
+    let (node_count, node_len) = (1 << (2 * depth), data.len() >> (2 * depth));
+    for (node, twiddles) in twiddles[tile * node_count..][..node_count].iter().enumerate() {
+        let node = &mut data[node * node_len..][..node_len];
+        butterflies::radix_4_pass::<S, FORWARD>(simd, node, 0..node_len / 4, twiddles);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{convolve_directly, noise, residual_db, simd_levels};
+
+    fn spectrum(fft: &Fft, level: Level, samples: &[f32]) -> Vec<Points> {
+        let (first, second) = samples.split_at(fft.size);
+        let halves = first.as_chunks().0.iter().zip(second.as_chunks().0);
+        let mut data: Vec<Points> = halves.map(|(&re, &im)| Points { re, im }).collect();
+        fft.forward(level, &mut data);
+        data
+    }
+
+    #[test]
+    fn multiplying_spectra_convolves_with_a_negated_wrap() {
+        for size in [64, 256, 1_024, 4_096, 16_384] {
+            let (signal, mut response) = (noise(2 * size, 1), noise(100, 2));
+            let mut expected = convolve_directly(&signal, &response);
+            let wrapped = expected.split_off(2 * size);
+            expected.iter_mut().zip(wrapped).for_each(|(sample, wrapped)| *sample -= wrapped);
+            response.resize(2 * size, 0.0);
+
+            let fft = Fft::new(size);
+            for level in simd_levels() {
+                let mut data = spectrum(&fft, level, &signal);
+                for (a, b) in data.iter_mut().zip(spectrum(&fft, level, &response)) {
+                    dispatch!(level, simd => Complex::load(simd, a).times(Complex::load(simd, &b)).store(a));
+                }
+                (0..fft.tile_count()).for_each(|tile| fft.tile::<false>(level, &mut data, tile));
+                for pass in (0..fft.outer_pass_count()).rev() {
+                    (0..fft.tile_count()).for_each(|part| fft.outer_pass::<false>(level, &mut data, pass, part));
+                }
+                let samples = data.iter().flat_map(|points| points.re).chain(data.iter().flat_map(|points| points.im));
+                let actual: Vec<f32> = samples.map(|sample| sample / size as f32).collect();
+                // Single precision rounds at -144 dB, and three transforms add some tens of roundings to each sample.
+                assert!(residual_db(&actual, &expected) < -125.0, "{size} points, {level:?}");
+            }
+        }
+    }
+}
