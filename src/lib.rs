@@ -20,7 +20,7 @@ mod room;
 
 // propagation
 
-// response
+mod response;
 
 mod joc;
 

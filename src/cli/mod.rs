@@ -1,5 +1,8 @@
 //! The command line. Each command has a file with its `Arguments` and a `run`.
 
+mod bake;
+mod progress;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -15,10 +18,15 @@ struct CommandLine {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Traces a room into a probe bundle
+    Bake(bake::Arguments),
+}
 
 fn run(command: Command) -> Result<()> {
-    match command {}
+    match command {
+        Command::Bake(arguments) => bake::run(arguments),
+    }
 }
 
 /// Runs the command that the process was called with.

@@ -11,7 +11,9 @@ pub mod bands;
 
 pub mod delay;
 pub mod denormals;
+pub mod exp2;
 pub mod fft;
+
 pub mod level;
 pub mod sinc;
 

@@ -4,7 +4,12 @@
 //! answers ray queries on the recipe's mesh, and [`place`] chooses where the bake listens and where it plays.
 
 mod air;
+mod bake;
+mod baked;
+mod bundle;
+mod cache;
 mod controls;
+pub mod echogram;
 mod geometry;
 mod import;
 mod material;
@@ -12,8 +17,13 @@ mod mesh;
 mod placement;
 mod recipe;
 mod room_file;
+pub mod time_bins;
 
 pub use air::Air;
+pub use bake::{BakeMonitor, BakeReport, DRAFT_RAYS, SPECULAR_ORDER, bake};
+pub use baked::Room;
+pub use bundle::ProbeBundle;
+pub use cache::bake_cached;
 pub use controls::RoomControls;
 pub use geometry::{Bounds, Geometry, Hit, Plane};
 pub use material::{Material, material_names};

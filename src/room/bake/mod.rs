@@ -1,0 +1,189 @@
+//! The bake: traces sound from every emitter to every probe, and from every probe back to itself.
+
+mod condense;
+mod decay;
+mod monitor;
+mod population;
+mod ray;
+mod receivers;
+mod report;
+mod tally;
+mod tracer;
+mod zones;
+
+use std::time::{Duration, Instant};
+
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
+
+pub use monitor::BakeMonitor;
+pub use report::BakeReport;
+
+use super::echogram::Echogram;
+use super::{Geometry, Placement, ProbeBundle, Recipe, place};
+use crate::Result;
+use crate::error::Context;
+use condense::condense;
+use receivers::{Outlook, Receivers, Sphere};
+use tally::Tally;
+use tracer::{Source, Tracer};
+use zones::Zones;
+
+/// Paths that are mirrored at every bounce, up to this many, are left out of the bake and played as taps.
+pub const SPECULAR_ORDER: usize = 3;
+
+/// A value for `bake.rays` that gives a rough room about ten times sooner.
+pub const DRAFT_RAYS: u32 = 3_000;
+
+/// Goes up when the same recipe would bake differently, which retires cached bundles.
+pub(super) const MODEL_VERSION: u32 = 1;
+
+/// Unless the recipe says otherwise, the emitters share this many rays, within the limits below.
+const DEFAULT_TOTAL_RAYS: u32 = 12 * 32_768;
+const DEFAULT_RAYS: std::ops::RangeInclusive<u32> = 16_384..=131_072;
+/// The probes together send this many times as many rays as one emitter, within the limits below.
+const OWN_RAYS_FACTOR: u32 = 4;
+const MIN_OWN_RAYS: u32 = 128;
+const MAX_OWN_RAYS_SHARE: u32 = 8;
+
+/// A probe's radius against the size of its surroundings. About one ray in 40 passes it between two bounces.
+const PROBE_RADIUS_SHARE: f32 = 0.25;
+/// A probe's own rays serve no other probe, so there are fewer, and it gathers them more widely.
+const OWN_RADIUS_SHARE: f32 = 0.6;
+
+/// Places probes and emitters where the recipe gives none, and traces the room. The result depends on the recipe alone.
+pub fn bake(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
+    // The threads end with the bake: a plugin may leave none behind.
+    let threads = ThreadPoolBuilder::new().num_threads(monitor.thread_count());
+    threads
+        .build_scoped(|thread| thread.run(), |pool| pool.install(|| bake_in_pool(recipe, monitor)))
+        .within("starting the bake's threads")?
+}
+
+fn bake_in_pool(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
+    recipe.validate()?;
+    let geometry = Geometry::new(&recipe.mesh);
+    monitor.check()?;
+    let placement = place(&recipe, &geometry)?;
+    let plan = Plan::new(&recipe, &geometry, &placement, monitor)?;
+    let tracer = Tracer::new(&recipe, &geometry, &plan.zones, monitor);
+    monitor.announce(plan.total_rays(), plan.estimate(&tracer) / monitor.thread_count() as u32);
+
+    let echograms = |source: &Source| -> Result<(Vec<Echogram>, f32)> {
+        let tally = tracer.trace(source);
+        let spheres = source.receivers.spheres.iter().enumerate();
+        let echogram = |(probe, sphere): (usize, &Sphere)| {
+            monitor.check().map(|()| condense(&tally, probe, sphere.centre.distance(source.position), &recipe.air))
+        };
+        Ok((spheres.map(echogram).collect::<Result<_>>()?, tally.escaped_share))
+    };
+    let (emitters, probes) = (0..placement.emitters.len(), 0..placement.probes.len());
+    let (from_emitters, escaped_shares): (Vec<_>, Vec<_>) =
+        emitters.into_par_iter().map(|emitter| echograms(&plan.emitter(emitter))).collect::<Result<_>>()?;
+    let own = |probe| Ok(plan.with_probe(probe, echograms)?.0.remove(0));
+    let from_probes: Vec<Echogram> = probes.clone().into_par_iter().map(own).collect::<Result<_>>()?;
+
+    let report = BakeReport {
+        volume_m3: placement.volume_m3,
+        area_m2: recipe.mesh.area_m2(),
+        escaped_share: escaped_shares.iter().sum::<f32>() / escaped_shares.len().max(1) as f32,
+        decay_s: report::mean_decay_s(&from_probes),
+        unreached_probes: probes
+            .filter(|&probe| from_probes[probe].energy > 0.0)
+            .filter(|&probe| from_emitters.iter().all(|row| row[probe].reflected_energy == 0.0))
+            .count(),
+        rays: plan.emitter_rays,
+    };
+    Ok(ProbeBundle { recipe, placement, report, from_emitters, from_probes })
+}
+
+/// The sources of a bake: the emitters, then each probe by itself.
+struct Plan<'a> {
+    placement: &'a Placement,
+    seed: u64,
+    emitter_rays: u32,
+    own_rays: u32,
+    zones: Zones,
+    receivers: Receivers,
+    emitter_reaches_m: Vec<f32>,
+    /// The sphere with which each probe hears itself, and the size of its surroundings.
+    own_spheres: Vec<(Sphere, f32)>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(recipe: &Recipe, geometry: &Geometry, placement: &'a Placement, monitor: &BakeMonitor) -> Result<Self> {
+        let Placement { probes, emitters, .. } = placement;
+        let spheres = |&probe| {
+            monitor.check()?;
+            let outlook = Outlook::new(geometry, probe);
+            Ok((outlook.sphere(PROBE_RADIUS_SHARE), (outlook.sphere(OWN_RADIUS_SHARE), outlook.reach_m())))
+        };
+        let (spheres, own_spheres) = probes.par_iter().map(spheres).collect::<Result<(Vec<_>, Vec<_>)>>()?;
+        let shared_rays = DEFAULT_TOTAL_RAYS / emitters.len().max(1) as u32;
+        let emitter_rays = recipe.bake.rays.unwrap_or(shared_rays.clamp(*DEFAULT_RAYS.start(), *DEFAULT_RAYS.end()));
+        let own_rays = emitter_rays.saturating_mul(OWN_RAYS_FACTOR) / probes.len().max(1) as u32;
+        Ok(Self {
+            placement,
+            seed: recipe.bake.seed,
+            emitter_rays,
+            own_rays: own_rays.min(emitter_rays / MAX_OWN_RAYS_SHARE).max(MIN_OWN_RAYS),
+            zones: Zones::new(geometry, probes),
+            receivers: Receivers::new(spheres),
+            emitter_reaches_m: emitters.iter().map(|&emitter| Outlook::new(geometry, emitter).reach_m()).collect(),
+            own_spheres,
+        })
+    }
+
+    fn emitter(&self, emitter: usize) -> Source<'_> {
+        Source {
+            position: self.placement.emitters[emitter],
+            reach_m: self.emitter_reaches_m[emitter],
+            ray_count: self.emitter_rays,
+            seed: [self.seed, emitter as u64],
+            receivers: &self.receivers,
+            receiver_zones: &self.zones.of_probes,
+            has_taps: true,
+        }
+    }
+
+    fn with_probe<T>(&self, probe: usize, use_source: impl FnOnce(&Source) -> T) -> T {
+        let (sphere, reach_m) = self.own_spheres[probe];
+        use_source(&Source {
+            position: sphere.centre,
+            reach_m,
+            ray_count: self.own_rays,
+            seed: [self.seed, (self.placement.emitters.len() + probe) as u64],
+            receivers: &Receivers::new(vec![sphere]),
+            receiver_zones: &self.zones.of_probes[probe..=probe],
+            has_taps: false,
+        })
+    }
+
+    fn ray_counts(&self) -> [u64; 2] {
+        let Placement { probes, emitters, .. } = self.placement;
+        [emitters.len() as u64 * u64::from(self.emitter_rays), probes.len() as u64 * u64::from(self.own_rays)]
+    }
+
+    fn total_rays(&self) -> u64 {
+        self.ray_counts().iter().sum()
+    }
+
+    /// The time on one thread, from a few rays of a few sources of each kind.
+    fn estimate(&self, tracer: &Tracer) -> Duration {
+        const TRIAL_SOURCES: usize = 3;
+        const TRIAL_RAYS: u32 = 256;
+        let seconds_per_ray = |source: &Source| {
+            let start = Instant::now();
+            tracer.trace_batch(source, 0, TRIAL_RAYS);
+            start.elapsed().as_secs_f64() / f64::from(TRIAL_RAYS)
+        };
+        let mean = |count: usize, time: &dyn Fn(usize) -> f64| {
+            let tried = count.min(TRIAL_SOURCES);
+            (0..tried).map(|trial| time(trial * count / tried) / tried as f64).sum::<f64>()
+        };
+        let from_emitter = mean(self.placement.emitters.len(), &|emitter| seconds_per_ray(&self.emitter(emitter)));
+        let from_probe = mean(self.placement.probes.len(), &|probe| self.with_probe(probe, seconds_per_ray));
+        let [emitter_rays, probe_rays] = self.ray_counts();
+        Duration::from_secs_f64(from_emitter * emitter_rays as f64 + from_probe * probe_rays as f64)
+    }
+}

@@ -1,0 +1,60 @@
+//! What a bake finds out about a room, for its user to check the model by.
+
+use std::array;
+
+use serde::{Deserialize, Serialize};
+
+use super::decay::reverberation_time_s;
+use crate::dsp::bands::{BAND_COUNT, Bands};
+use crate::limits::MAX_RESPONSE_S;
+use crate::room::echogram::Echogram;
+use crate::room::time_bins::BIN_COUNT;
+
+/// Figures that describe a baked room.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BakeReport {
+    /// The air in the room, without its solids.
+    pub volume_m3: f32,
+    /// Of all triangles, each counted once.
+    pub area_m2: f32,
+    /// The share of the emitters' sound that left through openings and cracks.
+    pub escaped_share: f32,
+    /// T30 in each octave from 125 Hz to 16 kHz, of the mean response to a source at a probe.
+    pub decay_s: Bands,
+    /// How many probes hear no emitter. A source gives no reverberation there.
+    pub unreached_probes: usize,
+    /// How many rays left each emitter.
+    pub rays: u32,
+}
+
+impl BakeReport {
+    /// What a user should know before trusting the room.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.unreached_probes > 0 {
+            warnings.push(format!(
+                "no emitter reaches {} of the probes, so sources have no reverberation there; \
+                 add an emitter to each closed space, or leave `emitters` out",
+                self.unreached_probes
+            ));
+        }
+        if self.decay_s.iter().any(|&decay_s| f64::from(decay_s) > MAX_RESPONSE_S) {
+            warnings.push(format!(
+                "the room rings for longer than the limit of {MAX_RESPONSE_S} s, where its response is faded out; \
+                 check its units and absorption"
+            ));
+        }
+        warnings
+    }
+}
+
+pub fn mean_decay_s(echograms: &[Echogram]) -> Bands {
+    let mut energies = [[0.0; BIN_COUNT]; BAND_COUNT];
+    for echogram in echograms.iter().filter(|echogram| echogram.energy > 0.0) {
+        echogram.for_each_bin(&[echogram.energy.recip(); BAND_COUNT], |bin, bands| {
+            energies.iter_mut().zip(bands).for_each(|(sums, energy)| sums[bin] += energy);
+        });
+    }
+    array::from_fn(|band| reverberation_time_s(&energies[band]))
+}

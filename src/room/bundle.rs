@@ -1,0 +1,109 @@
+//! The probe bundle: a room's recipe with everything that was baked from it, and its file format (`docs/model.md`).
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::read::DeflateDecoder;
+use flate2::write::DeflateEncoder;
+use serde::{Deserialize, Serialize};
+
+use super::echogram::Echogram;
+use super::{BakeReport, Placement, Recipe};
+use crate::error::{Context, bail, ensure};
+use crate::{Result, files};
+
+pub(super) const EXTENSION: &str = "probes";
+const MAGIC: &[u8; 8] = b"RWPROBES";
+/// Goes up when the layout of anything inside changes.
+pub(super) const FORMAT_VERSION: u32 = 1;
+/// Of the file, and of its contents once unpacked.
+const MAX_BUNDLE_MB: u64 = 1_000;
+
+/// A baked room.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProbeBundle {
+    /// What it was baked from, which is enough to bake it again.
+    pub recipe: Recipe,
+    /// Where its probes and emitters are.
+    pub placement: Placement,
+    /// What the bake found out about the room.
+    pub report: BakeReport,
+    /// Indexed by emitter, then probe.
+    pub(super) from_emitters: Vec<Vec<Echogram>>,
+    /// What each probe hears of a source at its own place, specular paths included.
+    pub(super) from_probes: Vec<Echogram>,
+}
+
+impl ProbeBundle {
+    pub(crate) fn echogram(&self, emitter: usize, probe: usize) -> &Echogram {
+        &self.from_emitters[emitter][probe]
+    }
+
+    pub(crate) fn own_echogram(&self, probe: usize) -> &Echogram {
+        &self.from_probes[probe]
+    }
+
+    /// Whether a file is meant to be a bundle, going by its extension or its first bytes.
+    pub(crate) fn is_meant_by(path: &Path) -> bool {
+        let mut start = [0; MAGIC.len()];
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
+            || File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok_and(|()| &start == MAGIC)
+    }
+
+    /// The contents of a `.probes` file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        seal(&postcard::to_stdvec(self).expect("a bundle holds only plain data"))
+    }
+
+    /// Reads the contents of a `.probes` file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        match postcard::from_bytes::<Self>(&unseal(bytes)?) {
+            Ok(bundle) if bundle.is_sound() => Ok(bundle),
+            _ => bail!("the probe bundle's contents make no sense; bake the room again"),
+        }
+    }
+
+    /// Reads a `.probes` file.
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::from_bytes(&files::read(path, MAX_BUNDLE_MB)?).in_file(path)
+    }
+
+    /// The checksum finds accidents. This keeps a file that some other program wrote from causing a panic.
+    fn is_sound(&self) -> bool {
+        let Placement { probes, emitters, .. } = &self.placement;
+        let mut rows = self.from_emitters.iter().chain([&self.from_probes]);
+        self.recipe.validate().is_ok()
+            && probes.iter().chain(emitters).all(|position| position.is_finite())
+            && self.from_emitters.len() == emitters.len()
+            && rows.all(|row| row.len() == probes.len() && row.iter().all(Echogram::is_sound))
+    }
+}
+
+fn seal(contents: &[u8]) -> Vec<u8> {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
+    let packed = encoder.write_all(contents).and_then(|()| encoder.finish()).expect("memory takes any write");
+    [MAGIC.as_slice(), &FORMAT_VERSION.to_le_bytes(), blake3::hash(&packed).as_bytes(), &packed].concat()
+}
+
+fn unseal(bytes: &[u8]) -> Result<Vec<u8>> {
+    const DAMAGED: &str = "the probe bundle is cut short or damaged; copy it again, or bake the room again";
+    let Some(rest) = bytes.strip_prefix(MAGIC) else {
+        bail!("this is not a probe bundle; `roomwalk bake` makes one from a room file");
+    };
+    let Some((version, rest)) = rest.split_first_chunk() else { bail!("{DAMAGED}") };
+    let version = u32::from_le_bytes(*version);
+    ensure!(
+        version == FORMAT_VERSION,
+        "the probe bundle has format version {version}, and this Roomwalk reads version {FORMAT_VERSION}; \
+         bake the room again, or use the Roomwalk that made it"
+    );
+    let Some((checksum, packed)) = rest.split_first_chunk() else { bail!("{DAMAGED}") };
+    ensure!(blake3::hash(packed).as_bytes() == checksum, "{DAMAGED}");
+    let mut contents = Vec::new();
+    let mut decoder = DeflateDecoder::new(packed).take(MAX_BUNDLE_MB * 1_000_000);
+    ensure!(decoder.read_to_end(&mut contents).is_ok(), "{DAMAGED}");
+    ensure!(decoder.limit() > 0, "the probe bundle unpacks to more than the limit of {MAX_BUNDLE_MB} MB");
+    Ok(contents)
+}

@@ -1,0 +1,66 @@
+//! Bakes kept on disk under a hash of their recipe, so that a room is baked once.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::bake::MODEL_VERSION;
+use super::bundle::{EXTENSION, FORMAT_VERSION};
+use super::{BakeMonitor, ProbeBundle, Recipe, bake};
+use crate::{Result, files};
+
+/// Past this, the bundles that have been unused the longest are removed.
+const MAX_CACHE_BYTES: u64 = 1_000_000_000;
+
+/// As [`bake`], through the user's cache folder. A cache that is damaged or cannot be written only costs time.
+pub fn bake_cached(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
+    match folder() {
+        Some(folder) => bake_through(&folder, recipe, monitor),
+        None => bake(recipe, monitor),
+    }
+}
+
+fn folder() -> Option<PathBuf> {
+    dirs::cache_dir().filter(|_| !cfg!(test)).map(|cache| cache.join("roomwalk"))
+}
+
+fn bake_through(folder: &Path, recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
+    let path = entry_path(folder, &recipe);
+    if let Ok(bundle) = ProbeBundle::read(&path)
+        && bundle.recipe == recipe
+    {
+        let _ = File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        return Ok(bundle);
+    }
+    let bundle = bake(recipe, monitor)?;
+    if fs::create_dir_all(folder).is_ok() && files::write(&path, &bundle.to_bytes()).is_ok() {
+        let _ = trim(folder, MAX_CACHE_BYTES);
+    }
+    Ok(bundle)
+}
+
+fn entry_path(folder: &Path, recipe: &Recipe) -> PathBuf {
+    let key = (env!("CARGO_PKG_VERSION"), FORMAT_VERSION, MODEL_VERSION, recipe);
+    let hash = blake3::hash(&postcard::to_stdvec(&key).expect("a recipe holds only plain data"));
+    folder.join(hash.to_hex().as_str()).with_extension(EXTENSION)
+}
+
+fn trim(folder: &Path, max_bytes: u64) -> std::io::Result<()> {
+    let mut entries = Vec::new();
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == EXTENSION) {
+            let facts = path.metadata()?;
+            entries.push((facts.modified()?, facts.len(), path));
+        }
+    }
+    entries.sort();
+    let mut kept_bytes = 0;
+    for (_, bytes, path) in entries.into_iter().rev() {
+        kept_bytes += bytes;
+        if kept_bytes > max_bytes {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! What one probe hears of one source: energy over time, band and direction, in the compact form that is stored.
+
+use std::array;
+use std::ops::Range;
+
+use half::f16;
+use serde::{Deserialize, Serialize};
+
+use super::time_bins::{self, BIN_COUNT, SPAN_COUNT};
+use crate::dsp::bands::{BAND_COUNT, Bands};
+use crate::dsp::exp2::fast_exp2;
+
+/// The bands that share a direction: up to 500 Hz, 1 and 2 kHz, and the rest.
+pub const BAND_GROUPS: [Range<usize>; GROUP_COUNT] = [0..3, 3..5, 5..8];
+pub const GROUP_COUNT: usize = 3;
+
+/// The energy-weighted mean of each first- and second-order harmonic (ACN 1 to 8). All are zero in a diffuse field.
+pub type Moments = [f32; 8];
+
+/// How many times energy halves in one decay time, that is in 60 dB.
+pub const HALVINGS_PER_DECAY: f32 = 19.931_568;
+
+/// Levels are kept to 0.5 dB. The rounding averages out over the bins of any figure that can be heard.
+const LEVEL_STEPS_PER_DOUBLING: f32 = 6.0;
+const SILENT_LEVEL: i16 = -1_000;
+const MOMENT_STEPS: f32 = 32.0;
+
+/// The sum of each of [`BAND_GROUPS`].
+#[inline(always)]
+pub fn group_sums(bands: &Bands) -> [f32; GROUP_COUNT] {
+    array::from_fn(|group| bands[BAND_GROUPS[group].clone()].iter().sum())
+}
+
+/// Energy is relative to the source's own at 1 m. The default is silence.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Echogram {
+    first_bin: u8,
+    /// The logarithm of energy per second, from `first_bin` on.
+    #[serde(with = "predicted")]
+    levels: Vec<[i16; BAND_COUNT]>,
+    /// The decay times with which the last of `levels` goes on.
+    decay_s: [f16; BAND_COUNT],
+    /// Indexed by span, then band group.
+    moments: [[[i8; 8]; GROUP_COUNT]; SPAN_COUNT],
+    /// The whole of this echogram, as a mean over the bands.
+    pub energy: f32,
+    /// The same with the specular paths that are left to the taps.
+    pub reflected_energy: f32,
+}
+
+impl Echogram {
+    /// `energies` has one entry a bin, from the first; `specular_energy` is what was left out of them.
+    pub fn new(
+        energies: &[Bands],
+        decay_s: Bands,
+        moments: &[[Moments; GROUP_COUNT]; SPAN_COUNT],
+        specular_energy: f32,
+    ) -> Self {
+        let first_bin = energies.iter().take_while(|bands| bands.iter().all(|&energy| energy == 0.0)).count();
+        let level = |energy: f32, bin| {
+            (((energy / time_bins::width_s(bin)).log2() * LEVEL_STEPS_PER_DOUBLING).round() as i16).max(SILENT_LEVEL)
+        };
+        let mut echogram = Self {
+            first_bin: first_bin as u8,
+            levels: (first_bin..energies.len()).map(|bin| energies[bin].map(|energy| level(energy, bin))).collect(),
+            decay_s: decay_s.map(f16::from_f32),
+            moments: moments.map(|span| span.map(|group| group.map(|mean| (mean * MOMENT_STEPS).round() as i8))),
+            ..Self::default()
+        };
+        let mut sum = 0.0;
+        echogram.for_each_bin(&[1.0; BAND_COUNT], |_, bands| sum += bands.iter().sum::<f32>());
+        echogram.energy = sum / BAND_COUNT as f32;
+        echogram.reflected_energy = echogram.energy + specular_energy;
+        echogram
+    }
+
+    /// Visits the energy of each bin from the first arrival to the end of the time axis, times `gains`.
+    #[inline(always)]
+    pub fn for_each_bin(&self, gains: &Bands, mut visit: impl FnMut(usize, Bands)) {
+        let Some(last_levels) = self.levels.last() else { return };
+        let traced = usize::from(self.first_bin)..usize::from(self.first_bin) + self.levels.len();
+        let exponent = |level: i16| f32::from(level) * LEVEL_STEPS_PER_DOUBLING.recip();
+        for (bin, levels) in traced.clone().zip(&self.levels) {
+            let width_s = time_bins::width_s(bin);
+            visit(bin, array::from_fn(|band| fast_exp2(exponent(levels[band])) * gains[band] * width_s));
+        }
+        let (last_exponents, halvings_per_s) = (last_levels.map(exponent), self.halvings_per_s());
+        for bin in traced.end..BIN_COUNT {
+            let later_s = time_bins::centre_s(bin) - time_bins::centre_s(traced.end - 1);
+            let width_s = time_bins::width_s(bin);
+            let density = |band: usize| fast_exp2(last_exponents[band] - halvings_per_s[band] * later_s);
+            visit(bin, array::from_fn(|band| density(band) * gains[band] * width_s));
+        }
+    }
+
+    /// How fast each band's energy falls at the end.
+    pub fn halvings_per_s(&self) -> Bands {
+        self.decay_s.map(|decay_s| HALVINGS_PER_DECAY / decay_s.to_f32())
+    }
+
+    pub fn moments(&self, span: usize, group: usize) -> Moments {
+        self.moments[span][group].map(|steps| f32::from(steps) / MOMENT_STEPS)
+    }
+
+    /// Whether one that was read from a file can be used.
+    pub fn is_sound(&self) -> bool {
+        usize::from(self.first_bin) + self.levels.len() <= BIN_COUNT
+            && (self.levels.is_empty() || self.decay_s.iter().all(|decay_s| decay_s.to_f32() > 0.0))
+            && [self.energy, self.reflected_energy].iter().all(|energy| (0.0..f32::INFINITY).contains(energy))
+    }
+}
+
+/// Stores how far each level's step from the bin before differs from the step of the band below. Bands rise and fall
+/// together, so that is mostly -1, 0 or 1, which compresses well.
+mod predicted {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    type Levels = [i16; super::BAND_COUNT];
+
+    pub fn serialize<S: Serializer>(levels: &[Levels], serializer: S) -> Result<S::Ok, S::Error> {
+        let mut residuals = levels.to_vec();
+        let mut before = Levels::default();
+        for row in &mut residuals {
+            let mut step_below = 0;
+            for (level, before) in row.iter_mut().zip(&mut before) {
+                let step = level.wrapping_sub(*before);
+                (*before, *level, step_below) = (*level, step.wrapping_sub(step_below), step);
+            }
+        }
+        residuals.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Levels>, D::Error> {
+        let mut levels = Vec::<Levels>::deserialize(deserializer)?;
+        let mut before = Levels::default();
+        for row in &mut levels {
+            let mut step = 0i16;
+            for (residual, before) in row.iter_mut().zip(&mut before) {
+                step = step.wrapping_add(*residual);
+                *before = before.wrapping_add(step);
+                *residual = *before;
+            }
+        }
+        Ok(levels)
+    }
+}
