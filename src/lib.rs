@@ -10,7 +10,7 @@ mod dsp;
 
 mod space;
 
-// audio_file
+mod audio_file;
 
 mod convolver;
 

@@ -2,6 +2,7 @@
 
 mod bake;
 mod progress;
+mod bits;
 
 use std::process::ExitCode;
 

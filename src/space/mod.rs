@@ -1,5 +1,6 @@
 //! Places and directions. Metres; x is forward, y left and z up. Ambisonics is ACN/SN3D.
 
+pub mod beds;
 pub mod harmonics;
 mod pose;
 
@@ -16,4 +17,11 @@ pub fn even_directions(count: usize) -> impl ExactSizeIterator<Item = Vec3> + Cl
         let radius = (1.0 - z * z).sqrt();
         Vec3::new((radius * cosine) as f32, (radius * sine) as f32, z as f32)
     })
+}
+
+/// The unit vector at an azimuth (positive to the left) and an elevation.
+pub fn direction_from_degrees(azimuth_deg: f32, elevation_deg: f32) -> Vec3 {
+    let (left, forward) = azimuth_deg.to_radians().sin_cos();
+    let (up, level) = elevation_deg.to_radians().sin_cos();
+    Vec3::new(level * forward, level * left, up)
 }

@@ -1,0 +1,108 @@
+//! Reading WAV, AIFF and FLAC, writing WAV, and changing sample rates off the audio thread.
+//!
+//! Samples are planar (`[channel][frame]`), and full scale is 1.
+
+mod packets;
+mod reader;
+mod resample;
+mod response_resampler;
+pub mod riff;
+#[cfg(test)]
+mod tests;
+mod wav;
+mod writer;
+
+use std::path::Path;
+
+pub use reader::AudioReader;
+pub use response_resampler::{ResponseResampler, resample_response};
+pub use writer::{BitDepth, WavWriter};
+
+use crate::Result;
+use crate::error::{Context, ensure};
+use crate::limits::MAX_RESPONSE_S;
+
+/// Third-order ambisonics needs 16. This leaves room to measure a file of up to seventh order.
+const MAX_RESPONSE_CHANNELS: usize = 64;
+
+/// A whole file in memory. All channels are equally long.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Audio {
+    pub rate_hz: u32,
+    pub channels: Vec<Vec<f32>>,
+}
+
+impl Audio {
+    /// Reads a file whose samples must all be finite.
+    pub fn read(path: &Path) -> Result<Self> {
+        AudioReader::open(path)?.read_whole(usize::MAX)
+    }
+
+    /// Reads an impulse response, refusing one that is empty, not finite or over the limit.
+    pub fn read_response(path: &Path) -> Result<Self> {
+        let mut reader = AudioReader::open(path)?;
+        let rate_hz = reader.rate_hz();
+        check_response_size(reader.channels(), reader.frames().unwrap_or(1), rate_hz).in_file(path)?;
+        // A streamed FLAC file does not state its length, so one frame too many is the only sign.
+        let response = reader.read_whole(max_response_frames(rate_hz) as usize + 1)?;
+        check_response_size(response.channels.len(), response.frames() as u64, rate_hz).in_file(path)?;
+        Ok(response)
+    }
+
+    pub fn frames(&self) -> usize {
+        self.channels.first().map_or(0, Vec::len)
+    }
+
+    /// The same sound at another rate, at the same level and time.
+    pub fn resampled(mut self, rate_hz: u32) -> Self {
+        if rate_hz != self.rate_hz {
+            self.channels = resample::resample_whole(&self.channels, self.rate_hz, rate_hz);
+        }
+        Self { rate_hz, ..self }
+    }
+
+    /// The same filter at another rate: see [`resample_response`].
+    pub fn resampled_as_response(mut self, rate_hz: u32) -> Self {
+        if rate_hz != self.rate_hz {
+            let mut resampler = ResponseResampler::new(self.rate_hz, rate_hz);
+            for channel in &mut self.channels {
+                *channel = resampler.resample(channel);
+            }
+        }
+        Self { rate_hz, ..self }
+    }
+}
+
+fn max_response_frames(rate_hz: u32) -> u64 {
+    (MAX_RESPONSE_S * f64::from(rate_hz)) as u64
+}
+
+/// Refuses an impulse response that is empty or too large.
+pub fn check_response_size(channels: usize, frames: u64, rate_hz: u32) -> Result<()> {
+    ensure!(frames > 0, "the response is empty");
+    ensure!(
+        frames <= max_response_frames(rate_hz),
+        "the response is longer than the limit of {MAX_RESPONSE_S} s; shorten it"
+    );
+    ensure!(
+        channels <= MAX_RESPONSE_CHANNELS,
+        "the response has {channels} channels, and the limit is {MAX_RESPONSE_CHANNELS}"
+    );
+    Ok(())
+}
+
+/// What a stream holds.
+#[derive(Clone, Copy, Debug)]
+struct Format {
+    channels: usize,
+    rate_hz: u32,
+    frames: Option<u64>,
+    channel_mask: Option<u32>,
+    is_b_format: bool,
+}
+
+/// A source of samples, in blocks of its own choosing.
+trait Decoder: Send {
+    /// Appends a block to every channel. Returns false, adding nothing, at the end.
+    fn append_block(&mut self, channels: &mut [Vec<f32>]) -> Result<bool>;
+}

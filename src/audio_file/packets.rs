@@ -1,0 +1,98 @@
+//! AIFF and FLAC, through symphonia.
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use symphonia::core::audio::Channels;
+use symphonia::core::codecs::audio::AudioDecoder;
+use symphonia::core::errors::Error as SymphoniaError;
+use symphonia::core::formats::{FormatReader, TrackType};
+use symphonia::core::io::MediaSourceStream;
+
+use super::{Decoder, Format};
+use crate::error::{bail, contain_panic, ensure};
+use crate::{Error, Result};
+
+const CUT_SHORT: &str = "the file is cut short or damaged; copy or export it again";
+
+pub struct PacketDecoder {
+    container: Box<dyn FormatReader>,
+    codec: Box<dyn AudioDecoder>,
+    /// By the header's count. The FLAC reader skips a damaged frame, and only this shows it.
+    frames_left: Option<u64>,
+    packet: Vec<Vec<f32>>,
+}
+
+impl PacketDecoder {
+    pub(super) fn open(path: &Path) -> Result<(Self, Format)> {
+        let file = File::open(path).map_err(Error::new)?;
+        contain_panic(|| Self::probe(MediaSourceStream::new(Box::new(file), Default::default())))
+    }
+
+    fn probe(stream: MediaSourceStream<'static>) -> Result<(Self, Format)> {
+        let container = symphonia::default::get_probe()
+            .probe(&Default::default(), stream, Default::default(), Default::default())
+            .map_err(explain)?;
+        let track = container.default_track(TrackType::Audio);
+        let Some((track, parameters)) = track.and_then(|track| Some((track, track.codec_params.as_ref()?.audio()?)))
+        else {
+            bail!("the file holds no audio");
+        };
+        let channel_mask = match &parameters.channels {
+            // Symphonia's positions have the bits of a WAV channel mask.
+            Some(Channels::Positioned(positions)) => u32::try_from(positions.bits()).ok(),
+            _ => None,
+        };
+        let format = Format {
+            channels: parameters.channels.as_ref().map_or(0, Channels::count),
+            rate_hz: parameters.sample_rate.unwrap_or(0),
+            frames: track.num_frames,
+            channel_mask,
+            is_b_format: false,
+        };
+        ensure!(format.channels > 0, "the file has no channels; export it again");
+        let codec =
+            symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default()).map_err(explain)?;
+        Ok((Self { container, codec, frames_left: format.frames, packet: Vec::new() }, format))
+    }
+
+    fn decode_packet(&mut self) -> Result<bool> {
+        let packet = match self.container.next_packet() {
+            Err(SymphoniaError::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => None,
+            other => other.map_err(explain)?,
+        };
+        let Some(packet) = packet else {
+            ensure!(self.frames_left.unwrap_or(0) == 0, "{CUT_SHORT}");
+            return Ok(false);
+        };
+        let decoded = self.codec.decode(&packet).map_err(explain)?;
+        self.frames_left = self.frames_left.map(|left| left.saturating_sub(decoded.frames() as u64));
+        decoded.copy_to_vecs_planar(&mut self.packet);
+        Ok(true)
+    }
+}
+
+impl Decoder for PacketDecoder {
+    fn append_block(&mut self, channels: &mut [Vec<f32>]) -> Result<bool> {
+        if !contain_panic(|| self.decode_packet())? {
+            return Ok(false);
+        }
+        ensure!(self.packet.len() == channels.len(), "the number of channels changes within the file");
+        for (channel, decoded) in channels.iter_mut().zip(&self.packet) {
+            channel.extend_from_slice(decoded);
+        }
+        Ok(true)
+    }
+}
+
+fn explain(error: SymphoniaError) -> Error {
+    match error {
+        SymphoniaError::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => Error::new(CUT_SHORT),
+        SymphoniaError::IoError(error) => Error::new(error),
+        SymphoniaError::Unsupported(_) => {
+            Error::new("this is not uncompressed WAV or AIFF, or FLAC; export it as one of those")
+        }
+        error => Error::new(format_args!("the file is damaged ({error}); export it again")),
+    }
+}

@@ -1,0 +1,178 @@
+//! Writes WAV, which becomes RF64 past 4 GB. The file appears whole or not at all.
+
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+
+use super::riff::{ChunkId, NO_SIZE};
+use super::wav::{EXTENSIBLE_TAG, FLOAT_TAG, INTEGER_TAG};
+use crate::Result;
+use crate::dsp::level::gain_to_db;
+use crate::error::{Context, ensure};
+use crate::files::OutputFile;
+
+/// What follows the tag in the sub-format GUID of ordinary samples.
+const GUID_TAIL: [u8; 14] = [0, 0, 0, 0, 0x10, 0, 0x80, 0, 0, 0xAA, 0, 0x38, 0x9B, 0x71];
+const DS64_BYTES: usize = 28;
+const BUFFER_BYTES: usize = 1 << 18;
+const DITHER_SEED: u64 = 1;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BitDepth {
+    /// With triangular dither.
+    Integer16,
+    /// With triangular dither.
+    Integer24,
+    #[default]
+    Float32,
+}
+
+impl BitDepth {
+    fn bytes(self) -> usize {
+        match self {
+            Self::Integer16 => 2,
+            Self::Integer24 => 3,
+            Self::Float32 => 4,
+        }
+    }
+}
+
+pub struct WavWriter {
+    path: PathBuf,
+    output: OutputFile,
+    header: Header,
+    /// Encoded and not yet written.
+    buffer: Vec<u8>,
+    dither: fastrand::Rng,
+    peak: f32,
+}
+
+impl WavWriter {
+    pub fn create(path: &Path, channels: usize, rate_hz: u32, depth: BitDepth) -> Result<Self> {
+        let max_channels = usize::from(u16::MAX) / depth.bytes();
+        ensure!((1..=max_channels).contains(&channels), "{}: WAV holds 1 to {max_channels} channels", path.display());
+        let header = Header { channels, rate_hz, depth, frames: 0 };
+        Ok(Self {
+            path: path.to_owned(),
+            output: OutputFile::create(path)?,
+            buffer: header.to_bytes(),
+            header,
+            dither: fastrand::Rng::with_seed(DITHER_SEED),
+            peak: 0.0,
+        })
+    }
+
+    /// Appends one equally long slice for each channel.
+    pub fn write(&mut self, channels: &[impl AsRef<[f32]>]) -> Result<()> {
+        assert_eq!(channels.len(), self.header.channels);
+        let frames = channels[0].as_ref().len();
+        for frame in 0..frames {
+            for channel in channels {
+                self.encode(channel.as_ref()[frame])?;
+            }
+            if self.buffer.len() >= BUFFER_BYTES {
+                self.flush()?;
+            }
+        }
+        self.header.frames += frames as u64;
+        Ok(())
+    }
+
+    /// Puts the file in its place. Returns a warning if it clipped.
+    pub fn finish(mut self) -> Result<Vec<String>> {
+        if self.header.data_bytes() % 2 == 1 {
+            self.buffer.push(0);
+        }
+        self.flush()?;
+        let file = self.output.file();
+        file.rewind().and_then(|()| file.write_all(&self.header.to_bytes())).in_file(&self.path)?;
+        self.output.commit()?;
+        let clipping = (self.peak > 1.0).then(|| {
+            let (path, excess_db) = (self.path.display(), gain_to_db(self.peak));
+            format!("{path}: clipped by up to {excess_db:.1} dB; lower the level, or write 32-bit floating point")
+        });
+        Ok(clipping.into_iter().collect())
+    }
+
+    #[inline]
+    fn encode(&mut self, sample: f32) -> Result<()> {
+        ensure!(sample.is_finite(), "{}: the result is not finite; lower the gains", self.path.display());
+        if self.header.depth == BitDepth::Float32 {
+            self.buffer.extend_from_slice(&sample.to_le_bytes());
+            return Ok(());
+        }
+        self.peak = self.peak.max(sample.abs());
+        let bytes = self.header.depth.bytes();
+        let full_scale = f64::from(1u32 << (8 * bytes - 1));
+        let dithered = f64::from(sample) * full_scale + self.dither.f64() - self.dither.f64();
+        let code = dithered.round().clamp(-full_scale, full_scale - 1.0) as i32;
+        self.buffer.extend_from_slice(&code.to_le_bytes()[..bytes]);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.output.file().write_all(&self.buffer).in_file(&self.path)?;
+        self.buffer.clear();
+        Ok(())
+    }
+}
+
+/// Everything before the samples. Its length does not depend on `frames`, so it can be written again at the end.
+pub(super) struct Header {
+    pub channels: usize,
+    pub rate_hz: u32,
+    pub depth: BitDepth,
+    pub frames: u64,
+}
+
+impl Header {
+    fn data_bytes(&self) -> u64 {
+        self.frames * (self.channels * self.depth.bytes()) as u64
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut description = chunk(b"fmt ", &self.format_fields());
+        if self.depth == BitDepth::Float32 {
+            description.extend(chunk(b"fact", &u32::try_from(self.frames).unwrap_or(NO_SIZE).to_le_bytes()));
+        }
+        // A `JUNK` chunk keeps the place of `ds64` for as long as the file is small.
+        let reserved = chunk(b"JUNK", &[0; DS64_BYTES]);
+        let header_bytes = b"WAVE".len() + reserved.len() + description.len() + chunk(b"data", &[]).len();
+        let riff_bytes = header_bytes as u64 + self.data_bytes().next_multiple_of(2);
+        let (magic, riff_size, first_chunk, data_size) = if riff_bytes < u64::from(NO_SIZE) {
+            (b"RIFF", riff_bytes as u32, reserved, self.data_bytes() as u32)
+        } else {
+            let mut sizes = [riff_bytes, self.data_bytes(), self.frames].map(u64::to_le_bytes).concat();
+            sizes.resize(DS64_BYTES, 0);
+            (b"RF64", NO_SIZE, chunk(b"ds64", &sizes), NO_SIZE)
+        };
+        [&magic[..], &riff_size.to_le_bytes(), b"WAVE", &first_chunk, &description, b"data", &data_size.to_le_bytes()]
+            .concat()
+    }
+
+    fn format_fields(&self) -> Vec<u8> {
+        let tag = if self.depth == BitDepth::Float32 { FLOAT_TAG } else { INTEGER_TAG };
+        let is_extensible = self.channels > 2;
+        let bits = 8 * self.depth.bytes() as u16;
+        let frame_bytes = (self.channels * self.depth.bytes()) as u16;
+        let mut fields = Vec::new();
+        fields.extend(if is_extensible { EXTENSIBLE_TAG } else { tag }.to_le_bytes());
+        fields.extend((self.channels as u16).to_le_bytes());
+        fields.extend(self.rate_hz.to_le_bytes());
+        fields.extend(self.rate_hz.saturating_mul(frame_bytes.into()).to_le_bytes());
+        fields.extend(frame_bytes.to_le_bytes());
+        fields.extend(bits.to_le_bytes());
+        if is_extensible {
+            // The mask names no speakers: the channels may be ambisonic.
+            let extension = [&bits.to_le_bytes()[..], &0u32.to_le_bytes(), &tag.to_le_bytes(), &GUID_TAIL].concat();
+            fields.extend((extension.len() as u16).to_le_bytes());
+            fields.extend(extension);
+        } else if tag == FLOAT_TAG {
+            fields.extend(0u16.to_le_bytes());
+        }
+        fields
+    }
+}
+
+pub(super) fn chunk(id: &ChunkId, body: &[u8]) -> Vec<u8> {
+    [id, &(body.len() as u32).to_le_bytes(), body, &[0][..body.len() % 2]].concat()
+}

@@ -1,0 +1,35 @@
+//! The `--bits` option of every command that writes audio.
+
+use clap::{Args, ValueEnum};
+
+use crate::audio_file::BitDepth;
+
+#[derive(Args, Clone, Copy)]
+pub struct Bits {
+    /// Bits per sample of the output
+    #[arg(long, value_enum, default_value = "32")]
+    bits: Choice,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Choice {
+    /// Integer, dithered
+    #[value(name = "16")]
+    Integer16,
+    /// Integer, dithered
+    #[value(name = "24")]
+    Integer24,
+    /// Floating point, which never clips
+    #[value(name = "32")]
+    Float32,
+}
+
+impl Bits {
+    pub fn depth(self) -> BitDepth {
+        match self.bits {
+            Choice::Integer16 => BitDepth::Integer16,
+            Choice::Integer24 => BitDepth::Integer24,
+            Choice::Float32 => BitDepth::Float32,
+        }
+    }
+}
