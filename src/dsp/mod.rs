@@ -8,6 +8,7 @@
 //! tick's first piece. So nothing is delayed, and the result does not depend on the host's block length.
 
 pub mod bands;
+pub mod biquad;
 
 pub mod delay;
 pub mod denormals;
