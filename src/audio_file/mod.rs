@@ -16,6 +16,8 @@ use std::path::Path;
 
 pub use reader::AudioReader;
 pub use response_resampler::{ResponseResampler, resample_response};
+#[cfg(test)]
+pub use writer::chunk;
 pub use writer::{BitDepth, WavWriter};
 
 use crate::Result;

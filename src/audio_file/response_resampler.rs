@@ -4,14 +4,15 @@
 //! starts at once: a unit impulse taken to twice the rate would lose 2.5 dB of bass. So the ringing is folded into
 //! the taps at each end, by the least-squares correction that has the same spectrum over the pass band.
 
-use std::f64::consts::PI;
+use std::f64::consts::TAU;
 
 use nalgebra::{DMatrix, DVector};
 
 use super::resample::{BlockResampler, resampled_frames};
 
-/// The share of the lower rate's bandwidth that is kept exact: 20 kHz at 44.1 kHz.
-const PASS_BAND: f64 = 0.91;
+/// The pass band is this share of the lower rate, up to the limit of hearing.
+const PASS_BAND: f64 = 0.455;
+const MAX_PASS_BAND_HZ: f64 = 20_000.0;
 /// How many taps at each end take the correction, counted at the lower rate.
 const END_TAPS: usize = 24;
 const MAX_END_TAPS: usize = 192;
@@ -38,7 +39,7 @@ impl ResponseResampler {
     pub fn new(from_hz: u32, to_hz: u32) -> Self {
         let resampler = BlockResampler::new(1, from_hz, to_hz);
         let end_taps = (END_TAPS * to_hz.div_ceil(from_hz) as usize).min(MAX_END_TAPS);
-        let band_edge = PI * PASS_BAND * f64::from(from_hz.min(to_hz)) / f64::from(to_hz);
+        let band_edge = TAU * (PASS_BAND * f64::from(from_hz.min(to_hz))).min(MAX_PASS_BAND_HZ) / f64::from(to_hz);
         let correlation: Vec<f64> = (0..=end_taps + resampler.delay_frames())
             .map(|lag| band_edge * lag as f64)
             .map(|phase| if phase == 0.0 { 1.0 } else { phase.sin() / phase })

@@ -173,6 +173,6 @@ impl Header {
     }
 }
 
-pub(super) fn chunk(id: &ChunkId, body: &[u8]) -> Vec<u8> {
+pub fn chunk(id: &ChunkId, body: &[u8]) -> Vec<u8> {
     [id, &(body.len() as u32).to_le_bytes(), body, &[0][..body.len() % 2]].concat()
 }
