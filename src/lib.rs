@@ -14,7 +14,7 @@ mod audio_file;
 
 mod convolver;
 
-// hrtf
+mod hrtf;
 
 mod room;
 

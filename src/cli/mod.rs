@@ -1,8 +1,8 @@
 //! The command line. Each command has a file with its `Arguments` and a `run`.
 
 mod bake;
-mod progress;
 mod bits;
+mod progress;
 
 use std::process::ExitCode;
 

@@ -1,0 +1,28 @@
+//! Head-related transfer functions: from a SOFA file to sound at two ears.
+//!
+//! An [`HrtfSet`] keeps, for each direction, the two magnitude spectra and the delay between the ears, which is free of
+//! any sample rate. An [`Hrtf`] turns it into minimum-phase responses at one rate. These all start together, so
+//! neighbours blend without comb filtering, and the delay is blended apart and put back afterwards. The
+//! [`VoiceRenderer`] and the [`AmbisonicDecoder`] play them.
+
+mod decoder_design;
+mod equalizer;
+mod fractional_delay;
+mod levels;
+mod minimum_phase;
+mod render;
+mod responses;
+mod set;
+mod sphere;
+mod triangulation;
+
+#[cfg(test)]
+mod testing;
+#[cfg(test)]
+mod tests;
+
+pub use equalizer::Equalizer;
+pub use levels::Levels;
+pub use render::{AmbisonicDecoder, VoiceRenderer};
+pub use responses::Hrtf;
+pub use set::{HrtfFacts, HrtfSet, Measurement};

@@ -1,0 +1,178 @@
+//! Uniformly partitioned overlap-save from many channels to two ears, one tick to a partition.
+//!
+//! Each channel costs one forward transform a tick. Products are summed as spectra, so all channels share the inverse
+//! transforms. A tick that arrives in pieces is computed again for each piece, which is why there is no latency.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::spectrum::{Bins, ROWS, Spectrum, Transform, forward, inverse};
+use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+
+/// `[left, right]`
+pub type EarSpectra = [Spectrum; 2];
+
+/// Turns a response, given as `[partition][ear]`, into a filter.
+#[inline(always)]
+pub fn partition<S: Simd>(simd: S, transform: &Transform, response: &[[Tick; 2]], filter: &mut [EarSpectra]) {
+    for (taps, spectra) in response.as_flattened().iter().zip(filter.as_flattened_mut()) {
+        forward(simd, transform, taps, &SILENT_TICK, spectra);
+    }
+}
+
+/// As much of one channel's past as a filter reaches back to.
+pub struct History {
+    previous_tick: Tick,
+    /// A ring: the present tick's is at `newest`, and older ones follow it.
+    spectra: Box<[Spectrum]>,
+    newest: usize,
+    /// For how many more ticks the input so far can be heard.
+    ringing_ticks: usize,
+}
+
+impl History {
+    pub fn new(partition_count: usize) -> Self {
+        let spectra = vec![Spectrum::default(); partition_count].into();
+        Self { previous_tick: SILENT_TICK, spectra, newest: 0, ringing_ticks: 0 }
+    }
+
+    pub fn clear(&mut self) {
+        self.previous_tick = SILENT_TICK;
+        self.spectra.fill(Spectrum::default());
+        self.ringing_ticks = 0;
+    }
+
+    /// Takes the present tick up to `frame_count`. Returns false if all that a filter could reach is silent.
+    #[inline(always)]
+    pub fn listen<S: Simd>(&mut self, simd: S, transform: &Transform, input: &Tick, frame_count: usize) -> bool {
+        let mut padded;
+        let input = if frame_count == TICK_FRAMES {
+            input
+        } else {
+            padded = SILENT_TICK;
+            padded[..frame_count].copy_from_slice(&input[..frame_count]);
+            &padded
+        };
+        if !is_silent(input) {
+            // A tick is part of two spectra, of which the later one stays for the length of the ring.
+            self.ringing_ticks = self.spectra.len() + 1;
+        }
+        if self.ringing_ticks == 0 {
+            return false;
+        }
+        forward(simd, transform, &self.previous_tick, input, &mut self.spectra[self.newest]);
+        true
+    }
+
+    /// Ends a tick, all of which has been listened to.
+    #[inline(always)]
+    pub fn advance(&mut self, input: &Tick) {
+        if self.ringing_ticks > 0 {
+            self.ringing_ticks -= 1;
+            self.previous_tick = *input;
+            self.newest = self.newest.checked_sub(1).unwrap_or(self.spectra.len() - 1);
+        }
+    }
+
+    /// One row of the filtered spectrum, for each ear of each filter.
+    #[inline(always)]
+    fn filtered<S: Simd, const N: usize>(&self, simd: S, filters: [&[EarSpectra]; N], row: usize) -> [[Bins<S>; 2]; N] {
+        let count = self.spectra.len();
+        let mut sums = [[Bins::zero(simd); 2]; N];
+        let mut position = self.newest;
+        for partition in 0..count {
+            let input = Bins::load(simd, &self.spectra[position][row]);
+            for (sums, filter) in sums.iter_mut().zip(filters) {
+                for (sum, taps) in sums.iter_mut().zip(&filter[..count][partition]) {
+                    *sum = sum.plus_product(input, Bins::load(simd, &taps[row]));
+                }
+            }
+            position = if position + 1 == count { 0 } else { position + 1 };
+        }
+        sums
+    }
+}
+
+#[inline(always)]
+fn is_silent(tick: &Tick) -> bool {
+    // Without an early exit this vectorises. The shift drops the sign of -0.
+    tick.iter().fold(0, |bits, sample| bits | sample.to_bits()) << 1 == 0
+}
+
+/// One tick at the ears, as spectra: what is heard is `steady`, plus `rising` under a ramp from 0 to 1.
+#[derive(Clone, Default)]
+pub struct Mix {
+    steady: EarSpectra,
+    rising: EarSpectra,
+    has_steady: bool,
+    has_rising: bool,
+}
+
+impl Mix {
+    pub fn clear(&mut self) {
+        if self.has_steady {
+            *self = Self::default();
+        }
+    }
+
+    pub fn copy_from(&mut self, other: &Self) {
+        if self.has_steady || other.has_steady {
+            self.clone_from(other);
+        }
+    }
+}
+
+#[simd]
+pub fn add_filtered<S: Simd>(simd: S, mix: &mut Mix, history: &History, filter: &[EarSpectra]) {
+    mix.has_steady = true;
+    for row in 0..ROWS {
+        let [sums] = history.filtered(simd, [filter], row);
+        for (steady, sum) in mix.steady.iter_mut().zip(sums) {
+            Bins::load(simd, &steady[row]).plus(sum).store(&mut steady[row]);
+        }
+    }
+}
+
+/// Adds a crossfade from the first filter to the second, which covers the part `progress` of its way in this tick.
+#[simd]
+pub fn add_fading<S: Simd>(
+    simd: S,
+    mix: &mut Mix,
+    history: &History,
+    filters: [&[EarSpectra]; 2],
+    progress: Range<f32>,
+) {
+    (mix.has_steady, mix.has_rising) = (true, true);
+    for row in 0..ROWS {
+        let [old, new] = history.filtered(simd, filters, row);
+        for ear in 0..2 {
+            let change = new[ear].minus(old[ear]);
+            let (steady, rising) = (&mut mix.steady[ear][row], &mut mix.rising[ear][row]);
+            Bins::load(simd, steady).plus(old[ear].plus_scaled(change, progress.start)).store(steady);
+            Bins::load(simd, rising).plus_scaled(change, progress.end - progress.start).store(rising);
+        }
+    }
+}
+
+#[simd]
+pub fn add_to_ears<S: Simd>(simd: S, transform: &Transform, mix: &Mix, frames: Range<usize>, ears: &mut [Tick; 2]) {
+    if !mix.has_steady {
+        return;
+    }
+    for (ear, output) in ears.iter_mut().enumerate() {
+        let mut heard = SILENT_TICK;
+        inverse(simd, transform, &mix.steady[ear], &mut heard);
+        if mix.has_rising {
+            let mut rising = SILENT_TICK;
+            inverse(simd, transform, &mix.rising[ear], &mut rising);
+            for (frame, (heard, rising)) in (1..).zip(heard.iter_mut().zip(rising)) {
+                *heard += rising * (frame as f32 / TICK_FRAMES as f32);
+            }
+        }
+        for (output, heard) in output[frames.clone()].iter_mut().zip(&heard[frames.clone()]) {
+            *output += heard;
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The audio thread's side: voices and ambisonic buses to two ears.
+
+mod convolution;
+mod decoder;
+mod spectrum;
+mod voices;
+
+#[cfg(test)]
+mod tests;
+
+pub use decoder::AmbisonicDecoder;
+pub use voices::VoiceRenderer;

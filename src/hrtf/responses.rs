@@ -1,0 +1,222 @@
+//! A set at one sample rate, and the pair of responses that it gives for any direction and distance.
+
+use std::f32::consts::TAU;
+use std::sync::OnceLock;
+
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd_macros::simd;
+use glam::{Vec2, Vec3};
+
+use super::fractional_delay::{DelayKernels, KERNEL_TAPS, Kernel};
+use super::minimum_phase::minimum_phase;
+use super::sphere::{self, NearField};
+use super::triangulation::Triangulation;
+use super::{HrtfSet, decoder_design};
+use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::space::harmonics::MAX_ORDER;
+use crate::{Result, limits};
+
+/// Long enough for the pinna and the shoulders.
+const EQUALIZED_S: f32 = 0.002_66;
+/// As measured, the ear canal's resonance and the loudspeaker's bass ring on too.
+const UNEQUALIZED_S: f32 = 2.0 * EQUALIZED_S;
+/// Beyond this, distance does not change how the ears differ.
+const FAR_FIELD_M: f32 = 1.0;
+/// Closer than this, nothing changes any more; that is where gain by distance stops too.
+const CLOSEST_M: f32 = 0.2;
+const LANES: usize = 8;
+
+/// Where a source is, as far as the ears can tell.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Place {
+    direction: Vec3,
+    distance_m: f32,
+}
+
+impl Place {
+    /// A direction that is none, as at the head's centre, counts as straight ahead.
+    pub fn new(direction: Vec3, distance_m: f32) -> Self {
+        let distance_m = if distance_m.is_nan() { FAR_FIELD_M } else { distance_m.clamp(CLOSEST_M, FAR_FIELD_M) };
+        Self { direction: direction.normalize_or(Vec3::X), distance_m }
+    }
+
+    pub fn far(direction: Vec3) -> Self {
+        Self::new(direction, FAR_FIELD_M)
+    }
+}
+
+/// An [`HrtfSet`] ready to play at one sample rate. It never changes, so renderers share it.
+pub struct Hrtf {
+    rate_hz: u32,
+    triangulation: Triangulation,
+    /// `[direction][ear][tick]`, minimum-phase.
+    responses: Box<[Tick]>,
+    response_ticks: usize,
+    /// `[direction]`, left and right.
+    delays_samples: Vec<Vec2>,
+    /// The length of a response with the longest delay.
+    delayed_ticks: usize,
+    /// The distance at which the responses are played as they are.
+    measured_distance_m: f32,
+    kernels: DelayKernels,
+    /// `[order - 1][channel][tick][ear]`, each order designed when it is first wanted.
+    ambisonic_responses: [OnceLock<Vec<Vec<[Tick; 2]>>>; MAX_ORDER],
+}
+
+impl Hrtf {
+    /// With `equalize`, the diffuse-field response is flat and the bass extended; without, only the gain changes.
+    pub fn new(set: &HrtfSet, rate_hz: u32, equalize: bool) -> Result<Self> {
+        limits::check_sample_rate(rate_hz)?;
+        let length_s = if equalize { EQUALIZED_S } else { UNEQUALIZED_S };
+        let response_ticks = (length_s * rate_hz as f32 / TICK_FRAMES as f32).ceil() as usize;
+        let equalizer = set.equalizer(equalize);
+        let spectra = set.entries().iter().flat_map(|entry| equalizer.apply(entry.levels()));
+        let taps = minimum_phase(spectra, response_ticks * TICK_FRAMES, rate_hz);
+        let delays = set.entries().iter().map(|entry| ear_delays_s(entry.direction, entry.added_delay_s));
+        let delays_samples: Vec<Vec2> = delays.map(|delays_s| delays_s * rate_hz as f32).collect();
+        let longest_delay = delays_samples.iter().map(|delays| delays.max_element()).fold(0.0, f32::max);
+        Ok(Self {
+            rate_hz,
+            triangulation: set.triangulation()?,
+            responses: bytemuck::cast_slice_box(taps.into_boxed_slice()),
+            response_ticks,
+            delays_samples,
+            delayed_ticks: response_ticks + (longest_delay as usize + KERNEL_TAPS).div_ceil(TICK_FRAMES),
+            measured_distance_m: set.facts().radius_m.clamp(CLOSEST_M, FAR_FIELD_M),
+            kernels: DelayKernels::new(),
+            ambisonic_responses: Default::default(),
+        })
+    }
+
+    pub fn rate_hz(&self) -> u32 {
+        self.rate_hz
+    }
+
+    /// The length of every response, and so for how long a voice or a decoder rings on.
+    pub fn tail_frames(&self) -> usize {
+        self.delayed_ticks * TICK_FRAMES
+    }
+
+    /// The `[left, right]` responses that a voice at rest is played through. This allocates.
+    pub fn response(&self, direction: Vec3, distance_m: f32) -> [Vec<f32>; 2] {
+        let (mut builder, place) = (ResponseBuilder::new(self), Place::new(direction, distance_m));
+        dispatch!(Level::new(), simd => build(simd, &mut builder, self, place, &mut 0));
+        [0, 1].map(|ear| builder.response.iter().flat_map(|ears| ears[ear]).collect())
+    }
+
+    /// The `[left, right]` delays in the responses for a distant source, without the kernels' own.
+    pub(super) fn delays_samples(&self, direction: Vec3) -> Vec2 {
+        self.blended_delays(self.triangulation.blend(direction, &mut 0))
+    }
+
+    pub(super) fn ambisonic_responses(&self, order: usize) -> &[Vec<[Tick; 2]>] {
+        self.ambisonic_responses[order - 1].get_or_init(|| decoder_design::design(self, order))
+    }
+
+    #[inline(always)]
+    fn blended_delays(&self, blend: [(usize, f32); 3]) -> Vec2 {
+        blend.iter().map(|&(direction, weight)| self.delays_samples[direction] * weight).sum()
+    }
+}
+
+/// Shares out an interaural delay as on a sphere: the near ear hears a source from the side first, and without delay.
+fn ear_delays_s(direction: Vec3, right_later_s: f32) -> Vec2 {
+    let near_s = sphere::RADIUS_S * (1.0 - direction.y.abs()).max(0.0);
+    near_s + Vec2::new(-right_later_s, right_later_s).max(Vec2::ZERO)
+}
+
+/// The memory in which responses are put together, on the audio thread too.
+pub struct ResponseBuilder {
+    /// Each ear's response before its delay, with as much silence on both sides as a delay can reach into.
+    padded: [Vec<Tick>; 2],
+    /// `[tick][ear]`
+    response: Vec<[Tick; 2]>,
+}
+
+impl ResponseBuilder {
+    pub fn new(hrtf: &Hrtf) -> Self {
+        let padded = vec![SILENT_TICK; 2 * hrtf.delayed_ticks - hrtf.response_ticks];
+        Self { padded: [padded.clone(), padded], response: vec![[SILENT_TICK; 2]; hrtf.delayed_ticks] }
+    }
+
+    /// The responses for `place`, as `[tick][ear]`. `triangle` is where the last search for this source ended.
+    #[inline(always)]
+    pub fn build<S: Simd>(&mut self, simd: S, hrtf: &Hrtf, place: Place, triangle: &mut usize) -> &[[Tick; 2]] {
+        build(simd, self, hrtf, place, triangle);
+        &self.response
+    }
+}
+
+#[simd]
+fn build<S: Simd>(simd: S, builder: &mut ResponseBuilder, hrtf: &Hrtf, place: Place, triangle: &mut usize) {
+    let blend = hrtf.triangulation.blend(place.direction, triangle);
+    let padding_ticks = hrtf.delayed_ticks - hrtf.response_ticks;
+    let mut undelayed = builder.padded.each_mut().map(|padded| &mut padded[padding_ticks..hrtf.delayed_ticks]);
+    for (ear, undelayed) in undelayed.iter_mut().enumerate() {
+        mix_neighbours(simd, hrtf, blend, ear, undelayed);
+    }
+    if place.distance_m != hrtf.measured_distance_m {
+        move_to_distance(hrtf, place, undelayed.map(|ticks| ticks.as_flattened_mut()));
+    }
+    let delays_samples = hrtf.blended_delays(blend);
+    for (ear, padded) in builder.padded.iter().enumerate() {
+        let whole = (delays_samples[ear] as usize).min(padding_ticks * TICK_FRAMES - KERNEL_TAPS);
+        let kernel = hrtf.kernels.kernel(delays_samples[ear] - whole as f32);
+        let shifted = &padded.as_flattened()[padding_ticks * TICK_FRAMES - whole - (KERNEL_TAPS - 1)..];
+        for (tick, ears) in builder.response.iter_mut().enumerate() {
+            convolve_tick(simd, &kernel, &shifted[tick * TICK_FRAMES..], &mut ears[ear]);
+        }
+    }
+}
+
+#[inline(always)]
+fn mix_neighbours<S: Simd>(simd: S, hrtf: &Hrtf, blend: [(usize, f32); 3], ear: usize, mixed: &mut [Tick]) {
+    for (tick, mixed) in mixed.iter_mut().enumerate() {
+        let mut sums = [f32x8::splat(simd, 0.0); TICK_FRAMES / LANES];
+        for (direction, weight) in blend {
+            let taps = &hrtf.responses[(2 * direction + ear) * hrtf.response_ticks + tick];
+            for (sum, taps) in sums.iter_mut().zip(taps.as_chunks().0) {
+                *sum = f32x8::load_array_ref(simd, taps).mul_add(weight, *sum);
+            }
+        }
+        store_tick(sums, mixed);
+    }
+}
+
+/// `input` starts with the samples before the tick that the kernel reaches back to.
+#[inline(always)]
+fn convolve_tick<S: Simd>(simd: S, kernel: &Kernel, input: &[f32], output: &mut Tick) {
+    let input = &input[..TICK_FRAMES + KERNEL_TAPS - 1];
+    let mut sums = [f32x8::splat(simd, 0.0); TICK_FRAMES / LANES];
+    for (offset, &weight) in kernel.iter().rev().enumerate() {
+        for (sum, input) in sums.iter_mut().zip(input[offset..][..TICK_FRAMES].as_chunks().0) {
+            *sum = f32x8::load_array_ref(simd, input).mul_add(weight, *sum);
+        }
+    }
+    store_tick(sums, output);
+}
+
+#[inline(always)]
+fn store_tick<S: Simd>(vectors: [f32x8<S>; TICK_FRAMES / LANES], tick: &mut Tick) {
+    for (vector, stored) in vectors.into_iter().zip(tick.as_chunks_mut().0) {
+        vector.store_array(stored);
+    }
+}
+
+/// Applies what a sphere's ears hear at the place's distance against the measured one, as a first-order shelf.
+fn move_to_distance(hrtf: &Hrtf, place: Place, [left, right]: [&mut [f32]; 2]) {
+    let cosines = [place.direction.y, -place.direction.y];
+    let [left_gains, right_gains] = cosines.map(|cosine| {
+        NearField::new(cosine, place.distance_m).relative_to(NearField::new(cosine, hrtf.measured_distance_m))
+    });
+    let bass_gains = Vec2::new(left_gains.bass_gain, right_gains.bass_gain);
+    let treble_gains = Vec2::new(left_gains.treble_gain, right_gains.treble_gain);
+    let pole = (-TAU / hrtf.rate_hz as f32 * Vec2::from(cosines.map(NearField::corner_hz))).exp();
+    let (mut bass, mut previous) = (Vec2::ZERO, Vec2::ZERO);
+    for (left, right) in left.iter_mut().zip(right) {
+        let taps = Vec2::new(*left, *right);
+        bass = pole * bass + 0.5 * (1.0 - pole) * (taps + previous);
+        previous = taps;
+        (*left, *right) = (bass_gains * bass + treble_gains * (taps - bass)).into();
+    }
+}
