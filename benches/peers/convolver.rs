@@ -12,9 +12,9 @@ const SECOND: usize = RATE_HZ as usize;
 
 /// A multiple of both engines' longest partitions, so that every pass does the same work.
 const PASS_FRAMES: usize = 65_536;
-const PASSES: usize = 5;
+const PASSES: usize = 7;
 
-/// About six swaps a second, at ever different places in the partitions.
+/// About six swaps a second, out of step with the partitions.
 const SWAP_INTERVAL_FRAMES: usize = 127 * 64;
 
 type Response = Vec<Vec<f32>>;
@@ -77,15 +77,19 @@ impl Player {
     }
 }
 
-/// The head and tail sizes with which the peer is fastest. Its head is as long as the block, or twice or half that.
+/// The head and tail sizes with which the peer is fastest at this block length: first the tail, then the head.
 fn best_peer_sizes(response: &Response, block_frames: usize, input: &[f32]) -> (usize, usize) {
-    let time = |sizes: &(usize, usize)| {
-        let mut player = Player::peer(&response[..1], block_frames, *sizes);
-        (race(3, [&mut || player.play(input)])[0] * 1e9) as u64
+    let fastest = |candidates: [(usize, usize); 5]| {
+        let mut runs = candidates.map(|sizes| {
+            let mut player = Player::peer(&response[..1], block_frames, sizes);
+            move || player.play(input)
+        });
+        let times = race(3, runs.each_mut().map(|run| run as &mut dyn FnMut()));
+        candidates.into_iter().zip(times).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0
     };
     let head = block_frames.next_power_of_two();
-    let (_, tail) = (11..=15).map(|power| (head, 1 << power)).min_by_key(time).unwrap();
-    [head / 2, head, head * 2].into_iter().map(|head| (head, tail)).min_by_key(time).unwrap()
+    let (_, tail) = fastest([2_048, 4_096, 8_192, 16_384, 32_768].map(|tail| (head, tail)));
+    fastest([head / 4, head / 2, head, head * 2, head * 4].map(|head| (head.min(tail), tail)))
 }
 
 fn ms_per_second(pass_s: f64) -> f64 {

@@ -16,9 +16,12 @@ pub struct Page([f32; PAGE_FRAMES]);
 /// Frames are counted from the last reset, and those before it are silent.
 pub struct History {
     pages: Ring<Box<Page>>,
+    reserved_frames: usize,
+    /// How many of the pages count. Memory left from before a reset must not make the same calls sound different.
+    kept_page_count: usize,
     /// The frame with which the newest page begins.
     page_start: i64,
-    /// Earlier frames have been overwritten, or came before the reset.
+    /// Earlier frames have been forgotten, or came before the reset.
     oldest: i64,
     now: i64,
     /// All input outside these frames is silent.
@@ -28,7 +31,7 @@ pub struct History {
 impl History {
     pub fn new(reserved_frames: usize) -> Self {
         let pages = Ring::extension(0, page_count(reserved_frames), blank_page);
-        Self { pages, page_start: 0, oldest: 0, now: 0, sound: 0..0 }
+        Self { kept_page_count: pages.len(), pages, reserved_frames, page_start: 0, oldest: 0, now: 0, sound: 0..0 }
     }
 
     /// The pages that a history long enough for one response lacks for another.
@@ -38,6 +41,16 @@ impl History {
 
     pub fn lengthen(&mut self, extension: &mut Ring<Box<Page>>) {
         self.pages.lengthen(extension);
+    }
+
+    /// Remembers enough input for the reserve and for a response of this length, whose pages have arrived.
+    pub fn keep_only_for(&mut self, response_frames: usize) {
+        self.kept_page_count = page_count(response_frames.max(self.reserved_frames));
+    }
+
+    /// Remembers enough for a response of this length, and no less than before.
+    pub fn keep_also_for(&mut self, response_frames: usize) {
+        self.kept_page_count = self.kept_page_count.max(page_count(response_frames));
     }
 
     pub fn reset(&mut self) {
@@ -62,7 +75,7 @@ impl History {
         if self.now - self.page_start == PAGE_FRAMES as i64 {
             self.pages.turn();
             self.page_start = self.now;
-            self.oldest = self.oldest.max(self.now - ((self.pages.len() - 1) * PAGE_FRAMES) as i64);
+            self.oldest = self.oldest.max(self.now - ((self.kept_page_count - 1) * PAGE_FRAMES) as i64);
         }
         let offset = (self.now - self.page_start) as usize;
         let rest_of_tick = &mut self.pages[0].0[offset..(offset + 1).next_multiple_of(TICK_FRAMES)];

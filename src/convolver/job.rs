@@ -12,94 +12,11 @@ use super::history::History;
 use super::layout::Span;
 use super::segment::Window;
 use super::succession::Succession;
-use crate::dsp::fft::{Fft, LANES, Points};
+use super::workspace::{MULTIPLY_COST, OutputStep, Part, Workspace};
+use crate::dsp::fft::{LANES, Points};
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 
-/// Rough times for the steps, in which a pass over one tile is 1. They only pace the work.
-const PASS_COST: usize = 1;
-const TILE_COST: usize = 4;
-const PARTITION_COST: usize = 2;
-
-#[derive(Clone, Copy)]
-enum InputStep {
-    Load { tile: usize },
-    Pass { pass: usize, part: usize },
-    Tile { tile: usize },
-}
-
-#[derive(Clone, Copy)]
-enum OutputStep {
-    /// Multiplies, and transforms the tile back while it is in the cache.
-    Tile {
-        channel: usize,
-        tile: usize,
-    },
-    Pass {
-        channel: usize,
-        pass: usize,
-        part: usize,
-    },
-    Store {
-        channel: usize,
-        tile: usize,
-    },
-}
-
-/// A stage's buffers and its lists of steps.
-pub struct Workspace {
-    fft: &'static Fft,
-    channel_count: usize,
-    input_steps: Vec<InputStep>,
-    output_steps: Vec<OutputStep>,
-    /// Indexed by channel, then by point.
-    sums: Vec<Points>,
-    /// The block being computed. Indexed by tick, then by channel.
-    pub computed: Vec<Tick>,
-    /// The block before it.
-    pub playing: Vec<Tick>,
-}
-
-impl Workspace {
-    pub fn new(span: Span, channel_count: usize) -> Self {
-        let fft = span.fft();
-        let (tiles, passes) = (0..fft.tile_count(), 0..fft.outer_pass_count());
-
-        let mut input_steps: Vec<_> = tiles.clone().map(|tile| InputStep::Load { tile }).collect();
-        for pass in passes.clone() {
-            input_steps.extend(tiles.clone().map(|part| InputStep::Pass { pass, part }));
-        }
-        input_steps.extend(tiles.clone().map(|tile| InputStep::Tile { tile }));
-
-        // All channels take their turn at a tile of the input before the next one is fetched from memory.
-        let mut output_steps = Vec::new();
-        for tile in tiles.clone() {
-            output_steps.extend((0..channel_count).map(|channel| OutputStep::Tile { channel, tile }));
-        }
-        for channel in 0..channel_count {
-            for pass in passes.clone().rev() {
-                output_steps.extend(tiles.clone().map(|part| OutputStep::Pass { channel, pass, part }));
-            }
-            output_steps.extend(tiles.clone().map(|tile| OutputStep::Store { channel, tile }));
-        }
-
-        let sums = vec![Points::default(); channel_count * span.block_frames() / LANES];
-        let computed = vec![SILENT_TICK; channel_count * span.block_frames() / TICK_FRAMES];
-        Self { fft, channel_count, input_steps, output_steps, sums, playing: computed.clone(), computed }
-    }
-
-    fn tile_frames(&self) -> usize {
-        self.fft.tile_len() * LANES
-    }
-
-    fn block_frames(&self) -> usize {
-        self.fft.tile_count() * self.tile_frames()
-    }
-
-    /// The cost of transforming a window, or a channel's sum, with the copy in or out.
-    fn transform_cost(&self) -> usize {
-        self.fft.tile_count() * (TILE_COST + (self.fft.outer_pass_count() + 1) * PASS_COST)
-    }
-}
+const TICK_LEN: usize = TICK_FRAMES / LANES;
 
 /// What a job works on.
 pub struct Materials<'a> {
@@ -130,33 +47,20 @@ pub struct Job {
 
 impl Job {
     /// Plans the output block that begins at `block_start`.
+    #[inline]
     pub fn new(span: Span, block_start: i64, materials: &Materials) -> Self {
-        let (block_frames, sound) = (span.block_frames(), materials.history.sound());
-        let first_window_start = block_start - (span.first_tap() + block_frames) as i64;
-        let blocks_in = |frames: i64| (frames.max(0) >> block_frames.ilog2()) as usize;
-        let first = blocks_in(first_window_start + block_frames as i64 - sound.end);
-        let end = if sound.is_empty() {
-            0
-        } else {
-            blocks_in(first_window_start + 3 * block_frames as i64 - 1 - sound.start)
-        };
-        let [old_partitions, new_partitions] = [Side::Old, Side::New].map(|side| {
-            first..materials.succession.heard(side).map_or(0, |segment| segment.partition_count).min(end).max(first)
-        });
-        let windows = first..old_partitions.end.max(new_partitions.end);
+        let Materials { history, succession, workspace, .. } = materials;
+        let first_window_start = block_start - (span.first_tap() + span.block_frames()) as i64;
+        let Range { start, end } = sounding_windows(history.sound(), first_window_start, span.block_frames());
+        let partitions =
+            |side| start..succession.heard(side).map_or(0, |segment| segment.partition_count).min(end).max(start);
+        let (old_partitions, new_partitions) = (partitions(Side::Old), partitions(Side::New));
+        let windows = start..old_partitions.end.max(new_partitions.end);
 
-        let workspace = &materials.workspace;
         let stale_count = windows.clone().filter(|&window| materials.windows[window].is_stale).count();
-        let output_cost = |partitions: &Range<usize>| {
-            let multiply_cost = workspace.fft.tile_count() * partitions.len() * PARTITION_COST;
-            if partitions.is_empty() {
-                0
-            } else {
-                workspace.channel_count * (multiply_cost + workspace.transform_cost())
-            }
-        };
-        let total_cost =
-            stale_count * workspace.transform_cost() + output_cost(&old_partitions) + output_cost(&new_partitions);
+        let total_cost = stale_count * workspace.transform_cost
+            + workspace.output_cost(old_partitions.len())
+            + workspace.output_cost(new_partitions.len());
         Self { first_window_start, windows, old_partitions, new_partitions, total_cost, ..Self::default() }
     }
 
@@ -166,121 +70,128 @@ impl Job {
     }
 
     /// Works until the job is as far as it should be after `ticks` of `tick_count`, a power of two.
+    #[inline]
     pub fn work(&mut self, ticks: usize, tick_count: usize, materials: &mut Materials) {
         let due_cost = ((self.total_cost as u64 * ticks as u64) >> tick_count.ilog2()) as usize;
-        while self.spent_cost < due_cost {
-            self.spent_cost += self.step(materials);
+        if self.spent_cost < due_cost {
+            self.transform_input(due_cost, materials);
+            self.compute_output(Side::Old, due_cost, materials);
+            self.compute_output(Side::New, due_cost, materials);
         }
     }
 
-    /// Takes the next step and returns its cost.
-    fn step(&mut self, materials: &mut Materials) -> usize {
+    fn transform_input(&mut self, due_cost: usize, materials: &mut Materials) {
+        let Materials { level, history, windows, workspace, .. } = materials;
         while !self.windows.is_empty() {
-            if materials.windows[self.windows.start].is_stale {
-                return self.input_step(materials);
-            }
-            self.windows.start += 1;
-        }
-        let steps = &materials.workspace.output_steps;
-        let old_is_due = !self.old_partitions.is_empty() && self.old_step < steps.len();
-        let (side, taken) = if old_is_due { (Side::Old, &mut self.old_step) } else { (Side::New, &mut self.new_step) };
-        let step = steps[*taken];
-        *taken += 1;
-        self.output_step(step, side, materials)
-    }
-
-    fn input_step(&mut self, Materials { level, history, windows, workspace, .. }: &mut Materials) -> usize {
-        let (fft, window) = (workspace.fft, &mut windows[self.windows.start]);
-        let step = workspace.input_steps[self.input_step];
-        self.input_step += 1;
-        if self.input_step == workspace.input_steps.len() {
-            (self.input_step, window.is_stale) = (0, false);
-        }
-        match step {
-            InputStep::Load { tile } => {
-                let (tile_frames, block_frames) = (workspace.tile_frames(), workspace.block_frames());
-                let start =
-                    self.first_window_start - (self.windows.start * block_frames) as i64 + (tile * tile_frames) as i64;
-                let (earlier, later) =
-                    (history.frames(start, tile_frames), history.frames(start + block_frames as i64, tile_frames));
-                load(*level, earlier, later, &mut window.spectrum[tile * fft.tile_len()..]);
-                PASS_COST
-            }
-            InputStep::Pass { pass, part } => {
-                fft.outer_pass::<true>(*level, &mut window.spectrum, pass, part);
-                PASS_COST
-            }
-            InputStep::Tile { tile } => {
-                fft.tile::<true>(*level, &mut window.spectrum, tile);
-                TILE_COST
-            }
-        }
-    }
-
-    fn output_step(&self, step: OutputStep, side: Side, materials: &mut Materials) -> usize {
-        let Materials { level, succession, windows, workspace, .. } = materials;
-        let (fft, tile_len, block_len) = (workspace.fft, workspace.fft.tile_len(), workspace.block_frames() / LANES);
-        match step {
-            OutputStep::Tile { channel, tile } => {
-                let partitions = if side == Side::Old { &self.old_partitions } else { &self.new_partitions };
-                let sum = &mut workspace.sums[channel * block_len..][..block_len];
-                if let Some(segment) = succession.heard(side) {
-                    segment.multiply(
-                        *level,
-                        (tile, channel),
-                        partitions.clone(),
-                        windows,
-                        &mut sum[tile * tile_len..][..tile_len],
-                    );
+            let window = &mut windows[self.windows.start];
+            while window.is_stale {
+                if self.spent_cost >= due_cost {
+                    return;
                 }
-                fft.tile::<false>(*level, sum, tile);
-                TILE_COST + partitions.len() * PARTITION_COST
+                let Part { pass, part, cost } = workspace.input_steps[self.input_step];
+                if pass == 0 {
+                    let start = self.first_window_start - (self.windows.start * window.spectrum.len() * LANES) as i64;
+                    dispatch!(*level, _ => load(history, start, workspace.fft.stretches(part), &mut window.spectrum));
+                }
+                workspace.fft.step::<true>(*level, &mut window.spectrum, pass, part);
+                self.spent_cost += cost;
+                self.input_step += 1;
+                window.is_stale = self.input_step < workspace.input_steps.len();
             }
-            OutputStep::Pass { channel, pass, part } => {
-                fft.outer_pass::<false>(*level, &mut workspace.sums[channel * block_len..][..block_len], pass, part);
-                PASS_COST
-            }
-            OutputStep::Store { channel, tile } => {
-                let adds = side == Side::New && !self.old_partitions.is_empty();
-                let sum = &workspace.sums[channel * block_len + tile * tile_len..][..tile_len];
-                let first_tick = tile * workspace.tile_frames() / TICK_FRAMES;
-                dispatch!(*level, _ => {
-                    for (tick, points) in (first_tick..).zip(sum.as_chunks().0) {
-                        let output = &mut workspace.computed[tick * workspace.channel_count + channel];
-                        match (succession.fade_at(tick * TICK_FRAMES), side) {
-                            (Some((fade, position)), _) => store_faded(points, &fade.gains(side, position), adds, output),
-                            (None, Side::Old) => *output = SILENT_TICK,
-                            (None, Side::New) => store(points, output),
-                        }
+            (self.windows.start, self.input_step) = (self.windows.start + 1, 0);
+        }
+    }
+
+    #[inline(always)]
+    fn compute_output(&mut self, side: Side, due_cost: usize, materials: &mut Materials) {
+        let Materials { level, succession, windows, workspace, .. } = materials;
+        let (partitions, steps_taken) = match side {
+            Side::Old => (&self.old_partitions, &mut self.old_step),
+            Side::New => (&self.new_partitions, &mut self.new_step),
+        };
+        let Some(segment) = succession.heard(side).filter(|_| !partitions.is_empty()) else { return };
+        let blend = Blend { succession, side, adds: side == Side::New && !self.old_partitions.is_empty() };
+        let Workspace { fft, output_steps, sums, computed, .. } = workspace;
+        let channel_count = sums.len();
+        while let Some(step) = output_steps.get(*steps_taken).filter(|_| self.spent_cost < due_cost) {
+            *steps_taken += 1;
+            match *step {
+                OutputStep::Multiply { ref runs } => {
+                    segment.multiply(*level, runs.clone(), partitions.clone(), windows, sums);
+                    self.spent_cost += MULTIPLY_COST * runs.len() * channel_count * partitions.len();
+                }
+                OutputStep::Inverse { channel, part: Part { pass, part, cost } } => {
+                    let sum = &mut sums[channel];
+                    fft.step::<false>(*level, sum, pass, part);
+                    if pass == 0 {
+                        let output = &mut computed[channel..];
+                        dispatch!(*level, _ => blend.store(sum, fft.stretches(part), output, channel_count));
                     }
-                });
-                PASS_COST
+                    self.spent_cost += cost;
+                }
             }
         }
     }
 }
 
-/// The transform takes a window's earlier block as the real parts and its later block as the imaginary parts.
-fn load(level: Level, earlier: &[f32], later: &[f32], window: &mut [Points]) {
-    dispatch!(level, _ => {
-        for ((points, &re), &im) in window.iter_mut().zip(earlier.as_chunks().0).zip(later.as_chunks().0) {
+/// The windows that overlap `sound`. Window p covers two blocks, and begins p blocks before the first.
+fn sounding_windows(sound: Range<i64>, first_window_start: i64, block_frames: usize) -> Range<usize> {
+    if sound.is_empty() {
+        return 0..0;
+    }
+    let (block, blocks_in) = (block_frames as i64, |frames: i64| (frames.max(0) >> block_frames.ilog2()) as usize);
+    let first_window_end = first_window_start + 2 * block;
+    blocks_in(first_window_start - sound.end + block)..blocks_in(first_window_end - sound.start + block - 1)
+}
+
+/// Fills stretches of the window that begins at frame `start`. The transform takes its earlier block as the real parts
+/// and its later block as the imaginary parts.
+#[inline(always)]
+fn load(history: &History, start: i64, stretches: impl Iterator<Item = Range<usize>>, window: &mut [Points]) {
+    for stretch in stretches {
+        let earlier = history.frames(start + (stretch.start * LANES) as i64, stretch.len() * LANES);
+        let later = history.frames(start + ((window.len() + stretch.start) * LANES) as i64, stretch.len() * LANES);
+        for ((points, &re), &im) in window[stretch].iter_mut().zip(earlier.as_chunks().0).zip(later.as_chunks().0) {
             *points = Points { re, im };
         }
-    });
+    }
 }
 
-#[inline(always)]
-fn store(sum: &[Points; TICK_FRAMES / LANES], output: &mut Tick) {
-    for (output, points) in output.as_chunks_mut().0.iter_mut().zip(sum) {
-        *output = points.im;
+/// How one segment's result goes into the block.
+struct Blend<'a> {
+    succession: &'a Succession,
+    side: Side,
+    /// Whether the other side of the fade is there already.
+    adds: bool,
+}
+
+impl Blend<'_> {
+    /// Stores stretches of a channel's result in every `stride`th tick of `output`.
+    #[inline(always)]
+    fn store(&self, sum: &[Points], stretches: impl Iterator<Item = Range<usize>>, output: &mut [Tick], stride: usize) {
+        for stretch in stretches {
+            for (tick, points) in (stretch.start / TICK_LEN..).zip(sum[stretch].as_chunks().0) {
+                let (samples, output) = (later_block(points), &mut output[tick * stride]);
+                match (self.succession.fade_at(tick * TICK_FRAMES), self.side) {
+                    (None, Side::New) => *output = samples,
+                    (None, Side::Old) => *output = SILENT_TICK,
+                    (Some((fade, position)), side) => {
+                        let gains = fade.gains(side, position);
+                        for frame in 0..TICK_FRAMES {
+                            output[frame] = samples[frame] * gains[frame] + if self.adds { output[frame] } else { 0.0 };
+                        }
+                    }
+                }
+            }
+        }
     }
 }
 
 #[inline(always)]
-fn store_faded(sum: &[Points; TICK_FRAMES / LANES], gains: &Tick, adds: bool, output: &mut Tick) {
+fn later_block(sum: &[Points; TICK_LEN]) -> Tick {
     let mut samples = SILENT_TICK;
-    store(sum, &mut samples);
-    for ((output, sample), gain) in output.iter_mut().zip(samples).zip(gains) {
-        *output = sample * gain + if adds { *output } else { 0.0 };
+    for (samples, points) in samples.as_chunks_mut().0.iter_mut().zip(sum) {
+        *samples = points.im;
     }
+    samples
 }

@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::dsp::TICK_FRAMES;
-use crate::dsp::fft::Fft;
+use crate::dsp::fft::{Fft, LANES, Points};
 
 pub const STAGE_COUNT: usize = 6;
 
 /// The taps at which the stages begin. A stage begins at least two of its blocks into the response: one block passes
-/// while its input arrives, and the work is spread over the next. The last two begin later, because their transforms
-/// and buffers pay only for a response that goes on well beyond them.
-const FIRST_TAPS: [usize; STAGE_COUNT] = [0, 512, 2_048, 8_192, 49_152, 196_608];
+/// while its input arrives, and the work is spread over the next. The last begins a block later, because its transforms
+/// outgrow the cache and pay only for a response that goes on well beyond that.
+const FIRST_TAPS: [usize; STAGE_COUNT] = [0, 512, 2_048, 8_192, 32_768, 196_608];
 
 /// The part of any response that one stage plays, in partitions as long as the stage's blocks.
 #[derive(Clone, Copy)]
@@ -41,6 +41,10 @@ impl Span {
 
     pub fn partition_count(self, response_frames: usize) -> usize {
         self.taps(response_frames).len().div_ceil(self.block_frames())
+    }
+
+    pub fn blank_spectrum(self) -> Box<[Points]> {
+        vec![Points::default(); self.block_frames() / LANES].into()
     }
 
     /// Plans the transform on first use. All convolvers share it, and so do their caches.

@@ -18,6 +18,7 @@ mod stage;
 mod succession;
 #[cfg(test)]
 mod tests;
+mod workspace;
 
 use std::ops::Range;
 
@@ -154,7 +155,7 @@ impl Convolver {
     /// Forgets all input and ends any fade, keeping the newest response. It takes no longer than a short block.
     pub fn reset(&mut self) {
         self.history.reset();
-        self.stages.iter_mut().for_each(|stage| stage.clear(&mut self.retire_queue));
+        self.start_afresh();
     }
 
     /// The delay that the convolver adds, in frames: none.
@@ -164,7 +165,7 @@ impl Convolver {
 
     /// For how many frames the output can go on after the input has ended, with the responses picked up so far.
     pub fn tail(&self) -> usize {
-        self.stages.iter().map(Stage::longest_response_frames).max().unwrap_or(0).saturating_sub(1)
+        self.longest_response_frames().saturating_sub(1)
     }
 
     /// Whether the input so far has any output still to come.
@@ -196,11 +197,8 @@ impl Convolver {
         let channel_count = self.mix.len();
         let played = later.iter().filter_map(|stage| stage.playing_tick(tick_start, channel_count));
         let mut parts = first.compute_tick(tick_start, &self.history).into_iter().chain(played);
-        self.mix.copy_from_slice(parts.next()?);
-        let mix = self.mix.as_flattened_mut();
-        for part in parts {
-            dispatch!(self.level, _ => mix.iter_mut().zip(part.as_flattened()).for_each(|(sum, sample)| *sum += sample));
-        }
+        let (first_part, mix) = (parts.next()?, &mut self.mix[..]);
+        dispatch!(self.level, _ => add_up(first_part, parts, mix));
         Some(&self.mix)
     }
 
@@ -221,7 +219,29 @@ impl Convolver {
         self.stages.iter_mut().zip(&mut parcel.stages).for_each(|(stage, parcel)| stage.receive(parcel));
         Retired::Parcel(parcel).send(&mut self.retire_queue);
         if self.history.is_silent() {
-            self.stages.iter_mut().for_each(|stage| stage.clear(&mut self.retire_queue));
+            self.start_afresh();
+        } else {
+            self.history.keep_also_for(self.longest_response_frames());
+        }
+    }
+
+    /// With no sound in the history, leaves the newest response and no trace of the others.
+    fn start_afresh(&mut self) {
+        self.stages.iter_mut().for_each(|stage| stage.clear(&mut self.retire_queue));
+        self.history.keep_only_for(self.longest_response_frames());
+    }
+
+    fn longest_response_frames(&self) -> usize {
+        self.stages.iter().map(Stage::longest_response_frames).max().unwrap_or(0)
+    }
+}
+
+#[inline(always)]
+fn add_up<'a>(first: &[Tick], others: impl Iterator<Item = &'a [Tick]>, sums: &mut [Tick]) {
+    sums.copy_from_slice(first);
+    for part in others {
+        for (sum, &tick) in sums.iter_mut().zip(part) {
+            sum.iter_mut().zip(tick).for_each(|(sum, sample)| *sum += sample);
         }
     }
 }

@@ -3,10 +3,10 @@
 use rtrb::Producer;
 
 use super::history::Page;
-use super::job::Workspace;
 use super::layout::STAGE_COUNT;
 use super::ring::Ring;
 use super::segment::{Segment, Window};
+use super::workspace::Workspace;
 
 /// A response, with all the memory that the convolver lacks to play it. The audio thread exchanges the contents for
 /// what it no longer needs, and sends the parcel back.

@@ -6,11 +6,11 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::fade::Fade;
 use super::layout::Span;
-use crate::dsp::fft::{Complex, LANES, Points};
+use crate::dsp::fft::{Complex, LANES, Load, Points};
 
 /// As many points as can be summed in registers: eight sums hide the latency of the multiply-adds.
 type Run = [Points; RUN_LEN];
-const RUN_LEN: usize = 4;
+pub const RUN_LEN: usize = 4;
 
 /// The spectrum of two consecutive blocks of input.
 pub struct Window {
@@ -21,7 +21,7 @@ pub struct Window {
 
 #[derive(Default)]
 pub struct Segment {
-    /// Indexed by tile, channel, run and partition: the order of use, so that memory is read in one stream.
+    /// Indexed by run, channel and partition: the order of use, so that memory is read in one stream.
     spectra: Vec<Run>,
     channel_count: usize,
     pub partition_count: usize,
@@ -34,58 +34,49 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// Overwrites this segment with the `span` of a response, keeping its memory if that is about the right size.
+    /// Overwrites this segment with the `span` of a response, keeping its memory if that is the right size.
     pub fn prepare(&mut self, level: Level, span: Span, channels: &[&[f32]], fade: Fade, scratch: &mut Vec<Points>) {
         self.response_frames = channels.iter().map(|channel| channel.len()).max().unwrap_or(0);
         self.partition_count = span.partition_count(self.response_frames);
         (self.stage, self.channel_count, self.fade) = (span.index, channels.len(), fade);
         let block_frames = span.block_frames();
-        self.resize(self.channel_count * self.partition_count * block_frames / (LANES * RUN_LEN));
+        let run_count = self.channel_count * self.partition_count * block_frames / (LANES * RUN_LEN);
+        if self.spectra.len() != run_count {
+            self.spectra = vec![Run::default(); run_count];
+        }
 
         for (channel, taps) in channels.iter().enumerate() {
             for partition in 0..self.partition_count {
                 let taps = taps.get(span.first_tap() + partition * block_frames..).unwrap_or_default();
                 load_partition(&taps[..taps.len().min(block_frames)], block_frames, scratch);
                 span.fft().forward(level, scratch);
-                for (tile, spectrum) in scratch.chunks_exact(span.fft().tile_len()).enumerate() {
-                    let place = self.place(tile, channel, spectrum.len());
-                    let runs = self.spectra[place].chunks_exact_mut(self.partition_count);
-                    runs.zip(spectrum.as_chunks().0).for_each(|(partitions, run)| partitions[partition] = *run);
+                let runs = self.spectra.chunks_exact_mut(self.channel_count * self.partition_count);
+                for (run, points) in runs.zip(scratch.as_chunks().0) {
+                    run[channel * self.partition_count + partition] = *points;
                 }
             }
         }
     }
 
-    fn resize(&mut self, run_count: usize) {
-        if !(run_count..=run_count + run_count / 4).contains(&self.spectra.capacity()) {
-            self.spectra = Vec::with_capacity(run_count);
-        }
-        self.spectra.resize(run_count, Run::default());
-    }
-
-    /// Where the runs of all partitions lie for one tile of one channel.
-    fn place(&self, tile: usize, channel: usize, tile_len: usize) -> Range<usize> {
-        let len = tile_len / RUN_LEN * self.partition_count;
-        let start = (tile * self.channel_count + channel) * len;
-        start..start + len
-    }
-
-    /// Sets `sum` to one tile of the sum over `partitions` of each one's spectrum times its window's.
+    /// Sets some runs of each channel's sum to the sum over `partitions` of each one's spectrum times its window's.
+    /// All channels take their turn at a run of the input while it is in the first-level cache.
+    #[inline]
     pub fn multiply(
         &self,
         level: Level,
-        (tile, channel): (usize, usize),
+        runs: Range<usize>,
         partitions: Range<usize>,
         windows: &[Window],
-        sum: &mut [Points],
+        sums: &mut [Box<[Points]>],
     ) {
-        let spectra = &self.spectra[self.place(tile, channel, sum.len())];
         let windows = &windows[partitions.clone()];
-        let first_run = tile * sum.len() / RUN_LEN;
         dispatch!(level, simd => {
-            for (run, sum) in sum.as_chunks_mut().0.iter_mut().enumerate() {
-                let spectra = &spectra[run * self.partition_count..][partitions.clone()];
-                multiply_run(simd, spectra, windows, first_run + run, sum);
+            let mut spectra = &self.spectra[runs.start * self.channel_count * self.partition_count..];
+            for run in runs {
+                for sum in sums.iter_mut() {
+                    multiply_run(simd, &spectra[partitions.clone()], windows, run, &mut sum.as_chunks_mut().0[run]);
+                    spectra = &spectra[self.partition_count..];
+                }
             }
         });
     }
@@ -97,7 +88,7 @@ fn load_partition(taps: &[f32], block_frames: usize, points: &mut Vec<Points>) {
     let (whole, rest) = taps.as_chunks::<LANES>();
     let mut last = [0.0; LANES];
     last[..rest.len()].copy_from_slice(rest);
-    let scaled = |taps: &[f32; LANES]| Points { re: taps.map(|tap| tap * scale), im: [0.0; LANES] };
+    let scaled = |taps: &[f32; LANES]| Points { re: std::array::from_fn(|lane| taps[lane] * scale), im: [0.0; LANES] };
     points.clear();
     points.extend(whole.iter().map(scaled));
     points.extend((!rest.is_empty()).then(|| scaled(&last)));
@@ -106,14 +97,42 @@ fn load_partition(taps: &[f32], block_frames: usize, points: &mut Vec<Points>) {
 
 #[inline(always)]
 fn multiply_run<S: Simd>(simd: S, partitions: &[Run], windows: &[Window], run: usize, result: &mut Run) {
-    let mut sums = [Complex::splat(simd, [0.0; 2]); RUN_LEN];
+    let mut sums = [Complex::zero(simd); RUN_LEN];
     for (partition, window) in partitions.iter().zip(windows) {
         let input: &Run = &window.spectrum.as_chunks().0[run];
         for ((sum, input), taps) in sums.iter_mut().zip(input).zip(partition) {
-            *sum = sum.plus_product(Complex::load(simd, input), Complex::load(simd, taps));
+            prefetch_beyond(taps);
+            *sum = sum.plus_product(input.load(simd), taps.load(simd));
         }
     }
     for (sum, points) in sums.iter().zip(result) {
         sum.store(points);
+    }
+}
+
+/// Long responses come from memory, and the processor's own prefetching stops at the end of each page.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn prefetch_beyond(points: &Points) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        const LINES_AHEAD: usize = 32;
+        // SAFETY: a prefetch never faults and changes nothing that a program can see, whatever the address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(points).wrapping_add(LINES_AHEAD).cast()) };
+    }
+}
+
+#[test]
+fn spectra_take_at_most_three_times_the_memory_of_the_samples() {
+    let (taps, mut segments) = (vec![1.0; 200_000], Span::all().map(|span| (span, Segment::default())));
+    // One tap into a stage is the worst case. From long to short, so that memory kept for reuse would show.
+    for frames in Span::all()[1..].iter().rev().map(|span| span.first_tap() + 1) {
+        let mut bytes = 0;
+        for (span, segment) in &mut segments {
+            segment.prepare(Level::new(), *span, &[&taps[..frames]], Fade::default(), &mut Vec::new());
+            bytes += segment.spectra.capacity() * size_of::<Run>();
+        }
+        assert!(bytes <= 3 * size_of_val(&taps[..frames]), "{frames} taps");
     }
 }

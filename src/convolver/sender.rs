@@ -6,14 +6,14 @@ use rtrb::Consumer;
 use super::Convolver;
 use super::fade::Fade;
 use super::history::History;
-use super::job::Workspace;
 use super::layout::{STAGE_COUNT, Span};
 use super::parcel::{Parcel, Retired, StageParcel};
 use super::ring::Ring;
 use super::segment::{Segment, Window};
+use super::workspace::Workspace;
 use crate::Result;
 use crate::dsp::denormals::FlushToZero;
-use crate::dsp::fft::{LANES, Points};
+use crate::dsp::fft::Points;
 use crate::error::{bail, ensure};
 
 /// Prepares impulse responses and sends them to its [`Convolver`]. Not for the audio thread.
@@ -124,8 +124,7 @@ impl ResponseSender {
         let stages = segments.map(|segment| {
             let span = Span { index: segment.stage };
             let (old_count, new_count) = (span.partition_count(old_frames), span.partition_count(new_frames));
-            let blank =
-                || Window { spectrum: vec![Points::default(); span.block_frames() / LANES].into(), is_stale: true };
+            let blank = || Window { spectrum: span.blank_spectrum(), is_stale: true };
             StageParcel {
                 segment: Some(segment),
                 windows: Ring::extension(old_count, new_count, blank),

@@ -9,12 +9,13 @@ use fearless_simd::Level;
 use rtrb::Producer;
 
 use super::history::History;
-use super::job::{Job, Materials, Workspace};
+use super::job::{Job, Materials};
 use super::layout::Span;
 use super::parcel::{Retired, StageParcel};
 use super::ring::Ring;
 use super::segment::Window;
 use super::succession::Succession;
+use super::workspace::Workspace;
 use crate::dsp::{TICK_FRAMES, Tick};
 
 pub struct Stage {
@@ -40,6 +41,9 @@ impl Stage {
             self.workspace = parcel.workspace.take();
         }
         self.windows.lengthen(&mut parcel.windows);
+        // Windows beyond those in use may hold input that the history has forgotten.
+        let in_use = self.succession.segments().map(|segment| segment.partition_count).max().unwrap_or(0);
+        self.windows[in_use..].iter_mut().for_each(|window| window.is_stale = true);
         mem::swap(&mut self.succession.waiting, &mut parcel.segment);
     }
 
@@ -50,8 +54,10 @@ impl Stage {
         (self.job, self.is_playing) = (Job::default(), false);
     }
 
+    /// The longest response that has taps in this stage and is heard or will be.
     pub fn longest_response_frames(&self) -> usize {
-        self.succession.longest_response_frames()
+        let segments = self.succession.segments().filter(|segment| segment.partition_count > 0);
+        segments.map(|segment| segment.response_frames).max().unwrap_or(0)
     }
 
     /// For the first stage: computes the tick that begins at `tick_start`, as far as its input has come, and returns

@@ -63,9 +63,8 @@ impl Succession {
         (self.old.is_some() && position < self.new.fade.frames).then_some((self.new.fade, position))
     }
 
-    /// The longest response that has taps in this stage and is, or will be, heard.
-    pub fn longest_response_frames(&self) -> usize {
-        let segments = [self.heard(Side::Old), Some(&self.new), self.waiting.as_ref()].into_iter().flatten();
-        segments.filter(|segment| segment.partition_count > 0).map(|segment| segment.response_frames).max().unwrap_or(0)
+    /// The segments that are heard or will be.
+    pub fn segments(&self) -> impl Iterator<Item = &Segment> {
+        [self.heard(Side::Old), Some(&self.new), self.waiting.as_ref()].into_iter().flatten()
     }
 }

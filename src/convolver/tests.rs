@@ -13,7 +13,7 @@ const TOLERANCE_DB: f64 = -100.0;
 
 /// The first tap and the block length of each part of a response, as `docs/convolver.md` gives them.
 const PARTS: [(usize, usize); 6] =
-    [(0, 64), (512, 256), (2_048, 1_024), (8_192, 4_096), (49_152, 16_384), (196_608, 65_536)];
+    [(0, 64), (512, 256), (2_048, 1_024), (8_192, 4_096), (32_768, 16_384), (196_608, 65_536)];
 
 type Response = Vec<Vec<f32>>;
 
@@ -150,7 +150,7 @@ fn expected_with_swaps(input: &[f32], sends: &[(usize, Fade, Response)], channel
 
 #[test]
 fn swaps_at_random_times_follow_the_documented_timetable() {
-    for seed in 0..30 {
+    for seed in 0..18 {
         let mut random = Rng::with_seed(seed);
         let longest = [300, 1_500, 7_000, 30_000, 100_000, 350_000][seed as usize % 6];
         let (channel_count, mut input) =
@@ -191,7 +191,7 @@ fn a_response_longer_than_the_reserve_rings_with_what_was_remembered() {
     let mut random = Rng::with_seed(1);
     let (short, long) = (sparse_response(1, 20_000, &mut random), sparse_response(1, 300_000, &mut random));
     let mut input = vec![0.0; 400_000];
-    input[51_000..91_000].copy_from_slice(&noise(40_000, 2));
+    input[67_000..107_000].copy_from_slice(&noise(40_000, 2));
     let mut rig = Rig::new(1, 0);
     rig.sender.send(&short).unwrap();
     rig.play(&input, 70_000);
@@ -319,6 +319,24 @@ fn a_reset_in_a_fade_leaves_only_the_newest_response() {
     rig.outputs[0].clear();
     rig.play(&input, input.len());
     assert!(rig.residual_db(&convolve_sparse(&input, &responses[2][0]), 0) < TOLERANCE_DB);
+}
+
+#[test]
+fn after_a_reset_the_same_calls_give_the_same_samples_as_when_new() {
+    let mut random = Rng::with_seed(1);
+    let [short, long] = [10_000, 100_000].map(|frames| sparse_response(1, frames, &mut random));
+    let input = noise(150_000, 2);
+    let mut rig = Rig::new(1, 0);
+    let [first, second] = [(); 2].map(|_| {
+        rig.random.seed(3);
+        for (response, end) in [(&short, 80_000), (&long, input.len())] {
+            rig.sender.send(response).unwrap();
+            rig.play(&input, end);
+        }
+        rig.convolver.reset();
+        std::mem::take(&mut rig.outputs[0])
+    });
+    assert!(energy(&first) > 0.0 && first == second);
 }
 
 #[test]

@@ -21,15 +21,29 @@ pub struct Complex<S: Simd> {
     pub im: f32x8<S>,
 }
 
+pub trait Load {
+    fn load<S: Simd>(&self, simd: S) -> Complex<S>;
+}
+
+impl Load for Points {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> Complex<S> {
+        Complex { re: f32x8::load_array_ref(simd, &self.re), im: f32x8::load_array_ref(simd, &self.im) }
+    }
+}
+
+/// One complex number goes into every lane.
+impl Load for [f32; 2] {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> Complex<S> {
+        Complex { re: f32x8::splat(simd, self[0]), im: f32x8::splat(simd, self[1]) }
+    }
+}
+
 impl<S: Simd> Complex<S> {
     #[inline(always)]
-    pub fn splat(simd: S, [re, im]: [f32; 2]) -> Self {
-        Self { re: f32x8::splat(simd, re), im: f32x8::splat(simd, im) }
-    }
-
-    #[inline(always)]
-    pub fn load(simd: S, points: &Points) -> Self {
-        Self { re: f32x8::load_array_ref(simd, &points.re), im: f32x8::load_array_ref(simd, &points.im) }
+    pub fn zero(simd: S) -> Self {
+        [0.0; 2].load(simd)
     }
 
     #[inline(always)]

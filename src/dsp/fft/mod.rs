@@ -9,16 +9,19 @@
 //! So there is no pass to untangle a real spectrum from a complex one, no special bin at 0 Hz or Nyquist, and no bit
 //! reversal: the bins are left in whatever order they fall.
 //!
-//! The first *outer passes* sweep the whole array and can be cut into parts. They leave independent *tiles*, each of
-//! which is finished while it is in the first-level cache.
+//! The work is a series of *passes*, each in as many *parts* as there are *tiles*. The outer passes sweep the whole
+//! array and leave the tiles independent. The last one finishes each tile while it is in the first-level cache.
 
 mod butterflies;
 mod complex;
+mod transpose;
 mod twiddles;
+
+use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-pub use complex::{Complex, LANES, Points};
+pub use complex::{Complex, LANES, Load, Points};
 use twiddles::{LeafTwiddles, Node, Twiddle};
 
 const LEAF_SIZE: usize = LANES * LANES;
@@ -29,29 +32,29 @@ pub const MAX_TILE_SIZE: usize = 1_024;
 pub struct Fft {
     size: usize,
     outer_pass_count: usize,
-    /// Indexed by radix-4 pass, then by node.
-    passes: Vec<Vec<[Twiddle; 3]>>,
+    /// Indexed by the depth in the tree of radix-4 splits, then by node.
+    splits: Vec<Vec<[Twiddle; 3]>>,
     leaves: Vec<LeafTwiddles>,
 }
 
 impl Fft {
     /// Plans for `size` complex points, which must be a power of four and at least 64.
     pub fn new(size: usize) -> Self {
-        let (mut nodes, mut passes) = (vec![Node::ROOT], Vec::new());
+        let (mut nodes, mut splits) = (vec![Node::ROOT], Vec::new());
         while nodes.len() * LEAF_SIZE < size {
-            passes.push(nodes.iter().map(|node| node.radix_4_twiddles()).collect());
+            splits.push(nodes.iter().map(|node| node.radix_4_twiddles()).collect());
             nodes = nodes.into_iter().flat_map(Node::quarters).collect();
         }
         assert_eq!(nodes.len() * LEAF_SIZE, size);
         let outer_pass_count = size.div_ceil(MAX_TILE_SIZE).ilog(4) as usize;
-        Self { size, outer_pass_count, passes, leaves: nodes.into_iter().map(Node::leaf_twiddles).collect() }
+        Self { size, outer_pass_count, splits, leaves: nodes.into_iter().map(Node::leaf_twiddles).collect() }
     }
 
-    pub fn outer_pass_count(&self) -> usize {
-        self.outer_pass_count
+    pub fn pass_count(&self) -> usize {
+        self.outer_pass_count + 1
     }
 
-    /// The number of tiles, and of parts in an outer pass.
+    /// The number of tiles, and of parts in a pass.
     pub fn tile_count(&self) -> usize {
         1 << (2 * self.outer_pass_count)
     }
@@ -61,33 +64,46 @@ impl Fft {
         self.size.min(MAX_TILE_SIZE) / LANES
     }
 
-    /// The whole forward transform: every part of each outer pass in turn, then every tile. The inverse takes the same
-    /// steps backwards, and gives the samples times the size.
+    /// The whole forward transform.
     pub fn forward(&self, level: Level, data: &mut [Points]) {
-        for pass in 0..self.outer_pass_count {
-            (0..self.tile_count()).for_each(|part| self.outer_pass::<true>(level, data, pass, part));
+        for pass in 0..self.pass_count() {
+            (0..self.tile_count()).for_each(|part| self.step::<true>(level, data, pass, part));
         }
-        (0..self.tile_count()).for_each(|tile| self.tile::<true>(level, data, tile));
     }
 
-    pub fn outer_pass<const FORWARD: bool>(&self, level: Level, data: &mut [Points], pass: usize, part: usize) {
+    /// One part of one pass. The inverse takes the passes backwards, and gives the samples times the size.
+    #[inline]
+    pub fn step<const FORWARD: bool>(&self, level: Level, data: &mut [Points], pass: usize, part: usize) {
+        if pass < self.outer_pass_count {
+            self.outer_pass::<FORWARD>(level, data, pass, part);
+        } else {
+            let tile = &mut data[part * self.tile_len()..][..self.tile_len()];
+            dispatch!(level, simd => self.tile_kernel::<_, FORWARD>(simd, tile, part));
+        }
+    }
+
+    /// The stretches of the array that a part of pass 0 works on. Samples are best copied in just before that step,
+    /// and out just after its inverse, while they are in the cache anyway.
+    #[inline]
+    pub fn stretches(&self, part: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (count, len) = if self.outer_pass_count == 0 { (1, self.tile_len()) } else { (4, self.tile_len() / 4) };
+        let quarter_len = self.size / LANES / 4;
+        (0..count).map(move |quarter| quarter * quarter_len + part * len).map(move |start| start..start + len)
+    }
+
+    fn outer_pass<const FORWARD: bool>(&self, level: Level, data: &mut [Points], pass: usize, part: usize) {
         let node_len = data.len() >> (2 * pass);
         let parts_per_node = self.tile_count() >> (2 * pass);
         let (node, column_count) = (part >> parts_per_node.ilog2(), self.tile_len() / 4);
         let first_column = (part & (parts_per_node - 1)) * column_count;
         let columns = first_column..first_column + column_count;
-        let (data, twiddles) = (&mut data[node * node_len..][..node_len], &self.passes[pass][node]);
+        let (data, twiddles) = (&mut data[node * node_len..][..node_len], &self.splits[pass][node]);
         dispatch!(level, simd => butterflies::radix_4_pass::<_, FORWARD>(simd, data, columns, twiddles));
-    }
-
-    pub fn tile<const FORWARD: bool>(&self, level: Level, data: &mut [Points], tile: usize) {
-        let data = &mut data[tile * self.tile_len()..][..self.tile_len()];
-        dispatch!(level, simd => self.tile_kernel::<_, FORWARD>(simd, data, tile));
     }
 
     #[inline(always)]
     fn tile_kernel<S: Simd, const FORWARD: bool>(&self, simd: S, data: &mut [Points], tile: usize) {
-        let inner_passes = &self.passes[self.outer_pass_count..];
+        let inner_passes = &self.splits[self.outer_pass_count..];
         if FORWARD {
             for (depth, twiddles) in inner_passes.iter().enumerate() {
                 inner_pass::<S, true>(simd, data, tile, depth, twiddles);
@@ -148,11 +164,10 @@ mod tests {
             for level in simd_levels() {
                 let mut data = spectrum(&fft, level, &signal);
                 for (a, b) in data.iter_mut().zip(spectrum(&fft, level, &response)) {
-                    dispatch!(level, simd => Complex::load(simd, a).times(Complex::load(simd, &b)).store(a));
+                    dispatch!(level, simd => a.load(simd).times(b.load(simd)).store(a));
                 }
-                (0..fft.tile_count()).for_each(|tile| fft.tile::<false>(level, &mut data, tile));
-                for pass in (0..fft.outer_pass_count()).rev() {
-                    (0..fft.tile_count()).for_each(|part| fft.outer_pass::<false>(level, &mut data, pass, part));
+                for pass in (0..fft.pass_count()).rev() {
+                    (0..fft.tile_count()).for_each(|part| fft.step::<false>(level, &mut data, pass, part));
                 }
                 let samples = data.iter().flat_map(|points| points.re).chain(data.iter().flat_map(|points| points.im));
                 let actual: Vec<f32> = samples.map(|sample| sample / size as f32).collect();
