@@ -40,4 +40,5 @@ pub use error::{Error, Result};
 #[doc(hidden)]
 pub mod internals {
     pub use crate::cli::main as run_command_line;
+    pub use crate::room::{Geometry, Mesh, RoomFile};
 }

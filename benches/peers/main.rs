@@ -3,6 +3,7 @@
 mod harness;
 
 mod convolver;
+mod rays;
 
 use std::process::ExitCode;
 
@@ -10,6 +11,7 @@ const TOPICS: &[(&str, fn())] = &[
     ("convolver-cpu", convolver::cpu),
     ("convolver-worst-block", convolver::worst_block),
     ("convolver-upkeep", convolver::upkeep),
+    ("rays", rays::closest_hit),
 ];
 
 fn main() -> ExitCode {

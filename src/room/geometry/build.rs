@@ -1,81 +1,102 @@
-//! Builds the hierarchy from the top, by the surface area heuristic.
+//! Builds the wide hierarchy: a binary tree, collapsed in the way that costs a random ray least.
+//!
+//! The collapse is the dynamic programme of Ylitie, Karras and Laine, "Efficient Incoherent Ray Traversal on GPUs
+//! Through Compressed Wide BVHs" (2017).
+
+use std::ops::Range;
 
 use super::Bounds;
-use super::bvh::{Bvh, Link, MAX_DEPTH, Node, WIDTH};
+use super::bvh::{Bvh, Link, Node, WIDTH};
 use super::facet::{Facet, FacetPacket};
+use super::split::{Piece, split};
 
-const BIN_COUNT: usize = 32;
-
-#[derive(Clone, Copy)]
-struct Piece {
-    bounds: Bounds,
-    facet: u32,
-}
+/// The time to test a packet, against 1 for a node.
+const PACKET_COST: f32 = 1.0;
+/// Fewer facets than this are never split, or most of every packet would be empty.
+const MIN_SPLIT: usize = 5;
 
 pub(super) fn build(facets: &[Facet], margin_m: f32) -> Bvh {
-    let mut pieces: Vec<Piece> = facets
-        .iter()
-        .zip(0..)
-        .map(|(each, facet)| Piece { bounds: each.bounds().grown(2.0 * margin_m), facet })
-        .collect();
-    let mut bvh = Bvh { root: Link::default(), nodes: Vec::new(), packets: Vec::new() };
-    bvh.root = add(&mut bvh, &mut pieces, facets, margin_m, 0);
-    bvh
-}
-
-fn around(pieces: &[Piece]) -> Bounds {
-    pieces.iter().fold(Bounds::EMPTY, |bounds, piece| bounds.union(piece.bounds))
-}
-
-fn add(bvh: &mut Bvh, pieces: &mut [Piece], facets: &[Facet], margin_m: f32, depth: usize) -> Link {
-    if pieces.len() <= WIDTH {
-        bvh.packets.push(FacetPacket::new(pieces.iter().map(|piece| &facets[piece.facet as usize]), margin_m));
-        return Link::to_packet(bvh.packets.len() - 1);
-    }
-    let must_balance = depth + 8 >= MAX_DEPTH;
-    let mut groups = vec![(around(pieces), pieces)];
-    while groups.len() < WIDTH {
-        let weight = |at: usize| if must_balance { groups[at].1.len() as f32 } else { groups[at].0.half_area() };
-        let large = (0..groups.len()).filter(|&at| groups[at].1.len() > WIDTH);
-        let Some(largest) = large.max_by(|&a, &b| weight(a).total_cmp(&weight(b))) else { break };
-        let (_, group) = groups.swap_remove(largest);
-        let middle = if must_balance { None } else { partition(group) }.unwrap_or(group.len() / 2);
-        let (low, high) = group.split_at_mut(middle);
-        groups.extend([(around(low), low), (around(high), high)]);
-    }
-    let children: Vec<_> =
-        groups.into_iter().map(|(bounds, group)| (bounds, add(bvh, group, facets, margin_m, depth + 1))).collect();
-    bvh.nodes.push(Node::new(&children));
-    Link::to_node(bvh.nodes.len() - 1)
-}
-
-fn partition(pieces: &mut [Piece]) -> Option<usize> {
-    let centres = Bounds::around(pieces.iter().map(|piece| piece.bounds.centre()));
-    let bin_of = |piece: &Piece, axis: usize| {
-        let share = (piece.bounds.centre() - centres.min)[axis] / centres.size()[axis];
-        ((share * BIN_COUNT as f32) as usize).min(BIN_COUNT - 1)
+    // Twice the margin, to cover the rounding of the box test too.
+    let piece = |(facet, index): (&Facet, u32)| Piece { bounds: facet.bounds().grown(2.0 * margin_m), facet: index };
+    let mut builder = Builder {
+        facets,
+        margin_m,
+        pieces: facets.iter().zip(0..).map(piece).collect(),
+        branches: Vec::new(),
+        bvh: Bvh { root: Link::default(), nodes: Vec::new(), packets: Vec::new() },
     };
-    let mut best = (f32::INFINITY, None);
-    for axis in 0..3 {
-        let mut bins = [(Bounds::EMPTY, 0usize); BIN_COUNT];
-        for piece in pieces.iter() {
-            let bin = &mut bins[bin_of(piece, axis)];
-            *bin = (bin.0.union(piece.bounds), bin.1 + 1);
-        }
-        let merge = |a: (Bounds, usize), b: (Bounds, usize)| (a.0.union(b.0), a.1 + b.1);
-        let mut above = bins;
-        (0..BIN_COUNT - 1).rev().for_each(|bin| above[bin] = merge(bins[bin], above[bin + 1]));
-        let mut below = bins[0];
-        for border in 1..BIN_COUNT {
-            let cost: f32 =
-                [below, above[border]].iter().map(|side| side.0.half_area() * side.1.div_ceil(WIDTH) as f32).sum();
-            if below.1 > 0 && above[border].1 > 0 && cost < best.0 {
-                best = (cost, Some((axis, border, below.1)));
+    let root = builder.grow(0..facets.len(), 0);
+    Bvh { root: builder.emit(root), ..builder.bvh }
+}
+
+/// A subtree of the binary tree.
+struct Branch {
+    bounds: Bounds,
+    pieces: Range<usize>,
+    halves: Option<[usize; 2]>,
+    /// At index `n`, its least cost when it may fill `n + 1` lanes of its parent.
+    costs: [f32; WIDTH],
+}
+
+struct Builder<'a> {
+    facets: &'a [Facet],
+    margin_m: f32,
+    pieces: Vec<Piece>,
+    branches: Vec<Branch>,
+    bvh: Bvh,
+}
+
+impl Builder<'_> {
+    fn grow(&mut self, pieces: Range<usize>, depth: usize) -> usize {
+        let bounds = self.pieces[pieces.clone()].iter().fold(Bounds::EMPTY, |all, piece| all.union(piece.bounds));
+        let packet_cost = if pieces.len() <= WIDTH { PACKET_COST * bounds.half_area() } else { f32::INFINITY };
+        let mut branch = Branch { bounds, pieces: pieces.clone(), halves: None, costs: [packet_cost; WIDTH] };
+        if pieces.len() >= MIN_SPLIT {
+            let middle = pieces.start + split(&mut self.pieces[pieces.clone()], depth);
+            let halves = [pieces.start..middle, middle..pieces.end].map(|half| self.grow(half, depth + 1));
+            branch.halves = Some(halves);
+            branch.costs[0] = packet_cost.min(bounds.half_area() + self.share(halves, WIDTH).1);
+            for lanes in 2..=WIDTH {
+                branch.costs[lanes - 1] = branch.costs[0].min(self.share(halves, lanes).1);
             }
-            below = merge(below, bins[border]);
+        }
+        self.branches.push(branch);
+        self.branches.len() - 1
+    }
+
+    /// How many of `lanes` the first half should get, and what both then cost.
+    fn share(&self, halves: [usize; 2], lanes: usize) -> (usize, f32) {
+        let [first, second] = halves.map(|half| &self.branches[half].costs);
+        let options = (1..lanes).map(|given| (given, first[given - 1] + second[lanes - given - 1]));
+        options.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((1, f32::INFINITY))
+    }
+
+    /// Adds a branch to the hierarchy as one packet or one node.
+    fn emit(&mut self, branch: usize) -> Link {
+        let Branch { ref pieces, halves, .. } = self.branches[branch];
+        match halves.filter(|_| pieces.len() > WIDTH) {
+            Some(halves) => {
+                let mut children = Vec::new();
+                self.emit_halves(halves, WIDTH, &mut children);
+                self.bvh.nodes.push(Node::new(&children));
+                Link::to_node(self.bvh.nodes.len() - 1)
+            }
+            None => {
+                let facets = self.pieces[pieces.clone()].iter().map(|piece| &self.facets[piece.facet as usize]);
+                self.bvh.packets.push(FacetPacket::new(facets, self.margin_m));
+                Link::to_packet(self.bvh.packets.len() - 1)
+            }
         }
     }
-    let (axis, border, count) = best.1?;
-    pieces.sort_by_key(|piece| bin_of(piece, axis) >= border);
-    Some(count)
+
+    fn emit_halves(&mut self, halves: [usize; 2], lanes: usize, children: &mut Vec<(Bounds, Link)>) {
+        let (first_lanes, _) = self.share(halves, lanes);
+        for (half, lanes) in halves.into_iter().zip([first_lanes, lanes - first_lanes]) {
+            let Branch { bounds, halves, costs, .. } = self.branches[half];
+            match halves.filter(|_| costs[lanes - 1] < costs[0]) {
+                Some(halves) => self.emit_halves(halves, lanes, children),
+                None => children.push((bounds, self.emit(half))),
+            }
+        }
+    }
 }

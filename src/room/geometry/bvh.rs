@@ -5,12 +5,10 @@ use fearless_simd::prelude::*;
 use glam::Vec3;
 
 use super::facet::FacetPacket;
+use super::stack::{self, Stack, Visit};
 use super::{Bounds, Hit};
 
 pub(super) const WIDTH: usize = 8;
-/// The builder keeps to this, which bounds the stack.
-pub(super) const MAX_DEPTH: usize = 18;
-const STACK_SIZE: usize = (MAX_DEPTH * (WIDTH - 1) + 1).next_power_of_two();
 /// Stands in for a direction's zero, whose reciprocal would make NaN of a box's side.
 const TINY: f32 = 1e-20;
 
@@ -25,7 +23,7 @@ pub(super) struct Bvh {
 
 /// The index of a node, or of a packet if the top bit is set.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Link(u32);
+pub(super) struct Link(pub u32);
 
 impl Link {
     const PACKET: u32 = 1 << 31;
@@ -75,6 +73,24 @@ impl Node {
         let exit_m =
             (self.crossing(ray, 0, true).min(self.crossing(ray, 1, true))).min(self.crossing(ray, 2, true).min(max_m));
         (entry_m, entry_m.simd_le(exit_m).to_bitmask() as u32)
+    }
+
+    /// Puts the children in `lanes` on the stack, the nearest last, but for the very nearest, which it returns.
+    #[inline(always)]
+    fn descend_nearest(&self, entries_m: Lanes, mut lanes: u32, stack: &mut Stack) -> Link {
+        let first = take_lane(&mut lanes);
+        if lanes == 0 {
+            return self.children[first];
+        }
+        let mut nearest = Visit::new(entries_m[first], self.children[first]);
+        let mut pushed = 0;
+        while lanes != 0 {
+            let lane = take_lane(&mut lanes);
+            let other = Visit::new(entries_m[lane], self.children[lane]);
+            stack.push_sorted(nearest.max(other), pushed);
+            (nearest, pushed) = (nearest.min(other), pushed + 1);
+        }
+        nearest.link()
     }
 
     #[inline(always)]
@@ -130,8 +146,8 @@ impl Bvh {
     #[inline(always)]
     pub fn closest_hit<S: Simd>(&self, simd: S, origin: Vec3, direction: Vec3, max_m: f32) -> Option<Hit> {
         let ray = Ray::new(simd, origin, direction)?;
-        let mut stack = [(0.0, Link::default()); STACK_SIZE];
-        let mut height = 0;
+        let mut slots = stack::slots();
+        let mut stack = Stack::new(&mut slots);
         let (mut nearest_m, mut nearest) = (max_m, None);
         let mut link = self.root;
         'walk: loop {
@@ -145,34 +161,15 @@ impl Bvh {
                 }
             } else {
                 let node = &self.nodes[link.index()];
-                let (entries_m, mut lanes) = node.intersect(&ray, f32x8::splat(simd, nearest_m));
+                let (entries_m, lanes) = node.intersect(&ray, f32x8::splat(simd, nearest_m));
                 if lanes != 0 {
-                    let lane = take_lane(&mut lanes);
-                    let mut first = (entries_m[lane], node.children[lane]);
-                    let floor = height;
-                    while lanes != 0 {
-                        let lane = take_lane(&mut lanes);
-                        let other = (entries_m[lane], node.children[lane]);
-                        let later;
-                        (first, later) =
-                            std::hint::select_unpredictable(other.0 < first.0, (other, first), (first, other));
-                        let mut slot = height;
-                        while slot > floor && stack[(slot - 1) % STACK_SIZE].0 < later.0 {
-                            stack[slot % STACK_SIZE] = stack[(slot - 1) % STACK_SIZE];
-                            slot -= 1;
-                        }
-                        stack[slot % STACK_SIZE] = later;
-                        height += 1;
-                    }
-                    link = first.1;
+                    link = node.descend_nearest(entries_m.to_array(), lanes, &mut stack);
                     continue;
                 }
             }
-            while height > 0 {
-                height -= 1;
-                let (entry_m, next) = stack[height % STACK_SIZE];
-                if entry_m < nearest_m {
-                    link = next;
+            while let Some(visit) = stack.pop() {
+                if visit.entry_m() < nearest_m {
+                    link = visit.link();
                     continue 'walk;
                 }
             }
@@ -182,12 +179,13 @@ impl Bvh {
         }
     }
 
+    /// Any face will do, so the children need no order.
     #[inline(always)]
     pub fn hits_any<S: Simd>(&self, simd: S, origin: Vec3, direction: Vec3, max_m: f32) -> bool {
         let Some(ray) = Ray::new(simd, origin, direction) else { return false };
         let max_m = f32x8::splat(simd, max_m);
-        let mut stack = [Link::default(); STACK_SIZE];
-        let mut height = 0;
+        let mut slots = stack::slots();
+        let mut stack = Stack::new(&mut slots);
         let mut link = self.root;
         loop {
             if link.is_packet() {
@@ -200,17 +198,13 @@ impl Bvh {
                 if lanes != 0 {
                     link = node.children[take_lane(&mut lanes)];
                     while lanes != 0 {
-                        stack[height % STACK_SIZE] = node.children[take_lane(&mut lanes)];
-                        height += 1;
+                        stack.push(Visit::new(0.0, node.children[take_lane(&mut lanes)]));
                     }
                     continue;
                 }
             }
-            if height == 0 {
-                return false;
-            }
-            height -= 1;
-            link = stack[height % STACK_SIZE];
+            let Some(visit) = stack.pop() else { return false };
+            link = visit.link();
         }
     }
 }

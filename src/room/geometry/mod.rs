@@ -7,6 +7,8 @@ mod build;
 mod bvh;
 mod facet;
 mod planes;
+mod split;
+mod stack;
 #[cfg(test)]
 mod tests;
 
