@@ -72,6 +72,19 @@ pub(super) fn read(
     Ok((mesh, names))
 }
 
+/// The first three of a text file's fields.
+fn read_point<'a>(mut fields: impl Iterator<Item = &'a str>) -> Result<DVec3> {
+    let mut coordinate = || {
+        let Some(field) = fields.next() else { bail!("a vertex needs three coordinates; export the mesh again") };
+        // Spaces part the fields, so a comma can only be an exporter's decimal comma.
+        match field.parse().or_else(|_| field.replace(',', ".").parse::<f64>()) {
+            Ok(value) if value.is_finite() => Ok(value),
+            _ => bail!("`{field}` is not a coordinate; export the mesh again"),
+        }
+    };
+    Ok(DVec3::new(coordinate()?, coordinate()?, coordinate()?))
+}
+
 fn doubt_about_units(mesh: &Mesh) -> Option<String> {
     let size_m = mesh.bounds().size();
     let is_usual = USUAL_LENGTHS_M.contains(&size_m.max_element()) && size_m.min_element() <= MAX_USUAL_HEIGHT_M;

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use glam::DVec3;
 
 use super::builder::{MeshBuilder, UNNAMED_MATERIAL};
+use super::read_point;
 use crate::Result;
 use crate::error::{Context, bail, ensure};
 use crate::room::mesh::check_triangle_count;
@@ -36,12 +37,9 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn read_statement(&mut self, statement: &str) -> Result<()> {
         let (keyword, rest) = statement.split_once(char::is_whitespace).unwrap_or((statement, ""));
-        let mut fields = rest.split_whitespace().take_while(|field| !field.starts_with('#'));
+        let fields = rest.split_whitespace().take_while(|field| !field.starts_with('#'));
         match keyword {
-            "v" => {
-                let mut next = || coordinate(fields.next());
-                self.vertices.push(DVec3::new(next()?, next()?, next()?));
-            }
+            "v" => self.vertices.push(read_point(fields)?),
             "f" => {
                 let corners = fields.map(|field| self.corner(field)).collect::<Result<Vec<_>>>()?;
                 self.builder.add_face(&corners, &self.material)?;
@@ -71,14 +69,5 @@ impl Reader<'_> {
                 bail!("a face uses vertex `{written}`, but there are {}; export the mesh again", self.vertices.len())
             }
         }
-    }
-}
-
-fn coordinate(field: Option<&str>) -> Result<f64> {
-    let Some(field) = field else { bail!("a vertex needs three coordinates; export the mesh again") };
-    // Spaces part the fields, so a comma can only be an exporter's decimal comma.
-    match field.parse().or_else(|_| field.replace(',', ".").parse::<f64>()) {
-        Ok(value) if value.is_finite() => Ok(value),
-        _ => bail!("`{field}` is not a coordinate; export the mesh again"),
     }
 }

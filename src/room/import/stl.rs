@@ -1,36 +1,50 @@
-//! STL, binary or text. It has no materials.
-
-use std::io::Cursor;
+//! STL, binary or text. It has no materials, but a text file's solids have names, which serve as such.
 
 use glam::Vec3;
 
 use super::builder::{MeshBuilder, UNNAMED_MATERIAL};
+use super::read_point;
 use crate::Result;
-use crate::error::Context;
+use crate::error::{Context, ensure};
 use crate::room::mesh::check_triangle_count;
 
-const HEADER_BYTES: usize = 80;
-const COUNT_BYTES: usize = 4;
+const COMMENT_BYTES: usize = 80;
+/// A normal, three corners and two spare bytes.
 const TRIANGLE_BYTES: usize = 50;
 
 pub(super) fn read(bytes: &[u8], builder: &mut MeshBuilder) -> Result<()> {
-    const DAMAGED: &str = "this is not a whole STL file";
-    let mut bytes = Cursor::new(bytes.to_vec());
-    if let Some(count) = binary_triangle_count(bytes.get_ref()) {
-        check_triangle_count(count)?;
-        // Many programs start a binary file's comment with `solid`, which would pass for the text format.
-        bytes.get_mut()[..HEADER_BYTES].fill(0);
+    // Many binary files start with `solid` as text files do, so the length decides.
+    match bytes.get(COMMENT_BYTES..).and_then(<[u8]>::split_first_chunk) {
+        Some((count, triangles)) if triangles.len() / TRIANGLE_BYTES == u32::from_le_bytes(*count) as usize => {
+            read_binary(triangles.as_chunks().0, builder)
+        }
+        _ => read_text(&encoding_rs::UTF_8.decode(bytes).0, builder),
     }
-    for triangle in stl_io::create_stl_reader(&mut bytes).within(DAMAGED)? {
-        let corners = triangle.within(DAMAGED)?.vertices.map(|vertex| Vec3::from_array(vertex.0).as_dvec3());
-        builder.add_face(&corners, UNNAMED_MATERIAL)?;
-    }
-    Ok(())
 }
 
-/// The header's count, if the file is as long as a binary one with that count.
-fn binary_triangle_count(bytes: &[u8]) -> Option<usize> {
-    let (count, triangles) = bytes.get(HEADER_BYTES..)?.split_first_chunk::<COUNT_BYTES>()?;
-    let count = u32::from_le_bytes(*count) as usize;
-    (triangles.len() / TRIANGLE_BYTES == count).then_some(count)
+fn read_binary(triangles: &[[u8; TRIANGLE_BYTES]], builder: &mut MeshBuilder) -> Result<()> {
+    check_triangle_count(triangles.len())?;
+    triangles.iter().try_for_each(|triangle| {
+        let (numbers, _) = triangle.as_chunks();
+        let corner = |first: usize| Vec3::from_array([0, 1, 2].map(|axis| f32::from_le_bytes(numbers[first + axis])));
+        builder.add_face(&[3, 6, 9].map(|first| corner(first).as_dvec3()), UNNAMED_MATERIAL)
+    })
+}
+
+fn read_text(text: &str, builder: &mut MeshBuilder) -> Result<()> {
+    let (mut solid, mut corners, mut is_whole) = (UNNAMED_MATERIAL, Vec::new(), false);
+    for (line, number) in text.lines().map(str::trim).zip(1..) {
+        let (keyword, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        match keyword.to_ascii_lowercase().as_str() {
+            "solid" => (solid, is_whole) = (if rest.is_empty() { UNNAMED_MATERIAL } else { rest.trim() }, false),
+            "vertex" => corners.push(read_point(rest.split_whitespace()).within(format_args!("line {number}"))?),
+            "endfacet" => {
+                builder.add_face(&std::mem::take(&mut corners), solid).within(format_args!("line {number}"))?
+            }
+            "endsolid" => is_whole = true,
+            _ => {}
+        }
+    }
+    ensure!(is_whole, "the file is cut short or is not STL; export it again");
+    Ok(())
 }

@@ -28,6 +28,9 @@ pub(super) enum MaterialEntry {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a library name, or an object with absorption, scattering and transmission")]
 pub(super) struct Figures {
+    /// A library material that supplies the figures that are not given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    base: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     absorption: Option<Shares>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,15 +99,18 @@ fn warn_of_guess(names: &[String], guess: &str, warnings: &mut Vec<String>) {
     warnings.push(format!("guessed {guess} for {shown}; to choose, list each under `materials`"));
 }
 
+fn from_library(name: &str) -> Result<Material> {
+    let Some(material) = Material::from_library(&library_spelling(name)) else {
+        let nearest = json::nearest_name(name, material_names()).unwrap_or_default();
+        bail!("the library has no `{name}`; the nearest is `{nearest}`, and `roomwalk list` shows them all");
+    };
+    Ok(material)
+}
+
 impl MaterialEntry {
     fn material(&self) -> Result<Material> {
         match self {
-            Self::Library(name) => Material::from_library(&library_spelling(name)).ok_or_else(|| {
-                let nearest = json::nearest_name(name, material_names()).unwrap_or_default();
-                crate::Error::new(format_args!(
-                    "the library has no `{name}`; the nearest is `{nearest}`, and `roomwalk list` shows them all"
-                ))
-            }),
+            Self::Library(name) => from_library(name),
             Self::Figures(figures) => figures.material(),
         }
     }
@@ -112,16 +118,17 @@ impl MaterialEntry {
 
 impl Figures {
     fn material(&self) -> Result<Material> {
-        let bands = |shares: &Option<Shares>| shares.as_ref().map(|shares| shares.bands);
-        // What gets through does not come back, so a transmission is an absorption too.
-        let Some(absorption) = bands(&self.absorption).or(bands(&self.transmission)) else {
-            bail!("give its `absorption`, from 0 to 1");
+        let base = match (&self.base, &self.absorption, &self.transmission) {
+            (Some(name), ..) => from_library(name)?,
+            (None, None, None) => bail!("give its `absorption`, from 0 to 1, or a library name as its `base`"),
+            _ => Material::uniform("", 0.0, DEFAULT_SCATTERING),
         };
+        let given_or = |shares: &Option<Shares>, usual| shares.as_ref().map_or(usual, |shares| shares.bands);
         Ok(Material {
-            name: String::new(),
-            absorption,
-            scattering: bands(&self.scattering).unwrap_or([DEFAULT_SCATTERING; BAND_COUNT]),
-            transmission: bands(&self.transmission).unwrap_or_default(),
+            absorption: given_or(&self.absorption, base.absorption),
+            scattering: given_or(&self.scattering, base.scattering),
+            transmission: given_or(&self.transmission, base.transmission),
+            ..base
         })
     }
 }
