@@ -1,12 +1,36 @@
 //! Chooses where the bake listens (probes), where it plays (emitters), and where a listener and a source start.
+//!
+//! Winding cannot be trusted to tell air from solid, so the mesh is surveyed with rays instead:
+//!
+//! 1. [`columns`] cuts vertical lines into gaps between faces, and joins gaps that see each other into spaces.
+//! 2. [`floor`] stands a person in each gap that is high enough, and links neighbours that they could step to.
+//! 3. [`habitable`] rules out roofs, ledges and the insides of solids.
+//! 4. [`regions`] divides what is left at its narrow places, the doorways.
+//! 5. [`probes`], [`emitters`] and [`spots`] pick from those places.
+
+mod columns;
+mod emitters;
+mod floor;
+mod habitable;
+mod probes;
+mod regions;
+mod sets;
+mod spots;
+#[cfg(test)]
+mod tests;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+use self::columns::{Columns, Grid};
+use self::floor::Floor;
+use self::regions::Regions;
 use super::{Geometry, ProbeLayout, Recipe};
 use crate::Result;
 use crate::error::ensure;
-use crate::limits::MAX_PROBES;
+
+/// Around a mesh with no floor, people stand this far out on an imagined one.
+const APRON_M: f32 = 4.0;
 
 /// The places of a bake, and what was learnt of the room in choosing them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,7 +40,7 @@ pub struct Placement {
     pub spots: Spots,
     /// The usual distance from a probe to its neighbours.
     pub probe_spacing_m: f32,
-    /// The air in the room, without its solids. Under open sky, that within the mesh's bounds.
+    /// The air in the room, without its solids. Under open sky, that up to the top of the mesh.
     pub volume_m3: f32,
 }
 
@@ -30,30 +54,57 @@ pub struct Spots {
 
 /// Fills in whatever the recipe leaves open.
 pub fn place(recipe: &Recipe, geometry: &Geometry) -> Result<Placement> {
-    let bounds = geometry.bounds();
-    let size = bounds.size();
-    let grid = |spacing_m: f32| -> Result<Vec<Vec3>> {
-        let [columns, rows] = [size.x, size.y].map(|side| (side / spacing_m).round().max(1.0));
-        ensure!(columns * rows <= MAX_PROBES as f32, "probes: the limit is {MAX_PROBES}");
-        let point = |index: u32| {
-            let (x, y) = ((index % columns as u32) as f32 + 0.5, (index / columns as u32) as f32 + 0.5);
-            bounds.min + Vec3::new(x * size.x / columns, y * size.y / rows, (0.7 * size.z).min(1.6))
-        };
-        Ok((0..(columns * rows) as u32).map(point).collect())
+    let given = given_places(recipe);
+    let mut survey = Survey::new(geometry, &given, f32::INFINITY)?;
+    if let ProbeLayout::Spacing(spacing_m) = recipe.probes {
+        probes::check_spacing(spacing_m, survey.floor.area_m2())?;
+        if spacing_m < 2.0 * survey.floor.step_m {
+            survey = Survey::new(geometry, &given, 0.5 * spacing_m)?;
+        }
+    }
+    let Survey { floor, volume_m3 } = survey;
+    let regions = Regions::new(&floor);
+    let (probes, probe_spacing_m) = match &recipe.probes {
+        ProbeLayout::Automatic => probes::within_budget(&floor, &regions, geometry)?,
+        &ProbeLayout::Spacing(spacing_m) => (probes::spaced(&floor, &regions, geometry, spacing_m)?, spacing_m),
+        ProbeLayout::Positions(positions) => (positions.clone(), probes::spacing_of(positions, &floor)),
     };
-    let probe_spacing_m = match recipe.probes {
-        ProbeLayout::Spacing(spacing_m) => spacing_m,
-        _ => (size.x * size.y / 200.0).sqrt().max(1.5),
-    };
-    let probes = match &recipe.probes {
-        ProbeLayout::Positions(positions) => positions.clone(),
-        _ => grid(probe_spacing_m)?,
-    };
-    let emitters = recipe.emitters.clone().map_or_else(|| grid(2.7 * probe_spacing_m), Ok)?;
-    let spots = Spots {
-        listener: recipe.spots.listener.unwrap_or(probes[probes.len() / 2]),
-        yaw_deg: recipe.spots.yaw_deg.unwrap_or(0.0),
-        source: recipe.spots.source.unwrap_or(emitters[0]),
-    };
-    Ok(Placement { probes, emitters, spots, probe_spacing_m, volume_m3: size.element_product() })
+    let automatic_emitters = || emitters::spread(&floor, &regions, geometry, recipe.spots.source);
+    let emitters = recipe.emitters.clone().unwrap_or_else(automatic_emitters);
+    let spots = spots::choose(&recipe.spots, &floor, &regions.members[0], geometry);
+    Ok(Placement { probes, emitters, spots, probe_spacing_m, volume_m3 })
+}
+
+/// Wherever the user puts something there is air, whatever it looks like.
+fn given_places(recipe: &Recipe) -> Vec<Vec3> {
+    let mut places = recipe.emitters.clone().unwrap_or_default();
+    if let ProbeLayout::Positions(positions) = &recipe.probes {
+        places.extend(positions);
+    }
+    places.extend(recipe.spots.listener.into_iter().chain(recipe.spots.source));
+    places
+}
+
+/// Where people can be, and how much air is around them.
+struct Survey {
+    floor: Floor,
+    volume_m3: f32,
+}
+
+impl Survey {
+    fn new(geometry: &Geometry, given: &[Vec3], max_step_m: f32) -> Result<Self> {
+        let bounds = geometry.bounds();
+        let mut survey = Self::of(&Columns::new(geometry, Grid::new(bounds, max_step_m), None), geometry, given);
+        if survey.floor.stands.is_empty() {
+            let grid = Grid::new(bounds.grown(APRON_M), max_step_m);
+            survey = Self::of(&Columns::new(geometry, grid, Some(bounds.min.z)), geometry, given);
+        }
+        ensure!(!survey.floor.stands.is_empty(), "there is nowhere to stand in this mesh; check its `units` and `up`");
+        Ok(survey)
+    }
+
+    fn of(columns: &Columns, geometry: &Geometry, given: &[Vec3]) -> Self {
+        let floor = habitable::only(Floor::new(columns, geometry), columns, geometry, given);
+        Self { volume_m3: columns.volume_m3(floor.stands.iter().map(|stand| stand.gap)), floor }
+    }
 }
