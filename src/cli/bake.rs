@@ -9,7 +9,7 @@ use crate::Result;
 use crate::dsp::bands::BAND_CENTRES_HZ;
 use crate::error::Context;
 use crate::files::OutputFile;
-use crate::room::{BakeMonitor, ProbeBundle, Recipe, RoomFile, bake};
+use crate::room::{BakeMonitor, ProbeBundle, Recipe, RoomFile, bake, factory};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,6 +40,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
 }
 
 fn read_recipe(room: &Path, warnings: &mut Vec<String>) -> Result<Recipe> {
+    if let Some(bundle) = room.to_str().and_then(factory::bundle) {
+        return Ok(bundle?.recipe);
+    }
     if ProbeBundle::is_meant_by(room) {
         return Ok(ProbeBundle::read(room)?.recipe);
     }

@@ -10,6 +10,7 @@ mod bundle;
 mod cache;
 mod controls;
 pub mod echogram;
+pub mod factory;
 mod geometry;
 mod import;
 mod material;
