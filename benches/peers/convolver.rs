@@ -1,8 +1,8 @@
 //! The convolver beside fft-convolver's two-stage engine, of which there is one for each output.
 
 use std::hint::black_box;
-use std::time::Instant;
 
+use cpu_time::ThreadTime;
 use fft_convolver::TwoStageFFTConvolver;
 use roomwalk::{Convolver, ResponseSender};
 
@@ -12,7 +12,7 @@ const SECOND: usize = RATE_HZ as usize;
 
 /// A multiple of both engines' longest partitions, so that every pass does the same work.
 const PASS_FRAMES: usize = 65_536;
-const PASSES: usize = 7;
+const PASSES: usize = 5;
 
 /// About six swaps a second, out of step with the partitions.
 const SWAP_INTERVAL_FRAMES: usize = 127 * 64;
@@ -77,7 +77,8 @@ impl Player {
     }
 }
 
-/// The head and tail sizes with which the peer is fastest at this block length: first the tail, then the head.
+/// The head and tail sizes with which the peer is fastest at this block length.
+/// The best head depends little on the tail, and the best tail much on the head, so the head is chosen first.
 fn best_peer_sizes(response: &Response, block_frames: usize, input: &[f32]) -> (usize, usize) {
     let fastest = |candidates: [(usize, usize); 5]| {
         let mut runs = candidates.map(|sizes| {
@@ -88,8 +89,8 @@ fn best_peer_sizes(response: &Response, block_frames: usize, input: &[f32]) -> (
         candidates.into_iter().zip(times).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0
     };
     let head = block_frames.next_power_of_two();
-    let (_, tail) = fastest([2_048, 4_096, 8_192, 16_384, 32_768].map(|tail| (head, tail)));
-    fastest([head / 4, head / 2, head, head * 2, head * 4].map(|head| (head.min(tail), tail)))
+    let (head, _) = fastest([head / 2, head, head * 2, head * 4, head * 8].map(|head| (head, 8_192)));
+    fastest([2_048, 4_096, 8_192, 16_384, 32_768].map(|tail| (head.min(tail), tail)))
 }
 
 fn ms_per_second(pass_s: f64) -> f64 {
@@ -125,14 +126,14 @@ pub fn cpu() {
     }
 }
 
-/// Times each block of a pass by the wall clock, which is the finer one. Every pass does the same work in the same
-/// block, so keeping each block's shortest time takes out interruptions and leaves the engine's own peaks.
+/// Times each block of a pass. Every pass does the same work in the same block, so keeping each block's shortest time
+/// takes out disturbances and leaves the engine's own peaks.
 fn time_blocks(player: &mut Player, input: &[f32], swap_to: Option<&Response>, shortest_us: &mut [f64]) {
     for (index, (block, shortest_us)) in input.chunks(player.block_frames).zip(shortest_us).enumerate() {
         if let Some(response) = swap_to.filter(|_| index % (SWAP_INTERVAL_FRAMES / player.block_frames) == 0) {
             player.swap(response);
         }
-        let start = Instant::now();
+        let start = ThreadTime::now();
         player.play(block);
         *shortest_us = shortest_us.min(start.elapsed().as_secs_f64() * 1e6);
     }

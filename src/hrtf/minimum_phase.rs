@@ -12,9 +12,8 @@ use fearless_simd_macros::simd;
 use super::levels::{Levels, POINT_COUNT, locate};
 
 const LANES: usize = 16;
-/// Enough independent sums to hide the latency of a multiply-add.
-const VECTORS: usize = 4;
-const BATCH: usize = LANES * VECTORS;
+/// Taps that are worked on together: enough independent sums to hide the latency of a multiply-add.
+const GROUP: usize = 4;
 /// The cepstrum's integral takes this many steps for each tap.
 const INTEGRATION_STEPS: usize = 8;
 /// The share of a response over which it is faded out.
@@ -23,11 +22,19 @@ const FADE_SHARE: f32 = 0.25;
 /// One value of each response in a batch.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Batch([f32; BATCH]);
+struct Batch([f32; LANES]);
 
-const ZEROS: Batch = Batch([0.0; BATCH]);
+impl Batch {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> f32x16<S> {
+        f32x16::load_array_ref(simd, &self.0)
+    }
+}
+
+const ZEROS: Batch = Batch([0.0; LANES]);
 
 /// The first `tap_count` taps of the response of each spectrum, one response after another.
+/// The count is a multiple of four.
 pub fn minimum_phase(mut spectra: impl Iterator<Item = Levels>, tap_count: usize, rate_hz: u32) -> Vec<f32> {
     let matrix = cepstrum_matrix(tap_count, rate_hz);
     let fade: Vec<f32> = (0..tap_count).map(|tap| fade_out(tap, tap_count, FADE_SHARE)).collect();
@@ -36,7 +43,7 @@ pub fn minimum_phase(mut spectra: impl Iterator<Item = Levels>, tap_count: usize
     let mut responses = Vec::with_capacity(spectra.size_hint().0 * tap_count);
     loop {
         let mut lane_count = 0;
-        for spectrum in spectra.by_ref().take(BATCH) {
+        for spectrum in spectra.by_ref().take(LANES) {
             levels.iter_mut().zip(spectrum.0).for_each(|(batch, level_db)| batch.0[lane_count] = level_db);
             lane_count += 1;
         }
@@ -85,32 +92,32 @@ fn synthesize<S: Simd>(
     cepstra: &mut [Batch],
     taps: &mut [Batch],
 ) {
-    for (cepstrum, row) in cepstra.iter_mut().zip(matrix) {
-        let mut sums = [f32x16::splat(simd, 0.0); VECTORS];
-        for (levels, &weight) in levels.iter().zip(row) {
-            for (sum, levels) in sums.iter_mut().zip(levels.0.as_chunks().0) {
-                *sum = f32x16::load_array_ref(simd, levels).mul_add(weight, *sum);
+    for (cepstra, rows) in cepstra.as_chunks_mut::<GROUP>().0.iter_mut().zip(matrix.as_chunks::<GROUP>().0) {
+        let mut sums = [f32x16::splat(simd, 0.0); GROUP];
+        for (point, levels) in levels[..POINT_COUNT].iter().enumerate() {
+            for (sum, row) in sums.iter_mut().zip(rows) {
+                *sum = levels.load(simd).mul_add(row[point], *sum);
             }
         }
-        store(sums, 1.0, cepstrum);
+        for (sum, cepstrum) in sums.into_iter().zip(cepstra) {
+            sum.store_array(&mut cepstrum.0);
+        }
     }
     taps[0] = Batch(cepstra[0].0.map(f32::exp));
-    for tap in 1..taps.len() {
-        let mut sums = [f32x16::splat(simd, 0.0); VECTORS];
-        for (cepstrum, earlier) in cepstra[1..].iter().zip(taps[..tap].iter().rev()) {
-            for (vector, sum) in sums.iter_mut().enumerate() {
-                let cepstrum = f32x16::load_array_ref(simd, &cepstrum.0.as_chunks().0[vector]);
-                *sum = cepstrum.mul_add(f32x16::load_array_ref(simd, &earlier.0.as_chunks().0[vector]), *sum);
+    for first in (0..taps.len()).step_by(GROUP) {
+        let mut sums = [f32x16::splat(simd, 0.0); GROUP];
+        for (earlier, cepstra) in taps[..first].iter().rev().zip(cepstra[1..].array_windows::<GROUP>()) {
+            for (sum, cepstrum) in sums.iter_mut().zip(cepstra) {
+                *sum = cepstrum.load(simd).mul_add(earlier.load(simd), *sum);
             }
         }
-        store(sums, 1.0 / tap as f32, &mut taps[tap]);
-    }
-}
-
-#[inline(always)]
-fn store<S: Simd>(sums: [f32x16<S>; VECTORS], scale: f32, batch: &mut Batch) {
-    for (sum, stored) in sums.into_iter().zip(batch.0.as_chunks_mut().0) {
-        (sum * scale).store_array(stored);
+        // What is left are the terms by which the group's taps depend on each other.
+        for (tap, mut sum) in (first..).zip(sums).filter(|&(tap, _)| tap > 0) {
+            for earlier in first..tap {
+                sum = cepstra[tap - earlier].load(simd).mul_add(taps[earlier].load(simd), sum);
+            }
+            (sum * (1.0 / tap as f32)).store_array(&mut taps[tap].0);
+        }
     }
 }
 
@@ -125,8 +132,8 @@ mod tests {
         let levels = Levels::from_fn(|hz| 20.0 * gain_at(&[0.2, -0.5, 1.0], hz.into(), 40_000).log10() as f32);
         let mut expected = [0.0; 64];
         expected[..3].copy_from_slice(&[1.0, -0.5, 0.2]);
-        let responses = minimum_phase(std::iter::repeat_n(levels, BATCH + 1), 64, 40_000);
-        assert_eq!(responses.len(), (BATCH + 1) * 64);
+        let responses = minimum_phase(std::iter::repeat_n(levels, LANES + 1), 64, 40_000);
+        assert_eq!(responses.len(), (LANES + 1) * 64);
         // Straight lines between the grid's points leave about -80 dB.
         assert!(responses.chunks(64).all(|response| residual_db(response, &expected) < -70.0));
     }

@@ -38,12 +38,7 @@ pub struct Bins<S: Simd> {
 impl<S: Simd> Bins<S> {
     #[inline(always)]
     pub fn zero(simd: S) -> Self {
-        Self::splat(simd, [0.0; 2])
-    }
-
-    #[inline(always)]
-    fn splat(simd: S, [real, imaginary]: [f32; 2]) -> Self {
-        Self { real: f32x8::splat(simd, real), imaginary: f32x8::splat(simd, imaginary) }
+        Self { real: f32x8::splat(simd, 0.0), imaginary: f32x8::splat(simd, 0.0) }
     }
 
     #[inline(always)]
@@ -102,7 +97,7 @@ impl<S: Simd> Bins<S> {
 
 /// The weight e^(iπn/128) of sample n = 8 row + lane is split into its row's part and its lane's.
 pub struct Transform {
-    row_weights: [[f32; 2]; ROWS],
+    row_weights: Spectrum,
     /// The FFT's twiddles, with the lane's part folded in.
     twiddles: Spectrum,
 }
@@ -112,7 +107,7 @@ impl Transform {
         let weight_angle = PI / (2 * TICK_FRAMES) as f64;
         let row_weights = std::array::from_fn(|row| {
             let (sine, cosine) = (weight_angle * (LANES * row) as f64).sin_cos();
-            [cosine as f32, sine as f32]
+            Row { real: [cosine as f32; LANES], imaginary: [sine as f32; LANES] }
         });
         let twiddles = std::array::from_fn(|row| {
             let step = weight_angle - 2.0 * PI * row as f64 / TICK_FRAMES as f64;
@@ -132,7 +127,7 @@ pub fn forward<S: Simd>(simd: S, transform: &Transform, older: &Tick, newer: &Ti
     for (index, row) in rows.iter_mut().enumerate() {
         let real = f32x8::load_array_ref(simd, &older.as_chunks().0[index]);
         let imaginary = f32x8::load_array_ref(simd, &newer.as_chunks().0[index]);
-        *row = Bins { real, imaginary }.times(Bins::splat(simd, transform.row_weights[index]));
+        *row = Bins { real, imaginary }.times(Bins::load(simd, &transform.row_weights[index]));
     }
     fft(simd, &mut rows, &transform.twiddles, Order::TwiddleFirst);
     for (row, stored) in rows.iter().zip(spectrum) {
@@ -149,7 +144,7 @@ pub fn inverse<S: Simd>(simd: S, transform: &Transform, spectrum: &Spectrum, new
     }
     fft(simd, &mut rows, &transform.twiddles, Order::TransposeFirst);
     for (index, row) in rows.iter().enumerate() {
-        let samples = row.times(Bins::splat(simd, transform.row_weights[index])).with_parts_swapped().imaginary;
+        let samples = row.times(Bins::load(simd, &transform.row_weights[index])).with_parts_swapped().imaginary;
         (samples * (1.0 / TICK_FRAMES as f32)).store_array(&mut newer.as_chunks_mut().0[index]);
     }
 }
@@ -163,17 +158,17 @@ enum Order {
 
 #[inline(always)]
 fn fft<S: Simd>(simd: S, rows: &mut [Bins<S>; ROWS], twiddles: &Spectrum, order: Order) {
-    *rows = dft_8(simd, *rows);
+    *rows = dft_8(*rows);
     if order == Order::TransposeFirst {
-        transpose(rows);
+        transpose(simd, rows);
     }
     for (row, twiddle) in rows.iter_mut().zip(twiddles) {
         *row = row.times(Bins::load(simd, twiddle));
     }
     if order == Order::TwiddleFirst {
-        transpose(rows);
+        transpose(simd, rows);
     }
-    *rows = dft_8(simd, *rows);
+    *rows = dft_8(*rows);
 }
 
 #[inline(always)]
@@ -189,7 +184,7 @@ fn dft_4<S: Simd>(a: Bins<S>, b: Bins<S>, c: Bins<S>, d: Bins<S>) -> [Bins<S>; 4
 }
 
 #[inline(always)]
-fn dft_8<S: Simd>(_: S, x: [Bins<S>; 8]) -> [Bins<S>; 8] {
+fn dft_8<S: Simd>(x: [Bins<S>; 8]) -> [Bins<S>; 8] {
     let even = dft_4(x[0], x[2], x[4], x[6]);
     let odd = dft_4(x[1], x[3], x[5], x[7]);
     // The eighth turns still lack their factor of √½, which the last additions supply.
@@ -209,18 +204,52 @@ fn dft_8<S: Simd>(_: S, x: [Bins<S>; 8]) -> [Bins<S>; 8] {
 }
 
 #[inline(always)]
-fn transpose<S: Simd>(rows: &mut [Bins<S>; ROWS]) {
-    *rows = riffle(riffle(riffle(*rows)));
+fn transpose<S: Simd>(simd: S, rows: &mut [Bins<S>; ROWS]) {
+    let (mut real, mut imaginary) = ([rows[0].real; ROWS], [rows[0].real; ROWS]);
+    for (index, row) in rows.iter().enumerate() {
+        (real[index], imaginary[index]) = (row.real, row.imaginary);
+    }
+    let (real, imaginary) = (transposed(simd, real), transposed(simd, imaginary));
+    for (index, row) in rows.iter_mut().enumerate() {
+        *row = Bins { real: real[index], imaginary: imaginary[index] };
+    }
 }
 
-/// Interleaves the matrix's two halves, which rotates the six bits of each element's index by one.
 #[inline(always)]
-fn riffle<S: Simd>(rows: [Bins<S>; ROWS]) -> [Bins<S>; ROWS] {
-    let mut riffled = rows;
-    for (index, [low, high]) in riffled.as_chunks_mut().0.iter_mut().enumerate() {
-        let (a, b) = (rows[index], rows[index + ROWS / 2]);
-        (low.real, high.real) = a.real.interleave(b.real);
-        (low.imaginary, high.imaginary) = a.imaginary.interleave(b.imaginary);
+fn transposed<S: Simd>(simd: S, mut rows: [f32x8<S>; ROWS]) -> [f32x8<S>; ROWS] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        let mut matrix = [[0.0; LANES]; ROWS];
+        for (values, row) in matrix.iter_mut().zip(rows) {
+            row.store_array(values);
+        }
+        for (row, values) in rows.iter_mut().zip(transposed_with_avx2(avx2, matrix)) {
+            *row = f32x8::load_array(simd, values);
+        }
+        return rows;
     }
-    riffled
+    // Interleaving the matrix's two halves rotates the six bits of each element's index by one.
+    for _ in 0..LANES.ilog2() {
+        let before = rows;
+        for (index, [low, high]) in rows.as_chunks_mut().0.iter_mut().enumerate() {
+            (*low, *high) = simd.interleave_f32x8(before[index], before[index + ROWS / 2]);
+        }
+    }
+    rows
 }
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// Half the shuffles of the portable way, whose every step crosses the halves of a vector.
+    #[inline(always)]
+    fn transposed_with_avx2(_avx2: Avx2, matrix: [[f32; LANES]; ROWS]) -> [[f32; LANES]; ROWS] {
+        use std::arch::x86_64::{__m256, _mm256_permute2f128_ps, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
+        let zip = |a, b| (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+        let halves = |a, b| (_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b));
+        let [a, b, c, d, e, f, g, h]: [__m256; ROWS] = bytemuck::cast(matrix);
+        let ((a, c), (b, d), (e, g), (f, h)) = (zip(a, c), zip(b, d), zip(e, g), zip(f, h));
+        let ((a, b), (c, d), (e, f), (g, h)) = (zip(a, b), zip(c, d), zip(e, f), zip(g, h));
+        let ((a, e), (b, f), (c, g), (d, h)) = (halves(a, e), halves(b, f), halves(c, g), halves(d, h));
+        bytemuck::cast([a, b, c, d, e, f, g, h])
+    }
+);

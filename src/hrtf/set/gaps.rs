@@ -40,10 +40,10 @@ fn departure_from_sphere(measured: &Measurement) -> Measurement {
     departure
 }
 
-/// Shepard's interpolation, with a power high enough that a dense set's far side has no say.
+/// Shepard's interpolation, by the fourth power of distance: smooth, yet a dense set's far side has little say.
 fn estimate(direction: Vec3, departures: &[Measurement]) -> Measurement {
     let stretch = Vec3::new(1.0, SIDEWAYS_WEIGHT, 1.0);
-    let weight = |other: &Measurement| ((other.direction - direction) * stretch).length_squared().powi(-3);
+    let weight = |other: &Measurement| ((other.direction - direction) * stretch).length_squared().powi(-2);
     let total: f32 = departures.iter().map(weight).sum();
     let mut estimate = on_sphere(direction);
     departures.iter().for_each(|departure| add_scaled(&mut estimate, departure, weight(departure) / total));

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod compact;
+mod dataset;
 mod gaps;
 mod selection;
 mod sofa;

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::sofa::{REPACK_ADVICE, Recording};
+use super::sofa::Recording;
 use crate::Result;
 use crate::error::ensure;
 
@@ -22,7 +22,7 @@ pub fn select(recording: &Recording, warnings: &mut Vec<String>) -> Result<(Vec<
     let unusable = count - chosen.len();
     ensure!(
         unusable <= count / 2,
-        "{unusable} of the {count} measurements are silent, not numbers or without a direction; {REPACK_ADVICE}"
+        "{unusable} of the {count} measurements are silent, not numbers or without a direction; export the file again"
     );
     if unusable > 0 {
         warnings.push(format!("left out {unusable} measurements that are silent, not numbers or without a direction"));

@@ -1,18 +1,17 @@
 //! The variables of a SOFA file (AES69) that matter here, checked and in the head's axes.
 //!
-//! This uses sofar's HDF5 parser alone. Its higher level accepts conventions that it cannot read, and changes the gain
+//! This uses only sofar's HDF5 parser. Its higher level accepts conventions that it cannot read, and changes the gain
 //! when it resamples.
 
 use glam::{Mat3, Vec3};
 use sofar::hdf::{self, DataObject, ParsedHdf};
 
-use crate::error::{bail, ensure};
+use super::dataset::{self, Dataset};
+use crate::error::{Context, bail, ensure};
 use crate::{Error, Result, limits};
 
 const CONVENTIONS: [&str; 2] = ["SimpleFreeFieldHRIR", "GeneralFIR"];
 const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
-/// What to do about storage that sofar does not read.
-pub const REPACK_ADVICE: &str = "if other programs read it, store it uncompressed: nccopy -d0 -c / IN.sofa OUT.sofa";
 
 pub struct Recording {
     pub convention: String,
@@ -32,11 +31,17 @@ impl Recording {
     }
 }
 
+struct File<'a> {
+    bytes: &'a [u8],
+    parsed: ParsedHdf<'a>,
+}
+
 pub fn read(bytes: &[u8]) -> Result<Recording> {
     ensure!(bytes.starts_with(HDF5_SIGNATURE), "this is not a SOFA file");
-    let file = hdf::parse_with_children(bytes)
-        .map_err(|_| Error::new(format_args!("the SOFA file is cut short or damaged; {REPACK_ADVICE}")))?;
-    let Some(convention) = attribute(&file.root, "SOFAConventions") else {
+    let parsed = hdf::parse_with_children(bytes)
+        .map_err(|_| Error::new("the SOFA file is cut short, damaged or not netCDF-4; download or export it again"))?;
+    let file = File { bytes, parsed };
+    let Some(convention) = attribute(&file.parsed.root, "SOFAConventions") else {
         bail!("this is an HDF5 file, but it names no SOFA convention");
     };
     ensure!(
@@ -68,18 +73,21 @@ pub fn read(bytes: &[u8]) -> Result<Recording> {
 }
 
 /// Some databases move the source round the listener, and others turn the listener.
-fn source_positions(file: &ParsedHdf, count: usize) -> Result<Vec<Vec3>> {
+fn source_positions(file: &File, count: usize) -> Result<Vec<Vec3>> {
     let sources = required(file, "SourcePosition")?;
-    let sources = sources.points(count, sources.is_spherical.unwrap_or(true))?;
-    let view_is_spherical = optional(file, "ListenerView")?.and_then(|view| view.is_spherical);
-    let listener = |name, default, is_spherical: Option<bool>| match optional(file, name)? {
-        Some(variable) => variable.points(count, variable.is_spherical.or(is_spherical).unwrap_or(false)),
+    // Where the type cannot be read, the numbers tell: a radius is positive, and a height is not always.
+    let has_radii = sources.rows(count)?.iter().all(|&[_, _, last]: &[f32; 3]| last > 0.0);
+    let sources = sources.points(count, is_spherical(file, "SourcePosition").unwrap_or(has_radii))?;
+    let listener = |name, default, typed_by| match optional(file, name)? {
+        Some(variable) => {
+            variable.points(count, is_spherical(file, name).or(is_spherical(file, typed_by)) == Some(true))
+        }
         None => Ok(vec![default; count]),
     };
-    let centres = listener("ListenerPosition", Vec3::ZERO, None)?;
-    let views = listener("ListenerView", Vec3::X, None)?;
+    let centres = listener("ListenerPosition", Vec3::ZERO, "ListenerPosition")?;
+    let views = listener("ListenerView", Vec3::X, "ListenerView")?;
     // By the standard, the up vector has no type of its own but the view's.
-    let ups = listener("ListenerUp", Vec3::Z, view_is_spherical)?;
+    let ups = listener("ListenerUp", Vec3::Z, "ListenerView")?;
     let in_head_axes = |index: usize| {
         let forward = views[index].normalize_or(Vec3::X);
         let left = ups[index].normalize_or(Vec3::Z).cross(forward).normalize_or(Vec3::Y);
@@ -93,7 +101,6 @@ struct Variable {
     shape: Vec<usize>,
     /// Never empty.
     values: Vec<f32>,
-    is_spherical: Option<bool>,
 }
 
 impl Variable {
@@ -119,33 +126,25 @@ impl Variable {
     }
 }
 
-fn required(file: &ParsedHdf, name: &'static str) -> Result<Variable> {
+fn required(file: &File, name: &'static str) -> Result<Variable> {
     optional(file, name)?.ok_or_else(|| Error::new(format_args!("the SOFA file has no {name}; export it again")))
 }
 
 /// `None` if the variable is absent, or was declared and never written.
-fn optional(file: &ParsedHdf, name: &'static str) -> Result<Option<Variable>> {
-    const FLOAT_CLASS: u8 = 1;
-    let Some(object) = file.get_child(name) else { return Ok(None) };
-    let object = object.map_err(|_| {
-        Error::new(format_args!("{name} is damaged, over the limit of 268 MB, or packed unusually; {REPACK_ADVICE}"))
-    })?;
-    if object.data.is_empty() {
+fn optional(file: &File, name: &'static str) -> Result<Option<Variable>> {
+    let Some(entry) = file.parsed.root.child_directories.iter().find(|entry| entry.name == name) else {
         return Ok(None);
-    }
-    let bytes = &object.data;
-    let values: Vec<f32> = match (object.dt.class_and_version & 0x0f == FLOAT_CLASS, object.dt.size) {
-        (true, 8) => bytes.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes) as f32).collect(),
-        (true, 4) => bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect(),
-        (false, 8) => bytes.as_chunks().0.iter().map(|&bytes| i64::from_le_bytes(bytes) as f32).collect(),
-        (false, 4) => bytes.as_chunks().0.iter().map(|&bytes| i32::from_le_bytes(bytes) as f32).collect(),
-        _ => bail!("{name} is not stored as 32-bit or 64-bit numbers; export it again"),
     };
-    let shape: Vec<usize> = object.ds.dimension_size.iter().map(|&size| size as usize).collect();
-    let claimed = shape.iter().try_fold(1usize, |product, &size| product.checked_mul(size));
-    ensure!(claimed == Some(values.len()) && !values.is_empty(), "{name} is incomplete; export the file again");
-    let is_spherical = attribute(&object, "Type").map(|kind| kind.eq_ignore_ascii_case("spherical"));
-    Ok(Some(Variable { name, shape, values, is_spherical }))
+    let Dataset { shape, values } = dataset::read(file.bytes, entry.address as usize).within(name)?;
+    Ok((!values.is_empty()).then_some(Variable { name, shape, values }))
+}
+
+fn is_spherical(file: &File, name: &str) -> Option<bool> {
+    match attribute(&file.parsed.get_child(name)?.ok()?, "Type")?.to_ascii_lowercase().as_str() {
+        "spherical" => Some(true),
+        "cartesian" => Some(false),
+        _ => None,
+    }
 }
 
 fn attribute<'a>(object: &'a DataObject, name: &str) -> Option<&'a str> {

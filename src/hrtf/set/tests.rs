@@ -200,6 +200,22 @@ fn a_damaged_sofa_file_is_refused_or_plays_finite_sound() {
 }
 
 #[test]
+fn the_dataset_reader_survives_any_damage_by_itself() {
+    let file = sofar::hdf::parse_with_children(TURNTABLE).unwrap();
+    let mut random = fastrand::Rng::with_seed(3);
+    for entry in file.root.child_directories.iter().filter(|entry| entry.name.starts_with("Data.")) {
+        for _ in 0..300 {
+            let mut damaged = TURNTABLE.to_vec();
+            damaged[entry.address as usize + random.usize(..200)] = random.u8(..);
+            (0..5).for_each(|_| damaged[random.usize(..TURNTABLE.len())] = random.u8(..));
+            if let Ok(dataset::Dataset { shape, values }) = dataset::read(&damaged, entry.address as usize) {
+                assert!(values.is_empty() || values.len() == shape.iter().product::<usize>());
+            }
+        }
+    }
+}
+
+#[test]
 fn saving_loses_nothing_and_damage_is_noticed() {
     let set = HrtfSet::from_recording(recording(even_directions(100))).unwrap();
     let bytes = set.to_bytes();
