@@ -107,3 +107,57 @@ fn unseal(bytes: &[u8]) -> Result<Vec<u8>> {
     ensure!(decoder.limit() > 0, "the probe bundle unpacks to more than the limit of {MAX_BUNDLE_MB} MB");
     Ok(contents)
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+
+    use super::*;
+    use crate::room::test_rooms::{baked, grid, uniform_box};
+
+    fn small_bundle() -> ProbeBundle {
+        let mut recipe = uniform_box(0.5, 0.5, &[Vec3::ONE], &grid(2, 1, 4.0));
+        recipe.bake.rays = Some(500);
+        baked(recipe)
+    }
+
+    #[test]
+    fn a_bundle_survives_its_file_and_no_damaged_file_is_taken() {
+        let bundle = small_bundle();
+        let bytes = bundle.to_bytes();
+        assert_eq!(ProbeBundle::from_bytes(&bytes).unwrap(), bundle);
+        for index in 0..bytes.len() {
+            let mut changed = bytes.clone();
+            changed[index] ^= 0x10;
+            assert!(ProbeBundle::from_bytes(&changed).is_err() && ProbeBundle::from_bytes(&bytes[..index]).is_err());
+        }
+    }
+
+    #[test]
+    fn a_newer_format_is_named() {
+        let mut bytes = small_bundle().to_bytes();
+        bytes[MAGIC.len()] = 99;
+        assert!(ProbeBundle::from_bytes(&bytes).unwrap_err().to_string().contains("version 99"));
+    }
+
+    #[test]
+    fn wrong_contents_under_a_right_checksum_are_refused_or_harmless() {
+        let contents = postcard::to_stdvec(&small_bundle()).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut refused = 0;
+        for _ in 0..500 {
+            let mut changed = contents.clone();
+            changed[random.usize(..contents.len())] = random.u8(..);
+            let Ok(bundle) = ProbeBundle::from_bytes(&seal(&changed)) else {
+                refused += 1;
+                continue;
+            };
+            for probe in 0..bundle.placement.probes.len() {
+                bundle
+                    .echogram(0, probe)
+                    .for_each_bin(&[1.0; 8], |_, bands| assert!(bands.iter().all(|x| x.is_finite())));
+            }
+        }
+        assert!(refused > 50);
+    }
+}

@@ -64,3 +64,50 @@ fn trim(folder: &Path, max_bytes: u64) -> std::io::Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+
+    use super::*;
+    use crate::room::test_rooms::uniform_box;
+
+    fn recipe(absorption: f32) -> Recipe {
+        let mut recipe = uniform_box(absorption, 0.5, &[Vec3::ONE], &[Vec3::splat(2.0)]);
+        recipe.bake.rays = Some(500);
+        recipe
+    }
+
+    /// Also says whether it had to bake.
+    fn fetch(folder: &Path, absorption: f32) -> (ProbeBundle, bool) {
+        let monitor = BakeMonitor::default();
+        (bake_through(folder, recipe(absorption), &monitor).unwrap(), monitor.estimate().is_some())
+    }
+
+    #[test]
+    fn a_room_is_baked_again_only_if_it_changes_or_its_entry_is_damaged() {
+        let folder = tempfile::tempdir().unwrap();
+        let (bundle, _) = fetch(folder.path(), 0.5);
+        assert_eq!(fetch(folder.path(), 0.5), (bundle.clone(), false));
+        assert!(fetch(folder.path(), 0.6).1);
+        fs::write(entry_path(folder.path(), &recipe(0.5)), &bundle.to_bytes()[..100]).unwrap();
+        assert_eq!(fetch(folder.path(), 0.5), (bundle.clone(), true));
+        assert_eq!(fetch(folder.path(), 0.5), (bundle, false));
+    }
+
+    #[test]
+    fn a_cache_that_cannot_be_made_only_costs_time() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        assert!((0..2).all(|_| fetch(&file.path().join("cache"), 0.5).1));
+    }
+
+    #[test]
+    fn the_longest_unused_entry_goes_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = ["old.probes", "new.probes", "notes.txt"].map(|name| folder.path().join(name));
+        paths.iter().for_each(|path| fs::write(path, [0; 10]).unwrap());
+        File::options().write(true).open(&paths[0]).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        trim(folder.path(), 15).unwrap();
+        assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
+    }
+}

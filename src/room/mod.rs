@@ -18,6 +18,8 @@ mod mesh;
 mod placement;
 mod recipe;
 mod room_file;
+#[cfg(test)]
+pub mod test_rooms;
 pub mod time_bins;
 
 pub use air::Air;

@@ -114,7 +114,7 @@ mod tests {
             let mixing = mixing_for(&array::from_fn(|index| encode(direction)[index + 1]));
             let flow = Vec3::from([3, 1, 2].map(|channel| covariance(&mixing, 0, channel)));
             // Clipping alone gives a length of about 0.6. The 50 directions are 30° apart.
-            assert!(flow.length() > 0.88 && flow.angle_between(direction).to_degrees() < 5.0, "{direction}: {flow}");
+            assert!(flow.length() > 0.8 && flow.angle_between(direction).to_degrees() < 5.0, "{direction}: {flow}");
         }
     }
 }

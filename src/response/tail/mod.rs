@@ -9,6 +9,8 @@ mod direction;
 mod envelope;
 mod lapped;
 mod noise;
+#[cfg(test)]
+mod tests;
 
 use std::array;
 use std::f32::consts::FRAC_PI_2;
@@ -152,15 +154,13 @@ impl TailSynthesizer {
         let last = self.hop_frames / 2 / LANES - 1;
         for (index, ((amplitudes, &group), signs)) in tiles.enumerate() {
             let (even_amplitudes, odd_amplitudes) = split(simd, amplitudes);
-            let odd_amplitudes = odd_amplitudes.reverse();
-            for (channel, (spectrum, gains)) in self.spectra.iter_mut().zip(&mixings[group]).enumerate() {
-                let (mut evens, mut odds) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
-                for (signs, &gain) in signs.iter().zip(&gains[..=channel]) {
-                    evens = load(simd, &signs[0]).mul_add(gain, evens);
-                    odds = load(simd, &signs[1]).mul_add(gain, odds);
-                }
-                spectrum.evens[index] = (evens * even_amplitudes).to_array();
-                spectrum.odds_reversed[last - index] = (odds * odd_amplitudes).to_array();
+            let evens = mix(simd, &mixings[group], &signs[0]);
+            for (spectrum, mixed) in self.spectra.iter_mut().zip(evens) {
+                spectrum.evens[index] = (mixed * even_amplitudes).to_array();
+            }
+            let (odds, odd_amplitudes) = (mix(simd, &mixings[group], &signs[1]), odd_amplitudes.reverse());
+            for (spectrum, mixed) in self.spectra.iter_mut().zip(odds) {
+                spectrum.odds_reversed[last - index] = (mixed * odd_amplitudes).to_array();
             }
         }
     }
@@ -172,11 +172,28 @@ impl TailSynthesizer {
         for (step, gains) in (hop * STEPS_PER_HOP..).zip(self.hop_gains.as_flattened_mut().chunks_mut(step_frames)) {
             let from = step.checked_sub(1).map_or(0.0, |before| self.step_gains[before]);
             let slope = (self.step_gains[step] - from) / step_frames as f32;
-            (1..).zip(gains).for_each(|(frame, gain): (i32, _)| *gain = from + slope * frame as f32);
+            for (frame, gain) in gains.iter_mut().enumerate() {
+                *gain = from + slope * (frame as i32 + 1) as f32;
+            }
         }
         for ((spectrum, overlap), channel) in self.spectra.iter().zip(&mut self.overlaps).zip(out) {
             let samples = channel[hop * self.hop_frames..][..self.hop_frames].as_chunks_mut().0;
             self.transform.next_hop(simd, spectrum, overlap, &self.hop_gains, samples);
         }
     }
+}
+
+/// The lower triangle of `mixing` times the noises. The loops have fixed lengths, so that they unroll.
+#[inline(always)]
+fn mix<S: Simd>(simd: S, mixing: &Mixing, noises: &[Lanes; TAIL_CHANNELS]) -> [f32x8<S>; TAIL_CHANNELS] {
+    let mut channels = [f32x8::splat(simd, 0.0); TAIL_CHANNELS];
+    for noise in 0..TAIL_CHANNELS {
+        let signs = load(simd, &noises[noise]);
+        for channel in 0..TAIL_CHANNELS {
+            if channel >= noise {
+                channels[channel] = signs.mul_add(mixing[channel][noise], channels[channel]);
+            }
+        }
+    }
+    channels
 }

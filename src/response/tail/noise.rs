@@ -14,8 +14,8 @@ use super::lapped::{LANES, Lanes};
 pub const TILE_COEFFICIENTS: usize = 2 * LANES;
 const TILE_COUNT: usize = 256;
 
-/// The signs of 16 neighbouring coefficients, for each channel.
-pub type Tile = [[Lanes; 2]; TAIL_CHANNELS];
+/// The signs of 16 neighbouring coefficients. Indexed by even or odd, then channel.
+pub type Tile = [[Lanes; TAIL_CHANNELS]; 2];
 
 pub struct Noise {
     seed: u64,
@@ -47,5 +47,5 @@ fn random_tile(random: &mut Rng) -> Tile {
     let sign = |(row, row_flip): (usize, u32), (column, column_flip): (usize, u32)| {
         if ((row & column).count_ones() + row_flip + column_flip).is_multiple_of(2) { 1.0 } else { -1.0 }
     };
-    array::from_fn(|row| array::from_fn(|half| array::from_fn(|lane| sign(rows[row], columns[half * LANES + lane]))))
+    array::from_fn(|half| array::from_fn(|row| array::from_fn(|lane| sign(rows[row], columns[half * LANES + lane]))))
 }

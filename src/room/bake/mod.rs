@@ -8,6 +8,8 @@ mod ray;
 mod receivers;
 mod report;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod tracer;
 mod zones;
 
@@ -25,7 +27,6 @@ use crate::Result;
 use crate::error::Context;
 use condense::condense;
 use receivers::{Outlook, Receivers, Sphere};
-use tally::Tally;
 use tracer::{Source, Tracer};
 use zones::Zones;
 
@@ -33,16 +34,13 @@ use zones::Zones;
 pub const SPECULAR_ORDER: usize = 3;
 
 /// A value for `bake.rays` that gives a rough room about ten times sooner.
-pub const DRAFT_RAYS: u32 = 3_000;
+pub const DRAFT_RAYS: u32 = 2_000;
 
 /// Goes up when the same recipe would bake differently, which retires cached bundles.
 pub(super) const MODEL_VERSION: u32 = 1;
 
-/// Unless the recipe says otherwise, the emitters share this many rays, within the limits below.
-const DEFAULT_TOTAL_RAYS: u32 = 12 * 32_768;
-const DEFAULT_RAYS: std::ops::RangeInclusive<u32> = 16_384..=131_072;
 /// The probes together send this many times as many rays as one emitter, within the limits below.
-const OWN_RAYS_FACTOR: u32 = 4;
+const OWN_RAYS_FACTOR: u32 = 6;
 const MIN_OWN_RAYS: u32 = 128;
 const MAX_OWN_RAYS_SHARE: u32 = 8;
 
@@ -97,6 +95,12 @@ fn bake_in_pool(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
     Ok(ProbeBundle { recipe, placement, report, from_emitters, from_probes })
 }
 
+/// The emitters share a number of rays that grows with the number of spaces to fill.
+fn default_rays(emitter_count: usize, zone_count: usize) -> u32 {
+    const RAYS_PER_ZONE: usize = 98_304;
+    (RAYS_PER_ZONE * zone_count.clamp(2, 8) / emitter_count.max(1)).clamp(16_384, 98_304) as u32
+}
+
 /// The sources of a bake: the emitters, then each probe by itself.
 struct Plan<'a> {
     placement: &'a Placement,
@@ -119,15 +123,15 @@ impl<'a> Plan<'a> {
             Ok((outlook.sphere(PROBE_RADIUS_SHARE), (outlook.sphere(OWN_RADIUS_SHARE), outlook.reach_m())))
         };
         let (spheres, own_spheres) = probes.par_iter().map(spheres).collect::<Result<(Vec<_>, Vec<_>)>>()?;
-        let shared_rays = DEFAULT_TOTAL_RAYS / emitters.len().max(1) as u32;
-        let emitter_rays = recipe.bake.rays.unwrap_or(shared_rays.clamp(*DEFAULT_RAYS.start(), *DEFAULT_RAYS.end()));
+        let zones = Zones::new(geometry, probes);
+        let emitter_rays = recipe.bake.rays.unwrap_or_else(|| default_rays(emitters.len(), zones.count()));
         let own_rays = emitter_rays.saturating_mul(OWN_RAYS_FACTOR) / probes.len().max(1) as u32;
         Ok(Self {
             placement,
             seed: recipe.bake.seed,
             emitter_rays,
             own_rays: own_rays.min(emitter_rays / MAX_OWN_RAYS_SHARE).max(MIN_OWN_RAYS),
-            zones: Zones::new(geometry, probes),
+            zones,
             receivers: Receivers::new(spheres),
             emitter_reaches_m: emitters.iter().map(|&emitter| Outlook::new(geometry, emitter).reach_m()).collect(),
             own_spheres,

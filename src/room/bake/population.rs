@@ -12,10 +12,10 @@ use crate::dsp::bands::{BAND_COUNT, Bands};
 /// A ray within this factor of its due weight is left alone, since each change adds a little noise.
 const WINDOW: f32 = 2.0;
 /// A zone gets extra rays once its energy density is this far below the usual.
-const QUIET_ZONE: f32 = 0.25;
+const QUIET_ZONE: f32 = 0.5;
 /// At 1 every zone would get as many rays as any other, however quiet.
-const EVENNESS: f32 = 0.7;
-const MAX_BOOST: f32 = 1e4;
+const EVENNESS: f32 = 0.9;
+const MAX_BOOST: f32 = 1e5;
 /// A band with less than this share of its energy left is dropped, before its numbers turn denormal.
 const SPENT: f32 = 1e-15;
 
@@ -66,7 +66,7 @@ impl Population {
         for ray in &self.rays {
             held[ray.zone.index()] += dot(&ray.energy, &self.worth);
         }
-        let densities = held.iter().zip(&zones.sizes).map(|(held, size)| held / size);
+        let densities = held.iter().zip(&zones.sizes).map(|(held, size)| held / size.max(f32::EPSILON));
         // The density where the energy is. The highest would be that of some nook with one probe.
         let usual = densities.clone().zip(&held).map(|(density, held)| density.max(f32::MIN_POSITIVE).ln() * held);
         let usual = (usual.sum::<f32>() / held.iter().sum::<f32>()).exp();

@@ -65,7 +65,7 @@ impl Surface {
     #[inline(always)]
     pub fn choose(&self, energy: &mut Bands, worth: &Bands, random: &mut Rng) -> Option<Outcome> {
         /// A wall passes so little that the room behind it would otherwise get no rays.
-        const MIN_TRANSMISSION_ODDS: f32 = 0.03;
+        const MIN_TRANSMISSION_ODDS: f32 = 0.06;
         let carried = product(energy, worth);
         let (mirrored, scattered) = (dot(&carried, &self.mirrored), dot(&carried, &self.scattered));
         let reflected = mirrored + scattered;

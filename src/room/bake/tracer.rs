@@ -1,6 +1,6 @@
 //! Follows rays from one source until its sound has died away.
 //!
-//! Rays travel in batches, a few bounces at a time; between those rounds the batch is rebalanced. A batch depends only
+//! Rays travel in batches, a bounce or two at a time; between those rounds the batch is rebalanced. A batch depends only
 //! on its seed, and batches are summed in a fixed tree, so the result is the same on any number of threads.
 
 use std::f32::consts::{PI, TAU};
@@ -30,7 +30,7 @@ const SOURCE_ENERGY: f32 = 4.0 * PI;
 const QUIET: f32 = 1e-6;
 /// Or when it has taken this many segments for each ray that it began with, as in a room that absorbs nothing.
 const MAX_SEGMENTS_PER_RAY: u64 = 100;
-const REACHES_PER_ROUND: f32 = 2.0;
+const REACHES_PER_ROUND: f32 = 1.5;
 /// A ray caught in a crack must not hold its round up.
 const MAX_BOUNCES_PER_ROUND: usize = 64;
 /// Time bins widen with age, so ever fewer rays fill them equally well: half as many after this many rounds.

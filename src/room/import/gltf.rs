@@ -21,9 +21,8 @@ const COMPRESSIONS: [&str; 3] = ["draco", "meshopt", "quantization"];
 pub(super) fn read(bytes: &[u8], path: &Path, builder: &mut MeshBuilder) -> Result<()> {
     let file = parse(bytes)?;
     let primitives = placed_primitives(&file)?;
-    check_triangle_count(
-        primitives.iter().map(|(primitive, _)| triangle_count(primitive)).fold(0, usize::saturating_add),
-    )?;
+    let counts = primitives.iter().map(|(primitive, _)| triangle_count(primitive));
+    check_triangle_count(counts.fold(0, usize::saturating_add))?;
     let buffers =
         file.buffers().map(|buffer| buffer_bytes(buffer.source(), &file, path)).collect::<Result<Vec<_>>>()?;
     primitives.iter().try_for_each(|(primitive, transform)| add_primitive(primitive, transform, &buffers, builder))

@@ -11,6 +11,8 @@ use crate::room::Geometry;
 const MIN_AREA_M2: f32 = 1.5;
 /// Half the width of the narrowest place that counts as a floor.
 const MIN_CLEARANCE_M: f32 = 0.4;
+/// A sealed space with less clearance than this, in a mesh that has roomier ones, is the inside of a wall.
+const MAX_WALL_CLEARANCE_M: f32 = 0.75;
 /// A space with this share of its outline against one larger space stands within it, perhaps against a wall.
 const SURROUNDED_SHARE: f32 = 0.6;
 /// How many places are tried against each other to tell whether a space is bare.
@@ -31,7 +33,12 @@ pub(super) fn only(floor: Floor, columns: &Columns, geometry: &Geometry, given: 
         spaces.entry(judge.gap(area[0]).space).or_default().extend(area);
     }
     let vouched_for: HashSet<usize> = given.iter().filter_map(|&place| judge.space_around(place)).collect();
-    let is_air = |space: usize| vouched_for.contains(&space) || !judge.is_solid(space, &spaces);
+    let roomiest_m = spaces.values().map(|stands| floor.best_clearance_m(stands)).fold(0.0, f32::max);
+    let wall_clearance_m = MAX_WALL_CLEARANCE_M.min(0.5 * roomiest_m);
+    let is_air = |space: usize| {
+        let is_wall = floor.best_clearance_m(&spaces[&space]) < wall_clearance_m;
+        vouched_for.contains(&space) || !(is_wall || judge.is_solid(space, &spaces))
+    };
     let kept: Vec<usize> =
         spaces.iter().filter(|(space, _)| is_air(**space)).flat_map(|(_, all)| all).copied().collect();
     floor.keeping(&kept)
@@ -103,8 +110,10 @@ impl Judge<'_> {
     /// A sealed shell that stands in a room is a solid. Out of doors it may be a house, unless there is nothing in it.
     fn is_solid(&self, space: usize, spaces: &BTreeMap<usize, Vec<usize>>) -> bool {
         let stands = &spaces[&space];
-        let around = self.surrounding_space(stands).and_then(|around| spaces.get(&around));
-        around.is_some_and(|around| around.len() > stands.len() && (!self.is_under_sky(around) || self.is_bare(stands)))
+        let Some(around) = self.surrounding_space(stands).and_then(|around| spaces.get(&around)) else { return false };
+        // A room within very thick walls is surrounded too, but by something narrower than itself.
+        let is_in_a_room = || self.floor.best_clearance_m(around) > self.floor.best_clearance_m(stands);
+        around.len() > stands.len() && if self.is_under_sky(around) { self.is_bare(stands) } else { is_in_a_room() }
     }
 
     /// The space that is just one face away from most of the outline of `stands`.

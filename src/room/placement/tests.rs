@@ -127,9 +127,11 @@ fn out_of_doors_only_the_ground_is_used_unless_a_place_is_given_in_a_block() {
 
 #[test]
 fn thick_walls_and_a_roof_that_reaches_the_ground_are_not_floors() {
-    let mut thick = Mesh::shoebox(vec3(6.0, 5.0, 3.0));
-    add_block(&mut thick, Vec3::splat(-0.4), vec3(6.4, 5.4, 3.4));
-    assert!((placed(&recipe(thick)).volume_m3 - 90.0).abs() < 4.0);
+    for wall_m in [0.4, 1.0] {
+        let mut thick = Mesh::shoebox(vec3(4.0, 3.0, 3.0));
+        add_block(&mut thick, Vec3::splat(-wall_m), vec3(4.0, 3.0, 3.0) + wall_m);
+        assert!((placed(&recipe(thick)).volume_m3 - 36.0).abs() < 2.0, "{wall_m}");
+    }
 
     let mut tent = Mesh::default();
     add_ground(&mut tent, 12.0);

@@ -1,0 +1,191 @@
+use std::f32::consts::PI;
+use std::num::NonZeroUsize;
+
+use glam::{IVec3, Vec3};
+
+use super::*;
+use crate::room::test_rooms::*;
+use crate::room::time_bins::{self, BIN_COUNT};
+use crate::room::{Material, Mesh};
+
+const SOURCE: Vec3 = Vec3::new(2.5, 2.2, 1.5);
+const SEAT: Vec3 = Vec3::new(6.5, 4.4, 1.7);
+
+fn energies(echogram: &Echogram, band: usize) -> [f32; BIN_COUNT] {
+    let mut energies = [0.0; BIN_COUNT];
+    echogram.for_each_bin(&[1.0; 8], |bin, bands| energies[bin] = bands[band]);
+    energies
+}
+
+fn decay_s(echogram: &Echogram, band: usize) -> f32 {
+    decay::reverberation_time_s(&energies(echogram, band))
+}
+
+fn eyring_s(absorption: f32, air_loss_per_m: f32) -> f32 {
+    0.161 * BOX_VOLUME_M3 / (-BOX_AREA_M2 * (1.0 - absorption).ln() + 4.0 * air_loss_per_m * BOX_VOLUME_M3)
+}
+
+#[test]
+fn a_diffuse_room_decays_as_eyring_says_with_and_without_air() {
+    let mut recipe = uniform_box(0.1, 1.0, &[SOURCE], &[SEAT]);
+    recipe.air.absorbs = true;
+    let bundle = baked(recipe);
+    // ISO 9613-1 at 20 °C and 50%: 0.44 dB/km at 125 Hz, and 29.7 at 4 kHz.
+    for (band, loss_db_per_km) in [(0, 0.44), (5, 29.7)] {
+        let expected_s = eyring_s(0.1, loss_db_per_km / 4_343.0);
+        // The spread of free paths, which Eyring ignores, adds 2% here (Kuttruff).
+        for actual_s in [decay_s(bundle.echogram(0, 0), band), bundle.report.decay_s[band]] {
+            assert!((actual_s / expected_s - 1.02).abs() < 0.03, "{actual_s} s for {expected_s} s");
+        }
+    }
+    assert_eq!(bundle.report.escaped_share, 0.0);
+}
+
+#[test]
+fn reflected_energy_follows_barron_whatever_the_scattering() {
+    let absorbing_m2 = -BOX_AREA_M2 * 0.7f32.ln();
+    let expected = 16.0 * PI / absorbing_m2 * (-SOURCE.distance(SEAT) * absorbing_m2 / (4.0 * BOX_VOLUME_M3)).exp();
+    for scattering in [0.2, 0.6, 1.0] {
+        let bundle = baked(uniform_box(0.3, scattering, &[SOURCE], &[SEAT]));
+        // The theory takes the field to be diffuse from the start, which it is not in so dry a room.
+        let error_db = ratio_db(bundle.echogram(0, 0).reflected_energy, expected);
+        assert!(error_db.abs() < 0.8, "{error_db} dB at a scattering of {scattering}");
+    }
+}
+
+#[test]
+fn a_mirror_box_leaves_out_exactly_the_low_order_images() {
+    let mut recipe = uniform_box(0.3, 0.0, &[SOURCE], &[SEAT]);
+    recipe.bake.rays = Some(65_536);
+    let bundle = baked(recipe);
+    let (mut taps, mut tail, mut first_m) = (0.0, 0.0, f32::MAX);
+    for index in 0..41i32.pow(3) {
+        let cell = IVec3::new(index % 41, index / 41 % 41, index / 41 / 41) - 20;
+        let image =
+            cell.as_vec3() * BOX_SIZE_M + Vec3::select((cell & 1).cmpeq(IVec3::ONE), BOX_SIZE_M - SOURCE, SOURCE);
+        let order = cell.abs().element_sum();
+        let energy = 0.7f32.powi(order) / image.distance_squared(SEAT);
+        if order as usize > SPECULAR_ORDER {
+            (tail, first_m) = (tail + energy, first_m.min(image.distance(SEAT)));
+        } else if order > 0 {
+            taps += energy;
+        }
+    }
+    let echogram = bundle.echogram(0, 0);
+    // One order more or less would move the tail by 1.5 dB.
+    assert!(ratio_db(echogram.energy, tail).abs() < 0.25);
+    assert!(ratio_db(echogram.reflected_energy - echogram.energy, taps).abs() < 0.25);
+    let first_bin = energies(echogram, 3).iter().position(|&energy| energy > 0.0).unwrap();
+    assert_eq!(first_bin, time_bins::bin_at((first_m - SOURCE.distance(SEAT)) / 343.2));
+}
+
+#[test]
+fn bands_that_scatter_differently_each_get_their_own_answer() {
+    let flutter = |scattering: [f32; 8]| {
+        let mut recipe = uniform_box(0.05, 0.0, &[SOURCE], &grid(3, 2, 3.3));
+        recipe.bake.rays = Some(24_000);
+        recipe.materials[2].absorption = [0.9; 8];
+        recipe.materials.iter_mut().for_each(|material| material.scattering = scattering);
+        let bundle = baked(recipe);
+        [0, 7].map(|band| (0..6).map(|probe| decay_s(bundle.echogram(0, probe), band)).sum::<f32>())
+    };
+    let [mirrored, scattered] = flutter([0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 0.9]);
+    assert!(mirrored > 1.2 * scattered, "{mirrored} and {scattered}");
+    let ratios = [mirrored / flutter([0.15; 8])[0], scattered / flutter([0.9; 8])[1]];
+    assert!(ratios.iter().all(|ratio| (ratio - 1.0).abs() < 0.05), "{ratios:?}");
+}
+
+#[test]
+fn a_probe_beside_a_sealed_wall_hears_all_of_its_side_and_none_of_the_other() {
+    let probes = [5.5, 7.9, 7.999, 8.001, 8.1].map(|x| Vec3::new(x, 3.0, 1.6));
+    let bundle = baked(two_rooms(false, &[SOURCE], &probes));
+    let heard: Vec<f32> = (0..probes.len()).map(|probe| bundle.echogram(0, probe).reflected_energy).collect();
+    assert!(ratio_db(heard[1], heard[0]).abs() < 0.5 && ratio_db(heard[2], heard[0]).abs() < 0.5, "{heard:?}");
+    assert_eq!(heard[3..], [0.0; 2]);
+    assert_eq!(bundle.report.unreached_probes, 2);
+}
+
+#[test]
+fn a_wall_transmits_as_the_two_room_formula_says() {
+    const TRANSMISSION: f32 = 1e-3;
+    let mut materials = vec![Material::uniform("all", 0.1, 1.0); 3];
+    materials[2].transmission = [TRANSMISSION; 8];
+    let probes = [5.0, 11.0].map(|x| Vec3::new(x, 3.0, 1.6));
+    let bundle = baked(recipe(row_of_rooms(&[8.0, 14.0], &[None]), materials, &[SOURCE], &probes));
+    let [near, beyond] = [0, 1].map(|probe| bundle.echogram(0, probe).reflected_energy);
+    // The level difference is the transmission loss plus 10 lg(A/S), for 144 m² of 0.1 behind 18 m² of wall.
+    let error_db = ratio_db(beyond / near, TRANSMISSION * 18.0 / 14.4);
+    assert!(error_db.abs() < 1.0, "{error_db} dB");
+}
+
+#[test]
+fn a_room_three_doors_away_is_traced_well() {
+    let far_level = |seed| {
+        let mesh = row_of_rooms(&[6.0, 12.0, 18.0, 24.0], &[Some(1.0), Some(5.0), Some(1.0)]);
+        let mut recipe = recipe(mesh, vec![Material::uniform("all", 0.25, 0.5); 5], &[SOURCE], &grid(12, 3, 2.0));
+        (recipe.bake.seed, recipe.bake.rays) = (seed, Some(16_384));
+        ratio_db(baked(recipe).echogram(0, 22).energy, 1.0)
+    };
+    let levels_db = [1, 2, 3, 4].map(far_level);
+    let spread_db = levels_db.into_iter().fold(f32::MIN, f32::max) - levels_db.into_iter().fold(f32::MAX, f32::min);
+    // Without splitting, about three of the rays would arrive.
+    assert!(levels_db[0] < -30.0 && spread_db < 2.5, "{levels_db:?}");
+}
+
+#[test]
+fn open_ground_scatters_once_by_lamberts_law() {
+    let mut mesh = Mesh::default();
+    mesh.add_convex_face(
+        &[(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(|(x, y)| 500.0 * Vec3::new(x, y, 0.0)),
+        0,
+    );
+    let above = Vec3::new(0.0, 0.0, 20.0);
+    let mut recipe = recipe(mesh, vec![Material::uniform("ground", 0.0, 1.0)], &[above], &[above]);
+    recipe.bake.rays = Some(400_000);
+    let bundle = baked(recipe);
+    // The integral of (cos θ / r²)(cos θ / π r²) over a plane at distance h is 1 / 2h².
+    assert!(ratio_db(bundle.echogram(0, 0).energy, 0.5 / above.length_squared()).abs() < 0.3);
+    assert!((bundle.report.escaped_share - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn rooms_that_absorb_nothing_or_everything_still_bake() {
+    let with_absorption = |absorption| {
+        let mut recipe = uniform_box(absorption, 0.5, &[SOURCE], &[SEAT]);
+        recipe.bake.rays = Some(2_000);
+        baked(recipe)
+    };
+    assert!(with_absorption(0.0).report.warnings()[0].contains("60 s"));
+    let anechoic = with_absorption(1.0);
+    assert_eq!(anechoic.echogram(0, 0).reflected_energy, 0.0);
+    assert!(anechoic.report.warnings().is_empty());
+}
+
+#[test]
+fn the_seed_changes_a_bake_and_the_thread_count_does_not() {
+    let bytes = |thread_count, seed| {
+        let mut recipe = uniform_box(0.4, 0.3, &[SOURCE, SEAT], &grid(3, 2, 3.0));
+        recipe.bake = crate::room::BakeSettings { rays: Some(13_000), seed };
+        let monitor = BakeMonitor::with_threads(NonZeroUsize::new(thread_count).unwrap());
+        let bundle = bake(recipe, &monitor).unwrap();
+        assert!(monitor.progress() == 1.0 && monitor.estimate().is_some());
+        postcard::to_stdvec(&(bundle.from_emitters, bundle.from_probes)).unwrap()
+    };
+    assert!(bytes(1, 1) == bytes(3, 1));
+    assert!(bytes(1, 1) != bytes(1, 2));
+}
+
+#[test]
+fn a_cancelled_bake_stops() {
+    let mut recipe = uniform_box(0.01, 0.3, &[SOURCE], &[SEAT]);
+    recipe.bake.rays = Some(crate::limits::MAX_RAYS);
+    let monitor = BakeMonitor::default();
+    std::thread::scope(|scope| {
+        let baking = scope.spawn(|| bake(recipe, &monitor));
+        while monitor.progress() == 0.0 && !baking.is_finished() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        monitor.cancel();
+        assert_eq!(baking.join().unwrap().unwrap_err().to_string(), "the bake was cancelled");
+    });
+}
