@@ -1,9 +1,9 @@
 //! Impulse responses: made from a baked room for a given source and listener, read from a file, or measured.
 
+pub mod analysis;
 mod field;
-mod lattice;
+pub mod measured;
 mod mixer;
-mod neighbours;
 mod tail;
 
 pub use field::EnergyField;

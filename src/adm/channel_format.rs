@@ -1,0 +1,182 @@
+//! What a channel is: an `audioChannelFormat` from the file, or one of the common definitions that files may omit.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::TrackKind;
+use super::block::{Block, unrendered_features};
+use super::keyframes::Keyframe;
+use super::timeline::Timeline;
+use super::xml::{Element, is_true};
+use crate::Result;
+use crate::error::bail;
+use crate::space::direction_from_degrees;
+
+/// A channel that is band-limited to this or less is an LFE.
+const MAX_LFE_HZ: f32 = 200.0;
+
+/// The common loudspeaker channels from AC_00010001 on: label, azimuth and elevation in degrees.
+#[rustfmt::skip]
+const COMMON_SPEAKERS: [(&str, f32, f32); 40] = [
+    ("M+030", 30.0, 0.0),      ("M-030", -30.0, 0.0),       ("M+000", 0.0, 0.0),          ("LFE", 0.0, -30.0),
+    ("M+110", 110.0, 0.0),     ("M-110", -110.0, 0.0),      ("M+022", 22.5, 0.0),         ("M-022", -22.5, 0.0),
+    ("M+180", 180.0, 0.0),     ("M+090", 90.0, 0.0),        ("M-090", -90.0, 0.0),        ("T+000", 0.0, 90.0),
+    ("U+030", 30.0, 30.0),     ("U+000", 0.0, 30.0),        ("U-030", -30.0, 30.0),       ("U+110", 110.0, 30.0),
+    ("U+180", 180.0, 30.0),    ("U-110", -110.0, 30.0),     ("U+090", 90.0, 30.0),        ("U-090", -90.0, 30.0),
+    ("B+000", 0.0, -30.0),     ("B+045", 45.0, -30.0),      ("B-045", -45.0, -30.0),      ("M+060", 60.0, 0.0),
+    ("M-060", -60.0, 0.0),     ("M+135_Diff", 135.0, 0.0),  ("M-135_Diff", -135.0, 0.0),  ("M+135", 135.0, 0.0),
+    ("M-135", -135.0, 0.0),    ("U+135", 135.0, 30.0),      ("U-135", -135.0, 30.0),      ("LFEL", 45.0, -30.0),
+    ("LFER", -45.0, -30.0),    ("U+045", 45.0, 30.0),       ("U-045", -45.0, 30.0),       ("M+SC", 25.0, 0.0),
+    ("M-SC", -25.0, 0.0),      ("M+045", 45.0, 0.0),        ("M-045", -45.0, 0.0),        ("UH+180", 180.0, 45.0),
+];
+const LEFT_EAR: (&str, f32, f32) = ("LeftEar", 90.0, 0.0);
+const RIGHT_EAR: (&str, f32, f32) = ("RightEar", -90.0, 0.0);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Type {
+    DirectSpeakers,
+    Matrix,
+    Objects,
+    Hoa,
+    Binaural,
+}
+
+impl Type {
+    /// In the order of their labels, from 0001.
+    const NAMED: [(&str, Self); 5] = [
+        ("DirectSpeakers", Self::DirectSpeakers),
+        ("Matrix", Self::Matrix),
+        ("Objects", Self::Objects),
+        ("HOA", Self::Hoa),
+        ("Binaural", Self::Binaural),
+    ];
+
+    fn from_label(label: &str) -> Option<Self> {
+        Some(Self::NAMED.get(usize::from_str_radix(label, 16).ok()?.checked_sub(1)?)?.1)
+    }
+
+    fn of(channel: &Element) -> Result<Self> {
+        let named = Self::NAMED.iter().find(|(name, _)| channel.attribute("typeDefinition") == Some(name));
+        match named.map(|&(_, found)| found).or_else(|| Self::from_label(channel.attribute("typeLabel")?)) {
+            Some(found) => Ok(found),
+            None => bail!("it has no known `typeDefinition`"),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct ChannelFormat {
+    pub name: String,
+    /// `None` for what cannot be rendered at all; `unrendered` then says what it is.
+    pub kind: Option<TrackKind>,
+    /// Shared by the objects that use this channel.
+    pub keyframes: Rc<Vec<Keyframe>>,
+    /// `None` leaves it to the object.
+    pub head_locked: Option<bool>,
+    /// It is ready for headphones as it is.
+    pub bypasses_binaural: bool,
+    pub unrendered: BTreeSet<&'static str>,
+}
+
+impl ChannelFormat {
+    /// The common definition of an ID of the form AC_yyyyxxxx: type, then number.
+    pub fn common(id: &str) -> Option<Self> {
+        const FIRST_CUSTOM_NUMBER: usize = 0x1000;
+        let (label, number) = id.strip_prefix("AC_")?.split_at_checked(4)?;
+        let index =
+            usize::from_str_radix(number, 16).ok().filter(|&number| number < FIRST_CUSTOM_NUMBER)?.checked_sub(1)?;
+        match Type::from_label(label)? {
+            Type::DirectSpeakers => COMMON_SPEAKERS.get(index).map(Self::speaker),
+            Type::Binaural => [LEFT_EAR, RIGHT_EAR].get(index).map(Self::ear),
+            Type::Hoa => Some(Self::unrenderable(id, "HOA")),
+            Type::Matrix | Type::Objects => None,
+        }
+    }
+
+    fn speaker(&(label, azimuth_deg, elevation_deg): &(&str, f32, f32)) -> Self {
+        let start = Keyframe { time_s: 0.0, position: direction_from_degrees(azimuth_deg, elevation_deg), gain: 1.0 };
+        Self {
+            name: label.to_owned(),
+            kind: Some(if is_lfe_label(label) { TrackKind::Lfe } else { TrackKind::Speaker }),
+            keyframes: Rc::new(vec![start.silenced(), start]),
+            ..Self::default()
+        }
+    }
+
+    /// Panned hard to its side, an ear's signal passes unchanged.
+    fn ear(side: &(&str, f32, f32)) -> Self {
+        Self { head_locked: Some(true), bypasses_binaural: true, ..Self::speaker(side) }
+    }
+
+    fn unrenderable(name: &str, what: &'static str) -> Self {
+        Self { name: name.to_owned(), unrendered: [what].into(), ..Self::default() }
+    }
+}
+
+fn is_lfe_label(label: &str) -> bool {
+    label.contains("LFE")
+}
+
+/// Gathers the blocks of the channel that is being read.
+#[derive(Default)]
+pub struct ChannelBuilder {
+    timeline: Timeline,
+    format: ChannelFormat,
+    has_lfe_label: bool,
+}
+
+impl ChannelBuilder {
+    pub fn add_block(&mut self, block: &Element, channel: &Element) -> Result<()> {
+        match Type::of(channel)? {
+            Type::Objects => self.timeline.push(Block::of_object(block)?)?,
+            Type::DirectSpeakers => self.timeline.push(Block::of_speaker(block)?)?,
+            Type::Matrix | Type::Hoa | Type::Binaural => return Ok(()),
+        }
+        let format = &mut self.format;
+        format.unrendered.extend(unrendered_features(block));
+        if let Some(is_locked) = block.child("headLocked").map(Element::is_on)
+            && *format.head_locked.get_or_insert(is_locked) != is_locked
+        {
+            format.unrendered.insert("a change of head lock");
+        }
+        let virtualise = block.child("headphoneVirtualise");
+        format.bypasses_binaural |= virtualise.and_then(|element| element.attribute("bypass")).is_some_and(is_true);
+        self.has_lfe_label |= block.children_named("speakerLabel").any(|label| is_lfe_label(label.text()));
+        Ok(())
+    }
+
+    pub fn keyframe_count(&self) -> usize {
+        self.timeline.keyframe_count()
+    }
+
+    pub fn finish(mut self, channel: &Element) -> Result<ChannelFormat> {
+        let name = channel.label();
+        let kind = match Type::of(channel)? {
+            Type::Objects => TrackKind::Object,
+            Type::DirectSpeakers if self.has_lfe_label || is_band_limited_to_lfe(channel) => TrackKind::Lfe,
+            Type::DirectSpeakers => TrackKind::Speaker,
+            Type::Binaural => {
+                let is_left = name.to_ascii_lowercase().contains("left");
+                return Ok(ChannelFormat::ear(if is_left { &LEFT_EAR } else { &RIGHT_EAR }));
+            }
+            Type::Matrix => return Ok(ChannelFormat::unrenderable(&name, "matrixed audio")),
+            Type::Hoa => return Ok(ChannelFormat::unrenderable(&name, "HOA")),
+        };
+        if self.timeline.has_overlaps {
+            self.format.unrendered.insert("the part of a block that overlaps the next");
+        }
+        let keyframes = self.timeline.finish();
+        if keyframes.is_empty() {
+            return Ok(ChannelFormat::unrenderable(&name, "a channel without blocks"));
+        }
+        Ok(ChannelFormat { name, kind: Some(kind), keyframes: Rc::new(keyframes), ..self.format })
+    }
+}
+
+fn is_band_limited_to_lfe(channel: &Element) -> bool {
+    let limit_hz = |kind| {
+        let limit = channel.children_named("frequency").find(|limit| limit.attribute("typeDefinition") == Some(kind));
+        limit.and_then(|limit| limit.number().ok())
+    };
+    limit_hz("lowPass").is_some_and(|limit_hz| limit_hz <= MAX_LFE_HZ) && limit_hz("highPass").is_none()
+}

@@ -1,0 +1,228 @@
+use super::*;
+use crate::audio_file::chunk;
+use crate::space::direction_from_degrees;
+
+/// Reads a silent file with a channel for each format reference, whose UIDs count from 1.
+fn read(references: &[&str], xml: &str, other_chunks: &[u8]) -> Result<Option<Master>> {
+    let count = references.len().max(1) as u16;
+    let format = [1, count, 48_000, 0, 0, 0, 2 * count, 16].map(u16::to_le_bytes).concat();
+    let mut chna = [count, count].map(u16::to_le_bytes).concat();
+    for (reference, number) in references.iter().zip(1u16..) {
+        chna.extend(number.to_le_bytes());
+        chna.extend(format!("ATU_{number:08x}{reference}AP_00031001\0").bytes());
+    }
+    let xml = format!("<ebu:main xmlns:ebu='e'><audioFormatExtended>{xml}</audioFormatExtended></ebu:main>\0");
+    let chunks = [chunk(b"fmt ", &format), chunk(b"chna", &chna), chunk(b"axml", xml.as_bytes()), chunk(b"data", b"")];
+    read_bytes(&chunk(b"RIFF", &[b"WAVE", &chunks.concat()[..], other_chunks].concat()))
+}
+
+fn read_bytes(bytes: &[u8]) -> Result<Option<Master>> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("master.wav");
+    std::fs::write(&path, bytes).unwrap();
+    Master::read(&path)
+}
+
+const CUSTOM: &str = "AC_0003100a_00";
+
+fn object(number: u32, attributes: &str, body: &str) -> String {
+    format!("<audioObject audioObjectID='AO_{number}' audioObjectName='Bee {number}' {attributes}>{body}</audioObject>")
+}
+
+fn uid(number: u32) -> String {
+    format!("<audioTrackUIDRef>ATU_{number:08x}</audioTrackUIDRef>")
+}
+
+fn channel(kind: &str, blocks: &str) -> String {
+    format!(
+        "<audioChannelFormat audioChannelFormatID='AC_0003100A' typeDefinition='{kind}'>{blocks}</audioChannelFormat>"
+    )
+}
+
+fn block(start_s: f64, duration_s: f64, body: &str) -> String {
+    let times = format!("rtime='00:00:{start_s:08.5}' duration='00:00:{duration_s:08.5}'");
+    format!("<audioBlockFormat audioBlockFormatID='AB_1' {times}>{body}</audioBlockFormat>")
+}
+
+fn polar(azimuth_deg: f32) -> String {
+    format!("<position coordinate='azimuth'>{azimuth_deg}</position><position coordinate='elevation'>0</position>")
+}
+
+fn cartesian(right: f32, front: f32) -> String {
+    format!("<position coordinate='X'>{right}</position><position coordinate='Y'>{front}</position>")
+}
+
+fn one_object(attributes: &str, blocks: &[String]) -> Master {
+    read(&[CUSTOM], &(object(1, attributes, &uid(1)) + &channel("Objects", &blocks.concat())), &[]).unwrap().unwrap()
+}
+
+fn gain_at(track: &Track, time_s: f64) -> f32 {
+    let mut sample = [1.0];
+    track.apply_gain((time_s * 48_000.0).round() as u64, 48_000, &mut sample);
+    sample[0]
+}
+
+#[track_caller]
+fn assert_at(track: &Track, time_s: f64, expected: Vec3) {
+    let position = track.position_at(time_s);
+    // The thinning's tolerance, and the sag of a chord.
+    assert!(position.abs_diff_eq(expected, 0.0055), "{position}, not {expected}");
+}
+
+#[test]
+fn a_polar_object_goes_round_the_head_by_the_shorter_way() {
+    let track = &one_object("", &[block(0.0, 1.0, &polar(120.0)), block(1.0, 2.0, &polar(-120.0))]).tracks[0];
+    assert_eq!((track.kind, track.name.as_str(), track.keyframes[0].gain), (TrackKind::Object, "Bee 1", 1.0));
+    for step in 0..60 {
+        let time_s = 0.05 * f64::from(step);
+        assert_at(track, time_s, direction_from_degrees(120.0 + 60.0 * (time_s as f32 - 1.0).max(0.0), 0.0));
+    }
+}
+
+#[test]
+fn jumps_take_their_interpolation_length() {
+    let blocks = [
+        block(0.0, 1.0, &cartesian(-1.0, 0.0)),
+        block(1.0, 1.0, &(cartesian(1.0, 0.0) + "<jumpPosition interpolationLength='0.5'>1</jumpPosition>")),
+        block(2.0, 1.0, &(cartesian(0.0, 1.0) + "<jumpPosition>1</jumpPosition>")),
+    ];
+    let track = &one_object("", &blocks).tracks[0];
+    for (time_s, position) in [(1.0, Vec3::Y), (1.25, Vec3::ZERO), (1.5, -Vec3::Y), (1.999, -Vec3::Y), (2.0, Vec3::X)] {
+        assert_at(track, time_s, position);
+    }
+}
+
+#[test]
+fn an_object_sounds_only_within_its_blocks_and_its_own_time() {
+    let blocks = [
+        block(0.5, 0.5, &polar(0.0)),
+        block(1.00001, 1.0, &(polar(0.0) + "<gain gainUnit='dB'>-6.0206</gain>")),
+        block(3.0, 5.0, &(polar(90.0) + "<gain>2</gain>")),
+    ];
+    let track = &one_object("start='00:00:09.48000S48000' duration='00:00:04.0'", &blocks).tracks[0];
+    let sample_s = 1.0 / 48_000.0;
+    let gains = [(0.0, 0.0), (10.5 - sample_s, 0.0), (10.5, 1.0), (11.0, 1.0), (11.5, 0.75), (12.5, 0.0), (13.0, 2.0)];
+    for (time_s, gain) in gains.into_iter().chain([(14.0 - sample_s, 2.0), (14.0, 0.0), (99.0, 0.0)]) {
+        assert!((gain_at(track, time_s) - gain).abs() < 1e-4, "at {time_s} s: {}", gain_at(track, time_s));
+    }
+    assert_at(track, 13.0, Vec3::Y);
+
+    let mut whole = vec![1.0; 15_000];
+    track.apply_gain(0, 1_000, &mut whole);
+    let mut pieces = vec![1.0; 15_000];
+    pieces.chunks_mut(7).zip((0..).step_by(7)).for_each(|(piece, frame)| track.apply_gain(frame, 1_000, piece));
+    assert_eq!(pieces, whole);
+}
+
+#[test]
+fn a_block_for_every_frame_is_thinned_and_still_followed() {
+    let place = |index: u32| (0.002 * index.min(1_000) as f32).sin_cos();
+    let blocks: Vec<_> = (0..2_000)
+        .map(|index| block(0.02 * f64::from(index), 0.02, &cartesian(place(index).0, place(index).1)))
+        .collect();
+    let track = &one_object("", &blocks).tracks[0];
+    assert!(track.keyframes.len() < 30, "{}", track.keyframes.len());
+    for index in 0..2_000 {
+        assert_at(track, 0.02 * f64::from(index + 1), Vec3::new(place(index).1, -place(index).0, 0.0));
+    }
+}
+
+#[test]
+fn beds_come_from_the_common_definitions_or_the_file() {
+    let references = ["AT_00010001_01", "AT_00010004_01", "AT_0001001f_01", "AT_00050002_01", CUSTOM];
+    let front_right = channel("DirectSpeakers", &block(0.0, 9.0, &cartesian(1.0, 1.0)));
+    let tracks = read(&references, &front_right, &[]).unwrap().unwrap().tracks;
+    assert_eq!((tracks[0].kind, tracks[1].kind), (TrackKind::Speaker, TrackKind::Lfe));
+    assert_at(&tracks[0], 0.0, direction_from_degrees(30.0, 0.0));
+    assert_at(&tracks[2], 0.0, direction_from_degrees(-135.0, 30.0));
+    assert_eq!((tracks[3].head_locked, tracks[3].binaural_mode), (true, Some(BinauralMode::Off)));
+    assert_at(&tracks[4], 0.0, direction_from_degrees(-30.0, 0.0));
+}
+
+fn two_programmes() -> String {
+    let wide = polar(0.0) + "<width>30</width><objectDivergence>0.0</objectDivergence>";
+    [
+        "<audioProgramme audioProgrammeID='APR_1002' audioProgrammeName='Commentary'/>",
+        "<audioProgramme audioProgrammeID='APR_1001'><audioContentIDRef>ACO_1</audioContentIDRef></audioProgramme>",
+        "<audioContent audioContentID='ACO_1'><audioObjectIDRef>AO_1</audioObjectIDRef></audioContent>",
+        &object(1, "", "<gain>0.5</gain><headLocked>1</headLocked><audioObjectIDRef>AO_2</audioObjectIDRef>"),
+        &object(2, "", &format!("<gain>0.5</gain><audioObjectIDRef>AO_1</audioObjectIDRef>{}{}", uid(2), uid(3))),
+        &object(3, "", &uid(1)),
+        "<audioStreamFormat audioStreamFormatID='AS_1'><audioChannelFormatIDRef>AC_0003100a</audioChannelFormatIDRef>",
+        "<audioTrackFormatIDRef>AT_00031007_01</audioTrackFormatIDRef></audioStreamFormat>",
+        &channel("Objects", &(block(0.0, 1.0, &wide) + &block(1.0, 1.0, &polar(70.0)))),
+    ]
+    .concat()
+}
+
+const THREE_TRACKS: [&str; 3] = ["AT_00010003_01", "AT_00031007_01", "AT_00040001_01"];
+
+#[test]
+fn the_first_programme_is_played_and_the_rest_is_named() {
+    let master = read(&THREE_TRACKS, &two_programmes(), &[]).unwrap().unwrap();
+    let [track] = &master.tracks[..] else { panic!("{master:?}") };
+    assert_eq!((track.channel_index, track.head_locked, gain_at(track, 0.5)), (1, true, 0.25));
+    assert_eq!(master.warnings.len(), 4, "{master:?}");
+    for word in ["Commentary", "extent", "HOA", "track 1"] {
+        assert!(master.warnings.iter().any(|warning| warning.contains(word) && warning.contains("master.wav")));
+    }
+}
+
+fn dolby_metadata(modes: &[u8]) -> Vec<u8> {
+    let mut body = [&0xF872_6FBDu32.to_le_bytes()[..], &[modes.len() as u8]].concat();
+    body.resize(142 + modes.len(), 0);
+    body.extend(modes);
+    chunk(b"dbmd", &[&[6, 0, 0, 1, 7, 2, 0, 9, 9, 0, 10, body.len() as u8, 0], &body[..], &[0, 0]].concat())
+}
+
+#[test]
+fn dolby_metadata_gives_each_track_its_mode() {
+    use BinauralMode::*;
+    let master = read(&["AT_00010003_01"; 5], "", &dolby_metadata(&[0, 0x41, 2, 3, 4])).unwrap().unwrap();
+    let modes: Vec<_> = master.tracks.iter().map(|track| track.binaural_mode).collect();
+    assert_eq!(modes, [Some(Off), Some(Near), Some(Far), Some(Mid), None]);
+}
+
+#[test]
+fn plain_audio_is_no_master() {
+    assert_eq!(read(&[], "", &[]), Ok(None));
+    assert_eq!(read_bytes(b"fLaC"), Ok(None));
+}
+
+#[test]
+fn faults_are_refused_by_name() {
+    let still = channel("Objects", &block(0.0, 1.0, &polar(0.0)));
+    let cases = [
+        (object(1, "", &uid(9)) + &still, "ATU_00000009"),
+        (object(1, "", &uid(1)), "AC_0003100A"),
+        (object(1, "", "<audioObjectIDRef>AO_7</audioObjectIDRef>"), "AO_7"),
+        (object(1, "start='soon'", &uid(1)) + &still, "soon"),
+        (still.replace("</position>", ""), "XML"),
+        (channel("Objects", &block(0.0, 1.0, &polar(f32::NAN))), "AB_1"),
+        (channel("Objects", &(block(1.0, 1.0, &polar(0.0)) + &block(0.0, 1.0, &polar(0.0)))), "order"),
+    ];
+    for (xml, word) in cases {
+        let message = read(&[CUSTOM], &xml, &[]).unwrap_err().to_string();
+        assert!(message.contains("master.wav") && message.contains(word), "{message}");
+    }
+}
+
+#[test]
+fn a_damaged_master_is_refused_or_playable() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut playable = 0;
+    for _ in 0..2_000 {
+        let (mut xml, mut modes) = (two_programmes().into_bytes(), dolby_metadata(&[1, 2, 3]));
+        let digits: Vec<_> = (0..xml.len()).filter(|&index| xml[index].is_ascii_digit()).collect();
+        let index = if random.bool() { random.usize(..xml.len()) } else { digits[random.usize(..digits.len())] };
+        xml[index] = *random.choice(b"0199-eS.<>&/ ").unwrap();
+        modes[random.usize(4..30)] = random.u8(..);
+        let Ok(Some(master)) = read(&THREE_TRACKS, str::from_utf8(&xml).unwrap(), &modes) else { continue };
+        playable += 1;
+        for track in master.tracks {
+            assert!(track.channel_index < 3 && track.keyframes.is_sorted_by_key(|keyframe| keyframe.time_s));
+            assert!(track.position_at(1.5).is_finite() && gain_at(&track, 1.5).is_finite());
+        }
+    }
+    assert!(playable > 200, "{playable}");
+}

@@ -1,0 +1,88 @@
+//! Headphone equalisation, from a settings file in the syntax of Equalizer APO or from an impulse response.
+
+mod band;
+mod filter;
+mod graphic;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub use filter::HeadphoneFilter;
+
+use crate::audio_file::{Audio, check_response_size};
+use crate::error::{Context, ensure};
+use crate::limits::check_sample_rate;
+use crate::{Result, files};
+use settings::EarSettings;
+
+const MAX_SETTINGS_MB: u64 = 1;
+const AUDIO_EXTENSIONS: [&str; 6] = ["wav", "wave", "aif", "aiff", "aifc", "flac"];
+
+/// An equalisation for each ear, at no particular rate.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HeadphoneEq {
+    source: Source,
+    /// Left and right. Flat if the source is a response.
+    ears: [EarSettings; 2],
+}
+
+/// What the file held. This is what is stored, so that restoring it passes the same checks as reading it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Source {
+    Settings(String),
+    Response { rate_hz: u32, channels: Vec<Vec<f32>> },
+}
+
+impl HeadphoneEq {
+    /// A file named as WAV, AIFF or FLAC is a mono or stereo response, and any other is text.
+    pub fn read(path: &Path) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default();
+        let source = if AUDIO_EXTENSIONS.iter().any(|audio| extension.eq_ignore_ascii_case(audio)) {
+            let Audio { rate_hz, channels } = Audio::read_response(path)?;
+            Source::Response { rate_hz, channels }
+        } else {
+            Source::Settings(files::read_text(path, MAX_SETTINGS_MB)?)
+        };
+        Self::new(source).in_file(path)
+    }
+
+    fn new(source: Source) -> Result<Self> {
+        let ears = match &source {
+            Source::Settings(text) => settings::parse(text)?,
+            Source::Response { rate_hz, channels } => {
+                check_response(channels, *rate_hz).map(|()| Default::default())?
+            }
+        };
+        Ok(Self { source, ears })
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(&self.source).expect("writing to memory cannot fail")
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        postcard::from_bytes(bytes).within("it is damaged").and_then(Self::new).within("the stored headphone EQ")
+    }
+}
+
+fn check_response(channels: &[Vec<f32>], rate_hz: u32) -> Result<()> {
+    /// 60 dB: more than any equaliser adds, and far from overflow.
+    const MAX_TAP: f32 = 1_000.0;
+    let count = channels.len();
+    ensure!(matches!(count, 1 | 2), "a headphone response is mono or stereo, and this has {count} channels");
+    check_sample_rate(rate_hz)?;
+    for channel in channels {
+        check_response_size(count, channel.len() as u64, rate_hz)?;
+        ensure!(
+            channel.iter().all(|tap| tap.abs() <= MAX_TAP),
+            "the response is over the limit of 60 dB; scale it down"
+        );
+        ensure!(channel.iter().any(|&tap| tap != 0.0), "a channel of the response is silent");
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! The words and numbers of a line of settings, however they were typed.
+
+use std::ops::RangeInclusive;
+
+use crate::Result;
+use crate::error::{bail, ensure};
+
+/// A line in lower case, with units and labels parted from the numbers that they touch.
+pub struct Words {
+    words: Vec<String>,
+    taken: usize,
+}
+
+impl Words {
+    pub fn new(text: &str) -> Self {
+        let text = text.to_lowercase().replace(['\u{2212}', '\u{2013}'], "-");
+        let mut words = Vec::new();
+        for word in text.split(|c: char| c.is_whitespace() || matches!(c, '=' | ':' | ';' | '"')) {
+            let word = word.trim_end_matches(',');
+            let (label, rest) = word.split_at(word.find(|c: char| !c.is_alphabetic()).unwrap_or(word.len()));
+            let (number, unit) = rest.split_at(rest.trim_end_matches(char::is_alphabetic).len());
+            words.extend([label, number, unit].into_iter().filter(|part| !part.is_empty()).map(str::to_owned));
+        }
+        Self { words, taken: 0 }
+    }
+
+    pub fn peek(&self) -> Option<&str> {
+        self.words.get(self.taken).map(String::as_str)
+    }
+
+    pub fn take(&mut self) -> Option<String> {
+        let word = self.peek()?.to_owned();
+        self.taken += 1;
+        Some(word)
+    }
+
+    /// Takes the next word if it is this one.
+    pub fn accept(&mut self, word: &str) -> bool {
+        self.peek() == Some(word) && self.take().is_some()
+    }
+
+    pub fn contains(&self, word: &str) -> bool {
+        self.words.iter().any(|other| other == word)
+    }
+
+    pub fn is_at_number(&self) -> bool {
+        self.peek().and_then(parse_number).is_some()
+    }
+
+    pub fn number(&mut self, what: &str, range: RangeInclusive<f64>) -> Result<f64> {
+        let word = self.take().unwrap_or_default();
+        let Some(number) = parse_number(&word) else { bail!("{what} is \"{word}\", which is not a number") };
+        within(number, what, range)
+    }
+
+    /// A number and its unit, if any. Three digits after a point or a comma may be decimals or thousands.
+    pub fn frequency_hz(&mut self, range: RangeInclusive<f64>) -> Result<f64> {
+        /// Read as thousands, anything from here up would be beyond hearing.
+        const LOWEST_SURE_HZ: f64 = 20.0;
+        let word = self.peek().unwrap_or_default().to_owned();
+        let number = self.number("the frequency", f64::MIN..=f64::MAX)?;
+        let is_kilo = self.accept("khz") || self.accept("k");
+        self.accept("hz");
+        let scale = match grouping_mark(&word) {
+            _ if is_kilo => 1_000.0,
+            Some(mark) if self.words.iter().any(|other| decimal_mark(other).is_some_and(|used| used != mark)) => {
+                1_000.0
+            }
+            Some(_) if number < LOWEST_SURE_HZ => {
+                bail!("\"{word}\" could be {number} Hz or {:.0} Hz; write it as one of those", 1_000.0 * number)
+            }
+            _ => 1.0,
+        };
+        within(number * scale, "the frequency", range)
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        match self.peek() {
+            Some(word) => bail!("\"{word}\" is not understood here"),
+            None => Ok(()),
+        }
+    }
+}
+
+fn within(number: f64, what: &str, range: RangeInclusive<f64>) -> Result<f64> {
+    ensure!(range.contains(&number), "{what} is {number}, outside the limit of {} to {}", range.start(), range.end());
+    Ok(number)
+}
+
+/// The last point or comma is the decimal mark. In a number that has both, the other groups thousands.
+fn parse_number(word: &str) -> Option<f64> {
+    let plain = match decimal_mark(word) {
+        Some(',') => word.replace('.', "").replace(',', "."),
+        _ => word.replace(',', ""),
+    };
+    plain.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+fn decimal_mark(word: &str) -> Option<char> {
+    word.chars().rfind(|c| matches!(c, '.' | ','))
+}
+
+/// The mark in a number like 1,250 or 12.500.
+fn grouping_mark(word: &str) -> Option<char> {
+    let (before, after) = word.split_once(['.', ','])?;
+    let is_group =
+        (1..=2).contains(&before.len()) && after.len() == 3 && after.bytes().all(|byte| byte.is_ascii_digit());
+    decimal_mark(word).filter(|_| is_group)
+}

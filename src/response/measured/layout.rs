@@ -1,0 +1,93 @@
+//! What the channels of a measured response mean.
+
+use std::f32::consts::SQRT_2;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::error::{bail, ensure};
+use crate::space::harmonics::{self, MAX_CHANNELS};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    Mono,
+    Stereo,
+    /// Left to left, left to right, right to left, right to right.
+    TrueStereo,
+    /// ACN order, SN3D weights.
+    Ambix,
+    /// Furse-Malham: W, X, Y, Z and so on, with W at -3 dB.
+    Fuma,
+}
+
+/// What a response plays into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResponseOutput {
+    /// Left and right, which do not turn with the head.
+    Pair,
+    Ambix {
+        order: usize,
+    },
+}
+
+impl ResponseOutput {
+    pub fn channel_count(self) -> usize {
+        match self {
+            Self::Pair => 2,
+            Self::Ambix { order } => harmonics::channel_count(order),
+        }
+    }
+}
+
+impl Layout {
+    pub(super) fn infer(channels: usize, is_b_format: bool) -> Result<Self> {
+        Ok(match channels {
+            1 => Self::Mono,
+            2 => Self::Stereo,
+            _ if is_b_format => Self::Fuma,
+            4 => bail!("four channels could be \"true-stereo\", \"ambix\" or \"fuma\"; give one as the `layout`"),
+            // Beyond first order, Furse-Malham comes as `.amb`, whose header says so.
+            9 | 16 => Self::Ambix,
+            _ => bail!("a response has 1, 2, 4, 9 or 16 channels, and this has {channels}"),
+        })
+    }
+
+    pub(super) fn check(self, channels: usize) -> Result<()> {
+        let (name, counts, in_words): (_, &[usize], _) = match self {
+            Self::Mono => ("mono", &[1], "1 channel"),
+            Self::Stereo => ("stereo", &[2], "2 channels"),
+            Self::TrueStereo => ("true-stereo", &[4], "4 channels"),
+            Self::Ambix => ("ambix", &[4, 9, 16], "4, 9 or 16 channels"),
+            Self::Fuma => ("fuma", &[4, 9, 16], "4, 9 or 16 channels"),
+        };
+        ensure!(counts.contains(&channels), "the layout \"{name}\" needs {in_words}, and the file has {channels}");
+        Ok(())
+    }
+
+    /// The channels by which level and decay are judged.
+    pub(super) fn omni_channels(self, channels: &[Vec<f32>]) -> &[Vec<f32>] {
+        if matches!(self, Self::Ambix | Self::Fuma) { &channels[..1] } else { channels }
+    }
+}
+
+pub fn fuma_to_ambix(mut fuma: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
+    const FUMA_ORDER: &str = "WXYZRSTUVKLMNOPQ";
+    const ACN_ORDER: &str = "WYZXVTRSUQOMKLNP";
+    // Furse-Malham scales every harmonic but W to a maximum of 1, so the gain back is its maximum in SN3D.
+    let gain = |name| match name {
+        'W' => SQRT_2,
+        'S' | 'T' | 'U' | 'V' => (3.0f32 / 4.0).sqrt(),
+        'L' | 'M' => (32.0f32 / 45.0).sqrt(),
+        'N' | 'O' => (5.0f32 / 9.0).sqrt(),
+        'P' | 'Q' => (5.0f32 / 8.0).sqrt(),
+        _ => 1.0,
+    };
+    let count = fuma.len().min(MAX_CHANNELS);
+    let convert = |name| {
+        let (mut channel, gain) = (std::mem::take(&mut fuma[FUMA_ORDER.find(name)?]), gain(name));
+        channel.iter_mut().for_each(|sample| *sample *= gain);
+        Some(channel)
+    };
+    ACN_ORDER.chars().take(count).filter_map(convert).collect()
+}
