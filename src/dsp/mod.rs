@@ -7,6 +7,7 @@
 //! its input is valid up to `frames.end`, and it touches only `frames` of its output. Controls change only before a
 //! tick's first piece. So nothing is delayed, and the result does not depend on the host's block length.
 
+pub mod band_filter;
 pub mod bands;
 pub mod biquad;
 
@@ -16,7 +17,10 @@ pub mod exp2;
 pub mod fft;
 
 pub mod level;
+pub mod limiter;
+pub mod ramp;
 pub mod sinc;
+pub mod svf;
 
 /// The length of the control grid's step.
 pub const TICK_FRAMES: usize = 64;
@@ -25,3 +29,6 @@ pub const TICK_FRAMES: usize = 64;
 pub type Tick = [f32; TICK_FRAMES];
 
 pub const SILENT_TICK: Tick = [0.0; TICK_FRAMES];
+
+/// Positions and gains are set once a step and glide in between. Only the head's turning is followed every tick.
+pub const STEP_FRAMES: usize = 4 * TICK_FRAMES;

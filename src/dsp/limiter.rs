@@ -1,0 +1,117 @@
+//! The safety limiter: a fast 20:1 compressor, then a soft clipper for what its attack lets through. No latency.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Tick;
+use super::level::db_to_gain;
+use crate::Result;
+use crate::error::ensure;
+
+const RATIO: f32 = 20.0;
+const ATTACK_S: f32 = 0.001;
+/// The share of the ceiling at which the clipper begins to bend.
+const KNEE: f32 = 0.9;
+
+/// How the safety limiter acts. It watches sample peaks, and gives all channels the same gain.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct LimiterSettings {
+    /// No sample exceeds this level: -24 to 0, and -1 by default.
+    pub ceiling_db: f32,
+    /// The time constant of the gain's recovery: 0.01 to 1, and 0.1 by default.
+    pub release_s: f32,
+}
+
+impl Default for LimiterSettings {
+    fn default() -> Self {
+        Self { ceiling_db: -1.0, release_s: 0.1 }
+    }
+}
+
+impl LimiterSettings {
+    pub(crate) fn check(&self) -> Result<()> {
+        ensure!((-24.0..=0.0).contains(&self.ceiling_db), "ceiling_db is {}; use -24 to 0", self.ceiling_db);
+        ensure!((0.01..=1.0).contains(&self.release_s), "release_s is {}; use 0.01 to 1", self.release_s);
+        Ok(())
+    }
+}
+
+pub struct Limiter {
+    ceiling: f32,
+    attack_share: f32,
+    release_share: f32,
+    /// The recent peak, which falls at the release rate. Holding it keeps the gain still between a wave's crests.
+    peak: f32,
+    gain: f32,
+}
+
+impl Limiter {
+    pub fn new(settings: LimiterSettings, rate_hz: u32) -> Self {
+        let share_per_frame = |time_s: f32| -(-1.0 / (time_s * rate_hz as f32)).exp_m1();
+        Self {
+            ceiling: db_to_gain(settings.ceiling_db),
+            attack_share: share_per_frame(ATTACK_S),
+            release_share: share_per_frame(settings.release_s),
+            peak: 0.0,
+            gain: 1.0,
+        }
+    }
+
+    pub fn reset(&mut self) {
+        (self.peak, self.gain) = (0.0, 1.0);
+    }
+
+    pub fn process(&mut self, frames: Range<usize>, channels: &mut [Tick]) {
+        for frame in frames {
+            let fallen = self.peak - self.peak * self.release_share;
+            self.peak = channels.iter().fold(fallen, |peak, channel| peak.max(channel[frame].abs()));
+            let excess = self.peak / self.ceiling;
+            let wanted = if excess > 1.0 { excess.powf(1.0 / RATIO - 1.0) } else { 1.0 };
+            self.gain = if wanted < self.gain { self.gain + (wanted - self.gain) * self.attack_share } else { wanted };
+            for channel in channels.iter_mut() {
+                channel[frame] = self.clip(channel[frame] * self.gain);
+            }
+        }
+    }
+
+    fn clip(&self, sample: f32) -> f32 {
+        let (knee, room) = (KNEE * self.ceiling, (1.0 - KNEE) * self.ceiling);
+        if sample.abs() <= knee {
+            return sample;
+        }
+        (knee + room * ((sample.abs() - knee) / room).tanh()).min(self.ceiling).copysign(sample)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dsp::TICK_FRAMES;
+    use crate::testing::{RATE_HZ, noise, share_db, tone};
+
+    fn limited(signal: &[f32], gain: f32) -> Vec<f32> {
+        let mut limiter = Limiter::new(LimiterSettings::default(), RATE_HZ);
+        let mut output: Vec<f32> = signal.iter().map(|sample| sample * gain).collect();
+        for tick in output.as_chunks_mut().0 {
+            limiter.process(0..TICK_FRAMES, std::slice::from_mut(tick));
+        }
+        output
+    }
+
+    #[test]
+    fn loud_sound_stays_under_the_ceiling_and_quiet_sound_is_untouched() {
+        let signal = noise(9600, 1);
+        let peak = limited(&signal, 50.0).iter().fold(0.0f32, |peak, sample| peak.max(sample.abs()));
+        assert!((0.85..=db_to_gain(-1.0)).contains(&peak));
+        assert_eq!(limited(&signal, 0.5), signal.iter().map(|sample| sample * 0.5).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_loud_tone_is_turned_down_rather_than_clipped() {
+        // A clipper alone would make a square wave, with -7 dB of its energy in the harmonics.
+        assert!(share_db(&limited(&tone(500.0, 19_200), 8.0)[9600..], |hz| hz > 750.0) < -20.0);
+    }
+}

@@ -1,0 +1,108 @@
+//! Gains that move in a straight line.
+//!
+//! A frame's gain is computed from its place in the ramp, never accumulated, so block boundaries leave no trace.
+
+use std::ops::Range;
+
+use super::{STEP_FRAMES, TICK_FRAMES, Tick};
+
+/// The frames of one tick that are being processed, and where that tick lies in its step.
+#[derive(Clone, Debug)]
+pub struct Piece {
+    pub frames: Range<usize>,
+    /// Frames from the start of the step to the start of the tick.
+    pub tick_offset: usize,
+}
+
+/// How far along a ramp of `N` frames each frame is.
+pub const fn progress<const N: usize>() -> [f32; N] {
+    let mut shares = [0.0; N];
+    let mut frame = 0;
+    while frame < N {
+        shares[frame] = frame as f32 / N as f32;
+        frame += 1;
+    }
+    shares
+}
+
+pub const TICK_PROGRESS: Tick = progress::<TICK_FRAMES>();
+static STEP_PROGRESS: [f32; STEP_FRAMES] = progress();
+
+impl Piece {
+    fn progress(&self) -> &'static [f32] {
+        &STEP_PROGRESS[self.tick_offset..][self.frames.clone()]
+    }
+}
+
+/// A gain over one step.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ramp {
+    from: f32,
+    to: f32,
+}
+
+impl Ramp {
+    /// Begins the next step, which ends on `gain`; with `jump` it starts there too.
+    pub fn aim(&mut self, gain: f32, jump: bool) {
+        *self = Self { from: if jump { gain } else { self.to }, to: gain };
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.from == 0.0 && self.to == 0.0
+    }
+
+    /// Adds `input` times the gain to `output`.
+    #[inline]
+    pub fn mix(&self, piece: &Piece, input: &Tick, output: &mut Tick) {
+        if self.is_silent() {
+            return;
+        }
+        let samples = output[piece.frames.clone()].iter_mut().zip(&input[piece.frames.clone()]);
+        for ((sum, sample), progress) in samples.zip(piece.progress()) {
+            *sum += sample * (self.from + (self.to - self.from) * progress);
+        }
+    }
+
+    /// Replaces `signal` by `other` as far as the gain says.
+    pub fn blend(&self, piece: &Piece, other: &Tick, signal: &mut Tick) {
+        let samples = signal[piece.frames.clone()].iter_mut().zip(&other[piece.frames.clone()]);
+        for ((sample, other), progress) in samples.zip(piece.progress()) {
+            let share = self.from + (self.to - self.from) * progress;
+            *sample = *sample * (1.0 - share) + other * share;
+        }
+    }
+
+    pub fn apply(&self, piece: &Piece, signal: &mut Tick) {
+        for (sample, progress) in signal[piece.frames.clone()].iter_mut().zip(piece.progress()) {
+            *sample *= self.from + (self.to - self.from) * progress;
+        }
+    }
+}
+
+/// Adds `input` to `output` with a gain that goes from `from` to `to` over the tick.
+#[inline(always)]
+pub fn mix_over_tick(frames: Range<usize>, [from, to]: [f32; 2], input: &Tick, output: &mut Tick) {
+    let samples = output[frames.clone()].iter_mut().zip(&input[frames.clone()]);
+    for ((sum, sample), progress) in samples.zip(&TICK_PROGRESS[frames]) {
+        *sum += sample * (from + (to - from) * progress);
+    }
+}
+
+/// Adds `input` to `output` with a fixed gain.
+#[inline]
+pub fn mix(frames: Range<usize>, gain: f32, input: &Tick, output: &mut Tick) {
+    for (sum, sample) in output[frames.clone()].iter_mut().zip(&input[frames]) {
+        *sum += sample * gain;
+    }
+}
+
+pub fn clear(frames: Range<usize>, channels: &mut [Tick]) {
+    for channel in channels {
+        channel[frames.clone()].fill(0.0);
+    }
+}
+
+/// Moves `value` towards `target` by at most `stride`.
+pub fn approach(value: f32, target: f32, stride: f32) -> f32 {
+    if (target - value).abs() <= stride { target } else { value + stride.copysign(target - value) }
+}

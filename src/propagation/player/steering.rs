@@ -1,0 +1,110 @@
+//! Turns the engine's aims into steps that taps can follow: it eases the controls of time, and decides what is a cut.
+
+use super::tap::Conditions;
+use super::{STEP_FRAMES, TapAim};
+
+/// Pre-delay and size follow a host's stepwise automation with this time constant, or each step would chirp.
+const EASE_S: f32 = 0.04;
+/// A larger change of either at once would be a swoop, and is crossfaded.
+const LARGEST_PREDELAY_GLIDE_MS: f32 = 8.0;
+const LARGEST_SIZE_GLIDE: f32 = 0.1;
+/// Moving faster than this share of the speed of sound is jumping.
+const FASTEST_MACH: f32 = 0.5;
+
+pub struct Steering {
+    wanted: Option<TapAim>,
+    /// What the last step headed for.
+    present: Option<TapAim>,
+    wants_cut: bool,
+    frames_per_s: f32,
+    metres_per_s: f32,
+    longest_delay_frames: f64,
+}
+
+pub struct Step {
+    pub conditions: Conditions,
+    pub is_cut: bool,
+    /// Whether something has changed that the taps' filters depend on.
+    pub is_colour_new: bool,
+}
+
+impl Steering {
+    pub fn new(frames_per_s: f32, metres_per_s: f32, longest_delay_frames: f64) -> Self {
+        Self { wanted: None, present: None, wants_cut: false, frames_per_s, metres_per_s, longest_delay_frames }
+    }
+
+    pub fn reset(&mut self) {
+        (self.wanted, self.present, self.wants_cut) = (None, None, false);
+    }
+
+    /// An aim that is not made of numbers is ignored.
+    pub fn aim(&mut self, aim: &TapAim) {
+        let sum =
+            aim.source.position.length() + aim.listener.length() + aim.source.orientation.length() + aim.direct_gain;
+        if sum.is_finite() {
+            self.wanted = Some(TapAim { controls: aim.controls.clamped(), ..*aim });
+        }
+    }
+
+    pub fn cut(&mut self) {
+        self.wants_cut = true;
+    }
+
+    pub fn is_unstarted(&self) -> bool {
+        self.present.is_none()
+    }
+
+    pub fn is_steady(&self) -> bool {
+        self.wanted == self.present && !self.wants_cut
+    }
+
+    /// The next step, once there is an aim. While a cut must wait for the last one to end, everything holds still.
+    pub fn step(&mut self, may_cut: bool) -> Option<Step> {
+        let wanted = self.wanted?;
+        let (aim, is_cut) = match self.present {
+            Some(present) if !self.wants_cut && self.can_glide(&present, &wanted) => {
+                (self.eased(&present, wanted), false)
+            }
+            Some(present) if !may_cut => (present, false),
+            _ => (wanted, true),
+        };
+        self.wants_cut &= !is_cut;
+        let colour = |aim: TapAim| (aim.directivity, aim.controls.decay_scale, aim.controls.damping);
+        let is_colour_new = self.present.replace(aim).map(colour) != Some(colour(aim));
+        let conditions = Conditions {
+            aim,
+            facing: aim.source.facing(),
+            straight_m: aim.source.position.distance(aim.listener),
+            metres_per_s: self.metres_per_s,
+            frames_per_s: self.frames_per_s,
+            longest_delay_frames: self.longest_delay_frames,
+            common_gain: (aim.controls.early_db == aim.controls.late_db).then(|| aim.controls.gain_after(0.0)),
+        };
+        Some(Step { conditions, is_cut, is_colour_new })
+    }
+
+    fn step_s(&self) -> f32 {
+        STEP_FRAMES as f32 / self.frames_per_s
+    }
+
+    fn can_glide(&self, from: &TapAim, to: &TapAim) -> bool {
+        let travel_m = from.source.position.distance(to.source.position) + from.listener.distance(to.listener);
+        travel_m < FASTEST_MACH * self.metres_per_s * self.step_s()
+            && from.propagation_delay == to.propagation_delay
+            && (from.controls.predelay_ms - to.controls.predelay_ms).abs() < LARGEST_PREDELAY_GLIDE_MS
+            && (from.controls.size_scale - to.controls.size_scale).abs() < LARGEST_SIZE_GLIDE
+    }
+
+    fn eased(&self, present: &TapAim, mut wanted: TapAim) -> TapAim {
+        /// Of a millisecond, or of the size: well under a frame either way.
+        const ARRIVED: f32 = 1e-4;
+        let share = (self.step_s() / EASE_S).min(1.0);
+        let ease = |from: f32, to: f32| {
+            let next = from + share * (to - from);
+            if (to - from).abs() < ARRIVED || next == from { to } else { next }
+        };
+        wanted.controls.predelay_ms = ease(present.controls.predelay_ms, wanted.controls.predelay_ms);
+        wanted.controls.size_scale = ease(present.controls.size_scale, wanted.controls.size_scale);
+        wanted
+    }
+}

@@ -1,0 +1,220 @@
+//! One path as it is played: where it reads the line, and how it enters the bus.
+
+use std::array::from_fn;
+
+use super::line::{SHORTEST_DELAY_FRAMES, STEEPEST_SLOPE};
+use super::{STEP_FRAMES, TapAim};
+use crate::dsp::bands::{BAND_COUNT, Bands};
+use crate::propagation::Directivity;
+use crate::propagation::reflections::{NEAREST_M, Reflection};
+use crate::space::harmonics::{MAX_CHANNELS, encode};
+
+const PER_FRAME: f32 = 1.0 / STEP_FRAMES as f32;
+
+/// A delay in frames, at the start of the step and at its end.
+#[derive(Clone, Copy, Default)]
+pub struct Delay {
+    start: f64,
+    end: f64,
+}
+
+impl Delay {
+    pub fn slope(&self) -> f32 {
+        (self.end - self.start) as f32 * PER_FRAME
+    }
+
+    pub fn after(&self, frames: usize) -> f64 {
+        self.start + (self.end - self.start) * f64::from(frames as f32 * PER_FRAME)
+    }
+
+    pub fn longest(&self) -> f64 {
+        self.start.max(self.end)
+    }
+
+    /// Starts a step that stays where the last one ended.
+    pub fn hold(&mut self) {
+        self.start = self.end;
+    }
+
+    pub fn head_for(&mut self, target: f64) {
+        let farthest = f64::from(STEEPEST_SLOPE) * STEP_FRAMES as f64;
+        self.end = target.clamp(self.start - farthest, self.start + farthest);
+    }
+
+    pub fn at(frames: f64) -> Self {
+        Self { start: frames, end: frames }
+    }
+}
+
+/// A level that reaches its target in a whole number of steps.
+#[derive(Clone, Copy, Default)]
+pub struct Fade {
+    /// At the end of the step.
+    pub level: f32,
+    pub target: f32,
+    steps_left: u32,
+}
+
+impl Fade {
+    pub fn head_for(&mut self, target: f32, steps: u32) {
+        if steps == 0 {
+            self.level = target;
+        }
+        if target != self.target || steps < self.steps_left {
+            (self.target, self.steps_left) = (target, steps);
+        }
+    }
+
+    pub fn step(&mut self) {
+        self.level += (self.target - self.level) / self.steps_left.max(1) as f32;
+        self.steps_left = self.steps_left.saturating_sub(1);
+        if self.steps_left == 0 {
+            self.level = self.target;
+        }
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.level == self.target
+    }
+}
+
+/// What all taps share in one step.
+#[derive(Clone, Copy)]
+pub struct Conditions {
+    pub aim: TapAim,
+    pub facing: glam::Vec3,
+    pub straight_m: f32,
+    pub metres_per_s: f32,
+    pub frames_per_s: f32,
+    pub longest_delay_frames: f64,
+    /// The gain of all reflections, if early and late ones have the same.
+    pub common_gain: Option<f32>,
+}
+
+impl Conditions {
+    /// The delay of what comes `excess_s` after the straight-line arrival, or nothing if the line is too short for it.
+    pub fn delay_frames(&self, excess_s: f32) -> Option<f64> {
+        let straight_s = if self.aim.propagation_delay { self.straight_m / self.metres_per_s } else { 0.0 };
+        let frames = (f64::from(straight_s) + f64::from(excess_s)) * f64::from(self.frames_per_s);
+        (frames <= self.longest_delay_frames).then_some(frames.max(SHORTEST_DELAY_FRAMES))
+    }
+
+    pub fn predelay_s(&self) -> f32 {
+        1e-3 * self.aim.controls.predelay_ms
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Life {
+    Free,
+    /// It was given its path in this step, and so does not glide to it. With `at_once`, it does not fade in either.
+    New {
+        at_once: bool,
+    },
+    Following,
+    /// It belongs to the place before a cut, and stays there while it fades.
+    Frozen,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tap {
+    pub life: Life,
+    pub path: Reflection,
+    /// The path's gains under the decay controls are `fade` times `spectrum`, whose largest is 1.
+    pub fade: Fade,
+    spectrum: Bands,
+    pub is_spectrum_new: bool,
+    pub delay: Delay,
+    /// Into each channel of the bus: at the start of the step, the change in each frame, and at the end before the fade.
+    pub gains: [f32; MAX_CHANNELS],
+    pub slopes: [f32; MAX_CHANNELS],
+    unfaded: [f32; MAX_CHANNELS],
+}
+
+impl Tap {
+    pub const FREE: Self = Self {
+        life: Life::Free,
+        path: Reflection::straight([0.0; BAND_COUNT]),
+        fade: Fade { level: 0.0, target: 0.0, steps_left: 0 },
+        spectrum: [1.0; BAND_COUNT],
+        is_spectrum_new: false,
+        delay: Delay { start: 0.0, end: 0.0 },
+        gains: [0.0; MAX_CHANNELS],
+        slopes: [0.0; MAX_CHANNELS],
+        unfaded: [0.0; MAX_CHANNELS],
+    };
+
+    /// The omni channel has the largest gain.
+    pub fn is_audible(&self) -> bool {
+        self.gains[0] != 0.0 || self.slopes[0] != 0.0
+    }
+
+    pub fn is_steady(&self) -> bool {
+        self.slopes == [0.0; MAX_CHANNELS] && self.delay.slope() == 0.0 && self.fade.is_settled()
+    }
+
+    /// Takes a path's latest gains. A longer decay is less absorption: what that leaves is raised to 1 / scale.
+    pub fn follow(&mut self, path: &Reflection, decay_scales: Option<&Bands>, fade_steps: u32) {
+        self.path = *path;
+        let gains = decay_scales.map_or(path.gains, |scales| {
+            from_fn(|band| path.gains[band] * path.unabsorbed[band].max(1e-3).powf(scales[band].recip() - 1.0))
+        });
+        let level = peak(&gains);
+        if level.is_normal() {
+            (self.spectrum, self.is_spectrum_new) = (gains.map(|gain| gain / level), true);
+        }
+        self.fade.head_for(level, fade_steps);
+    }
+
+    /// Starts a step. Returns the gains for its filter, if they may have changed.
+    pub fn step(&mut self, conditions: &Conditions) -> Option<Bands> {
+        self.gains = self.unfaded.map(|gain| gain * self.fade.level);
+        self.delay.hold();
+        self.fade.step();
+        let spectrum = if self.life == Life::Frozen { None } else { self.aim(conditions) };
+        let ends = self.unfaded.map(|gain| gain * self.fade.level);
+        if self.life == (Life::New { at_once: true }) {
+            self.gains = ends;
+        }
+        self.slopes = from_fn(|channel| (ends[channel] - self.gains[channel]) * PER_FRAME);
+        spectrum
+    }
+
+    fn aim(&mut self, conditions: &Conditions) -> Option<Bands> {
+        let Conditions { aim, .. } = conditions;
+        let offset = self.path.mirror.transform_point3(aim.source.position) - aim.listener;
+        let (arrival, length_m) = offset.normalize_and_length();
+        let (delay_frames, control_gain) = if self.path.order == 0 {
+            (conditions.delay_frames(0.0), aim.direct_gain)
+        } else {
+            let excess_s =
+                (length_m - conditions.straight_m).max(0.0) / conditions.metres_per_s * aim.controls.size_scale;
+            let gain = conditions.common_gain.unwrap_or_else(|| aim.controls.gain_after(excess_s));
+            (conditions.delay_frames(excess_s + conditions.predelay_s()), gain)
+        };
+        let in_reach = delay_frames.unwrap_or(conditions.longest_delay_frames);
+        if self.gains[0] != 0.0 {
+            self.delay.head_for(in_reach);
+        } else {
+            self.delay = Delay::at(in_reach);
+        }
+
+        // The image faces the mirrored way, and sends along the line to the listener.
+        let radiated = match aim.directivity {
+            Directivity::Omni => [1.0; BAND_COUNT],
+            pattern => pattern.gains(-self.path.mirror.transform_vector3(conditions.facing).dot(arrival)),
+        };
+        let loudest = peak(&radiated);
+        let gain = if delay_frames.is_some() { control_gain * loudest / length_m.max(NEAREST_M) } else { 0.0 };
+        self.unfaded = encode(arrival).map(|harmonic| harmonic * gain);
+
+        if aim.directivity != Directivity::Voice {
+            return std::mem::take(&mut self.is_spectrum_new).then_some(self.spectrum);
+        }
+        Some(from_fn(|band| self.spectrum[band] * radiated[band] / loudest))
+    }
+}
+
+fn peak(gains: &Bands) -> f32 {
+    gains.iter().fold(0.0, |most, &gain| if gain > most { gain } else { most })
+}

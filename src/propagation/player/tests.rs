@@ -1,0 +1,230 @@
+use std::f64::consts::TAU;
+
+use glam::{Vec3, vec3};
+
+use super::*;
+use crate::propagation::PathFinder;
+use crate::propagation::test_rooms::*;
+use crate::room::Mesh;
+use crate::space::{harmonics, orientation_from_degrees};
+use crate::testing::{RATE_HZ, energy, gain_at, noise, residual_db, share_db, simd_levels, tone, without_allocating};
+
+const SOURCE: Vec3 = vec3(3.0, 0.5, 1.5);
+const LISTENER: Vec3 = vec3(1.0, 0.0, 1.0);
+const WALL_X_M: f32 = 12.0;
+const FEED: usize = MAX_CHANNELS;
+const SECOND: usize = RATE_HZ as usize;
+
+fn one_wall() -> Mesh {
+    let mut mesh = Mesh::default();
+    add_sheet(&mut mesh, WALL_X_M, [-9.0, 0.0], [9.0, 9.0]);
+    mesh
+}
+
+fn image_of(source: Vec3) -> Vec3 {
+    source.with_x(2.0 * WALL_X_M - source.x)
+}
+
+fn wall_gain() -> f64 {
+    f64::from((1.0 - ABSORPTION) * (1.0 - SCATTERING)).sqrt()
+}
+
+fn frames_of(length_m: f32) -> f64 {
+    f64::from(length_m / crate::room::Air::default().sound_speed_m_s()) * f64::from(RATE_HZ)
+}
+
+fn aim_at(source: Vec3, listener: Vec3) -> TapAim {
+    let (source, controls) = (Pose { position: source, ..Pose::default() }, RoomControls::default());
+    TapAim { source, listener, directivity: Directivity::Omni, controls, direct_gain: 1.0, propagation_delay: true }
+}
+
+struct Rig {
+    finder: PathFinder,
+    player: TapPlayer,
+    piece_frames: usize,
+}
+
+impl Rig {
+    fn new(mesh: Mesh) -> Self {
+        let room = room_with(mesh, 0.0);
+        Self { player: TapPlayer::new(RATE_HZ, &room), finder: PathFinder::new(room), piece_frames: TICK_FRAMES }
+    }
+
+    /// The bus's channels and the tail's feed, for the aims that `aim_by` gives for each time in seconds.
+    fn play(&mut self, input: &[f32], aim_by: impl Fn(f32) -> TapAim) -> Vec<Vec<f32>> {
+        self.player.reset();
+        self.finder.reset();
+        let (mut outputs, mut paths) = (vec![Vec::new(); FEED + 1], Reflections::default());
+        for (tick, dry) in input.as_chunks::<TICK_FRAMES>().0.iter().enumerate() {
+            let frame = tick * TICK_FRAMES;
+            let aim = aim_by((frame + STEP_FRAMES) as f32 / RATE_HZ as f32);
+            let asks = frame.is_multiple_of(4 * STEP_FRAMES);
+            if asks {
+                self.finder.reflections(0, aim.source.position, aim.listener, &mut paths);
+            }
+            let (mut bus, mut feed) = ([SILENT_TICK; MAX_CHANNELS], SILENT_TICK);
+            without_allocating(|| {
+                if frame.is_multiple_of(STEP_FRAMES) {
+                    self.player.aim(&aim);
+                }
+                if asks {
+                    self.player.set_paths(&paths);
+                }
+                for start in (0..TICK_FRAMES).step_by(self.piece_frames) {
+                    self.player.process(start..TICK_FRAMES.min(start + self.piece_frames), dry, &mut bus, &mut feed);
+                }
+            });
+            outputs.iter_mut().zip(bus.iter().chain([&feed])).for_each(|(output, tick)| output.extend(tick));
+        }
+        outputs
+    }
+
+    fn impulse_response(&mut self, aim: TapAim) -> Vec<Vec<f32>> {
+        let mut impulse = vec![0.0; SECOND / 3];
+        impulse[0] = 1.0;
+        self.play(&impulse, |_| aim)
+    }
+}
+
+/// A symmetric pulse's time, in frames.
+fn centre_of(response: &[f32]) -> f64 {
+    let moments = response.iter().enumerate().map(|(frame, &sample)| frame as f64 * f64::from(sample));
+    moments.sum::<f64>() / response.iter().map(|&sample| f64::from(sample)).sum::<f64>()
+}
+
+#[test]
+fn a_reflection_has_its_time_level_and_direction_at_any_fraction_of_a_frame() {
+    let mut rig = Rig::new(one_wall());
+    for source in (0..6).map(|step| SOURCE + 0.0013 * step as f32 * Vec3::X) {
+        let (outputs, offset) = (rig.impulse_response(aim_at(source, LISTENER)), image_of(source) - LISTENER);
+        assert!((centre_of(&outputs[0]) - frames_of(offset.length())).abs() < 0.01);
+        assert!((centre_of(&outputs[FEED]) - frames_of(source.distance(LISTENER))).abs() < 0.01);
+        for frequency_hz in [100.0, 4_000.0, 12_000.0, 18_000.0] {
+            let gain = gain_at(&outputs[0], frequency_hz, RATE_HZ) * f64::from(offset.length()) / wall_gain();
+            // The spline's first image is 50 dB down at 18 kHz.
+            assert!((gain - 1.0).abs() < 0.006, "{gain} at {frequency_hz} Hz");
+        }
+        for (channel, harmonic) in outputs.iter().zip(harmonics::encode(offset.normalize())) {
+            assert!(channel.iter().zip(&outputs[0]).all(|(sample, omni)| (sample - harmonic * omni).abs() < 1e-6));
+        }
+    }
+}
+
+#[test]
+fn a_moving_image_plays_the_tone_that_its_distance_dictates() {
+    let mut rig = Rig::new(one_wall());
+    for (speed_m_s, frequency_hz) in [(2.0, 4_000.0), (-25.0, 1_000.0), (-60.0, 1_000.0)] {
+        let source_by = |time_s: f32| LISTENER + (2.0 + speed_m_s * time_s) * Vec3::X;
+        let outputs = rig.play(&tone(frequency_hz, SECOND / 2), |time_s| aim_at(source_by(time_s), LISTENER));
+        let expected = (SECOND / 4..SECOND / 2).map(|frame| {
+            let length_m = image_of(source_by(frame as f32 / RATE_HZ as f32)).distance(LISTENER);
+            let phase = TAU * frequency_hz * (frame as f64 - frames_of(length_m)) / f64::from(RATE_HZ);
+            (wall_gain() * phase.sin() / f64::from(length_m)) as f32
+        });
+        // A place in `f32` is good to 2 micrometres, which is -75 dB at 4 kHz.
+        let residual_db = residual_db(&outputs[0][SECOND / 4..], &expected.collect::<Vec<_>>());
+        assert!(residual_db < -65.0, "{residual_db} dB at {speed_m_s} m/s");
+    }
+}
+
+fn walk_through_the_door(time_s: f32) -> TapAim {
+    let mut aim = aim_at(vec3(4.0, 3.0 - 0.3 * time_s, 1.5), vec3(6.5 + 1.5 * time_s, 2.8 + 0.3 * time_s, 1.7));
+    aim.source.orientation = orientation_from_degrees([200.0 * time_s, 0.0, 0.0]);
+    TapAim { directivity: Directivity::Voice, ..aim }
+}
+
+#[test]
+fn taps_come_and_go_without_clicks_while_the_controls_move() {
+    let outputs = Rig::new(two_rooms(0.2)).play(&tone(500.0, 3 * SECOND), |time_s| {
+        // In steps, as a host would send it.
+        let knob = (time_s * 30.0).floor() / 90.0;
+        let (predelay_ms, early_db, damping) = (20.0 * knob, -6.0 * knob, knob);
+        let (size_scale, decay_scale) = (1.0 + 0.5 * knob, 1.0 - 0.3 * knob);
+        let controls =
+            RoomControls { predelay_ms, early_db, damping, size_scale, decay_scale, ..RoomControls::default() };
+        TapAim { controls, ..walk_through_the_door(time_s) }
+    });
+    for channel in [0, 1, 15, FEED] {
+        let splatter_db = share_db(&outputs[channel][SECOND / 4..], |frequency_hz| frequency_hz > 2_000.0);
+        assert!(splatter_db < -70.0, "{splatter_db} dB in channel {channel}");
+    }
+}
+
+#[test]
+fn pieces_resets_and_instruction_sets_change_nothing() {
+    let mut rig = Rig::new(two_rooms(0.0));
+    let input = [noise(3_000, 1), vec![0.0; 12_345], noise(6_000, 2)].concat();
+    let whole = rig.play(&input, walk_through_the_door);
+    rig.piece_frames = 7;
+    assert!(whole == rig.play(&input, walk_through_the_door));
+    rig.piece_frames = TICK_FRAMES;
+    for level in simd_levels() {
+        rig.player.simd_level = level;
+        assert!(residual_db(&rig.play(&input, walk_through_the_door)[5], &whole[5]) < -110.0);
+    }
+}
+
+#[test]
+fn the_controls_act_on_the_time_after_the_straight_line() {
+    let mut rig = Rig::new(one_wall());
+    let (straight_m, length_m) = (SOURCE.distance(LISTENER), image_of(SOURCE).distance(LISTENER));
+    let (size_scale, predelay_ms, decay_scale) = (2.0, 50.0, 0.5);
+    let controls = RoomControls { size_scale, predelay_ms, decay_scale, early_db: -100.0, ..RoomControls::default() };
+    let outputs = rig.impulse_response(TapAim { controls, propagation_delay: false, ..aim_at(SOURCE, LISTENER) });
+    assert!((centre_of(&outputs[0]) - 2_400.0 - 2.0 * frames_of(length_m - straight_m)).abs() < 0.01);
+    assert!((centre_of(&outputs[FEED]) - 2_400.0).abs() < 0.01);
+    // Stretched, it is late; and half the decay time is the absorption twice over.
+    let expected = f64::from((1.0 - ABSORPTION) * (1.0 - SCATTERING).sqrt() / length_m);
+    assert!((gain_at(&outputs[0], 1_000.0, RATE_HZ) / expected - 1.0).abs() < 1e-3);
+    assert!(!rig.player.is_ringing() && rig.player.tail_frames() as f64 > centre_of(&outputs[0]));
+}
+
+#[test]
+fn a_source_that_turns_from_the_wall_sends_it_less() {
+    let mut rig = Rig::new(one_wall());
+    let mut gains = |directivity, yaw_deg| {
+        let mut aim = TapAim { directivity, ..aim_at(LISTENER + Vec3::X, LISTENER) };
+        aim.source.orientation = orientation_from_degrees([yaw_deg, 0.0, 0.0]);
+        let response = &rig.impulse_response(aim)[0];
+        [250.0, 4_000.0].map(|frequency_hz| (gain_at(response, frequency_hz, RATE_HZ) * 21.0 / wall_gain()) as f32)
+    };
+    let back = Directivity::Voice.gains(-1.0);
+    let cases = [
+        (Directivity::Cardioid, 0.0, [1.0; 2]),
+        (Directivity::Cardioid, 90.0, [0.5; 2]),
+        (Directivity::Voice, 180.0, [back[1], back[5]]),
+    ];
+    for (directivity, yaw_deg, expected) in cases {
+        let found = gains(directivity, yaw_deg);
+        assert!((0..2).all(|band| (found[band] / expected[band] - 1.0).abs() < 0.03), "{found:?} at {yaw_deg}");
+    }
+}
+
+#[test]
+fn a_jump_does_not_chirp_and_has_arrived_within_50_ms() {
+    let mut rig = Rig::new(two_rooms(0.0));
+    let (before, after) =
+        (aim_at(vec3(4.0, 3.0, 1.5), vec3(2.0, 2.0, 1.6)), aim_at(vec3(13.0, 1.0, 1.5), vec3(9.0, 5.0, 1.6)));
+    let input = tone(2_000.0, SECOND);
+    let (jumped, settled) =
+        (rig.play(&input, |time_s| if time_s < 0.5 { before } else { after }), rig.play(&input, |_| after));
+    for channel in [0, FEED] {
+        assert!(
+            share_db(&jumped[channel][21_000..29_000], |frequency_hz| (frequency_hz - 2_000.0).abs() > 400.0) < -35.0
+        );
+        assert!(residual_db(&jumped[channel][26_400..], &settled[channel][26_400..]) < -80.0);
+    }
+}
+
+#[test]
+fn wild_aims_give_bounded_output() {
+    let places = [Vec3::ONE, Vec3::ZERO, vec3(8.0, 1.0, 1.0), Vec3::NAN, Vec3::splat(1e6), vec3(1e-3, 1e-3, 1e-3)];
+    let outputs = Rig::new(two_rooms(0.0)).play(&noise(2 * SECOND, 1), |time_s| {
+        let mut random = fastrand::Rng::with_seed((time_s * 25.0) as u64);
+        let mut aim = aim_at(places[random.usize(..places.len())], places[random.usize(..places.len())]);
+        (aim.controls.predelay_ms, aim.controls.size_scale) = (600.0 * random.f32().powi(8), 5.0 * random.f32());
+        TapAim { propagation_delay: random.bool(), ..aim }
+    });
+    // In a corner, seven images join the source at the nearest distance.
+    assert!(energy(&outputs[0]) > 0.0 && outputs.iter().flatten().all(|sample| sample.abs() < 60.0));
+}

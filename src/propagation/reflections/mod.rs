@@ -1,0 +1,92 @@
+//! Early specular reflections: which image sources the listener hears, and how loud.
+
+mod image;
+#[cfg(test)]
+mod tests;
+mod thinning;
+mod tracker;
+
+pub use thinning::{air_gains, thin};
+pub use tracker::Tracker;
+
+use glam::{Affine3A, Vec3};
+
+use crate::dsp::bands::{BAND_COUNT, Bands};
+use crate::room::SPECULAR_ORDER;
+
+/// The most paths that one source plays: a shoebox's 62, and the one through a wall.
+pub const MAX_PATHS: usize = 64;
+/// Inside this distance, sound gets no louder.
+pub const NEAREST_M: f32 = 0.2;
+
+/// One path from a source to the listener. Its mirror is its identity: the same mirror in another list is the same
+/// path, even if the order of two walls has changed as a bounce passed their corner.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reflection {
+    /// Takes the source to its image.
+    pub mirror: Affine3A,
+    /// Amplitudes on top of 1 / length.
+    pub gains: Bands,
+    /// The part of `gains` that absorption and air account for. The decay controls act on it, and spare the scattering.
+    pub unabsorbed: Bands,
+    /// 0 for the straight line through a wall.
+    pub order: usize,
+    bounces: [Vec3; SPECULAR_ORDER],
+}
+
+impl Reflection {
+    /// The straight line, with what walls and air leave of it.
+    pub(super) const fn straight(gains: Bands) -> Self {
+        let bounces = [Vec3::ZERO; SPECULAR_ORDER];
+        Self { mirror: Affine3A::IDENTITY, gains, unabsorbed: [1.0; BAND_COUNT], order: 0, bounces }
+    }
+
+    /// Where it meets the walls, from the source on.
+    pub fn bounces(&self) -> &[Vec3] {
+        &self.bounces[..self.order]
+    }
+
+    pub fn is_same_path(&self, other: &Self) -> bool {
+        const SAME_SHIFT_M: f32 = 1e-3;
+        const SAME_TURN: f32 = 1e-4;
+        self.mirror.translation.abs_diff_eq(other.mirror.translation, SAME_SHIFT_M)
+            && self.mirror.matrix3.abs_diff_eq(other.mirror.matrix3, SAME_TURN)
+    }
+}
+
+/// The paths of one source, for a [`TapPlayer`](super::TapPlayer). It holds nothing on the heap.
+#[derive(Clone, Debug)]
+pub struct Reflections {
+    /// The places that they were found for.
+    pub(super) source: Vec3,
+    pub(super) listener: Vec3,
+    paths: [Reflection; MAX_PATHS],
+    count: usize,
+}
+
+impl Default for Reflections {
+    fn default() -> Self {
+        let paths = [Reflection::straight([0.0; BAND_COUNT]); MAX_PATHS];
+        Self { source: Vec3::ZERO, listener: Vec3::ZERO, paths, count: 0 }
+    }
+}
+
+impl Reflections {
+    pub fn paths(&self) -> &[Reflection] {
+        &self.paths[..self.count]
+    }
+
+    /// The energy of all the paths together, where the direct sound at 1 m has 1.
+    pub fn energy(&self, source: Vec3, listener: Vec3) -> Bands {
+        self.paths().iter().fold([0.0; BAND_COUNT], |sums, path| {
+            let length_m = path.mirror.transform_point3(source).distance(listener).max(NEAREST_M);
+            std::array::from_fn(|band| sums[band] + (path.gains[band] / length_m).powi(2))
+        })
+    }
+
+    /// Takes the first [`MAX_PATHS`] of `paths`.
+    pub(super) fn set(&mut self, source: Vec3, listener: Vec3, paths: impl IntoIterator<Item = Reflection>) {
+        (self.source, self.listener) = (source, listener);
+        self.count = self.paths.iter_mut().zip(paths).map(|(place, path)| *place = path).count();
+    }
+}

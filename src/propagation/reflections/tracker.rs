@@ -1,0 +1,181 @@
+//! Keeps the image sources of one source while it and the listener move.
+//!
+//! Rays from both ends suggest sequences of faces. Each that is right, or nearly, is kept and tested again only when
+//! the two have moved far enough for the answer to change; so a reflection is known before it comes into sight.
+
+use std::collections::HashSet;
+use std::f64::consts::TAU;
+
+use glam::Vec3;
+
+use super::Reflection;
+use super::image::{Sequence, passes_a_crack};
+use crate::propagation::faces::Faces;
+use crate::room::SPECULAR_ORDER;
+
+/// Taps follow a move by themselves, so which of them exist is asked only this often.
+const STRIDE_M: f32 = 0.05;
+/// A longer move than this starts the search afresh.
+const JUMP_M: f32 = 1.0;
+const RAYS_PER_M: f32 = 400.0;
+const FRESH_RAYS_PER_FACE: usize = 32;
+const FRESH_RAYS: std::ops::RangeInclusive<usize> = 256..=8_192;
+/// Every sequence of this many of the largest faces is always a candidate, which makes a simple room exact.
+const MAIN_FACES: usize = 6;
+/// A candidate that misses a face by more than this is forgotten.
+const NEAR_MISS_M: f32 = 1.5;
+/// A bounce is assumed to move at most this many times as far as the two ends together.
+const BOUNCE_SPEED: f32 = 1.5;
+/// How often a candidate with something in its way is tried, and for how long.
+const BLOCKED_STRIDE_M: f32 = 0.12;
+const PATIENCE_M: f32 = 1.5;
+const MAX_CANDIDATES: usize = 4_096;
+/// Two images this near each other are one path, found with the faces of a corner in both orders.
+const SAME_IMAGE_M: f32 = 5e-3;
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    sequence: Sequence,
+    is_main: bool,
+    is_heard: bool,
+    /// Travel left until it is tested again, and until it is given up.
+    wait_m: f32,
+    patience_m: f32,
+}
+
+#[derive(Clone, Default)]
+pub struct Tracker {
+    /// The source and the listener at the last search.
+    places: Option<(Vec3, Vec3)>,
+    candidates: Vec<Candidate>,
+    known: HashSet<Sequence>,
+    rays_cast: u32,
+    heard: Vec<Reflection>,
+}
+
+/// One search's places.
+#[derive(Clone, Copy)]
+struct Query<'a> {
+    faces: &'a Faces,
+    source: Vec3,
+    listener: Vec3,
+}
+
+impl Tracker {
+    /// Returns all the reflections that are heard, before air; or nothing, if the last answer still holds.
+    pub fn update(&mut self, faces: &Faces, source: Vec3, listener: Vec3) -> Option<&[Reflection]> {
+        let travel_m = self.places.map_or(f32::INFINITY, |last| last.0.distance(source) + last.1.distance(listener));
+        if travel_m < STRIDE_M {
+            return None;
+        }
+        self.places = Some((source, listener));
+        self.heard.clear();
+        let query = Query { faces, source, listener };
+        let ray_count = if travel_m <= JUMP_M {
+            self.retest(query, travel_m);
+            (travel_m * RAYS_PER_M) as usize
+        } else {
+            self.start_afresh(query);
+            (faces.count() * FRESH_RAYS_PER_FACE).clamp(*FRESH_RAYS.start(), *FRESH_RAYS.end())
+        };
+        for _ in 0..ray_count {
+            self.rays_cast = self.rays_cast.wrapping_add(1);
+            self.cast(query, self.rays_cast.is_multiple_of(2), spread_direction(self.rays_cast / 2));
+        }
+        Some(&self.heard)
+    }
+
+    fn start_afresh(&mut self, query: Query) {
+        self.candidates.clear();
+        self.known.clear();
+        self.rays_cast = 0;
+        let mut sequences = vec![Sequence::default()];
+        for _ in 0..SPECULAR_ORDER {
+            let longer = sequences.iter().flat_map(|sequence| {
+                let main_faces = query.faces.largest_first().iter().take(MAIN_FACES);
+                main_faces.filter(|&face| sequence.faces().last() != Some(face)).map(|&face| sequence.then(face))
+            });
+            sequences = longer.collect();
+            sequences.iter().for_each(|&sequence| self.consider(query, sequence, true));
+        }
+    }
+
+    fn retest(&mut self, query: Query, travel_m: f32) {
+        let mut lost = Vec::new();
+        self.candidates.retain_mut(|candidate| {
+            candidate.wait_m -= travel_m;
+            candidate.patience_m -= travel_m;
+            let was_heard = candidate.is_heard;
+            let is_kept = candidate.wait_m > 0.0 || candidate.test(query, &mut self.heard);
+            if was_heard && !candidate.is_heard {
+                lost.push(candidate.sequence);
+            }
+            if !is_kept {
+                self.known.remove(&candidate.sequence);
+            }
+            is_kept
+        });
+        // A path that has left one face has mostly gone on to the next, which a ray along it finds.
+        for sequence in lost {
+            let image = sequence.image(query.faces.geometry(), query.source);
+            self.cast(query, true, (image - query.listener).normalize_or(Vec3::X));
+        }
+    }
+
+    fn cast(&mut self, query: Query, is_from_listener: bool, direction: Vec3) {
+        let origin = if is_from_listener { query.listener } else { query.source };
+        for sequence in Sequence::of_ray(query.faces.geometry(), origin, direction) {
+            self.consider(query, if is_from_listener { sequence.reversed() } else { sequence }, false);
+        }
+    }
+
+    fn consider(&mut self, query: Query, sequence: Sequence, is_main: bool) {
+        if self.known.contains(&sequence) {
+            return;
+        }
+        let mut candidate = Candidate { sequence, is_main, is_heard: false, wait_m: 0.0, patience_m: PATIENCE_M };
+        if candidate.test(query, &mut self.heard) && (candidate.is_heard || self.candidates.len() < MAX_CANDIDATES) {
+            self.known.insert(sequence);
+            self.candidates.push(candidate);
+        }
+    }
+}
+
+impl Candidate {
+    /// Adds its path to `heard` if there is one. Returns whether it is worth keeping.
+    fn test(&mut self, Query { faces, source, listener }: Query, heard: &mut Vec<Reflection>) -> bool {
+        let was_heard = std::mem::take(&mut self.is_heard);
+        let bounces = match self.sequence.unfold(faces, source, listener) {
+            Ok(bounces) => bounces,
+            Err(miss_m) => {
+                self.wait_m = miss_m.min(NEAR_MISS_M) / BOUNCE_SPEED;
+                return self.is_main || miss_m < NEAR_MISS_M;
+            }
+        };
+        let path = self.sequence.follow(faces, source, listener, bounces);
+        let Some(path) = path.filter(|path| was_heard || !passes_a_crack(faces.geometry(), source, listener, path))
+        else {
+            self.wait_m = BLOCKED_STRIDE_M;
+            return self.is_main || self.patience_m > 0.0;
+        };
+        (self.is_heard, self.wait_m, self.patience_m) = (true, 0.0, PATIENCE_M);
+        let image = path.mirror.transform_point3(source);
+        let is_twin = |other: &Reflection| {
+            other.order == path.order && other.mirror.transform_point3(source).abs_diff_eq(image, SAME_IMAGE_M)
+        };
+        if !heard.iter().any(is_twin) {
+            heard.push(path);
+        }
+        true
+    }
+}
+
+/// Directions of which any run covers the sphere evenly: Roberts' R2 sequence, from the plastic number.
+fn spread_direction(index: u32) -> Vec3 {
+    const PLASTIC: f64 = 1.324_717_957_244_746;
+    let [turn, height] = [PLASTIC, PLASTIC * PLASTIC].map(|divisor| (0.5 + f64::from(index) / divisor).fract());
+    let z = (2.0 * height - 1.0) as f32;
+    let (sine, cosine) = ((TAU * turn) as f32).sin_cos();
+    let radius = (1.0 - z * z).sqrt();
+    Vec3::new(radius * cosine, radius * sine, z)
+}

@@ -1,0 +1,65 @@
+//! Lines of sight that do not slip through the cracks of a mesh, and what passes through walls.
+
+use glam::Vec3;
+
+use crate::dsp::bands::{BAND_COUNT, Bands};
+use crate::room::{Geometry, Hit, Material};
+
+/// A line is in a crack if two others, this far to either side of it, run into the same obstacle.
+const CRACK_REACH_M: f32 = 0.008;
+/// Those two stop short of the ends, which may lie on a surface.
+const CRACK_TRIM_M: f32 = 0.02;
+/// Hits this near each other belong to one obstacle, as where a wall meets a floor.
+const SAME_OBSTACLE_M: f32 = 0.1;
+/// Cracks are mostly level or upright, so the lines beside are displaced askew to both.
+const ASKEW: Vec3 = Vec3::new(0.48, 0.6, 0.64);
+/// Faces this near each other are one wall that was modelled twice.
+const SAME_WALL_M: f32 = 0.002;
+/// Nothing is heard through more walls than this.
+const MAX_WALLS: usize = 16;
+
+/// Whether sound passes freely between two points.
+pub fn is_open(geometry: &Geometry, from: Vec3, to: Vec3) -> bool {
+    geometry.is_clear(from, to) && crack(geometry, from, to).is_none()
+}
+
+/// The first face in the way, with its distance from `from`.
+pub fn obstacle(geometry: &Geometry, from: Vec3, to: Vec3) -> Option<Hit> {
+    let (direction, length_m) = (to - from).normalize_and_length();
+    first_hit(geometry, from, direction, length_m, geometry.surface_gap_m()).or_else(|| crack(geometry, from, to))
+}
+
+/// The face beside a crack that the line passes through.
+pub fn crack(geometry: &Geometry, from: Vec3, to: Vec3) -> Option<Hit> {
+    let (direction, length_m) = (to - from).normalize_and_length();
+    let aside = CRACK_REACH_M * direction.cross(ASKEW).normalize_or(Vec3::X);
+    let left = first_hit(geometry, from + aside, direction, length_m, CRACK_TRIM_M)?;
+    let right = first_hit(geometry, from - aside, direction, length_m, CRACK_TRIM_M)?;
+    let is_one_face = geometry.plane_index(left.triangle) == geometry.plane_index(right.triangle);
+    (is_one_face || (left.distance_m - right.distance_m).abs() < SAME_OBSTACLE_M).then_some(left)
+}
+
+fn first_hit(geometry: &Geometry, from: Vec3, direction: Vec3, length_m: f32, trim_m: f32) -> Option<Hit> {
+    if length_m <= 2.0 * trim_m {
+        return None;
+    }
+    let hit = geometry.closest_hit(from + trim_m * direction, direction, length_m - 2.0 * trim_m)?;
+    Some(Hit { distance_m: hit.distance_m + trim_m, ..hit })
+}
+
+/// The amplitudes that the straight line keeps through all the faces on it.
+pub fn transmission(geometry: &Geometry, materials: &[Material], mut from: Vec3, to: Vec3) -> Bands {
+    let direction = (to - from).normalize_or_zero();
+    let mut energies = [1.0; BAND_COUNT];
+    for _ in 0..MAX_WALLS {
+        let is_ahead = (to - from).dot(direction) > 0.0;
+        let Some(hit) = obstacle(geometry, from, to).filter(|_| is_ahead) else { return energies.map(f32::sqrt) };
+        let passed = materials[geometry.material_index(hit.triangle)].transmission;
+        energies = std::array::from_fn(|band| energies[band] * passed[band]);
+        if energies == [0.0; BAND_COUNT] {
+            break;
+        }
+        from += (hit.distance_m + SAME_WALL_M) * direction;
+    }
+    [0.0; BAND_COUNT]
+}
