@@ -1,4 +1,6 @@
-//! The distance profiles (§5).
+//! What distance does to an object: its own profile (§5), and the renderer's mode.
+
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,5 +27,33 @@ impl Profile {
             Self::Mid => 2.193,
             Self::Far => 6.402,
         }
+    }
+}
+
+/// What a [`JocRenderer`](super::JocRenderer) adds to an object's direction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum JocMode {
+    /// Mid and Far objects fade with distance, and sound in the renderer's own room.
+    Room {
+        /// The time in which the room decays by 60 dB, within [`Self::T60_RANGE_S`].
+        t60_s: f32,
+    },
+    /// They fade with distance, and there is no room.
+    Dry,
+    /// Nothing: the caller supplies the gain and the room. Objects stay 0.2 m or more from the head's centre.
+    DirectionOnly,
+}
+
+impl JocMode {
+    /// The decay time of the default room.
+    pub const DEFAULT_T60_S: f32 = 0.3;
+    /// The decay times that a room can have.
+    pub const T60_RANGE_S: RangeInclusive<f32> = 0.1..=10.0;
+}
+
+impl Default for JocMode {
+    fn default() -> Self {
+        Self::Room { t60_s: Self::DEFAULT_T60_S }
     }
 }

@@ -1,0 +1,166 @@
+//! A head as the renderer knows it: for any place, each band's gain at each ear, and the delay between the ears.
+
+mod basis;
+mod errors;
+mod fit;
+mod geometry;
+
+#[cfg(test)]
+pub(super) mod tests;
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_4};
+use std::fmt;
+use std::path::Path;
+
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd_macros::simd;
+use glam::Vec3;
+
+use super::filterbank::{BandValues, Filterbank, HYBRID_BANDS, ROWS};
+use super::{CORE_RATE_HZ, JocMode, Profile};
+use crate::Result;
+use crate::dsp::fft::LANES;
+use crate::hrtf::HrtfSet;
+use basis::{TERMS, basis};
+pub use errors::FitErrors;
+use geometry::{EarPaths, Placement, SOUND_SPEED_M_S};
+
+/// The LFE's gain in the lowest bands (§8): a low-pass at about 120 Hz, 7 dB up in each ear.
+#[rustfmt::skip]
+const LFE_GAINS: [f64; HYBRID_BANDS] = [
+    2.60290003, 1.80741799, 0.659342408, -0.0275855921, -0.105803289, -0.0699509233, 0.0749056414, -0.00919809937,
+    0.00349014648, -0.0158600751, -0.000723021978, 0.00188189559, -0.000421735429, 0.0000329252762, 0.0000317397971,
+    0.000000580376991,
+];
+
+/// Where a channel's sound comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Object { position_m: Vec3, profile: Profile },
+    Lfe,
+}
+
+impl Place {
+    /// The place that is `progress` of the way to `next`, and has its profile.
+    pub fn towards(self, next: Self, progress: f32) -> Self {
+        match (self, next) {
+            (Self::Object { position_m: from, .. }, Self::Object { position_m: to, profile }) => {
+                Self::Object { position_m: to + (1.0 - progress) * (from - to), profile }
+            }
+            _ => next,
+        }
+    }
+}
+
+/// All that is done to a channel at one place.
+#[derive(Clone, Copy, Default)]
+pub struct Gains {
+    /// `[left, right]`
+    pub ears: [BandValues; 2],
+    /// How much later the right ear is, at the core's rate.
+    pub delay_samples: f32,
+    pub room_send: f32,
+}
+
+/// One ear's coefficients of the direction basis.
+struct Ear {
+    /// Real, since the delay supplies all phase. Term 0 is the mean over directions, and the sound inside the head.
+    band_gains: [BandValues; TERMS],
+    /// Where positive, what the way round the head adds to the straight path.
+    detour_m: [f64; TERMS],
+    /// The RMS gain over all directions.
+    diffuse_gains: BandValues,
+}
+
+/// An HRTF fitted for the [`JocRenderer`](super::JocRenderer). It never changes and suits any sample rate, so
+/// renderers share it. Making one takes some tenths of a second.
+pub struct JocModel {
+    ears: Box<[Ear; 2]>,
+    warnings: Vec<String>,
+}
+
+impl JocModel {
+    /// Fits Roomwalk's default head, equalised.
+    pub fn built_in() -> Result<Self> {
+        Ok(Self::fit(&HrtfSet::built_in(HrtfSet::BUILT_IN_NAMES[0])?, true))
+    }
+
+    /// Fits a SimpleFreeFieldHRIR or GeneralFIR file, at a diffuse-field gain of 0 dB. With `equalize`, the
+    /// diffuse-field response is made flat and the bass extended.
+    pub fn from_sofa(path: impl AsRef<Path>, equalize: bool) -> Result<Self> {
+        Ok(Self::fit(&HrtfSet::from_sofa(path.as_ref())?, equalize))
+    }
+
+    /// What had to be left out or put right in the SOFA file, in words for the user.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub(crate) fn fit(set: &HrtfSet, equalize: bool) -> Self {
+        let samples = fit::samples(set, equalize);
+        Self { ears: fit::fit(&samples, set.facts().radius_m), warnings: set.warnings().to_vec() }
+    }
+
+    pub(super) fn diffuse_gains(&self) -> [BandValues; 2] {
+        self.ears.each_ref().map(|ear| ear.diffuse_gains)
+    }
+
+    pub(super) fn gains(&self, level: Level, place: Place, mode: JocMode, gains: &mut Gains) {
+        match place {
+            Place::Object { position_m, profile: Profile::Off } => {
+                *gains = panned(&Placement::new(position_m, Profile::Off, mode));
+            }
+            Place::Object { position_m, profile } => {
+                self.binaural(level, &Placement::new(position_m, profile, mode), gains)
+            }
+            Place::Lfe => *gains = lfe(),
+        }
+    }
+
+    /// §6 and §7.
+    fn binaural(&self, level: Level, placement: &Placement, gains: &mut Gains) {
+        let &Placement { direction, radius_m, outwardness, direct_gain, room_send } = placement;
+        let paths = EarPaths::new(direction, radius_m);
+        let (weights, mut lengths_m) = (paths.weights(), paths.lengths_m);
+        for (side, ear) in self.ears.iter().enumerate() {
+            let terms = basis(paths.directions[side]);
+            lengths_m[side] += terms.iter().zip(&ear.detour_m).map(|(a, b)| a * b).sum::<f64>().max(0.0);
+            let mut terms = terms.map(|term| (term * direct_gain * weights[side] * outwardness) as f32);
+            terms[0] += (direct_gain * FRAC_1_SQRT_2 * (1.0 - outwardness)) as f32;
+            dispatch!(level, simd => expand(simd, &ear.band_gains, &terms, &mut gains.ears[side]));
+        }
+        let delay_s = outwardness * (lengths_m[1] - lengths_m[0]) / SOUND_SPEED_M_S;
+        gains.delay_samples = (delay_s * f64::from(CORE_RATE_HZ)) as f32;
+        gains.room_send = room_send as f32;
+    }
+}
+
+impl fmt::Debug for JocModel {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("JocModel").field("warnings", &self.warnings).finish_non_exhaustive()
+    }
+}
+
+#[simd]
+fn expand<S: Simd>(simd: S, field: &[BandValues; TERMS], terms: &[f32; TERMS], values: &mut BandValues) {
+    let mut sums = [f32x8::splat(simd, 0.0); ROWS];
+    for (coefficients, &term) in field.iter().zip(terms) {
+        for (sum, row) in sums.iter_mut().zip(&coefficients.0) {
+            *sum = f32x8::load_array_ref(simd, row).mul_add(term, *sum);
+        }
+    }
+    for (sum, row) in sums.iter().zip(&mut values.0) {
+        sum.store_array(row);
+    }
+}
+
+fn panned(placement: &Placement) -> Gains {
+    let (right, left) = (FRAC_PI_4 * (1.0 - placement.outwardness * placement.direction.y)).sin_cos();
+    Gains { ears: [left, right].map(|gain| BandValues([[gain as f32; LANES]; ROWS])), ..Gains::default() }
+}
+
+fn lfe() -> Gains {
+    let mut values = BandValues::default();
+    Filterbank::shared().bands.iter().zip(LFE_GAINS).for_each(|(band, gain)| values.set(band, gain as f32));
+    Gains { ears: [values; 2], ..Gains::default() }
+}

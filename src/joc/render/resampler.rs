@@ -1,0 +1,148 @@
+//! Converts streams between two rates, 64 output samples at a time, with a windowed sinc that adds no delay of its own.
+//!
+//! Positions are exact fractions, so nothing drifts. Each block's weights are worked out once and serve every channel.
+
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd_macros::simd;
+
+use crate::dsp::fft::LANES;
+use crate::dsp::sinc::sinc;
+use crate::dsp::{TICK_FRAMES, Tick};
+use crate::joc::CORE_RATE_HZ;
+use crate::joc::filterbank::kaiser;
+
+/// Images and aliases are 90 dB down.
+const KAISER_BETA: f64 = 9.0;
+/// The kernel's length in samples of the lower rate. Both are flat to 20 kHz: at 44.1 kHz, and at the core's rate.
+const TAPS_BELOW_CORE: u32 = 64;
+const TAPS_AT_CORE: u32 = 40;
+/// Kernels are tabled at this many fractions of a sample. A line between two of them is true to -94 dB.
+const PHASES: usize = 256;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+struct Weights([f32; LANES]);
+
+/// A channel's latest input: a ring, stored twice over so that any stretch of it is one slice.
+#[derive(Clone, Default)]
+pub struct History {
+    samples: Vec<f32>,
+}
+
+impl History {
+    /// Stores the stream's `tick`th 64 samples.
+    pub fn write(&mut self, tick: i64, samples: &Tick) {
+        let ticks = self.samples.as_chunks_mut().0;
+        let ring_ticks = ticks.len() / 2;
+        let index = tick as usize & (ring_ticks - 1);
+        (ticks[index], ticks[index + ring_ticks]) = (*samples, *samples);
+    }
+
+    pub fn reset(&mut self) {
+        self.samples.fill(0.0);
+    }
+}
+
+pub struct Resampler {
+    from_hz: i64,
+    to_hz: i64,
+    /// A kernel's length in [`Weights`].
+    groups: usize,
+    /// `[phase][group]`, with a phase more for the end of the last line.
+    kernels: Vec<Weights>,
+    ring_frames: usize,
+    /// The planned block: `[frame][group]`, and where in the ring each frame's input starts.
+    weights: Vec<Weights>,
+    starts: [usize; TICK_FRAMES],
+}
+
+impl Resampler {
+    pub fn new(from_hz: u32, to_hz: u32) -> Self {
+        let lower_hz = from_hz.min(to_hz);
+        let lower_taps = if lower_hz < CORE_RATE_HZ { TAPS_BELOW_CORE } else { TAPS_AT_CORE };
+        let taps = ((lower_taps * from_hz).div_ceil(lower_hz) as usize).next_multiple_of(LANES);
+        let (reach, bandwidth) = ((taps / 2) as f64, f64::from(lower_hz) / f64::from(from_hz));
+        let kernel = |phase: usize| {
+            let offsets = (0..taps).map(|tap| tap as f64 + 1.0 - reach - phase as f64 / PHASES as f64);
+            let weight = |offset: f64| sinc(bandwidth * offset) * kaiser(offset / reach, KAISER_BETA);
+            let kernel: Vec<f64> = offsets.map(weight).collect();
+            let sum: f64 = kernel.iter().sum();
+            let group = |group: &[f64; LANES]| Weights(group.map(|weight| (weight / sum) as f32));
+            kernel.as_chunks().0.iter().map(group).collect::<Vec<_>>()
+        };
+        // A block's own span and its kernel, and the input may have run on by up to a tick.
+        let block_frames = (TICK_FRAMES * from_hz as usize).div_ceil(to_hz as usize);
+        Self {
+            from_hz: from_hz.into(),
+            to_hz: to_hz.into(),
+            groups: taps / LANES,
+            kernels: (0..=PHASES).flat_map(kernel).collect(),
+            ring_frames: (block_frames + taps + 2 * TICK_FRAMES).next_power_of_two(),
+            weights: vec![Weights::default(); TICK_FRAMES * taps / LANES],
+            starts: [0; TICK_FRAMES],
+        }
+    }
+
+    /// How many input samples an output sample needs on each side.
+    pub fn reach(&self) -> usize {
+        self.groups * LANES / 2
+    }
+
+    pub fn new_history(&self) -> History {
+        History { samples: vec![0.0; 2 * self.ring_frames] }
+    }
+
+    /// Prepares the 64 output samples from `first_frame` on. Both streams have their frame 0 at the same time.
+    pub fn plan(&mut self, level: Level, first_frame: i64) {
+        dispatch!(level, simd => plan(simd, self, first_frame));
+    }
+
+    /// One channel's planned samples.
+    pub fn read(&self, level: Level, history: &History, output: &mut Tick) {
+        dispatch!(level, simd => read(simd, self, &history.samples, output));
+    }
+}
+
+#[simd]
+fn plan<S: Simd>(simd: S, resampler: &mut Resampler, first_frame: i64) {
+    let Resampler { from_hz, to_hz, groups, ring_frames, .. } = *resampler;
+    let mut first_tap = (first_frame * from_hz).div_euclid(to_hz) + 1 - resampler.reach() as i64;
+    let mut remainder = (first_frame * from_hz).rem_euclid(to_hz);
+    let (whole_step, remainder_step, phase_scale) = (from_hz / to_hz, from_hz % to_hz, PHASES as f64 / to_hz as f64);
+    for (start, weights) in resampler.starts.iter_mut().zip(resampler.weights.chunks_exact_mut(groups)) {
+        *start = first_tap as usize & (ring_frames - 1);
+        let place = remainder as f64 * phase_scale;
+        let phase = place as u32;
+        let fraction = (place - f64::from(phase)) as f32;
+        let (below, above) = resampler.kernels[phase as usize * groups..].split_at(groups);
+        for ((weights, below), above) in weights.iter_mut().zip(below).zip(above) {
+            let below = f32x8::load_array_ref(simd, &below.0);
+            (f32x8::load_array_ref(simd, &above.0) - below).mul_add(fraction, below).store_array(&mut weights.0);
+        }
+        let carry = i64::from(remainder + remainder_step >= to_hz);
+        (first_tap, remainder) = (first_tap + whole_step + carry, remainder + remainder_step - carry * to_hz);
+    }
+}
+
+#[simd]
+fn read<S: Simd>(simd: S, resampler: &Resampler, ring: &[f32], output: &mut Tick) {
+    /// Frames whose sums run side by side, to hide each addition's latency.
+    const TOGETHER: usize = 4;
+    let groups = resampler.groups;
+    let blocks =
+        resampler.starts.as_chunks::<TOGETHER>().0.iter().zip(resampler.weights.chunks_exact(TOGETHER * groups));
+    for ((starts, weights), output) in blocks.zip(output.as_chunks_mut::<TOGETHER>().0) {
+        let inputs: [_; TOGETHER] = std::array::from_fn(|frame| &ring[starts[frame]..].as_chunks().0[..groups]);
+        let weights: [_; TOGETHER] = std::array::from_fn(|frame| &weights[frame * groups..][..groups]);
+        let mut sums = [f32x8::splat(simd, 0.0); TOGETHER];
+        for group in 0..groups {
+            for (frame, sum) in sums.iter_mut().enumerate() {
+                let weights = f32x8::load_array_ref(simd, &weights[frame][group].0);
+                *sum = f32x8::load_array_ref(simd, &inputs[frame][group]).mul_add(weights, *sum);
+            }
+        }
+        for (output, sum) in output.iter_mut().zip(sums) {
+            *output = sum.reduce_sum();
+        }
+    }
+}

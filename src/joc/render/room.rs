@@ -1,0 +1,165 @@
+//! The room network (§9): in every band, three all-passes into a feedback network of four delay lines.
+
+use std::f32::consts::TAU;
+
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::glide::{Mix, plus_scaled};
+use crate::Result;
+use crate::dsp::fft::{Complex, Load, Points};
+use crate::dsp::level::db_to_gain;
+use crate::error::ensure;
+use crate::joc::JocMode;
+use crate::joc::filterbank::{BandValues, Filterbank, ROWS, SLOT_RATE_HZ, Slot};
+
+const ALL_PASS_SLOTS: [usize; 3] = [2, 3, 5];
+const ALL_PASS_GAIN: f32 = 0.5;
+/// Primes, so that echoes seldom coincide.
+const LINE_SLOTS: [usize; 4] = [23, 29, 37, 43];
+/// The ears hear every line this long after it was written.
+const TAP_SLOTS: usize = 8;
+/// The energy at each ear for a send of 1, whatever the decay time.
+const LEVEL_DB: f32 = -6.0;
+/// Enough to bring a crowd of objects at full scale and the greatest send below 1e-8.
+const TAIL_DECAY_DB: f32 = 210.0;
+/// The all-passes and the longest line, by which the decay starts late.
+const BUILD_UP_SLOTS: usize = 128;
+const PHASE_SEED: u64 = 1;
+
+struct Line {
+    slots: Vec<Slot>,
+    /// The oldest slot, which is read and then replaced.
+    oldest: usize,
+}
+
+impl Line {
+    fn new(slot_count: usize) -> Self {
+        Self { slots: vec![Slot::default(); slot_count], oldest: 0 }
+    }
+
+    fn delayed(&self, slot_count: usize) -> &Slot {
+        &self.slots[self.oldest.checked_sub(slot_count).unwrap_or(self.oldest + self.slots.len() - slot_count)]
+    }
+
+    fn advance(&mut self) -> &mut Slot {
+        let oldest = self.oldest;
+        self.oldest = if oldest + 1 < self.slots.len() { oldest + 1 } else { 0 };
+        &mut self.slots[oldest]
+    }
+}
+
+pub struct Room {
+    t60_s: f32,
+    all_passes: [Line; ALL_PASS_SLOTS.len()],
+    lines: [Line; LINE_SLOTS.len()],
+    /// Each line's loss, with a random phase for each band, so that the bands do not echo together.
+    feedback: [Slot; LINE_SLOTS.len()],
+    /// `[ear]`. The description's fixed gain on the input is part of these.
+    output_gains: [BandValues; 2],
+}
+
+impl Room {
+    /// `diffuse_gains` is what the head does to sound from all round.
+    pub fn new(level: Level, t60_s: f32, diffuse_gains: [BandValues; 2]) -> Result<Self> {
+        let (shortest_s, longest_s) = JocMode::T60_RANGE_S.into_inner();
+        ensure!(
+            JocMode::T60_RANGE_S.contains(&t60_s),
+            "a `t60_s` of {t60_s} is outside the limit of {shortest_s} to {longest_s} s"
+        );
+        let mut random = fastrand::Rng::with_seed(PHASE_SEED);
+        let feedback = LINE_SLOTS.map(|slot_count| {
+            let gain = db_to_gain(-60.0 * slot_count as f32 / (SLOT_RATE_HZ as f32 * t60_s));
+            std::array::from_fn(|_| {
+                let angles = std::array::from_fn(|_| TAU * random.f32());
+                Points { re: angles.map(|angle| gain * angle.cos()), im: angles.map(|angle| gain * angle.sin()) }
+            })
+        });
+        let (all_passes, lines) = (ALL_PASS_SLOTS.map(Line::new), LINE_SLOTS.map(Line::new));
+        let mut room = Self { t60_s, all_passes, lines, feedback, output_gains: [BandValues([[1.0; _]; _]); 2] };
+        let energies = room.measure_energies(level);
+        let Filterbank { bands, passbands, .. } = Filterbank::shared();
+        for band in bands {
+            let synthesized = passbands.incoherent_power(band, bands) as f32;
+            for (side, gains) in room.output_gains.iter_mut().enumerate() {
+                let wanted = db_to_gain(LEVEL_DB) * diffuse_gains[side].get(band);
+                gains.set(band, wanted / (synthesized * energies[side].get(band)).sqrt());
+            }
+        }
+        Ok(room)
+    }
+
+    /// The energy of each band's impulse response, which its random phases have a say in.
+    fn measure_energies(&mut self, level: Level) -> [BandValues; 2] {
+        const MEASURED_DECAY_DB: f32 = 30.0;
+        let mut energies = [BandValues::default(); 2];
+        let mut mix = Mix { room_input: [Points { re: [1.0; _], im: [0.0; _] }; ROWS], ..Mix::default() };
+        for _ in 0..self.decay_slots(MEASURED_DECAY_DB) {
+            self.process(level, &mut mix);
+            for (energies, slot) in energies.iter_mut().zip(std::mem::take(&mut mix).ears) {
+                let powers = slot.iter().flat_map(|row| row.re.iter().zip(&row.im).map(|(re, im)| re * re + im * im));
+                energies.0.as_flattened_mut().iter_mut().zip(powers).for_each(|(energy, power)| *energy += power);
+            }
+        }
+        self.reset();
+        energies
+    }
+
+    fn decay_slots(&self, decay_db: f32) -> usize {
+        BUILD_UP_SLOTS + (decay_db / 60.0 * self.t60_s * SLOT_RATE_HZ as f32) as usize
+    }
+
+    pub fn tail_slots(&self) -> usize {
+        self.decay_slots(TAIL_DECAY_DB)
+    }
+
+    pub fn reset(&mut self) {
+        self.all_passes.iter_mut().chain(&mut self.lines).for_each(|line| line.slots.fill(Slot::default()));
+    }
+
+    /// Takes the mix's room input, and adds to its ears.
+    pub fn process(&mut self, level: Level, mix: &mut Mix) {
+        dispatch!(level, simd => process(simd, self, mix));
+    }
+
+    #[cfg(test)]
+    pub(super) fn coefficients(&self) -> (&[Slot; 4], &[BandValues; 2]) {
+        (&self.feedback, &self.output_gains)
+    }
+}
+
+#[simd]
+fn process<S: Simd>(simd: S, room: &mut Room, mix: &mut Mix) {
+    let taps = room.lines.each_ref().map(|line| line.delayed(TAP_SLOTS));
+    for row in 0..ROWS {
+        // Two orthogonal rows of the matrix leave the ears uncorrelated.
+        let [_, right, left, _] = hadamard(simd, [&taps[0][row], &taps[1][row], &taps[2][row], &taps[3][row]]);
+        for (side, heard) in [left, right].into_iter().enumerate() {
+            let (sum, gains) = (&mut mix.ears[side][row], f32x8::load_array_ref(simd, &room.output_gains[side].0[row]));
+            plus_scaled(sum.load(simd), heard, gains).store(sum);
+        }
+    }
+    let mut all_passes = room.all_passes.each_mut().map(Line::advance);
+    let lines = room.lines.each_mut().map(Line::advance);
+    for row in 0..ROWS {
+        let mut input = mix.room_input[row].load(simd);
+        for slot in &mut all_passes {
+            let delayed = slot[row].load(simd);
+            let inner = plus_scaled(input, delayed, f32x8::splat(simd, -ALL_PASS_GAIN));
+            inner.store(&mut slot[row]);
+            input = plus_scaled(delayed, inner, f32x8::splat(simd, ALL_PASS_GAIN));
+        }
+        let mixed = hadamard(simd, [&lines[0][row], &lines[1][row], &lines[2][row], &lines[3][row]]);
+        for (line, mixed) in mixed.into_iter().enumerate() {
+            // Halved, the matrix keeps energy.
+            let branch = plus_scaled(input, mixed, f32x8::splat(simd, 0.5));
+            branch.times(room.feedback[line][row].load(simd)).store(&mut lines[line][row]);
+        }
+    }
+}
+
+#[inline(always)]
+fn hadamard<S: Simd>(simd: S, [a, b, c, d]: [&Points; 4]) -> [Complex<S>; 4] {
+    let (a, b, c, d) = (a.load(simd), b.load(simd), c.load(simd), d.load(simd));
+    [(a + b) + (c + d), (a - b) + (c - d), (a + b) - (c + d), (a - b) - (c - d)]
+}
