@@ -1,32 +1,35 @@
-//! Roomwalk puts dry tracks in a path-traced 3D room and lets a listener on headphones walk through it.
-
-#![allow(dead_code, unused_imports)]
-
 mod error;
 mod files;
 mod limits;
+mod sharing;
 
 mod dsp;
-
 mod space;
 
 mod audio_file;
 
+mod adm;
+
 mod convolver;
 
+mod headphones;
 mod hrtf;
 
 mod room;
 
-// propagation
+mod propagation;
 
 mod response;
 
 mod joc;
 
-// spatializer, scene, engine
+mod spatializer;
 
-// tracking, plugin, editor
+mod scene;
+
+mod engine;
+
+mod host;
 
 mod cli;
 
@@ -34,11 +37,19 @@ mod cli;
 mod testing;
 
 pub use convolver::{Convolver, Fade, FadeCurve, ResponseSender};
+pub use engine::live;
 pub use error::{Error, Result};
+pub use joc::{JocMode, JocModel, JocRenderer, Profile as JocProfile};
 
 /// What this package's own binary and benchmarks need. It is no part of the API and changes without notice.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::cli::main as run_command_line;
-    pub use crate::room::{Geometry, Mesh, RoomFile};
+    pub use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+    pub use crate::host::{Activation, Bundle, HostedPlugin};
+    pub use crate::hrtf::{AmbisonicDecoder, Hrtf, HrtfSet, VoiceRenderer};
+    pub use crate::response::{EnergyField, TailMixer, TailSynthesizer};
+    pub use crate::room::{
+        BakeMonitor, Geometry, Material, Mesh, ProbeBundle, ProbeLayout, Recipe, Room, RoomControls, RoomFile, bake,
+    };
 }

@@ -13,6 +13,10 @@ pub const MAX_RAYS: u32 = 10_000_000;
 pub const MAX_RESPONSE_S: f64 = 60.0;
 pub const SAMPLE_RATES_HZ: RangeInclusive<u32> = 8_000..=384_000;
 pub const MAX_JSON_MB: u64 = 64;
+/// Single precision resolves a centimetre this far from the origin.
+pub const MAX_COORDINATE_M: f32 = 100_000.0;
+/// Eleven days: times in a scene, and its duration.
+pub const MAX_TIME_S: f64 = 1e6;
 pub const MAX_SOFA_MB: u64 = 1_000;
 pub const MAX_MESH_MB: u64 = 1_000;
 

@@ -2,8 +2,11 @@
 
 mod harness;
 
+mod bake;
 mod convolver;
+mod joc;
 mod rays;
+mod voices;
 
 use std::process::ExitCode;
 
@@ -11,7 +14,14 @@ const TOPICS: &[(&str, fn())] = &[
     ("convolver-cpu", convolver::cpu),
     ("convolver-worst-block", convolver::worst_block),
     ("convolver-upkeep", convolver::upkeep),
+    ("hrtf-voices", voices::voices),
+    ("hrtf-decoders", voices::decoders),
+    ("hrtf-start", voices::start),
     ("rays", rays::closest_hit),
+    ("bake-scaling", bake::scaling),
+    ("bake-rebuild", bake::rebuild),
+    ("joc-objects", joc::objects),
+    ("joc-fit", joc::fit),
 ];
 
 fn main() -> ExitCode {

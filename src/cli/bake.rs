@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::progress::show_bake;
+use super::warn;
 use crate::Result;
 use crate::dsp::bands::BAND_CENTRES_HZ;
 use crate::error::Context;
@@ -47,10 +48,6 @@ fn read_recipe(room: &Path, warnings: &mut Vec<String>) -> Result<Recipe> {
         return Ok(ProbeBundle::read(room)?.recipe);
     }
     RoomFile::read(room)?.load(warnings).in_file(room)
-}
-
-fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
 }
 
 fn describe(ProbeBundle { recipe, placement, report, .. }: &ProbeBundle, byte_count: usize) -> String {

@@ -1,8 +1,17 @@
 //! The command line. Each command has a file with its `Arguments` and a `run`.
 
+mod analyze;
 mod bake;
 mod bits;
+mod bounce;
+mod convolve;
+mod info;
+mod ir;
+mod list;
+mod loading;
 mod progress;
+mod render;
+mod stems;
 
 use std::process::ExitCode;
 
@@ -20,18 +29,39 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Renders a scene, or places an audio file around the listener
+    Render(render::Arguments),
+    /// Renders a room's impulse response between two places
+    Ir(ir::Arguments),
+    /// Says what a file is and what is in it
+    Info(info::Arguments),
+    /// Lists the built-in rooms, scenes and materials
+    List(list::Arguments),
     /// Traces a room into a probe bundle
     Bake(bake::Arguments),
+    /// Convolves a sound with an impulse response
+    Convolve(convolve::Arguments),
+    /// Measures an impulse response by ISO 3382-1
+    Analyze(analyze::Arguments),
 }
 
 fn run(command: Command) -> Result<()> {
     match command {
+        Command::Render(arguments) => render::run(arguments),
+        Command::Ir(arguments) => ir::run(arguments),
+        Command::Info(arguments) => info::run(arguments),
+        Command::List(arguments) => list::run(arguments),
         Command::Bake(arguments) => bake::run(arguments),
+        Command::Convolve(arguments) => convolve::run(arguments),
+        Command::Analyze(arguments) => analyze::run(arguments),
     }
 }
 
+fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+}
+
 /// Runs the command that the process was called with.
-#[allow(unreachable_code)]
 pub fn main() -> ExitCode {
     // Outputs are written under a temporary name, which an interrupt would leave behind.
     let _ = ctrlc::set_handler(|| {

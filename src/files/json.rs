@@ -43,6 +43,36 @@ pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T> {
     deserialize(value)
 }
 
+/// For `#[serde(skip_serializing_if)]`.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// For `#[serde(with)]`: a key that is `false`, `true` for the default settings, or the settings themselves.
+pub mod switchable {
+    use serde::de::{DeserializeOwned, Error};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use serde_json::Value;
+
+    pub fn serialize<T: Serialize, S: Serializer>(settings: &Option<T>, serializer: S) -> Result<S::Ok, S::Error> {
+        match settings {
+            Some(settings) => settings.serialize(serializer),
+            None => serializer.serialize_bool(false),
+        }
+    }
+
+    pub fn deserialize<'de, T, D>(deserializer: D) -> Result<Option<T>, D::Error>
+    where
+        T: DeserializeOwned + Default,
+        D: Deserializer<'de>,
+    {
+        match Value::deserialize(deserializer)? {
+            Value::Bool(on) => Ok(on.then(T::default)),
+            settings => super::from_value(settings).map(Some).map_err(D::Error::custom),
+        }
+    }
+}
+
 /// The one of `names` that `misspelt` most resembles.
 pub fn nearest_name<'a>(misspelt: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |name: &str| strsim::jaro_winkler(&misspelt.to_lowercase(), name);

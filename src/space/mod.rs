@@ -3,8 +3,10 @@
 pub mod beds;
 pub mod harmonics;
 mod pose;
+mod rotation;
 
 pub use pose::{Pose, orientation_from_degrees};
+pub use rotation::Rotator;
 
 use glam::Vec3;
 

@@ -13,6 +13,14 @@ impl Pose {
     pub fn facing(&self) -> Vec3 {
         self.orientation * Vec3::X
     }
+
+    /// Where `local`, given in this pose's own axes, is in the room.
+    pub fn carry(&self, local: &Self) -> Self {
+        Self {
+            position: self.position + self.orientation * local.position,
+            orientation: self.orientation * local.orientation,
+        }
+    }
 }
 
 /// Positive yaw turns left, pitch looks up and roll lowers the right ear; in that order, about the head's own axes.

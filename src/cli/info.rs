@@ -1,0 +1,171 @@
+//! `roomwalk info`: says what a file is and what is in it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::loading::{has_extension, is_audio, is_mesh, read_scene};
+use super::warn;
+use crate::Result;
+use crate::adm::Master;
+use crate::audio_file::AudioReader;
+use crate::error::{Context, Error};
+use crate::files::json;
+use crate::hrtf::HrtfSet;
+use crate::joc::FitErrors;
+use crate::room::{self, ProbeBundle, Recipe, RoomFile};
+use crate::scene::{self, Scene};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Audio, an ADM master, a SOFA file, a mesh, a room file, a bundle, a scene, or a factory name
+    file: PathBuf,
+    /// Prints JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let mut warnings = Vec::new();
+    let facts = describe(&arguments.file, &mut warnings)?;
+    warn(&warnings);
+    print_facts(&facts, arguments.json)
+}
+
+fn describe(path: &Path, warnings: &mut Vec<String>) -> Result<Value> {
+    let name = path.to_str().unwrap_or_default();
+    if let Some(bundle) = room::factory::bundle(name) {
+        Ok(describe_bundle(&bundle?))
+    } else if HrtfSet::BUILT_IN_NAMES.contains(&name) {
+        Ok(describe_hrtf(&HrtfSet::built_in(name)?, warnings))
+    } else if has_extension(path, &["sofa"]) {
+        Ok(describe_hrtf(&HrtfSet::from_sofa(path)?, warnings))
+    } else if ProbeBundle::is_meant_by(path) {
+        Ok(describe_bundle(&ProbeBundle::read(path)?))
+    } else if is_audio(path) {
+        describe_audio(path, warnings)
+    } else if is_mesh(path) {
+        Ok(describe_room("room", &RoomFile::from_mesh_file(path).load(warnings)?))
+    } else if path.exists() && is_room_file(path)? {
+        Ok(describe_room("room", &RoomFile::read(path)?.load(warnings).in_file(path)?))
+    } else {
+        Ok(describe_scene(&read_scene(path)?))
+    }
+}
+
+fn is_room_file(path: &Path) -> Result<bool> {
+    let document: Value = json::read(path, u32::MAX)?;
+    Ok(["mesh", "shoebox"].iter().any(|key| document.get(key).is_some()))
+}
+
+/// Adds the keys of `more` to `facts`.
+fn joined(mut facts: Value, more: Value) -> Value {
+    if let (Some(facts), Value::Object(more)) = (facts.as_object_mut(), more) {
+        facts.extend(more);
+    }
+    facts
+}
+
+fn describe_audio(path: &Path, warnings: &mut Vec<String>) -> Result<Value> {
+    const CHUNK_FRAMES: usize = 1 << 16;
+    let mut reader = AudioReader::open(path)?;
+    let frames = match reader.frames() {
+        Some(frames) => frames,
+        None => std::iter::from_fn(|| {
+            reader.read(&mut [], CHUNK_FRAMES).map(|count| (count > 0).then_some(count as u64)).transpose()
+        })
+        .sum::<Result<u64>>()?,
+    };
+    let facts = json!({
+        "kind": "audio",
+        "channels": reader.channels(),
+        "sample_rate": reader.rate_hz(),
+        "frames": frames,
+        "duration_s": frames as f64 / f64::from(reader.rate_hz()),
+    });
+    let Some(master) = Master::read(path)? else { return Ok(facts) };
+    warnings.extend_from_slice(&master.warnings);
+    let names: Vec<&str> = master.tracks.iter().map(|track| track.name.as_str()).collect();
+    Ok(joined(facts, json!({ "kind": "adm", "tracks": names })))
+}
+
+fn describe_hrtf(set: &HrtfSet, warnings: &mut Vec<String>) -> Value {
+    warnings.extend_from_slice(set.warnings());
+    let facts = set.facts();
+    json!({
+        "kind": "hrtf",
+        "convention": facts.convention,
+        "directions": facts.directions,
+        "taps": facts.taps,
+        "sample_rate": facts.rate_hz,
+        "radius_m": facts.radius_m,
+        "joc_fit": FitErrors::of(set),
+    })
+}
+
+fn describe_room(kind: &str, recipe: &Recipe) -> Value {
+    json!({
+        "kind": kind,
+        "name": recipe.name,
+        "triangles": recipe.mesh.triangles.len(),
+        "size_m": recipe.mesh.bounds().size(),
+        "area_m2": recipe.mesh.area_m2(),
+        "materials": recipe.material_names().collect::<Vec<_>>(),
+    })
+}
+
+fn describe_bundle(ProbeBundle { recipe, placement, report, .. }: &ProbeBundle) -> Value {
+    let spots = placement.spots;
+    let baked = json!({
+        "volume_m3": report.volume_m3,
+        "t30_s": report.decay_s,
+        "spots": { "listener": spots.listener, "yaw": spots.yaw_deg, "source": spots.source },
+        "probes": placement.probes,
+        "emitters": placement.emitters,
+    });
+    joined(describe_room("probes", recipe), baked)
+}
+
+fn describe_scene(scene: &Scene) -> Value {
+    let room = scene.room.as_ref().map(|room| match room {
+        scene::RoomChoice::InPlace(_) => json!("written in place"),
+        named => json!(named),
+    });
+    json!({
+        "kind": "scene",
+        "sample_rate": scene.sample_rate,
+        "duration_s": scene.duration_s,
+        "room": room,
+        "renderer": scene.renderer,
+        "format": scene.output.format,
+        "sources": scene.sources.len(),
+        "sounds": scene.sounds.len(),
+        "events": scene.events.len(),
+        "buses": scene.buses.keys().collect::<Vec<_>>(),
+    })
+}
+
+/// Prints an object as JSON, or as a line for each key.
+pub fn print_facts(facts: &Value, as_json: bool) -> Result<()> {
+    let lines = facts.as_object().into_iter().flatten().map(|(key, value)| format!("{key:<12} {}\n", plain(value)));
+    let text = if as_json { serde_json::to_string_pretty(facts).map_err(Error::new)? + "\n" } else { lines.collect() };
+    std::io::stdout().write_all(text.as_bytes()).within("printing")
+}
+
+fn plain(value: &Value) -> String {
+    match value {
+        Value::Null => "none".to_owned(),
+        Value::String(text) => text.clone(),
+        Value::Number(number) => {
+            number.as_f64().map_or_else(String::new, |number| ((number * 1e3).round() / 1e3).to_string())
+        }
+        // Lists of positions are for programs; people want their number.
+        Value::Array(items) if items.first().is_some_and(Value::is_array) => items.len().to_string(),
+        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, value)| format!("{key} ({})", plain(value))).collect::<Vec<_>>().join(", ")
+        }
+        Value::Bool(flag) => flag.to_string(),
+    }
+}

@@ -1,0 +1,76 @@
+//! `roomwalk ir`: what `render` gives for a unit impulse.
+
+use std::path::PathBuf;
+
+use glam::Vec3;
+
+use super::bits::Bits;
+use super::bounce::{Bounce, Feed, Take};
+use super::{loading, warn};
+use crate::Result;
+use crate::audio_file::WavWriter;
+use crate::files::json;
+use crate::scene::{Motion, OutputFormat, Scene, SourceEntry};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A factory room's name, a room file, a bundle or a mesh
+    room: PathBuf,
+    /// Where the source is, in metres [default: the room's spot]
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_position, allow_hyphen_values = true)]
+    source: Option<Vec3>,
+    /// Where the listener is [default: the room's spot]
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_position, allow_hyphen_values = true)]
+    listener: Option<Vec3>,
+    /// How far the listener is turned left from +x
+    #[arg(long, value_name = "DEG", allow_hyphen_values = true)]
+    yaw: Option<f32>,
+    /// What the channels carry
+    #[arg(long, value_name = "omni|ambix|binaural|stereo", default_value = "binaural", value_parser = parse_format)]
+    format: OutputFormat,
+    /// For binaural output: a SOFA file, or ku100 or kemar
+    #[arg(long, value_name = "FILE.sofa")]
+    hrtf: Option<PathBuf>,
+    /// The sample rate
+    #[arg(long, value_name = "HZ", default_value_t = Scene::default().sample_rate)]
+    rate: u32,
+    /// The file to write
+    #[arg(short, long, value_name = "OUT.wav")]
+    output: PathBuf,
+    #[command(flatten)]
+    bits: Bits,
+}
+
+fn parse_format(name: &str) -> Result<OutputFormat> {
+    json::from_value(name.into())
+}
+
+fn parse_position(text: &str) -> Result<Vec3, String> {
+    let numbers: Option<Vec<f32>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    match numbers.as_deref() {
+        Some(&[x, y, z]) => Ok(Vec3::new(x, y, z)),
+        _ => Err("give three numbers with commas between them, such as 2,-1.5,1.6".to_owned()),
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let mut scene = Scene {
+        sample_rate: arguments.rate,
+        room: Some(loading::room_choice(&arguments.room)),
+        listener: Motion { position: arguments.listener, yaw: arguments.yaw, ..Motion::default() },
+        sources: vec![SourceEntry { input: Some(1), position: arguments.source, ..SourceEntry::default() }],
+        ..Scene::default()
+    };
+    scene.output.format = arguments.format;
+    if let Some(hrtf) = &arguments.hrtf {
+        loading::choose_hrtf(&mut scene.hrtf, hrtf);
+    }
+    scene.check()?;
+    let channel_count = arguments.format.channel_count();
+    let mut writer = WavWriter::create(&arguments.output, channel_count, arguments.rate, arguments.bits.depth())?;
+    let (_, score) = loading::load(&scene, &arguments.room)?;
+    let bounce = Bounce { score: &score, duration_s: None, block_frames: 512, feeds: vec![Feed::Impulse] };
+    bounce.run(&mut [Take { processor: &mut loading::offline_engine(&score)?, writer: &mut writer }])?;
+    warn(&writer.finish()?);
+    Ok(())
+}

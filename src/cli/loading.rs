@@ -1,0 +1,73 @@
+//! From the names on a command line to a scene that is ready to play.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::progress::show_bake;
+use super::warn;
+use crate::Result;
+use crate::audio_file::AudioReader;
+use crate::engine::Engine;
+use crate::error::{Context, bail};
+use crate::hrtf::HrtfSet;
+use crate::room::{BakeMonitor, RoomFile};
+use crate::scene::{Assets, HrtfChoice, Loader, MeasuredEntry, RoomChoice, Scene, Score, factory};
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+/// By its name too, so that a damaged audio file is reported as one.
+pub fn is_audio(path: &Path) -> bool {
+    has_extension(path, &["wav", "flac", "aif", "aiff", "aifc", "amb", "bw64", "rf64"])
+        || AudioReader::open(path).is_ok()
+}
+
+pub fn is_mesh(path: &Path) -> bool {
+    has_extension(path, &["obj", "stl", "gltf", "glb"])
+}
+
+/// A factory scene or a scene file.
+pub fn read_scene(name: &Path) -> Result<Scene> {
+    if let Some(scene) = name.to_str().and_then(factory::scene) {
+        return scene;
+    }
+    if !name.exists() {
+        let names: Vec<&str> = factory::names().collect();
+        bail!("{}: there is no such file or factory scene; those are {}", name.display(), names.join(", "));
+    }
+    Scene::read(name)
+}
+
+/// Besides what a scene can name, a command line takes a bare mesh or impulse response.
+pub fn room_choice(name: &Path) -> RoomChoice {
+    match RoomChoice::from_name(name) {
+        RoomChoice::File(path) if is_mesh(&path) => RoomChoice::InPlace(Box::new(RoomFile::from_mesh_file(&path))),
+        RoomChoice::File(ir) if is_audio(&ir) => RoomChoice::Measured(MeasuredEntry { ir, layout: None }),
+        choice => choice,
+    }
+}
+
+/// A built-in set's name or a SOFA file.
+pub fn choose_hrtf(choice: &mut HrtfChoice, name: &Path) {
+    let built_in = HrtfSet::BUILT_IN_NAMES.into_iter().find(|built_in| name.as_os_str() == *built_in);
+    (choice.name, choice.file) = (built_in.map(str::to_owned), built_in.is_none().then(|| name.to_owned()));
+}
+
+/// Loads, and if need be bakes, what the scene names, and prints the warnings. `name` is the scene's, for messages.
+pub fn load(scene: &Scene, name: &Path) -> Result<(Assets, Arc<Score>)> {
+    let monitor = BakeMonitor::default();
+    let mut loader = Loader::new(scene.sample_rate, &monitor);
+    let loaded = show_bake(&monitor, || loader.assets(scene)).and_then(|assets| {
+        let score = Score::new(scene, &assets, scene.sample_rate, &mut loader.warnings).in_file(name)?;
+        Ok((assets, Arc::new(score)))
+    });
+    warn(&loader.warnings);
+    loaded
+}
+
+pub fn offline_engine(score: &Arc<Score>) -> Result<Engine> {
+    let mut engine = Engine::new(Arc::clone(score))?;
+    engine.set_offline(true);
+    Ok(engine)
+}

@@ -1,0 +1,149 @@
+//! `roomwalk render`: plays a scene, or an audio file in a scene made for it, into a WAV file.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::bits::Bits;
+use super::bounce::{Bounce, Feed, Take};
+use super::{loading, stems, warn};
+use crate::Result;
+use crate::adm::Master;
+use crate::audio_file::{AudioReader, WavWriter};
+use crate::engine::Engine;
+use crate::error::{Context, bail, ensure};
+use crate::files::OutputFile;
+use crate::scene::{RendererChoice, Scene, Score, SourceEntry};
+use crate::space::beds::{BedLayout, Speaker};
+use crate::spatializer::Stats;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A scene file, a factory scene's name, or audio to place around the listener: mono, stereo, a bed or an ADM master
+    #[arg(value_name = "SCENE|AUDIO")]
+    scene: PathBuf,
+    /// Audio for the scene's inputs, as a host would feed them
+    #[arg(long, value_name = "AUDIO")]
+    input: Option<PathBuf>,
+    /// The file to write
+    #[arg(short, long, value_name = "OUT.wav")]
+    output: PathBuf,
+    /// In place of the scene's room: a factory name, a room file, a bundle, a mesh or an impulse response
+    #[arg(long)]
+    room: Option<PathBuf>,
+    /// In place of the scene's HRTF: a SOFA file, or ku100 or kemar
+    #[arg(long, value_name = "FILE.sofa")]
+    hrtf: Option<PathBuf>,
+    /// In place of the scene's sample rate
+    #[arg(long, value_name = "HZ")]
+    rate: Option<u32>,
+    /// The host block length to imitate; the result is the same
+    #[arg(long, value_name = "N", default_value_t = 512, value_parser = clap::value_parser!(u32).range(1..=1 << 20))]
+    block: u32,
+    /// Also writes the peak counts of sources, voices and clusters
+    #[arg(long, value_name = "FILE.json")]
+    stats: Option<PathBuf>,
+    /// Also writes each bus and the room to a file of its own in this folder
+    #[arg(long, value_name = "DIR")]
+    stems: Option<PathBuf>,
+    #[command(flatten)]
+    bits: Bits,
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let (scene, input) = choose_scene(&arguments)?;
+    let depth = arguments.bits.depth();
+    let create = |path: &Path| WavWriter::create(path, scene.output.format.channel_count(), scene.sample_rate, depth);
+    // Wrong paths should not cost a bake.
+    let mut writer = create(&arguments.output)?;
+    let stats_file = arguments.stats.as_deref().map(OutputFile::create).transpose()?;
+    input.map(AudioReader::open).transpose()?;
+
+    let (_assets, score) = loading::load(&scene, &arguments.scene)?;
+    let feeds = open_feeds(&score, input, &arguments.scene)?;
+    let is_endless = scene.duration_s.is_none() && feeds.is_empty() && score.last_sound_frame() == 0;
+    ensure!(
+        !is_endless || score.last_loop_frame().is_some(),
+        "{}: the scene has nothing to play",
+        arguments.scene.display()
+    );
+    let bounce = Bounce { score: &score, duration_s: scene.duration_s, block_frames: arguments.block as usize, feeds };
+
+    let mut engine = loading::offline_engine(&score).in_file(&arguments.scene)?;
+    let mut stems =
+        arguments.stems.as_deref().map(|folder| stems::open(folder, &score, create)).transpose()?.unwrap_or_default();
+    let mut takes = vec![Take { processor: &mut engine, writer: &mut writer }];
+    takes.extend(stems.iter_mut().map(|(processor, writer)| Take { processor, writer }));
+    bounce.run(&mut takes)?;
+
+    for writer in stems.into_iter().map(|(_, writer)| writer).chain([writer]) {
+        warn(&writer.finish()?);
+    }
+    stats_file.map_or(Ok(()), |file| write_stats(file, &engine))
+}
+
+/// The scene with the command line's changes, and the file for its inputs.
+fn choose_scene(arguments: &Arguments) -> Result<(Scene, Option<&Path>)> {
+    let name = arguments.scene.as_path();
+    let (mut scene, input) = if loading::is_audio(name) {
+        ensure!(arguments.input.is_none(), "{}: --input goes with a scene, and this is audio", name.display());
+        let scene = scene_around(name)?;
+        let is_fed = scene.sources.iter().any(|source| source.input.is_some());
+        (scene, is_fed.then_some(name))
+    } else {
+        (loading::read_scene(name)?, arguments.input.as_deref())
+    };
+    scene.room = arguments.room.as_deref().map(loading::room_choice).or(scene.room);
+    if let Some(hrtf) = &arguments.hrtf {
+        loading::choose_hrtf(&mut scene.hrtf, hrtf);
+    }
+    scene.sample_rate = arguments.rate.unwrap_or(scene.sample_rate);
+    scene.check()?;
+    Ok((scene, input))
+}
+
+/// A scene that plays an audio file as it is meant.
+fn scene_around(path: &Path) -> Result<Scene> {
+    let reader = AudioReader::open(path)?;
+    if Master::read(path)?.is_some() {
+        let sources = vec![SourceEntry { adm: Some(path.to_owned()), ..SourceEntry::default() }];
+        return Ok(Scene { renderer: RendererChoice::Joc, sources, ..Scene::default() });
+    }
+    let count = reader.channels();
+    let masked = reader.channel_mask().and_then(|mask| Speaker::from_channel_mask(mask, count));
+    let sources = match masked.or_else(|| BedLayout::from_channel_count(count).map(BedLayout::speakers)) {
+        _ if count == 1 => vec![SourceEntry { input: Some(1), ..SourceEntry::default() }],
+        Some(speakers) => {
+            speakers.into_iter().zip(1..).map(|(speaker, input)| SourceEntry::speaker(input, speaker)).collect()
+        }
+        None => bail!(
+            "{}: its {count} channels do not say where their speakers are; write a scene with a `layout` and use --input",
+            path.display()
+        ),
+    };
+    Ok(Scene { sources, ..Scene::default() })
+}
+
+fn open_feeds(score: &Score, input: Option<&Path>, scene_name: &Path) -> Result<Vec<Feed>> {
+    if input.is_none() && score.host_input_count > 0 {
+        let advice = format!("{}: some sources play an `input`; give it with --input", scene_name.display());
+        ensure!(!score.clips.is_empty() || !score.streams.is_empty(), "{advice}");
+        warn(&[advice]);
+    }
+    let masters = score.streams.iter().map(|stream| Feed::master(stream, score.blueprint.rate_hz));
+    input.map(|path| Feed::file(path, score)).into_iter().chain(masters).collect()
+}
+
+fn write_stats(mut output: OutputFile, engine: &Engine) -> Result<()> {
+    #[derive(Serialize)]
+    struct Report {
+        #[serde(flatten)]
+        peaks: Stats,
+        rebuilds: u64,
+    }
+    let report = Report { peaks: engine.peak_stats(), rebuilds: engine.rebuild_count() };
+    serde_json::to_writer_pretty(output.file(), &report).within("writing the statistics")?;
+    writeln!(output.file()).within("writing the statistics")?;
+    output.commit()
+}

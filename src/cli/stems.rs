@@ -1,0 +1,64 @@
+//! `--stems`: an engine and a file for each bus and for the room.
+//!
+//! Each stem's engine plays the whole scene and mutes the rest, so voices and clusters are those of the mix.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::loading;
+use crate::Result;
+use crate::audio_file::WavWriter;
+use crate::engine::{Engine, Stem};
+use crate::error::{Context, bail};
+use crate::scene::Score;
+
+/// Names that Windows takes for devices, whatever their extension.
+const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
+
+pub fn open(
+    folder: &Path,
+    score: &Arc<Score>,
+    create: impl Fn(&Path) -> Result<WavWriter>,
+) -> Result<Vec<(Engine, WavWriter)>> {
+    let buses = score.bus_names.iter().zip(1..).map(|(name, bus)| (name.as_str(), Stem::Bus(bus)));
+    let mut stems = BTreeMap::new();
+    for (name, stem) in [("main", Stem::Bus(0)), ("room", Stem::Room)].into_iter().chain(buses) {
+        // Most desktop file systems ignore case.
+        if let Some((other, _)) = stems.insert(name.to_lowercase(), (name, stem)) {
+            bail!("bus `{name}` and the stem `{other}` would share a file; rename the bus");
+        }
+    }
+    std::fs::create_dir_all(folder).in_file(folder)?;
+    let open = |(name, stem)| {
+        let mut engine = loading::offline_engine(score)?;
+        engine.solo(stem);
+        Ok((engine, create(&folder.join(file_name(name)))?))
+    };
+    stems.into_values().map(open).collect()
+}
+
+/// Writes whatever a file system could take for more than a name as `%XX`, so a bus cannot lead out of the folder.
+fn file_name(bus: &str) -> String {
+    let base = bus.split('.').next().unwrap_or_default().trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let is_device = DEVICES.iter().any(|device| base.eq_ignore_ascii_case(device));
+    let escape = |(index, letter): (usize, char)| {
+        let is_unsafe =
+            letter.is_ascii_control() || r#"/\:*?"<>|%"#.contains(letter) || index == 0 && (is_device || letter == '.');
+        if is_unsafe { format!("%{:02X}", u32::from(letter)) } else { letter.to_string() }
+    };
+    bus.chars().enumerate().map(escape).chain([".wav".to_owned()]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bus_name_stays_a_name() {
+        assert_eq!(file_name("Vögel 2.0"), "Vögel 2.0.wav");
+        assert_eq!(file_name("../up"), "%2E.%2Fup.wav");
+        assert_eq!(file_name(r"C:\x"), "C%3A%5Cx.wav");
+        assert_eq!(file_name("COM1"), "%43OM1.wav");
+    }
+}

@@ -1,0 +1,192 @@
+//! Asks the path finder, on its worker, which ways lead from each source to the listener.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::Moment;
+use super::features::Features;
+use crate::engine::workers::{Errand, Job, Worker};
+use crate::propagation::{DirectPath, PathFinder, Reflections};
+use crate::response::TailMixer;
+use crate::room::Room;
+use crate::spatializer::{Anchor, SourceId, Spatializer};
+
+/// How many sources of a crowd are looked at again in each scan, in turn.
+const CROWD_PER_SCAN: usize = 32;
+/// How many lines of sight the audio thread checks in one step, for sources that cannot wait for the worker.
+const MAX_GLANCES: usize = 64;
+
+struct DirectQuery {
+    id: SourceId,
+    position: Vec3,
+    path: DirectPath,
+    reverb_gain: f32,
+}
+
+struct ReflectionQuery {
+    /// The feature's source, its place and the listener's, as last asked.
+    asked: Option<(SourceId, [Vec3; 2])>,
+    frame: i64,
+    is_open: bool,
+    reflections: Reflections,
+}
+
+struct Questions {
+    finder: PathFinder,
+    mixer: TailMixer,
+    frame: i64,
+    afresh: bool,
+    listener: Vec3,
+    direct: Vec<DirectQuery>,
+    /// One for each feature.
+    reflected: Vec<ReflectionQuery>,
+}
+
+impl Job for Questions {
+    fn run(&mut self) {
+        if self.afresh {
+            // What the finder remembers would make a second bounce differ from the first.
+            self.finder.reset();
+        }
+        for query in &mut self.direct {
+            query.path = self.finder.direct(query.position, self.listener);
+            query.reverb_gain = self.mixer.reverb_gain(query.position, self.listener);
+        }
+        self.finder.share_taps_among(self.reflected.iter().filter(|query| query.asked.is_some()).count());
+        for (slot, query) in self.reflected.iter_mut().enumerate().filter(|(_, query)| query.is_open) {
+            if let Some((_, [source, listener])) = query.asked {
+                self.finder.reflections(slot, source, listener, &mut query.reflections);
+            }
+        }
+    }
+}
+
+pub struct Survey {
+    errand: Errand<Questions>,
+    room: Arc<Room>,
+    /// Whether nothing has been asked since the reset, so that an answer can only be stale.
+    is_fresh: bool,
+    /// Whether a source is waiting for its first answer.
+    is_urgent: bool,
+    crowd_cursor: usize,
+}
+
+impl Survey {
+    pub fn new(
+        room: &Arc<Room>,
+        finder: PathFinder,
+        source_capacity: usize,
+        feature_count: usize,
+        worker: &Arc<Worker>,
+    ) -> Self {
+        let query = |_| ReflectionQuery { asked: None, frame: 0, is_open: false, reflections: Reflections::default() };
+        let questions = Questions {
+            finder,
+            mixer: TailMixer::new(Arc::clone(room)),
+            frame: 0,
+            afresh: false,
+            listener: Vec3::ZERO,
+            direct: Vec::with_capacity(source_capacity),
+            reflected: (0..feature_count).map(query).collect(),
+        };
+        Self {
+            errand: Errand::new(questions, worker),
+            room: Arc::clone(room),
+            is_fresh: true,
+            is_urgent: false,
+            crowd_cursor: 0,
+        }
+    }
+
+    pub fn reset(&mut self) {
+        (self.is_fresh, self.crowd_cursor) = (true, 0);
+    }
+
+    /// Drops what is known about sources that are new or have jumped, and returns whether there are any.
+    ///
+    /// Until the worker answers, such a source is heard if it is in plain sight, and not otherwise.
+    pub fn notice_jumps(&mut self, moment: &Moment, spatializer: &mut Spatializer) -> bool {
+        let (listener, planar) = (spatializer.conditions.listener, spatializer.conditions.settings.planar);
+        let mut count = 0;
+        for source in spatializer.sources_mut().iter_mut().filter(|source| source.is_new || source.has_jumped) {
+            count += 1;
+            let position = source.pose_in_room(&listener, planar).position;
+            let is_seen = count <= MAX_GLANCES && self.room.geometry().is_clear(position, listener.position);
+            let known = &mut source.surroundings;
+            (known.path, known.target_reverb_gain) = ((!is_seen).then_some(DirectPath::BLOCKED), f32::from(is_seen));
+            (known.surveyed_at, known.since_frame) = (None, moment.frame);
+        }
+        self.is_urgent |= count > 0;
+        count > 0
+    }
+
+    pub fn exchange(&mut self, moment: &Moment, spatializer: &mut Spatializer, features: &mut Features) {
+        self.collect(moment, spatializer, features);
+        if moment.is_scan || self.is_urgent {
+            self.ask(moment, spatializer, features);
+            self.collect(moment, spatializer, features);
+        }
+    }
+
+    fn ask(&mut self, moment: &Moment, spatializer: &mut Spatializer, features: &Features) {
+        let Some(questions) = self.errand.job() else { return };
+        let (listener, planar) = (spatializer.conditions.listener, spatializer.conditions.settings.planar);
+        (questions.frame, questions.listener) = (moment.frame, listener.position);
+        questions.afresh = std::mem::take(&mut self.is_fresh);
+        self.is_urgent = false;
+
+        let source_count = spatializer.sources().len().max(1);
+        let first = self.crowd_cursor % source_count;
+        self.crowd_cursor = first + CROWD_PER_SCAN;
+        questions.direct.clear();
+        for (index, source) in spatializer.sources_mut().iter_mut().enumerate() {
+            let (position, known) = (source.pose_in_room(&listener, planar).position, &mut source.surroundings);
+            let has_its_turn = (index + source_count - first) % source_count < CROWD_PER_SCAN;
+            let is_due = has_its_turn || known.own_room_share > 0.0 || known.surveyed_at.is_none();
+            let places = Some([position, listener.position]);
+            if is_due && known.surveyed_at != places && source.traits.anchor != Anchor::Nowhere {
+                known.surveyed_at = places;
+                questions.direct.push(DirectQuery {
+                    id: source.id,
+                    position,
+                    path: DirectPath::default(),
+                    reverb_gain: 0.0,
+                });
+            }
+        }
+        for (query, feature) in questions.reflected.iter_mut().zip(&features.all) {
+            let wanted = feature.source.map(|id| (id, [feature.pose.position, listener.position]));
+            query.is_open =
+                wanted.is_some() && (wanted != query.asked || feature.since_frame > query.frame || questions.afresh);
+            (query.asked, query.frame) = (wanted, moment.frame);
+        }
+        if !questions.direct.is_empty() || questions.reflected.iter().any(|query| query.is_open) {
+            self.errand.send();
+        } else {
+            self.is_fresh = questions.afresh;
+        }
+    }
+
+    fn collect(&mut self, moment: &Moment, spatializer: &mut Spatializer, features: &mut Features) {
+        let Some(answers) = self.errand.collect(moment.may_wait).filter(|_| !self.is_fresh) else { return };
+        for answer in &answers.direct {
+            let known = spatializer.source_mut(answer.id).map(|source| &mut source.surroundings);
+            if let Some(known) = known.filter(|known| known.since_frame <= answers.frame) {
+                known.path = (!answer.path.is_straight()).then_some(answer.path);
+                known.target_reverb_gain = answer.reverb_gain;
+            }
+        }
+        for (answer, feature) in answers.reflected.iter().zip(&mut features.all) {
+            if answer.is_open
+                && answer.asked.map(|(id, _)| id) == feature.source
+                && feature.since_frame <= answers.frame
+            {
+                feature.player.set_paths(&answer.reflections);
+            }
+            if let Some(source) = feature.source.and_then(|id| spatializer.source(id)) {
+                feature.reverb_gain = source.surroundings.target_reverb_gain;
+            }
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! The reverberant tails of a traced room: a few for the featured sources, and one that the crowd shares.
+//!
+//! A tail is built for one featured source, its leader. When there are more sources than tails, the others borrow
+//! that of the nearest leader in sight, each at its own delay and level. Each tail has its own noise, so a stereo pair
+//! stays wide.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::Moment;
+use super::features::Feature;
+use super::feed::Feed;
+use super::tail::{Designer, Tail};
+use crate::Result;
+use crate::dsp::band_filter::BandFilterBank;
+use crate::dsp::ramp::{self, Piece, Ramp, approach};
+use crate::dsp::{SILENT_TICK, Tick};
+use crate::engine::workers::Worker;
+use crate::propagation::Directivity;
+use crate::response::{EnergyField, TAIL_CHANNELS, TailMixer, TailSynthesizer};
+use crate::room::{Room, RoomControls};
+use crate::spatializer::{Anchor, Spatializer};
+
+const MAX_OWN_TAILS: usize = 4;
+/// The shared tail comes first.
+const SHARED: usize = 0;
+/// Sources this near each other are one, and get one tail.
+const SAME_PLACE_M: f32 = 0.02;
+/// A tail that was built for a place this near is likely to need no rebuild, so it is better than a silent one.
+const NEARBY_M: f32 = 2.0;
+/// A borrower stays with its leader until another is this much nearer.
+const LOYALTY: f32 = 0.7;
+/// A borrower's level is scaled from its leader's by at most 12 dB.
+const MAX_BORROWED_GAIN: f32 = 4.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Places {
+    /// `None` for the shared tail.
+    source: Option<Vec3>,
+    listener: Vec3,
+    controls: RoomControls,
+}
+
+pub struct Synthesis {
+    mixer: TailMixer,
+    synthesizer: TailSynthesizer,
+    variant: usize,
+    playing: Option<(EnergyField, RoomControls)>,
+}
+
+impl Designer for Synthesis {
+    type Request = Places;
+
+    fn design(&mut self, places: &Places, afresh: bool, response: &mut Vec<Vec<f32>>) -> bool {
+        let field = self.mixer.mix(places.source, places.listener);
+        let is_same = |(old, controls): &(EnergyField, _)| *controls == places.controls && !field.differs_audibly(old);
+        if !afresh && self.playing.as_ref().is_some_and(is_same) {
+            return false;
+        }
+        response.resize_with(TAIL_CHANNELS, Vec::new);
+        let Some(channels) = response.as_mut_array() else { return false };
+        self.synthesizer.render(&field, &places.controls, self.variant, channels);
+        if channels[0].is_empty() {
+            // Silence has to be sent too, and a convolver refuses an empty response.
+            channels[0].push(0.0);
+        }
+        self.playing = Some((field, places.controls));
+        true
+    }
+}
+
+/// How one feature is connected to the tails.
+#[derive(Clone, Copy, Default)]
+struct Route {
+    tail: Option<usize>,
+    /// Its share of power in each tail, and the resulting gain.
+    shares: [f32; MAX_OWN_TAILS + 1],
+    gains: [Ramp; MAX_OWN_TAILS + 1],
+    borrowed_gain: f32,
+    directivity: Directivity,
+}
+
+pub struct Tails {
+    tails: Vec<Tail<Synthesis>>,
+    /// For each tail, the feature that it is built for.
+    leaders: Vec<Option<usize>>,
+    routes: Vec<Route>,
+    /// For each feature, its sound on the way to the tails.
+    pub feeds: Vec<Tick>,
+    /// A source that beams its treble forward sends less of it into the room.
+    colours: BandFilterBank,
+    crowd_feed: Feed,
+    room: Arc<Room>,
+}
+
+impl Tails {
+    pub fn new(room: &Arc<Room>, feature_count: usize, rate_hz: u32, seed: u64, worker: &Arc<Worker>) -> Result<Self> {
+        let tail_count = 1 + feature_count.min(MAX_OWN_TAILS);
+        let tail = |variant| {
+            let (mixer, synthesizer) = (TailMixer::new(Arc::clone(room)), TailSynthesizer::new(rate_hz, seed));
+            Tail::new(Synthesis { mixer, synthesizer, variant, playing: None }, TAIL_CHANNELS, rate_hz, worker)
+        };
+        Ok(Self {
+            tails: (0..tail_count).map(tail).collect::<Result<_>>()?,
+            leaders: vec![None; tail_count],
+            routes: vec![Route::default(); feature_count],
+            feeds: vec![SILENT_TICK; feature_count],
+            colours: BandFilterBank::new(rate_hz, feature_count),
+            crowd_feed: Feed::new(rate_hz),
+            room: Arc::clone(room),
+        })
+    }
+
+    pub fn reset(&mut self) {
+        self.tails.iter_mut().for_each(Tail::reset);
+        self.leaders.fill(None);
+        self.routes.fill(Route::default());
+        self.colours.reset();
+        self.crowd_feed.reset();
+    }
+
+    pub fn tail_frames(&self) -> usize {
+        self.crowd_feed.delay_frames() + self.tails.iter().map(Tail::tail_frames).max().unwrap_or(0)
+    }
+
+    pub fn rebuild_count(&self) -> u64 {
+        self.tails.iter().map(Tail::rebuild_count).sum()
+    }
+
+    /// Decides which tail each feature feeds.
+    pub fn assign(&mut self, features: &[Feature]) {
+        for tail in 0..self.leaders.len() {
+            let position = self.leader_position(tail, features);
+            let twin = position.and_then(|position| self.twin_of(position, features));
+            if position.is_none() || twin != Some(tail) {
+                self.leaders[tail] = None;
+            }
+        }
+        for (index, feature) in features.iter().enumerate() {
+            let Some(position) = feature.position() else { continue };
+            let tail = self.twin_of(position, features).or_else(|| {
+                let free = self.best_free_tail(position)?;
+                self.leaders[free] = Some(index);
+                Some(free)
+            });
+            self.routes[index].tail =
+                tail.or_else(|| self.nearest_in_sight(index, position, features)).or(Some(SHARED));
+        }
+    }
+
+    fn leader_position(&self, tail: usize, features: &[Feature]) -> Option<Vec3> {
+        self.leaders[tail].and_then(|leader| features[leader].position())
+    }
+
+    /// The first tail whose leader is at `position`.
+    fn twin_of(&self, position: Vec3, features: &[Feature]) -> Option<usize> {
+        let is_there = |leader: Vec3| leader.distance(position) < SAME_PLACE_M;
+        (0..self.tails.len()).find(|&tail| self.leader_position(tail, features).is_some_and(is_there))
+    }
+
+    /// Rebuilding a tail changes what still rings in it, so the less that is, the better.
+    fn best_free_tail(&self, position: Vec3) -> Option<usize> {
+        let cost = |&tail: &usize| match self.tails[tail].request().and_then(|places| places.source) {
+            Some(old) if self.tails[tail].is_ringing() => match self.room.geometry().is_clear(old, position) {
+                true => old.distance(position),
+                false => f32::INFINITY,
+            },
+            _ => NEARBY_M,
+        };
+        let free = (SHARED + 1..self.tails.len()).filter(|&tail| self.leaders[tail].is_none());
+        free.min_by(|a, b| cost(a).total_cmp(&cost(b)))
+    }
+
+    fn nearest_in_sight(&self, index: usize, position: Vec3, features: &[Feature]) -> Option<usize> {
+        let distances = (0..self.tails.len()).filter_map(|tail| {
+            let leader = self.leader_position(tail, features)?;
+            let bias = if self.routes[index].tail == Some(tail) { LOYALTY } else { 1.0 };
+            self.room.geometry().is_clear(leader, position).then(|| (tail, bias * leader.distance(position)))
+        });
+        distances.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(tail, _)| tail)
+    }
+
+    /// Has the tails that are in use, or still ring, rebuilt for where things are now.
+    pub fn exchange(&mut self, moment: &Moment, is_due: bool, spatializer: &Spatializer, features: &[Feature]) {
+        self.tails.iter_mut().for_each(|tail| tail.collect(moment.may_wait));
+        if !is_due {
+            return;
+        }
+        let (listener, controls) = (spatializer.conditions.listener.position, moment.controls.of_response());
+        let mut placed = spatializer.sources().iter().filter(|source| source.traits.anchor != Anchor::Nowhere);
+        let has_crowd = placed.any(|source| source.surroundings.own_room_share < 1.0 && source.traits.send_gain > 0.0)
+            || self.routes.iter().any(|route| route.tail == Some(SHARED));
+        for index in 0..self.tails.len() {
+            let (leader, tail) = (self.leader_position(index, features), &mut self.tails[index]);
+            let source = leader.or(tail.request().and_then(|places| places.source));
+            let is_in_use = if index == SHARED { has_crowd } else { leader.is_some() };
+            if is_in_use || (tail.is_ringing() && tail.request().is_some()) {
+                tail.ask(Places { source, listener, controls });
+            }
+        }
+        self.tails.iter_mut().for_each(|tail| tail.collect(moment.may_wait));
+    }
+
+    /// Sets the step's gains from the features into the tails. `stride` is how far a crossfade gets in it.
+    pub fn aim(&mut self, moment: &Moment, features: &[Feature], stride: f32) {
+        self.crowd_feed.begin_step(moment);
+        for (index, (route, feature)) in self.routes.iter_mut().zip(features).enumerate() {
+            let Some(chosen) = route.tail.filter(|_| feature.source.is_some()) else {
+                *route = Route { directivity: route.directivity, ..Route::default() };
+                continue;
+            };
+            let is_new = route.shares.iter().all(|&share| share == 0.0);
+            let stride = if is_new { 1.0 } else { stride };
+            let gain = match self.leaders[chosen].map(|leader| features[leader].reverb_gain) {
+                _ if chosen == SHARED => feature.reverb_gain,
+                Some(leader_gain) if leader_gain > 0.0 => (feature.reverb_gain / leader_gain).min(MAX_BORROWED_GAIN),
+                _ => 1.0,
+            };
+            route.borrowed_gain += (gain - route.borrowed_gain) * stride;
+            for (tail, (share, ramp)) in route.shares.iter_mut().zip(&mut route.gains).enumerate() {
+                *share = approach(*share, f32::from(tail == chosen), stride);
+                ramp.aim(share.sqrt() * route.borrowed_gain, is_new);
+            }
+            if std::mem::replace(&mut route.directivity, feature.directivity) != feature.directivity {
+                self.colours.jump(index, &feature.directivity.diffuse_gains());
+            }
+        }
+    }
+
+    /// Adds the tails of `crowd` and of the feeds to `reverb`.
+    pub fn process(&mut self, piece: &Piece, crowd: &Tick, reverb: &mut [Tick]) {
+        self.colours.process(piece.frames.clone(), &mut self.feeds);
+        for (index, tail) in self.tails.iter_mut().enumerate() {
+            if index == SHARED {
+                self.crowd_feed.process(piece, crowd, &mut tail.input);
+            } else {
+                ramp::clear(piece.frames.clone(), std::slice::from_mut(&mut tail.input));
+            }
+            for (route, feed) in self.routes.iter().zip(&self.feeds) {
+                route.gains[index].mix(piece, feed, &mut tail.input);
+            }
+            tail.process(piece.frames.clone(), reverb);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! A baked room: occlusion for every source, early reflections for the loudest, and tails that follow the listener.
+
+use std::sync::Arc;
+
+use super::features::Features;
+use super::survey::Survey;
+use super::tails::Tails;
+use super::{Acoustics, Moment, RoomShape, RoomSignals};
+use crate::Result;
+use crate::dsp::ramp::{self, Piece};
+use crate::engine::workers::Workers;
+use crate::propagation::{PathFinder, Reflections};
+use crate::response::TailMixer;
+use crate::room::Room;
+use crate::scene::{Id, Identified};
+use crate::sharing::Shared;
+use crate::spatializer::{NEAREST_M, Sends, Spatializer};
+
+const TAIL_ORDER: usize = 2;
+
+pub struct TracedAcoustics {
+    room: Arc<Room>,
+    /// Never used itself. Its copies share its map of the room's edges, which is slow to make.
+    finder: Arc<PathFinder>,
+    features: Features,
+    survey: Survey,
+    tails: Tails,
+}
+
+impl TracedAcoustics {
+    pub fn new(
+        room: &Identified<Room>,
+        source_capacity: usize,
+        rate_hz: u32,
+        seed: u64,
+        workers: &Workers,
+    ) -> Result<Self> {
+        static FINDERS: Shared<Id, PathFinder> = Shared::new();
+        let finder = FINDERS.get_or_make(room.id, || Ok(PathFinder::new(Arc::clone(&room.value))))?;
+        let room = &room.value;
+        let features = Features::new(room, source_capacity, rate_hz);
+        Ok(Self {
+            survey: Survey::new(room, PathFinder::clone(&finder), source_capacity, features.all.len(), &workers.paths),
+            tails: Tails::new(room, features.all.len(), rate_hz, seed, &workers.tails)?,
+            features,
+            room: Arc::clone(room),
+            finder,
+        })
+    }
+}
+
+impl Acoustics for TracedAcoustics {
+    fn shape(&self) -> RoomShape {
+        RoomShape { has_reflections: true, reverb_order: Some(TAIL_ORDER), pair: None }
+    }
+
+    fn sends(&self) -> Sends {
+        Sends::Mono
+    }
+
+    fn begin_step(&mut self, moment: &Moment, spatializer: &mut Spatializer) {
+        let is_due = self.survey.notice_jumps(moment, spatializer) || moment.is_scan;
+        if is_due {
+            self.features.choose(moment, spatializer);
+        }
+        self.features.follow(moment, spatializer);
+        self.survey.exchange(moment, spatializer, &mut self.features);
+        self.features.aim(moment, spatializer);
+        if is_due {
+            self.tails.assign(&self.features.all);
+        }
+        self.tails.exchange(moment, is_due, spatializer, &self.features.all);
+        self.tails.aim(moment, &self.features.all, spatializer.stride(spatializer.conditions.settings.crossfade_s));
+    }
+
+    fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals) {
+        ramp::clear(piece.frames.clone(), &mut self.tails.feeds);
+        for (feature, feed) in self.features.all.iter_mut().zip(&mut self.tails.feeds) {
+            feature.process(piece, spatializer, &mut room.reflections, feed);
+        }
+        self.tails.process(piece, &spatializer.sends[0], &mut room.reverb);
+    }
+
+    fn reset(&mut self) {
+        self.features.reset();
+        self.survey.reset();
+        self.tails.reset();
+    }
+
+    fn tail_frames(&self) -> usize {
+        let playing = self.features.all.iter().filter(|feature| feature.source.is_some());
+        playing.map(|feature| feature.player.tail_frames()).fold(self.tails.tail_frames(), usize::max)
+    }
+
+    fn rebuild_count(&self) -> u64 {
+        self.tails.rebuild_count()
+    }
+
+    /// Between the room's two spots, in the bands where loudness is judged.
+    fn typical_energy(&self) -> f32 {
+        const BANDS_250_HZ_TO_4_KHZ: std::ops::Range<usize> = 1..6;
+        let room = &self.room;
+        let (source, listener) = (room.placement().spots.source, room.placement().spots.listener);
+        let (mut finder, mut reflections) = (PathFinder::clone(&self.finder), Reflections::default());
+        finder.reflections(0, source, listener, &mut reflections);
+        let path = finder.direct(source, listener);
+        let direct = path.gains.map(|gain| (gain / path.length_m(source, listener).max(NEAREST_M)).powi(2));
+        let tail = TailMixer::new(Arc::clone(room)).mix(Some(source), listener).energy();
+        let parts = [direct, reflections.energy(source, listener), tail];
+        parts.iter().flat_map(|bands| &bands[BANDS_250_HZ_TO_4_KHZ]).sum::<f32>() / BANDS_250_HZ_TO_4_KHZ.len() as f32
+    }
+}

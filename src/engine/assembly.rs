@@ -1,0 +1,89 @@
+//! Builds a mixer from its blueprint. All of the signal chain's memory is allocated here.
+
+use std::sync::Arc;
+
+use super::acoustics::{Acoustics, MeasuredAcoustics, RoomShape, TracedAcoustics};
+use super::mixer::Mixer;
+use super::output::{GainPanner, HrirPanner, JocPanner, Mixdown, Output, Panner};
+use super::workers::Workers;
+use crate::Result;
+use crate::dsp::limiter::Limiter;
+use crate::error::Context;
+use crate::headphones::HeadphoneFilter;
+use crate::hrtf::Hrtf;
+use crate::joc::{JocMode, JocModel, JocRenderer};
+use crate::limits::check_sample_rate;
+use crate::response::measured::PreparedResponse;
+use crate::scene::{Blueprint, Id, JocEntry, OutputFormat, RoomAsset};
+use crate::sharing::Shared;
+use crate::spatializer::{Dimensions, Sends, Spatializer};
+
+static HRTFS: Shared<(Id, u32, bool), Hrtf> = Shared::new();
+static JOC_MODELS: Shared<(Id, bool), JocModel> = Shared::new();
+static RESPONSES: Shared<(Id, u32), PreparedResponse> = Shared::new();
+
+/// The blueprint's room, if it has one.
+pub fn build_acoustics(blueprint: &Blueprint, workers: &Workers) -> Result<Option<Box<dyn Acoustics>>> {
+    let Blueprint { rate_hz, seed, source_capacity, .. } = *blueprint;
+    check_sample_rate(rate_hz)?;
+    Ok(match &blueprint.room {
+        None => None,
+        Some(RoomAsset::Traced(room)) => {
+            Some(Box::new(TracedAcoustics::new(room, source_capacity, rate_hz, seed, workers)?))
+        }
+        Some(RoomAsset::Measured(response)) => {
+            let prepared = RESPONSES.get_or_make((response.id, rate_hz), || Ok(response.prepared(rate_hz)))?;
+            Some(Box::new(MeasuredAcoustics::new(&prepared, rate_hz, workers)?))
+        }
+    })
+}
+
+pub fn build_mixer(blueprint: &Blueprint, acoustics: Option<Box<dyn Acoustics>>) -> Result<Mixer> {
+    let rate_hz = blueprint.rate_hz;
+    let air = blueprint.room.as_ref().and_then(RoomAsset::traced).map(|room| room.recipe().air).unwrap_or_default();
+    let dimensions = Dimensions {
+        rate_hz,
+        input_count: blueprint.input_count,
+        max_delay_s: blueprint.max_input_distance_m / air.sound_speed_m_s(),
+        source_capacity: blueprint.source_capacity,
+        reserved_voices: blueprint.reserved_voices,
+        clip_capacity: blueprint.clip_capacity,
+        bus_count: blueprint.bus_count,
+        air,
+        sends: acoustics.as_ref().map_or(Sends::None, |acoustics| acoustics.sends()),
+        renderer_applies_distance: blueprint.joc.is_some() && acoustics.is_none(),
+    };
+    let spatializer = Spatializer::new(&dimensions, blueprint.settings);
+    let shape = acoustics.as_ref().map(|acoustics| acoustics.shape()).unwrap_or_default();
+    let mixdown = |&format| build_mixdown(blueprint, format, shape, spatializer.voices().capacity());
+    let mixdowns = blueprint.formats.iter().map(mixdown).collect::<Result<_>>()?;
+    let output =
+        Output::new(mixdowns, shape, blueprint.limiter.map(|settings| Limiter::new(settings, rate_hz)), rate_hz);
+    Ok(Mixer::new(spatializer, acoustics, output, rate_hz))
+}
+
+fn build_mixdown(blueprint: &Blueprint, format: OutputFormat, shape: RoomShape, voice_count: usize) -> Result<Mixdown> {
+    let Blueprint { rate_hz, equalize, hrtf: ref set, .. } = *blueprint;
+    if format != OutputFormat::Binaural {
+        let panner = GainPanner::new(format, voice_count, blueprint.settings.ref_distance_m, rate_hz);
+        return Ok(Mixdown::new(format, Box::new(panner), shape, voice_count));
+    }
+    let hrtf = HRTFS.get_or_make((set.id, rate_hz, equalize), || Hrtf::new(set, rate_hz, equalize))?;
+    let panner: Box<dyn Panner> = match blueprint.joc {
+        Some(entry) => Box::new(JocPanner(build_joc(blueprint, entry, voice_count).within("joc")?)),
+        None => Box::new(HrirPanner::new(Arc::clone(&hrtf), voice_count, rate_hz)),
+    };
+    let equalizer = blueprint.headphone_eq.as_ref().map(|eq| HeadphoneFilter::new(eq, rate_hz)).transpose()?;
+    Ok(Mixdown::new(format, panner, shape, voice_count).for_headphones(&hrtf, equalizer))
+}
+
+fn build_joc(blueprint: &Blueprint, entry: JocEntry, object_count: usize) -> Result<JocRenderer> {
+    let Blueprint { rate_hz, equalize, hrtf: ref set, .. } = *blueprint;
+    let model = JOC_MODELS.get_or_make((set.id, equalize), || Ok(JocModel::fit(set, equalize)))?;
+    let mode = match entry.room {
+        _ if blueprint.room.is_some() => JocMode::DirectionOnly,
+        true => JocMode::Room { t60_s: entry.t60_s.unwrap_or(JocMode::DEFAULT_T60_S) },
+        false => JocMode::Dry,
+    };
+    JocRenderer::new(model, rate_hz, object_count, mode)
+}

@@ -1,0 +1,312 @@
+//! The game's half: it checks what it is told, and queues it for the renderer.
+
+use std::path::Path;
+
+use glam::Vec3;
+use rtrb::{Consumer, Producer};
+
+use super::command::{Change, Command, Report};
+use super::{Cluster, OutputFormat, RoomControls, SoundSettings, SourceOptions, SpatializerSettings, Stats};
+use crate::audio_file::Audio;
+use crate::dsp::level::db_to_gain;
+use crate::error::{Context, bail, ensure};
+use crate::limits::{MAX_COORDINATE_M, check_sample_rate};
+use crate::scene::{Blueprint, Recording};
+use crate::space::{Pose, orientation_from_degrees};
+use crate::spatializer::{Playback, Signal, Traits, Trigger, check_level, speed_of};
+use crate::{Error, Result};
+
+/// A sound in memory. It stays for as long as the renderer does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SoundHandle(usize);
+
+/// A source, or an instance of a sound. Once that has ended, using the handle does nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourceHandle {
+    slot: usize,
+    generation: u64,
+}
+
+/// What a lasting source plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Feed {
+    /// One of the channels that the renderer is passed, from 0.
+    Input(usize),
+    /// A sound, over and over, outside its rules for instances and variation.
+    Loop(SoundHandle),
+}
+
+/// Tells the renderer what to do. Each call takes effect within 256 frames, and none waits.
+///
+/// A call fails, and changes nothing, if a number is not finite or out of range, or if the queue is full because the
+/// renderer is not running.
+pub struct Control {
+    commands: Producer<Command>,
+    ended_slots: Consumer<usize>,
+    reports: triple_buffer::Output<Report>,
+    /// Each slot's goes up when its source ends.
+    generations: Vec<u64>,
+    free_slots: Vec<usize>,
+    sounds: Vec<SoundSettings>,
+    play_count: u64,
+    settings: SpatializerSettings,
+    blueprint: Blueprint,
+    warnings: Vec<String>,
+}
+
+fn checked_position(position_m: impl Into<[f32; 3]>) -> Result<Vec3> {
+    let position = Vec3::from(position_m.into());
+    let is_near = position.abs().cmple(Vec3::splat(MAX_COORDINATE_M)).all();
+    ensure!(is_near, "the position {position} is not within {MAX_COORDINATE_M} m of the origin");
+    Ok(position)
+}
+
+fn checked_angles(angles_deg: [f32; 3]) -> Result<Vec3> {
+    ensure!(Vec3::from(angles_deg).is_finite(), "the angles {angles_deg:?} are not finite");
+    Ok(Vec3::from(angles_deg) % 360.0)
+}
+
+fn checked_gain(gain_db: f32) -> Result<f32> {
+    check_level("gain_db", gain_db).map(|()| db_to_gain(gain_db))
+}
+
+impl Control {
+    pub(super) fn new(
+        blueprint: &Blueprint,
+        commands: Producer<Command>,
+        ended_slots: Consumer<usize>,
+        reports: triple_buffer::Output<Report>,
+        warnings: Vec<String>,
+    ) -> Self {
+        Self {
+            commands,
+            ended_slots,
+            reports,
+            generations: vec![0; blueprint.source_capacity],
+            free_slots: (0..blueprint.source_capacity).rev().collect(),
+            sounds: Vec::new(),
+            play_count: 0,
+            settings: blueprint.settings,
+            blueprint: blueprint.clone(),
+            warnings,
+        }
+    }
+
+    /// What had to be guessed or left out when the room and the HRTF were loaded.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Loads the first channel of a WAV, AIFF or FLAC file.
+    pub fn load_sound(&mut self, path: impl AsRef<Path>, settings: SoundSettings) -> Result<SoundHandle> {
+        let mut audio = Audio::read(path.as_ref())?;
+        audio.channels.truncate(1);
+        self.add_audio(audio, settings).in_file(path.as_ref())
+    }
+
+    /// Copies mono samples at any rate.
+    pub fn add_sound(&mut self, samples: &[f32], rate_hz: u32, settings: SoundSettings) -> Result<SoundHandle> {
+        check_sample_rate(rate_hz)?;
+        ensure!(samples.iter().all(|sample| sample.is_finite()), "the sound has a sample that is not finite");
+        self.add_audio(Audio { rate_hz, channels: vec![samples.to_vec()] }, settings)
+    }
+
+    fn add_audio(&mut self, audio: Audio, settings: SoundSettings) -> Result<SoundHandle> {
+        settings.check()?;
+        ensure!(
+            self.sounds.len() < self.blueprint.clip_capacity,
+            "there are already {} sounds; raise max_sounds",
+            self.sounds.len()
+        );
+        // Any sound may come to be looped. One that starts and ends quietly is the same either way.
+        let clip = Recording::new(audio, self.blueprint.rate_hz, true)?.channels.pop().unwrap_or_default();
+        self.send(Command::AddSound(clip, settings))?;
+        self.sounds.push(settings);
+        Ok(SoundHandle(self.sounds.len() - 1))
+    }
+
+    /// Moves and turns the listener, by yaw, pitch and roll. Call it once a video frame: positions are smoothed over
+    /// 50 ms, and turns over one frame.
+    pub fn set_listener(&mut self, position_m: impl Into<[f32; 3]>, angles_deg: [f32; 3]) -> Result<()> {
+        self.send(Command::Listener {
+            position: checked_position(position_m)?,
+            angles_deg: checked_angles(angles_deg)?,
+            jumps: false,
+        })
+    }
+
+    /// Cuts the listener to another place, with a short crossfade and no Doppler.
+    pub fn teleport_listener(&mut self, position_m: impl Into<[f32; 3]>, angles_deg: [f32; 3]) -> Result<()> {
+        self.send(Command::Listener {
+            position: checked_position(position_m)?,
+            angles_deg: checked_angles(angles_deg)?,
+            jumps: true,
+        })
+    }
+
+    /// Makes a source that lasts until it is [stopped](Self::stop).
+    pub fn create_source(
+        &mut self,
+        feed: Feed,
+        position_m: impl Into<[f32; 3]>,
+        options: &SourceOptions,
+    ) -> Result<SourceHandle> {
+        let (position, mut traits) = (checked_position(position_m)?, self.traits(options)?);
+        let signal = match feed {
+            Feed::Input(channel) if channel < self.blueprint.input_count => Signal::Input(channel),
+            Feed::Input(channel) => bail!("there is no input {channel}; raise input_count"),
+            Feed::Loop(sound) => {
+                let settings = self.settings_of(sound)?;
+                traits.sound_gain = db_to_gain(settings.gain_db);
+                let speed = speed_of(settings.pitch_semitones + options.pitch_semitones);
+                Signal::Clip(Playback { clip: sound.0, start_frame: 0, speed, looping: true })
+            }
+        };
+        self.begin(|slot| Command::Create { slot, signal, traits, position })
+    }
+
+    /// Plays a sound at a place, fire and forget. If it is culled or its rules drop it, it has simply ended at once.
+    pub fn play_at(
+        &mut self,
+        sound: SoundHandle,
+        position_m: impl Into<[f32; 3]>,
+        options: &SourceOptions,
+    ) -> Result<SourceHandle> {
+        self.settings_of(sound)?;
+        self.play_count += 1;
+        let trigger = Trigger {
+            sound: sound.0,
+            start_frame: 0,
+            pose: Pose { position: checked_position(position_m)?, ..Pose::default() },
+            traits: self.traits(options)?,
+            pitch_semitones: options.pitch_semitones,
+            looping: options.looping,
+            cull: options.cull,
+            seed: self.blueprint.seed,
+        };
+        let trigger = trigger.varied_by(self.play_count);
+        self.begin(|slot| Command::Play { slot, trigger })
+    }
+
+    /// Moves a source, smoothed as the listener is.
+    pub fn move_source(&mut self, source: SourceHandle, position_m: impl Into<[f32; 3]>) -> Result<()> {
+        self.change(source, Change::Move { position: checked_position(position_m)?, jumps: false })
+    }
+
+    /// Cuts a source to another place.
+    pub fn teleport_source(&mut self, source: SourceHandle, position_m: impl Into<[f32; 3]>) -> Result<()> {
+        self.change(source, Change::Move { position: checked_position(position_m)?, jumps: true })
+    }
+
+    /// Aims a source's directivity.
+    pub fn turn_source(&mut self, source: SourceHandle, yaw_deg: f32, pitch_deg: f32) -> Result<()> {
+        self.change(source, Change::Turn(orientation_from_degrees(checked_angles([yaw_deg, pitch_deg, 0.0])?.into())))
+    }
+
+    /// Replaces the `gain_db` that the source was made with.
+    pub fn set_source_gain(&mut self, source: SourceHandle, gain_db: f32) -> Result<()> {
+        self.change(source, Change::Gain(checked_gain(gain_db)?))
+    }
+
+    /// Crossfades a source to another bus.
+    pub fn set_source_bus(&mut self, source: SourceHandle, bus: usize) -> Result<()> {
+        self.change(source, Change::Bus(self.checked_bus(bus)?))
+    }
+
+    /// Fades a source or an instance out over 20 ms, and removes it.
+    pub fn stop(&mut self, source: SourceHandle) -> Result<()> {
+        self.change(source, Change::Stop)
+    }
+
+    /// Whether the renderer has not yet reported its end.
+    pub fn is_playing(&mut self, source: SourceHandle) -> bool {
+        self.reclaim_slots();
+        self.generations.get(source.slot) == Some(&source.generation)
+    }
+
+    /// Sets the level of a bus, and of what its sources send to the room.
+    pub fn set_bus_gain(&mut self, bus: usize, gain_db: f32) -> Result<()> {
+        self.send(Command::BusGain { bus: self.checked_bus(bus)?, gain: checked_gain(gain_db)? })
+    }
+
+    /// Sets the level before the limiter.
+    pub fn set_output_gain(&mut self, gain_db: f32) -> Result<()> {
+        self.send(Command::OutputGain(checked_gain(gain_db)?))
+    }
+
+    /// Changes the room's levels and shape. A custom reverb follows only the direct level, the pre-delay and the cuts.
+    pub fn set_room_controls(&mut self, controls: RoomControls) -> Result<()> {
+        controls.check()?;
+        self.send(Command::Controls(controls))
+    }
+
+    /// Changes the budget, the clustering and the rest. Existing sources keep their distance model and air.
+    pub fn set_spatializer(&mut self, settings: SpatializerSettings) -> Result<()> {
+        settings.check()?;
+        let limit = self.blueprint.settings.voice_budget();
+        ensure!(settings.voice_budget() <= limit, "max_voices cannot rise above {limit}, which it was opened with");
+        self.send(Command::Settings(settings))?;
+        self.settings = settings;
+        Ok(())
+    }
+
+    /// Crossfades to another kind of panning.
+    pub fn set_format(&mut self, format: OutputFormat) -> Result<()> {
+        self.send(Command::Format(format))
+    }
+
+    /// The counters, about 20 ms old.
+    pub fn stats(&mut self) -> Stats {
+        self.reports.read().stats
+    }
+
+    /// The clusters, about 20 ms old.
+    pub fn clusters(&mut self) -> impl Iterator<Item = Cluster> {
+        self.reports.read().clusters.iter().map_while(|&cluster| cluster)
+    }
+
+    /// How many room responses have been built so far. Standing still or turning builds none.
+    pub fn rebuild_count(&mut self) -> u64 {
+        self.reports.read().rebuild_count
+    }
+
+    fn settings_of(&self, sound: SoundHandle) -> Result<SoundSettings> {
+        self.sounds.get(sound.0).copied().ok_or_else(|| Error::new("the sound belongs to another spatializer"))
+    }
+
+    fn checked_bus(&self, bus: usize) -> Result<usize> {
+        ensure!(bus < self.blueprint.bus_count, "there is no bus {bus}; raise bus_count");
+        Ok(bus)
+    }
+
+    fn traits(&self, options: &SourceOptions) -> Result<Traits> {
+        self.checked_bus(options.bus)?;
+        options.traits(self.settings.distance_law())
+    }
+
+    fn reclaim_slots(&mut self) {
+        while let Ok(slot) = self.ended_slots.pop() {
+            self.generations[slot] += 1;
+            self.free_slots.push(slot);
+        }
+    }
+
+    fn begin(&mut self, command: impl FnOnce(usize) -> Command) -> Result<SourceHandle> {
+        self.reclaim_slots();
+        let Some(&slot) = self.free_slots.last() else {
+            bail!("there are already {} sources; stop some, or raise max_sources", self.generations.len());
+        };
+        self.send(command(slot))?;
+        self.free_slots.pop();
+        Ok(SourceHandle { slot, generation: self.generations[slot] })
+    }
+
+    fn change(&mut self, source: SourceHandle, change: Change) -> Result<()> {
+        if self.is_playing(source) { self.send(Command::Change { slot: source.slot, change }) } else { Ok(()) }
+    }
+
+    fn send(&mut self, command: Command) -> Result<()> {
+        self.commands.push(command).map_err(|_| Error::new("the command queue is full; is the renderer running?"))
+    }
+}

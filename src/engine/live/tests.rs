@@ -1,0 +1,108 @@
+//! The API as a game uses it.
+
+use super::*;
+use crate::testing::{RATE_HZ, energy, noise, residual_db, share_db, tone, without_allocating};
+
+fn plain(format: OutputFormat) -> Options {
+    let spatializer =
+        SpatializerSettings { propagation_delay: false, air: AirModel::Off, ..SpatializerSettings::default() };
+    Options { format, spatializer, limiter: None, input_count: 1, ..Options::new(RATE_HZ) }
+}
+
+fn play(renderer: &mut Renderer, input: &[f32], frames: usize) -> [Vec<f32>; 2] {
+    let mut outputs = [vec![0.0; frames], vec![0.0; frames]];
+    without_allocating(|| renderer.process(&[input], &mut outputs));
+    outputs
+}
+
+#[test]
+fn a_sound_plays_whole_at_its_place_and_then_its_handle_is_stale() {
+    let (mut control, mut renderer) = open(Options { max_sources: 1, ..plain(OutputFormat::Omni) }).unwrap();
+    let (burst, options) = (noise(500, 1), SourceOptions::default());
+    let sound = control.add_sound(&burst, RATE_HZ, SoundSettings::default()).unwrap();
+    let first = control.play_at(sound, [0.0, 1.0, 0.0], &options).unwrap();
+    assert!(control.play_at(sound, [0.0; 3], &options).unwrap_err().to_string().contains("max_sources"));
+    assert!(residual_db(&play(&mut renderer, &[], 2_048)[0][..500], &burst) < -120.0);
+    assert!(!control.is_playing(first));
+
+    // The next instance has the same slot, and the old handle must not reach it.
+    control.play_at(sound, [0.0, 1.0, 0.0], &options).unwrap();
+    control.stop(first).unwrap();
+    assert!(residual_db(&play(&mut renderer, &[], 500)[0], &burst) < -120.0);
+}
+
+#[test]
+fn bad_numbers_and_a_full_queue_are_errors_that_change_nothing() {
+    let (mut control, mut renderer) = open(plain(OutputFormat::Omni)).unwrap();
+    let source = control.create_source(Feed::Input(0), [2.0, 0.0, 0.0], &SourceOptions::default()).unwrap();
+    assert!(control.move_source(source, [f32::NAN, 0.0, 0.0]).is_err());
+    assert!(control.set_listener([0.0; 3], [f32::INFINITY, 0.0, 0.0]).is_err());
+    assert!(control.set_source_gain(source, f32::NAN).is_err() && control.set_bus_gain(16, 0.0).is_err());
+    assert!(control.create_source(Feed::Input(1), [0.0; 3], &SourceOptions::default()).is_err());
+    let full = std::iter::repeat_with(|| control.set_output_gain(0.0)).find_map(Result::err).unwrap();
+    assert!(full.to_string().contains("queue is full"));
+    assert_eq!(play(&mut renderer, &[1.0; 512], 512)[0], [0.5; 512]);
+    assert!(control.set_output_gain(0.0).is_ok());
+}
+
+#[test]
+fn frame_by_frame_motion_and_a_change_of_format_leave_no_zipper() {
+    const VIDEO_FRAME: usize = 800;
+    let (mut control, mut renderer) = open(Options { input_count: 1, ..Options::new(RATE_HZ) }).unwrap();
+    let source = control.create_source(Feed::Input(0), [3.0, 2.0, 0.0], &SourceOptions::default()).unwrap();
+    let mut heard = Vec::new();
+    for (frame, input) in tone(500.0, 90 * VIDEO_FRAME).chunks(VIDEO_FRAME).enumerate() {
+        control.move_source(source, [3.0 - 0.08 * frame as f32, 2.0, 0.0]).unwrap();
+        control.set_listener([0.0; 3], [3.0 * frame as f32, 0.0, 0.0]).unwrap();
+        control
+            .set_format([OutputFormat::Binaural, OutputFormat::Stereo, OutputFormat::Ambix][frame / 20 % 3])
+            .unwrap();
+        heard.extend(&play(&mut renderer, input, VIDEO_FRAME)[0]);
+    }
+    assert!(share_db(&heard[4_800..], |hz| hz > 2_000.0) < -70.0);
+}
+
+#[test]
+fn a_turn_reaches_the_output_within_3_ms() {
+    let (mut control, mut renderer) = open(plain(OutputFormat::Ambix)).unwrap();
+    control.create_source(Feed::Input(0), [1.0, 0.0, 0.0], &SourceOptions::default()).unwrap();
+    play(&mut renderer, &[1.0; 4_097], 4_097);
+    control.set_listener([0.0; 3], [-90.0, 0.0, 0.0]).unwrap();
+    let [_, leftward] = play(&mut renderer, &[1.0; 145], 145);
+    assert!(leftward[0].abs() < 1e-6 && (leftward[144] - 1.0).abs() < 1e-5);
+}
+
+#[test]
+fn a_custom_reverb_gets_the_send_of_the_game_models() {
+    struct Wire;
+    impl Reverb for Wire {
+        fn process(&mut self, _: &mut [f32], _: &mut [f32]) {}
+    }
+    let (mut control, mut renderer) =
+        open(Options { ambience: Ambience::Custom(Box::new(Wire)), ..plain(OutputFormat::Binaural) }).unwrap();
+    control.set_room_controls(RoomControls { direct_db: -100.0, ..RoomControls::default() }).unwrap();
+    let options = SourceOptions {
+        distance_model: Some(DistanceModel::Linear),
+        max_distance_m: Some(101.0),
+        ..SourceOptions::default()
+    };
+    control.create_source(Feed::Input(0), [0.0, 26.0, 0.0], &options).unwrap();
+    let [left, right] = play(&mut renderer, &[1.0; 256], 256);
+    // A quarter of the way out: gain 0.75, and a send of 0.05 + 0.55 √0.25.
+    assert!((left[255] - 0.75 * 0.325).abs() < 1e-5 && energy(&right) < 1e-6);
+}
+
+#[test]
+fn statistics_and_clusters_are_reported() {
+    let (mut control, mut renderer) = open(plain(OutputFormat::Stereo)).unwrap();
+    let hum = control.add_sound(&[0.5; 100], RATE_HZ, SoundSettings::default()).unwrap();
+    for y in [-1.0, 0.0, 1.0, 90.0] {
+        control.create_source(Feed::Loop(hum), [40.0, y, 0.0], &SourceOptions::default()).unwrap();
+    }
+    play(&mut renderer, &[], 512);
+    assert_eq!(control.stats(), Stats { sources: 4, audible: 4, voices: 2, clusters: 1, ..Stats::default() });
+    let clusters: Vec<Cluster> = control.clusters().collect();
+    assert!(
+        matches!(clusters[..], [Cluster { members: 3, position: [x, y, _], .. }] if (x - 40.0).abs() + y.abs() < 0.02)
+    );
+}

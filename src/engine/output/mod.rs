@@ -1,0 +1,141 @@
+//! From voices and the room to the output channels: turning, panning, decoding, level, headphone EQ and limiter.
+
+mod mixdown;
+mod panners;
+
+use glam::Quat;
+
+pub use mixdown::Mixdown;
+pub use panners::{GainPanner, HrirPanner, JocPanner, Panner};
+
+use super::acoustics::{RoomShape, RoomSignals};
+use crate::dsp::limiter::Limiter;
+use crate::dsp::ramp::{self, Piece, Ramp, approach, mix_over_tick};
+use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::scene::OutputFormat;
+use crate::space::Rotator;
+use crate::space::harmonics::MAX_CHANNELS;
+use crate::spatializer::{CUT_S, Spatializer, Voices};
+
+const FORMAT_FADE_S: f32 = 0.05;
+
+/// A format that the output can be switched to.
+struct Choice {
+    mixdown: Mixdown,
+    /// Its gain at the start and at the end of the tick. At zero it does not run.
+    fade: [f32; 2],
+}
+
+pub struct Output {
+    choices: Vec<Choice>,
+    chosen: usize,
+    rotator: Rotator,
+    /// Ticks until the room has caught up with a head that was cut; `None` until it has been turned at all.
+    cut_ticks_left: Option<u32>,
+    shape: RoomShape,
+    turned_room: RoomSignals,
+    gain: Ramp,
+    limiter: Option<Limiter>,
+    channel_count: usize,
+    channels: [Tick; MAX_CHANNELS],
+    unfaded: [Tick; MAX_CHANNELS],
+    tick_s: f32,
+}
+
+impl Output {
+    /// It begins with the first of `mixdowns`.
+    pub fn new(mixdowns: Vec<Mixdown>, shape: RoomShape, limiter: Option<Limiter>, rate_hz: u32) -> Self {
+        let mut output = Self {
+            channel_count: mixdowns.iter().map(|mixdown| mixdown.format().channel_count()).max().unwrap_or(0),
+            choices: mixdowns.into_iter().map(|mixdown| Choice { mixdown, fade: [0.0; 2] }).collect(),
+            chosen: 0,
+            rotator: Rotator::new(),
+            cut_ticks_left: None,
+            shape,
+            turned_room: RoomSignals::default(),
+            gain: Ramp::default(),
+            limiter,
+            channels: [SILENT_TICK; MAX_CHANNELS],
+            unfaded: [SILENT_TICK; MAX_CHANNELS],
+            tick_s: TICK_FRAMES as f32 / rate_hz as f32,
+        };
+        output.reset();
+        output
+    }
+
+    pub fn reset(&mut self) {
+        for (index, choice) in self.choices.iter_mut().enumerate() {
+            choice.mixdown.reset();
+            choice.fade = [f32::from(index == self.chosen); 2];
+        }
+        self.limiter.iter_mut().for_each(Limiter::reset);
+        self.cut_ticks_left = None;
+    }
+
+    /// Crossfades to another of its formats.
+    pub fn choose(&mut self, format: OutputFormat) {
+        self.chosen = self.choices.iter().position(|choice| choice.mixdown.format() == format).unwrap_or(self.chosen);
+    }
+
+    pub fn remove_limiter(&mut self) {
+        self.limiter = None;
+    }
+
+    pub fn latency_frames(&self) -> usize {
+        self.choices[self.chosen].mixdown.latency_frames()
+    }
+
+    pub fn tail_frames(&self) -> usize {
+        self.choices[self.chosen].mixdown.tail_frames()
+    }
+
+    pub fn channels(&self) -> &[Tick] {
+        &self.channels[..self.channel_count]
+    }
+
+    pub fn aim_gain(&mut self, gain: f32, jump: bool) {
+        self.gain.aim(gain, jump);
+    }
+
+    /// Makes the room crossfade to the head's next orientation, and not follow it within a tick.
+    pub fn cut(&mut self) {
+        self.cut_ticks_left = self.cut_ticks_left.map(|_| (CUT_S / self.tick_s).ceil() as u32);
+    }
+
+    pub fn begin_tick(&mut self, voices: &Voices, head: Quat, step_progress: f32) {
+        match self.cut_ticks_left {
+            _ if self.shape.ambisonic_channels() == 0 => {}
+            None => self.rotator.jump(head),
+            Some(ticks_left) => self.rotator.aim(head, 1.0 / ticks_left.max(1) as f32),
+        }
+        self.cut_ticks_left = Some(self.cut_ticks_left.unwrap_or(0).saturating_sub(1));
+        for (index, Choice { mixdown, fade }) in self.choices.iter_mut().enumerate() {
+            let was_running = *fade != [0.0; 2];
+            *fade = [fade[1], approach(fade[1], f32::from(index == self.chosen), self.tick_s / FORMAT_FADE_S)];
+            if *fade != [0.0; 2] {
+                mixdown.begin_tick(voices, head, step_progress);
+            } else if was_running {
+                mixdown.reset();
+            }
+        }
+    }
+
+    pub fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &RoomSignals) {
+        let frames = || piece.frames.clone();
+        room.turn(frames(), self.shape, &self.rotator, &mut self.turned_room);
+        let channels = &mut self.channels[..self.channel_count];
+        ramp::clear(frames(), channels);
+        for Choice { mixdown, fade } in self.choices.iter_mut().filter(|choice| choice.fade != [0.0; 2]) {
+            let unfaded = &mut self.unfaded[..mixdown.format().channel_count()];
+            ramp::clear(frames(), unfaded);
+            mixdown.process(frames(), spatializer, &self.turned_room, unfaded);
+            for (unfaded, channel) in unfaded.iter().zip(channels.iter_mut()) {
+                mix_over_tick(frames(), *fade, unfaded, channel);
+            }
+        }
+        channels.iter_mut().for_each(|channel| self.gain.apply(piece, channel));
+        if let Some(limiter) = &mut self.limiter {
+            limiter.process(frames(), channels);
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! The ways to place voices and the LFE in the output channels.
+
+use std::f32::consts::FRAC_PI_4;
+use std::ops::Range;
+use std::sync::Arc;
+
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
+
+use crate::dsp::Tick;
+use crate::dsp::ramp::{mix, mix_over_tick};
+use crate::dsp::svf::Butterworth;
+use crate::hrtf::{Hrtf, VoiceRenderer};
+use crate::joc::{JocRenderer, Profile};
+use crate::scene::OutputFormat;
+use crate::space::harmonics::{MAX_CHANNELS, encode};
+use crate::spatializer::Bearing;
+
+/// Covers a voice's filters, an HRIR, the room's decoders and the LFE's low-pass.
+const FILTER_TAIL_S: f32 = 0.05;
+
+/// Bearings are in the head's axes, and are where a voice will be at the end of the tick.
+pub trait Panner: Send {
+    fn begin_tick(&mut self) {}
+    fn start(&mut self, voice: usize, bearing: Bearing, profile: Profile);
+    fn aim(&mut self, voice: usize, bearing: Bearing, profile: Profile);
+    fn stop(&mut self, voice: usize);
+    /// Adds to `output`.
+    fn process(&mut self, frames: Range<usize>, voices: &[Tick], lfe: &Tick, output: &mut [Tick]);
+    fn reset(&mut self);
+    fn latency_frames(&self) -> usize {
+        0
+    }
+    fn tail_frames(&self) -> usize;
+}
+
+/// A Linkwitz-Riley low-pass, with the gain that the JOC renderer gives the LFE: +10 dB, shared by two ears.
+struct LowFrequencyEffects {
+    filters: [Butterworth; 2],
+}
+
+impl LowFrequencyEffects {
+    const CUTOFF_HZ: f32 = 120.0;
+    const GAIN: f32 = 2.238_721;
+
+    fn new(rate_hz: u32) -> Self {
+        Self { filters: [Butterworth::new(Self::CUTOFF_HZ, rate_hz); 2] }
+    }
+
+    fn process(&mut self, frames: Range<usize>, lfe: &Tick, output: &mut [Tick]) {
+        if self.filters.iter().all(Butterworth::is_at_rest) && lfe[frames.clone()].iter().all(|&sample| sample == 0.0) {
+            return;
+        }
+        let mut bass = *lfe;
+        self.filters.iter_mut().for_each(|filter| filter.low_pass(&mut bass[frames.clone()]));
+        output.iter_mut().for_each(|channel| mix(frames.clone(), Self::GAIN, &bass, channel));
+    }
+
+    fn reset(&mut self) {
+        self.filters.iter_mut().for_each(Butterworth::reset);
+    }
+}
+
+pub struct HrirPanner {
+    renderer: VoiceRenderer,
+    lfe: LowFrequencyEffects,
+    rate_hz: u32,
+}
+
+impl HrirPanner {
+    pub fn new(hrtf: Arc<Hrtf>, voice_count: usize, rate_hz: u32) -> Self {
+        Self { renderer: VoiceRenderer::new(hrtf, voice_count), lfe: LowFrequencyEffects::new(rate_hz), rate_hz }
+    }
+}
+
+impl Panner for HrirPanner {
+    fn start(&mut self, voice: usize, bearing: Bearing, _: Profile) {
+        self.renderer.start(voice, bearing.direction, bearing.distance_m);
+    }
+
+    fn aim(&mut self, voice: usize, bearing: Bearing, _: Profile) {
+        self.renderer.aim(voice, bearing.direction, bearing.distance_m);
+    }
+
+    fn stop(&mut self, voice: usize) {
+        self.renderer.stop(voice);
+    }
+
+    fn process(&mut self, frames: Range<usize>, voices: &[Tick], lfe: &Tick, output: &mut [Tick]) {
+        self.lfe.process(frames.clone(), lfe, output);
+        if let Some(ears) = output.as_mut_array() {
+            self.renderer.process(frames, voices, ears);
+        }
+    }
+
+    fn reset(&mut self) {
+        self.renderer.reset();
+        self.lfe.reset();
+    }
+
+    fn tail_frames(&self) -> usize {
+        (FILTER_TAIL_S * self.rate_hz as f32) as usize
+    }
+}
+
+pub struct JocPanner(pub JocRenderer);
+
+impl Panner for JocPanner {
+    fn start(&mut self, voice: usize, bearing: Bearing, profile: Profile) {
+        self.0.start_object(voice, bearing.direction * bearing.distance_m, profile);
+    }
+
+    fn aim(&mut self, voice: usize, bearing: Bearing, profile: Profile) {
+        self.0.set_object(voice, bearing.direction * bearing.distance_m, profile);
+    }
+
+    fn stop(&mut self, voice: usize) {
+        self.0.stop_object(voice);
+    }
+
+    fn process(&mut self, frames: Range<usize>, voices: &[Tick], lfe: &Tick, output: &mut [Tick]) {
+        if let Some(ears) = output.as_mut_array() {
+            self.0.process_tick(frames, voices, lfe, ears);
+        }
+    }
+
+    fn reset(&mut self) {
+        self.0.reset();
+    }
+
+    fn latency_frames(&self) -> usize {
+        self.0.latency_frames()
+    }
+
+    fn tail_frames(&self) -> usize {
+        self.0.tail_frames() - self.0.latency_frames()
+    }
+}
+
+/// A voice's gain into each channel, at the start and at the end of the tick.
+type Gains = [[f32; MAX_CHANNELS]; 2];
+
+/// Panning by level alone: stereo, AmbiX and omni.
+pub struct GainPanner {
+    format: OutputFormat,
+    /// Inside this distance, stereo narrows to the middle, so that a source can pass through the head.
+    centring_m: f32,
+    voices: Vec<Option<Gains>>,
+    lfe: LowFrequencyEffects,
+    rate_hz: u32,
+    level: Level,
+}
+
+impl GainPanner {
+    pub fn new(format: OutputFormat, voice_count: usize, centring_m: f32, rate_hz: u32) -> Self {
+        let (voices, lfe) = (vec![None; voice_count], LowFrequencyEffects::new(rate_hz));
+        Self { format, centring_m, voices, lfe, rate_hz, level: Level::new() }
+    }
+
+    fn gains(&self, bearing: Bearing) -> [f32; MAX_CHANNELS] {
+        if self.format != OutputFormat::Stereo {
+            return encode(bearing.direction);
+        }
+        let leftness = bearing.direction.y * (bearing.distance_m / self.centring_m).min(1.0);
+        let mut gains = [0.0; MAX_CHANNELS];
+        (gains[0], gains[1]) = ((1.0 + leftness) * FRAC_PI_4).sin_cos();
+        gains
+    }
+}
+
+impl Panner for GainPanner {
+    fn begin_tick(&mut self) {
+        self.voices.iter_mut().flatten().for_each(|[from, to]| *from = *to);
+    }
+
+    fn start(&mut self, voice: usize, bearing: Bearing, _: Profile) {
+        self.voices[voice] = Some([self.gains(bearing); 2]);
+    }
+
+    fn aim(&mut self, voice: usize, bearing: Bearing, _: Profile) {
+        let gains = self.gains(bearing);
+        self.voices[voice].iter_mut().for_each(|[_, to]| *to = gains);
+    }
+
+    fn stop(&mut self, voice: usize) {
+        self.voices[voice] = None;
+    }
+
+    fn process(&mut self, frames: Range<usize>, voices: &[Tick], lfe: &Tick, output: &mut [Tick]) {
+        let lfe_channels = if self.format == OutputFormat::Stereo { 2 } else { 1 };
+        self.lfe.process(frames.clone(), lfe, &mut output[..lfe_channels]);
+        dispatch!(self.level, simd => pan(simd, frames, &self.voices, voices, output));
+    }
+
+    fn reset(&mut self) {
+        self.voices.fill(None);
+        self.lfe.reset();
+    }
+
+    fn tail_frames(&self) -> usize {
+        (FILTER_TAIL_S * self.rate_hz as f32) as usize
+    }
+}
+
+#[simd]
+fn pan<S: Simd>(_: S, frames: Range<usize>, gains: &[Option<Gains>], voices: &[Tick], output: &mut [Tick]) {
+    for (gains, voice) in gains.iter().zip(voices) {
+        let Some([from, to]) = gains else { continue };
+        for ((&from, &to), channel) in from.iter().zip(to).zip(output.iter_mut()) {
+            mix_over_tick(frames.clone(), [from, to], voice, channel);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The engine in traced rooms: levels against theory, and what must hold for threads and blocks.
+
+use std::sync::mpsc;
+
+use super::*;
+use crate::engine::workers::{Errand, Job, Worker, Workers};
+use crate::testing::{energy, noise, power_db, residual_db, share_db, tone};
+
+const ABSORPTION: f64 = 0.3;
+
+pub fn hall() -> Value {
+    let surface = json!({"absorption": ABSORPTION, "scattering": 0.5});
+    json!({"shoebox": {"size": [10, 7, 4], "walls": surface, "floor": surface, "ceiling": surface}, "air": false, "bake": {"rays": 3_000}})
+}
+
+fn walk() -> Value {
+    let path = json!([
+        {"t": 0, "position": [1, 5, 1.7]},
+        {"t": 0.6, "position": [3, 4, 1.7], "yaw": 200},
+        {"t": 0.7, "position": [9, 1, 1], "cut": true},
+    ]);
+    let sources =
+        json!([{"input": 1, "position": [2.5, 2.2, 1.5], "directivity": "voice"}, {"input": 2, "position": [7, 6, 1]}]);
+    json!({"room": hall(), "listener": {"path": path}, "sources": sources, "room_controls": {"predelay_ms": 5, "low_cut_hz": 100}})
+}
+
+#[test]
+fn a_walk_does_not_depend_on_blocks_or_on_what_played_before() {
+    let (score, input) = (score(&walk(), &[]), noise(SECOND, 1));
+    let mut engine = offline(&score);
+    let regular = play(&mut engine, &input, SECOND);
+    assert!(engine.rebuild_count() > 2, "responses are swapped on the way");
+    without_allocating(|| engine.reset());
+    let mut random = fastrand::Rng::with_seed(1);
+    let ragged = play_in_blocks(&mut engine, &input, SECOND, || random.usize(0..200));
+    // Partial ticks are summed in another order, which only rounds differently.
+    assert!(regular.iter().zip(&ragged).all(|(regular, ragged)| residual_db(ragged, regular) < -100.0));
+}
+
+#[test]
+fn walking_and_turning_do_not_click() {
+    let mut scene = walk();
+    scene["listener"]["path"] =
+        json!([{"t": 0, "position": [1, 5, 1.7]}, {"t": 3, "position": [5, 4, 1.7], "yaw": 1_080}]);
+    let heard = render(&scene, &tone(500.0, 3 * SECOND), 3 * SECOND);
+    assert!(share_db(&heard[SECOND..], |hz| hz > 2_000.0) < -70.0);
+}
+
+#[test]
+fn turning_rebuilds_nothing() {
+    let mut scene = walk();
+    scene["listener"]["path"] = json!([{"t": 0, "position": [1, 5, 1.7]}, {"t": 1, "yaw": 360}]);
+    let mut engine = offline(&score(&scene, &[]));
+    play(&mut engine, &noise(SECOND / 2, 1), SECOND / 2);
+    assert_eq!(engine.rebuild_count(), 2, "one tail for each source");
+}
+
+/// Barron's revised theory for the reflected energy in the hall.
+fn reflected_energy(distance_m: f64) -> f64 {
+    let (volume_m3, absorbing_m2) = (280.0, -276.0 * (1.0 - ABSORPTION).ln());
+    16.0 * std::f64::consts::PI / absorbing_m2 * (-distance_m * absorbing_m2 / (4.0 * volume_m3)).exp()
+}
+
+#[test]
+fn a_source_in_a_crowd_excites_the_room_as_a_featured_one_does() {
+    for louder_count in [0, 6, 20] {
+        let mut sources = vec![json!({"input": 1, "position": [2, 2, 1.5]})];
+        sources.extend(
+            (0..louder_count)
+                .map(|n| json!({"audio": "none", "loop": true, "gain_db": 20, "position": [1 + n % 8, 1 + n / 4, 2]})),
+        );
+        let scene = json!({
+            "room": hall(), "sources": sources, "listener": {"position": [6, 5, 1.5]},
+            "room_controls": {"direct_db": -100}, "output": {"format": "omni"},
+        });
+        let response = play(&mut offline(&score(&scene, &[0.0])), &[1.0], SECOND).swap_remove(0);
+        // The theory itself is good to about 1 dB, and a shared tail is built for another place.
+        let error_db = power_db(energy(&response) / reflected_energy(5.0));
+        assert!(error_db.abs() < 1.5, "{error_db} dB beside {louder_count} louder sources");
+    }
+}
+
+#[test]
+fn keep_level_makes_the_spots_as_loud_as_the_dry_sound() {
+    let scene = json!({"room": hall(), "sources": [{"input": 1}], "output": {"format": "omni", "keep_level": true}});
+    assert!(power_db(energy(&render(&scene, &[1.0], SECOND))).abs() < 1.0);
+}
+
+/// Occupies a worker until it is told to go on.
+struct Stall(mpsc::Sender<()>, mpsc::Receiver<()>);
+
+impl Job for Stall {
+    fn run(&mut self) {
+        self.0.send(()).unwrap();
+        self.1.recv().unwrap();
+    }
+}
+
+#[test]
+fn in_real_time_the_audio_thread_never_waits_for_a_stalled_worker() {
+    let worker = Arc::new(Worker::new("stalled").unwrap());
+    let workers = Workers { paths: Arc::clone(&worker), tails: Arc::clone(&worker) };
+    let mut engine = Engine::with_workers(score(&walk(), &[]), &workers).unwrap();
+    let ((has_begun, begun), (resume, resumed)) = (mpsc::channel(), mpsc::channel());
+    let mut stall = Errand::new(Stall(has_begun, resumed), &worker);
+    stall.send();
+    begun.recv().unwrap();
+
+    // Were it to wait, this would never return.
+    let input = noise(SECOND, 1);
+    let direct_alone = play(&mut engine, &input, SECOND);
+    assert!(energy(&direct_alone[0][SECOND * 9 / 10..]) > 1.0, "the direct sound goes on, across the cut too");
+    assert_eq!(engine.rebuild_count(), 0);
+
+    resume.send(()).unwrap();
+    while engine.rebuild_count() < 2 {
+        play(&mut engine, &input, 512);
+    }
+    assert!(energy(&play(&mut engine, &input[..512], SECOND / 4)[0][SECOND / 8..]) > 0.0, "the room rings");
+}

@@ -1,0 +1,198 @@
+//! A CLAP host just large enough to run the built plugin: for `render --plugin`, and for tests.
+
+use std::ffi::CString;
+use std::path::Path;
+
+use clack_extensions::latency::PluginLatency;
+use clack_extensions::params::{ParamInfoBuffer, PluginParams};
+use clack_extensions::render::{PluginRender, RenderMode};
+use clack_extensions::state::PluginState;
+use clack_extensions::tail::{PluginTail, TailLength};
+use clack_host::events::event_types::{NoteOnEvent, ParamValueEvent, TransportEvent, TransportFlags};
+use clack_host::extensions::{Extension, PluginExtensionSide};
+use clack_host::prelude::*;
+use clack_host::process::PluginAudioProcessor;
+use clack_host::utils::{BeatTime, SecondsTime};
+
+use crate::error::{Context, bail};
+use crate::{Error, Result};
+
+/// A loaded library of plugins.
+#[derive(Clone)]
+pub struct Bundle(pub(crate) PluginEntry);
+
+impl Bundle {
+    pub fn load(path: &Path) -> Result<Self> {
+        // A bare name would be looked for in the system's library folders.
+        let absolute = path.canonicalize().in_file(path)?;
+        // SAFETY: loading a library runs its code, which is what naming a plugin asks for.
+        unsafe { PluginEntry::load(absolute) }
+            .map(Self)
+            .within("this is not a CLAP plugin for this system")
+            .in_file(path)
+    }
+}
+
+/// How a plugin is run.
+#[derive(Clone, Copy)]
+pub struct Activation {
+    pub rate_hz: u32,
+    pub max_block_frames: usize,
+    pub is_offline: bool,
+}
+
+/// One instance, with one port each way of `channel_count` channels.
+pub struct HostedPlugin {
+    processor: Option<PluginAudioProcessor<()>>,
+    instance: PluginInstance<()>,
+    ports: [AudioPorts; 2],
+    /// Inputs, then outputs.
+    buffers: [Vec<Vec<f32>>; 2],
+    events: EventBuffer,
+    rate_hz: u32,
+    /// Where the transport is. It always plays.
+    pub timeline_frame: i64,
+}
+
+impl HostedPlugin {
+    pub fn new(bundle: &Bundle, plugin_id: &str, channel_count: usize) -> Result<Self> {
+        let host = HostInfo::new("Roomwalk", "Roomwalk", "", env!("CARGO_PKG_VERSION")).map_err(Error::new)?;
+        let id = CString::new(plugin_id).map_err(Error::new)?;
+        let instance = PluginInstance::new(|_| (), |_| (), &bundle.0, &id, &host).within(plugin_id)?;
+        Ok(Self {
+            processor: None,
+            instance,
+            ports: [(); 2].map(|()| AudioPorts::with_capacity(channel_count, 1)),
+            buffers: [(); 2].map(|()| vec![Vec::new(); channel_count]),
+            events: EventBuffer::new(),
+            rate_hz: 0,
+            timeline_frame: 0,
+        })
+    }
+
+    fn extension<E: Extension<ExtensionSide = PluginExtensionSide>>(&self) -> Result<E> {
+        let extension = self.instance.plugin_shared_handle().get_extension();
+        extension.ok_or_else(|| Error::new(format_args!("the plugin lacks {}", std::any::type_name::<E>())))
+    }
+
+    pub fn load_state(&mut self, mut state: &[u8]) -> Result<()> {
+        self.extension::<PluginState>()?.load(&self.instance.plugin_handle(), &mut state).map_err(Error::new)
+    }
+
+    pub fn save_state(&mut self) -> Result<Vec<u8>> {
+        let mut state = Vec::new();
+        self.extension::<PluginState>()?.save(&self.instance.plugin_handle(), &mut state).map_err(Error::new)?;
+        Ok(state)
+    }
+
+    /// Starts it, or starts it again.
+    pub fn activate(&mut self, Activation { rate_hz, max_block_frames, is_offline }: Activation) -> Result<()> {
+        self.deactivate();
+        let mode = if is_offline { RenderMode::Offline } else { RenderMode::Realtime };
+        self.extension::<PluginRender>()?.set(&self.instance.plugin_handle(), mode).map_err(Error::new)?;
+        let configuration = PluginAudioConfiguration {
+            sample_rate: rate_hz.into(),
+            min_frames_count: 1,
+            max_frames_count: max_block_frames as u32,
+        };
+        self.processor = Some(self.instance.activate(|_, _| (), configuration).map_err(Error::new)?.into());
+        self.buffers.iter_mut().flatten().for_each(|channel| channel.resize(max_block_frames, 0.0));
+        (self.rate_hz, self.timeline_frame) = (rate_hz, 0);
+        Ok(())
+    }
+
+    fn deactivate(&mut self) {
+        if let Some(processor) = self.processor.take() {
+            self.instance.deactivate(processor.into_stopped());
+        }
+    }
+
+    pub fn reset(&mut self) {
+        self.processor.iter_mut().for_each(PluginAudioProcessor::reset);
+        self.timeline_frame = 0;
+    }
+
+    /// Automates a parameter, by its name and in its own units, at the start of the next block.
+    pub fn set_parameter(&mut self, name: &str, value: &str) -> Result<()> {
+        let (params, plugin, mut buffer) =
+            (self.extension::<PluginParams>()?, self.instance.plugin_handle(), ParamInfoBuffer::new());
+        let named = |index| {
+            params.get_info(&plugin, index, &mut buffer).filter(|info| info.name == name.as_bytes()).map(|info| info.id)
+        };
+        let Some(id) = (0..params.count(&plugin)).find_map(named) else { bail!("there is no parameter `{name}`") };
+        let text = CString::new(value).map_err(Error::new)?;
+        let Some(value) = params.text_to_value(&plugin, id, &text) else { bail!("`{name}` cannot be `{value}`") };
+        self.events.push(&ParamValueEvent::new(0, id, Pckn::match_all(), value));
+        Ok(())
+    }
+
+    /// Plays a note at the start of the next block.
+    pub fn play_note(&mut self, note: u8, velocity: f64) {
+        self.events.push(&NoteOnEvent::new(0, Pckn::new(0u16, 0u16, u16::from(note), 0u32), velocity));
+    }
+
+    /// One block, as long as the first output. Channels that are not given are silent, or dropped.
+    pub fn process(&mut self, inputs: &[&[f32]], outputs: &mut [&mut [f32]]) -> Result<()> {
+        let (frames, transport) = (outputs.first().map_or(0, |output| output.len()), self.transport());
+        let Some(processor) = &mut self.processor else { bail!("the plugin is not active") };
+        let ([input_ports, output_ports], [fed, heard]) = (&mut self.ports, &mut self.buffers);
+        for (channel, buffer) in fed.iter_mut().enumerate() {
+            match inputs.get(channel) {
+                Some(input) => buffer[..frames].copy_from_slice(input),
+                None => buffer[..frames].fill(0.0),
+            }
+        }
+        let channels = AudioPortBufferType::f32_input_only(
+            fed.iter_mut().map(|buffer| InputChannel::variable(&mut buffer[..frames])),
+        );
+        let input_audio = input_ports.with_input_buffers([AudioPortBuffer { latency: 0, channels }]);
+        let channels = AudioPortBufferType::f32_output_only(heard.iter_mut().map(|buffer| &mut buffer[..frames]));
+        let mut output_audio = output_ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
+        let (input_events, mut output_events) = (self.events.as_input(), OutputEvents::void());
+        (processor.ensure_processing_started().map_err(Error::new)?)
+            .process(&input_audio, &mut output_audio, &input_events, &mut output_events, None, Some(&transport))
+            .map_err(Error::new)?;
+        outputs.iter_mut().zip(heard.iter()).for_each(|(output, buffer)| output.copy_from_slice(&buffer[..frames]));
+        self.events.clear();
+        self.timeline_frame += frames as i64;
+        Ok(())
+    }
+
+    fn transport(&self) -> TransportEvent {
+        TransportEvent {
+            header: EventHeader::new_core(0, clack_host::events::EventFlags::empty()),
+            flags: TransportFlags::HAS_SECONDS_TIMELINE | TransportFlags::IS_PLAYING,
+            song_pos_seconds: SecondsTime::from_float(self.timeline_frame as f64 / f64::from(self.rate_hz)),
+            song_pos_beats: BeatTime::default(),
+            tempo: 0.0,
+            tempo_inc: 0.0,
+            loop_start_beats: BeatTime::default(),
+            loop_end_beats: BeatTime::default(),
+            loop_start_seconds: SecondsTime::default(),
+            loop_end_seconds: SecondsTime::default(),
+            bar_start: BeatTime::default(),
+            bar_number: 0,
+            time_signature_numerator: 0,
+            time_signature_denominator: 0,
+        }
+    }
+
+    pub fn latency_frames(&mut self) -> usize {
+        self.extension::<PluginLatency>().map_or(0, |latency| latency.get(&self.instance.plugin_handle()) as usize)
+    }
+
+    /// Zero if the plugin says that it never ends.
+    pub fn tail_frames(&mut self) -> usize {
+        let tail = self.extension::<PluginTail>().ok().zip(self.processor.as_mut());
+        match tail.map(|(tail, processor)| tail.get(&processor.plugin_handle())) {
+            Some(TailLength::Finite(frames)) => frames as usize,
+            _ => 0,
+        }
+    }
+}
+
+impl Drop for HostedPlugin {
+    fn drop(&mut self) {
+        self.deactivate();
+    }
+}

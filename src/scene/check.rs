@@ -1,0 +1,144 @@
+//! Finds the mistakes in a scene that its types let through, before anything is loaded.
+
+use glam::Vec3;
+
+use super::document::{EventEntry, Motion, Scene, SoundEntry};
+use super::source_entry::SourceEntry;
+use crate::Result;
+use crate::error::{Context, bail, ensure};
+use crate::files::json::nearest_name;
+use crate::joc::oamd;
+use crate::limits::{MAX_COORDINATE_M, MAX_SOURCES, MAX_TIME_S, check_sample_rate};
+use crate::spatializer::{DistanceLaw, check_level, check_pitch};
+
+const MAX_MIDI_NOTE: u8 = 127;
+/// Beyond this, single precision no longer resolves a hundredth of a degree.
+const MAX_ANGLE_DEG: f32 = 1e6;
+
+impl Scene {
+    pub fn check(&self) -> Result<()> {
+        let source_count: usize = self.sources.iter().map(|source| source.channels().len()).sum();
+        check_source_count(source_count)?;
+        check_sample_rate(self.sample_rate).within("sample_rate")?;
+        if let Some(duration_s) = self.duration_s {
+            ensure!(duration_s > 0.0, "duration_s must be above 0");
+            check_time("duration_s", duration_s)?;
+        }
+        self.room_controls.check().within("room_controls")?;
+        ensure!(self.hrtf.name.is_none() || self.hrtf.file.is_none(), "hrtf: give a name or a file, not both");
+        self.spatializer.check().within("spatializer")?;
+        check_motion(&self.listener).within("listener")?;
+        for (index, source) in self.sources.iter().enumerate() {
+            check_source(source, self.spatializer.distance_law()).within(format_args!("sources[{index}]"))?;
+        }
+        for (name, sound) in &self.sounds {
+            check_sound(sound).within(format_args!("sounds.{name}"))?;
+        }
+        for (index, event) in self.events.iter().enumerate() {
+            self.check_event(event).within(format_args!("events[{index}]"))?;
+        }
+        for (name, bus) in &self.buses {
+            check_level("gain_db", bus.gain_db).within(format_args!("buses.{name}"))?;
+        }
+        check_level("output.gain_db", self.output.gain_db)?;
+        self.output.limiter.map_or(Ok(()), |limiter| limiter.check()).within("output.limiter")
+    }
+
+    fn check_event(&self, event: &EventEntry) -> Result<()> {
+        if !self.sounds.contains_key(&event.sound) {
+            match nearest_name(&event.sound, self.sounds.keys().map(String::as_str)) {
+                Some(nearest) => bail!("there is no sound `{}`; the nearest is `{nearest}`", event.sound),
+                None => bail!("there is no sound `{}`; add it to `sounds`", event.sound),
+            }
+        }
+        check_time("t", event.t)?;
+        check_position(event.position)?;
+        check_level("gain_db", event.gain_db)?;
+        check_pitch("pitch_semitones", event.pitch_semitones)
+    }
+}
+
+pub(super) fn check_source_count(count: usize) -> Result<()> {
+    ensure!(count <= MAX_SOURCES, "the scene has {count} sources, and the limit is {MAX_SOURCES}");
+    Ok(())
+}
+
+fn check_time(key: &str, time_s: f64) -> Result<()> {
+    ensure!(time_s.abs() <= MAX_TIME_S, "{key} is {time_s}, and the limit is {MAX_TIME_S} s");
+    Ok(())
+}
+
+fn check_position(position: Option<Vec3>) -> Result<()> {
+    let is_near = position.is_none_or(|position| position.abs().cmple(Vec3::splat(MAX_COORDINATE_M)).all());
+    ensure!(is_near, "a position must be within {MAX_COORDINATE_M} m of the origin");
+    Ok(())
+}
+
+fn check_angles(angles: [Option<f32>; 3]) -> Result<()> {
+    let are_small = angles.iter().flatten().all(|angle| angle.abs() <= MAX_ANGLE_DEG);
+    ensure!(are_small, "an angle must be within {MAX_ANGLE_DEG} degrees of 0");
+    Ok(())
+}
+
+fn check_motion(motion: &Motion) -> Result<()> {
+    check_position(motion.position)?;
+    check_angles([motion.yaw, motion.pitch, motion.roll])?;
+    let path_has_start = motion.path.first().is_some_and(|first| first.position.is_some());
+    ensure!(!(path_has_start && motion.position.is_some()), "give a position or a path, not both");
+    let mut previous_s = f64::NEG_INFINITY;
+    for (index, point) in motion.path.iter().enumerate() {
+        let checks = check_time("t", point.t).and(check_position(point.position));
+        checks.and(check_angles([point.yaw, point.pitch, point.roll])).within(format_args!("path[{index}]"))?;
+        ensure!(point.t >= previous_s, "path[{index}]: t is {}, before {previous_s}; put the points in order", point.t);
+        previous_s = point.t;
+    }
+    Ok(())
+}
+
+/// The names of the keys that are given.
+fn given<const N: usize>(keys: [(&'static str, bool); N]) -> Vec<&'static str> {
+    keys.into_iter().filter_map(|(key, is_given)| is_given.then_some(key)).collect()
+}
+
+fn check_source(source: &SourceEntry, shared_law: DistanceLaw) -> Result<()> {
+    let has_adm = source.adm.is_some();
+    match given([("input", source.input.is_some()), ("audio", source.audio.is_some()), ("adm", has_adm)])[..] {
+        [] => bail!("it plays nothing; give it `input`, `audio` or `adm`"),
+        [first, second, ..] => bail!("give `{first}` or `{second}`, not both"),
+        [_] => {}
+    }
+    let places = given([
+        ("adm", has_adm),
+        ("layout", source.layout.is_some()),
+        ("lfe", source.lfe),
+        ("oamd", source.oamd.is_some()),
+        (
+            if source.path.is_empty() { "position" } else { "path" },
+            source.position.is_some() || !source.path.is_empty(),
+        ),
+    ]);
+    if let [first, second, ..] = places[..] {
+        bail!("`{first}` and `{second}` both say where it is; keep one");
+    }
+    let of_audio = given([("channel", source.channel.is_some()), ("loop", source.looping)]);
+    if let (Some(key), None) = (of_audio.first(), &source.audio) {
+        bail!("`{key}` goes with `audio`");
+    }
+    ensure!(source.input.is_none() || source.start_s == 0.0, "`start_s` goes with `audio` or `adm`");
+    ensure!(source.input != Some(0) && source.channel != Some(0), "channels count from 1");
+    ensure!(source.channels().end <= MAX_SOURCES, "the highest channel is {MAX_SOURCES}");
+    check_time("start_s", source.start_s)?;
+    check_motion(&source.motion())?;
+    if let Some(updates) = &source.oamd {
+        oamd::keyframes(updates).within("oamd")?;
+    }
+    check_level("gain_db", source.gain_db)?;
+    check_level("send_db", source.send_db)?;
+    source.distance_law(shared_law).check()
+}
+
+fn check_sound(sound: &SoundEntry) -> Result<()> {
+    ensure!(sound.note.is_none_or(|note| note <= MAX_MIDI_NOTE), "a MIDI note is 0 to {MAX_MIDI_NOTE}");
+    check_position(sound.position)?;
+    sound.settings().check()
+}

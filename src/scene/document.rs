@@ -1,0 +1,301 @@
+//! The scene file, key for key. It is the CLI's input and the plugin's state, and writes back as it was read.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use super::room_choice::RoomChoice;
+use super::source_entry::SourceEntry;
+use crate::Result;
+use crate::dsp::limiter::LimiterSettings;
+use crate::error::Context;
+use crate::files::json::{self, is_default};
+use crate::joc::Profile;
+use crate::room::RoomControls;
+use crate::spatializer::{SoundSettings, SpatializerSettings, Steal};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a scene, as a JSON object")]
+pub struct Scene {
+    pub version: u32,
+    pub seed: u64,
+    pub sample_rate: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_s: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub room: Option<RoomChoice>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub room_controls: RoomControls,
+    #[serde(skip_serializing_if = "is_default")]
+    pub hrtf: HrtfChoice,
+    #[serde(skip_serializing_if = "is_default")]
+    pub renderer: RendererChoice,
+    #[serde(skip_serializing_if = "is_default")]
+    pub joc: JocEntry,
+    #[serde(skip_serializing_if = "is_default")]
+    pub listener: Motion,
+    pub sources: Vec<SourceEntry>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub sounds: BTreeMap<String, SoundEntry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<EventEntry>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub buses: BTreeMap<String, BusEntry>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub spatializer: SpatializerSettings,
+    #[serde(skip_serializing_if = "is_default")]
+    pub output: OutputEntry,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            seed: 1,
+            sample_rate: 48_000,
+            duration_s: None,
+            room: None,
+            room_controls: RoomControls::default(),
+            hrtf: HrtfChoice::default(),
+            renderer: RendererChoice::default(),
+            joc: JocEntry::default(),
+            listener: Motion::default(),
+            sources: Vec::new(),
+            sounds: BTreeMap::new(),
+            events: Vec::new(),
+            buses: BTreeMap::new(),
+            spatializer: SpatializerSettings::default(),
+            output: OutputEntry::default(),
+        }
+    }
+}
+
+impl Scene {
+    /// Reads and checks a scene file, and makes the paths in it absolute.
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut scene: Self = json::read(path, VERSION)?;
+        scene.check().in_file(path)?;
+        let absolute = std::path::absolute(path).in_file(path)?;
+        scene.resolve_paths(absolute.parent().unwrap_or(&absolute));
+        Ok(scene)
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let scene: Self = json::parse(text, VERSION)?;
+        scene.check()?;
+        Ok(scene)
+    }
+
+    /// The sound files that it plays, each with whether as a loop. One may come twice.
+    pub fn recordings(&self) -> impl Iterator<Item = (&Path, bool)> {
+        let of_sources = self.sources.iter().filter_map(|source| Some((source.audio.as_deref()?, source.looping)));
+        of_sources.chain(self.sounds.iter().map(|(name, sound)| (sound.audio.as_path(), self.loops_sound(name))))
+    }
+
+    pub(super) fn loops_sound(&self, name: &str) -> bool {
+        self.events.iter().any(|event| event.looping && event.sound == name)
+    }
+
+    fn resolve_paths(&mut self, folder: &Path) {
+        if let Some(room) = &mut self.room {
+            room.resolve_paths(folder);
+        }
+        let of_sources = self.sources.iter_mut().flat_map(|source| [&mut source.audio, &mut source.adm]);
+        let optional = of_sources.chain([&mut self.hrtf.file, &mut self.output.headphone_eq]).flatten();
+        for path in optional.chain(self.sounds.values_mut().map(|sound| &mut sound.audio)) {
+            if super::factory::sound_name(path).is_none() {
+                *path = folder.join(&*path);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = r#"an object such as {"file": "ears.sofa"}"#)]
+pub struct HrtfChoice {
+    /// One of the built-in sets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
+    pub equalize: bool,
+}
+
+impl Default for HrtfChoice {
+    fn default() -> Self {
+        Self { name: None, file: None, equalize: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RendererChoice {
+    #[default]
+    Hrir,
+    Joc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct JocEntry {
+    pub profile: Profile,
+    /// The renderer's own room network, which a scene's room replaces.
+    pub room: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub t60_s: Option<f32>,
+}
+
+impl Default for JocEntry {
+    fn default() -> Self {
+        Self { profile: Profile::default(), room: true, t60_s: None }
+    }
+}
+
+/// A place and an orientation, or a path of them. Beside a path, the plain values are those that it starts from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an object with a position or a path")]
+pub struct Motion {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Vec3>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub yaw: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pitch: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub roll: Option<f32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<PathPoint>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"a point such as {"t": 0, "position": [1, 2, 1.6]}"#)]
+pub struct PathPoint {
+    pub t: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Vec3>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub yaw: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pitch: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub roll: Option<f32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cut: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"an object such as {"audio": "step.wav"}"#)]
+pub struct SoundEntry {
+    pub audio: PathBuf,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gain_db: f32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pitch_semitones: f32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gain_variation: f32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pitch_variation: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_instances: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub min_interval_s: f64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub steal: Steal,
+    /// The MIDI note that plays it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<u8>,
+    /// Where a note, or an event that does not say, plays it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Vec3>,
+    /// Likewise, on which bus.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bus: Option<String>,
+}
+
+impl SoundEntry {
+    pub fn settings(&self) -> SoundSettings {
+        let Self { gain_db, pitch_semitones, gain_variation, pitch_variation, min_interval_s, steal, .. } = *self;
+        let max_instances = self.max_instances.unwrap_or(SoundSettings::default().max_instances);
+        SoundSettings {
+            gain_db,
+            pitch_semitones,
+            gain_variation,
+            pitch_variation,
+            max_instances,
+            min_interval_s,
+            steal,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"an event such as {"t": 1, "sound": "step", "position": [1, 2, 0]}"#)]
+pub struct EventEntry {
+    pub t: f64,
+    pub sound: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Vec3>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gain_db: f32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pitch_semitones: f32,
+    #[serde(default, rename = "loop", skip_serializing_if = "is_default")]
+    pub looping: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bus: Option<String>,
+    /// Whether to skip it if it would be inaudible; true by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cull: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = r#"an object such as {"gain_db": -6}"#)]
+pub struct BusEntry {
+    pub gain_db: f32,
+}
+
+/// What the output channels carry.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum OutputFormat {
+    /// Two ears, for headphones.
+    #[default]
+    Binaural,
+    /// Equal-power panning, for loudspeakers. It sums to mono without combing.
+    Stereo,
+    /// Third-order ambisonics in the head's axes: 16 channels, ACN/SN3D.
+    Ambix,
+    /// One channel, as an omnidirectional microphone hears it.
+    Omni,
+}
+
+impl OutputFormat {
+    /// How many channels it has.
+    pub fn channel_count(self) -> usize {
+        match self {
+            Self::Binaural | Self::Stereo => 2,
+            Self::Ambix => 16,
+            Self::Omni => 1,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OutputEntry {
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: OutputFormat,
+    #[serde(skip_serializing_if = "is_default")]
+    pub gain_db: f32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_level: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headphone_eq: Option<PathBuf>,
+    #[serde(with = "json::switchable", skip_serializing_if = "Option::is_none")]
+    pub limiter: Option<LimiterSettings>,
+}

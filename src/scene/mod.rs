@@ -1,0 +1,25 @@
+//! Scenes. A [`Scene`] is the document; its [`Assets`] are the files that it names, loaded; a [`Score`] is both
+//! together, worked out for one sample rate so that the audio thread can play it as it is.
+
+mod assets;
+mod check;
+mod document;
+pub mod factory;
+mod parts;
+mod path;
+mod recording;
+mod room_choice;
+mod score;
+mod source_entry;
+
+pub use assets::{Assets, Id, Identified, LoadedMaster, Loader, RoomAsset};
+pub use document::{
+    BusEntry, EventEntry, HrtfChoice, JocEntry, Motion, OutputEntry, OutputFormat, PathPoint, RendererChoice, Scene,
+    SoundEntry, VERSION,
+};
+pub use parts::{Part, Stream};
+pub use path::{Path, Stance};
+pub use recording::Recording;
+pub use room_choice::{MeasuredEntry, RoomChoice};
+pub use score::{Blueprint, Cue, Score};
+pub use source_entry::SourceEntry;

@@ -1,0 +1,213 @@
+//! Turns a scene's source entries into parts: one for each mono signal with a place.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::assets::{Assets, LoadedMaster};
+use super::document::Scene;
+use super::path::{Key, Path, Stance};
+use super::source_entry::SourceEntry;
+use crate::Result;
+use crate::adm::{BinauralMode, Master, TrackKind};
+use crate::dsp::level::db_to_gain;
+use crate::error::ensure;
+use crate::joc::{self, Profile, oamd};
+use crate::space::beds::Speaker;
+use crate::space::{Pose, orientation_from_degrees};
+use crate::spatializer::{AirModel, Anchor, Claim, Clip, Playback, Signal, Traits};
+
+/// How far away a bed's speakers are, and a source that is given no place.
+pub(super) const SPEAKER_DISTANCE_M: f32 = 2.0;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    /// The entry in the scene's `sources` that it comes from.
+    pub entry: usize,
+    /// A clip's start is in scene time.
+    pub signal: Signal,
+    pub traits: Traits,
+    pub path: Path,
+}
+
+/// An ADM master that is not in memory. The caller feeds its tracks, with their gains, to the engine's inputs.
+#[derive(Clone)]
+pub struct Stream {
+    pub path: PathBuf,
+    pub master: Arc<Master>,
+    pub first_input: usize,
+    pub start_frame: i64,
+}
+
+pub(super) struct Cast<'a> {
+    pub scene: &'a Scene,
+    pub assets: &'a Assets,
+    pub rate_hz: u32,
+    /// Beds and objects are laid out around this.
+    pub listener_start: Stance,
+    pub default_source: Stance,
+    /// Whether the JOC renderer supplies distance itself.
+    pub is_pure_joc: bool,
+    pub input_count: usize,
+    pub parts: Vec<Part>,
+    pub clips: Vec<Clip>,
+    pub streams: Vec<Stream>,
+}
+
+impl Cast<'_> {
+    /// What sources and sounds are like unless they say otherwise.
+    pub fn traits_of(&self, entry: &SourceEntry, bus: usize) -> Traits {
+        let mut law = entry.distance_law(self.scene.spatializer.distance_law());
+        if self.is_pure_joc {
+            law.air = AirModel::Off;
+        }
+        Traits {
+            gain: db_to_gain(entry.gain_db),
+            send_gain: db_to_gain(entry.send_db),
+            bus,
+            directivity: entry.directivity,
+            anchor: if entry.head_locked { Anchor::Head } else { Anchor::Room },
+            claim: if entry.clusterable == Some(false) { Claim::Alone } else { Claim::Clusterable },
+            profile: entry.profile.unwrap_or(self.scene.joc.profile),
+            ..Traits::new(law)
+        }
+    }
+
+    pub fn add(&mut self, index: usize, bus: usize) -> Result<()> {
+        let entry = &self.scene.sources[index];
+        let traits = self.traits_of(entry, bus);
+        if let Some(path) = &entry.adm {
+            if let Some(master) = self.assets.masters.get(path) {
+                self.add_master(index, path, master, traits);
+            }
+            return Ok(());
+        }
+        for (offset, channel) in entry.channels().enumerate() {
+            let signal = match &entry.audio {
+                Some(path) => self.playback(entry, path, channel)?,
+                None => Signal::Input(channel),
+            };
+            let (traits, path) = match (entry.layout.map(|layout| layout.speakers()[offset]), &entry.oamd) {
+                _ if entry.lfe => self.speaker(Speaker::Lfe, traits),
+                (Some(speaker), _) => self.speaker(speaker, traits),
+                (None, Some(updates)) => (traits, self.oamd_path(updates, &traits)?),
+                (None, None) if entry.head_locked => {
+                    (traits, Path::new(&entry.motion(), Stance::at(SPEAKER_DISTANCE_M * Vec3::X)))
+                }
+                (None, None) => (traits, Path::new(&entry.motion(), self.default_source)),
+            };
+            self.parts.push(Part { entry: index, signal, traits, path });
+        }
+        Ok(())
+    }
+
+    /// A channel of a recording, as an index into the clips.
+    pub fn clip(&mut self, path: &std::path::Path, looping: bool, channel: usize) -> Result<usize> {
+        let clip = match self.assets.recordings.get(&(path.to_owned(), looping)).map(|recording| &recording.channels) {
+            Some(channels) => {
+                let count = channels.len();
+                ensure!(
+                    channel < count,
+                    "{}: channel {} is needed, and the file has {count}",
+                    path.display(),
+                    channel + 1
+                );
+                Arc::clone(&channels[channel])
+            }
+            None => Clip::default(),
+        };
+        Ok(self.index_of(clip))
+    }
+
+    fn index_of(&mut self, clip: Clip) -> usize {
+        self.clips.iter().position(|known| Arc::ptr_eq(known, &clip)).unwrap_or_else(|| {
+            self.clips.push(clip);
+            self.clips.len() - 1
+        })
+    }
+
+    fn start_frame(&self, entry: &SourceEntry) -> i64 {
+        (entry.start_s * f64::from(self.rate_hz)).round() as i64
+    }
+
+    fn playback(&mut self, entry: &SourceEntry, path: &std::path::Path, channel: usize) -> Result<Signal> {
+        let clip = self.clip(path, entry.looping, channel)?;
+        Ok(Signal::Clip(Playback { clip, start_frame: self.start_frame(entry), speed: 1.0, looping: entry.looping }))
+    }
+
+    /// From the axes of the listener at the start to those of the anchor.
+    fn around_listener(&self, offset: Vec3, anchor: Anchor) -> Stance {
+        let Stance { position, angles_deg, .. } = self.listener_start;
+        let start = Pose { position, orientation: orientation_from_degrees(angles_deg.into()) };
+        let (position, back) = match anchor {
+            Anchor::Head => (offset, -offset),
+            _ => (start.position + start.orientation * offset, start.orientation * -offset),
+        };
+        // Speakers face the listener.
+        let angles = Vec3::new(back.y.atan2(back.x), back.z.atan2(back.truncate().length()), 0.0);
+        Stance { angles_deg: angles.map(f32::to_degrees), ..Stance::at(position) }
+    }
+
+    fn speaker(&self, speaker: Speaker, traits: Traits) -> (Traits, Path) {
+        let (anchor, direction) = match speaker {
+            Speaker::Lfe => (Anchor::Nowhere, Vec3::ZERO),
+            Speaker::Direction(direction) => (traits.anchor, direction),
+        };
+        let path = Path::fixed(self.around_listener(SPEAKER_DISTANCE_M * direction, anchor));
+        (Traits { anchor, claim: Claim::Reserved, ..traits }, path)
+    }
+
+    fn oamd_path(&self, updates: &[oamd::Update], traits: &Traits) -> Result<Path> {
+        let key = |(sample, position): (u64, Vec3)| Key {
+            time_s: sample as f64 / f64::from(joc::CORE_RATE_HZ),
+            stance: self.around_listener(traits.profile.distance_m() * position, traits.anchor),
+        };
+        Ok(Path::through(oamd::keyframes(updates)?.into_iter().map(key).collect()))
+    }
+
+    fn add_master(&mut self, index: usize, path: &std::path::Path, master: &LoadedMaster, traits: Traits) {
+        let entry = &self.scene.sources[index];
+        let start_frame = self.start_frame(entry);
+        if master.tracks.is_none() {
+            let (path, master) = (path.to_owned(), Arc::clone(&master.metadata));
+            self.streams.push(Stream { path, master, first_input: self.input_count, start_frame });
+        }
+        for (number, track) in master.metadata.tracks.iter().enumerate() {
+            let signal = match &master.tracks {
+                Some(tracks) => {
+                    let clip = self.index_of(Arc::clone(&tracks.channels[number]));
+                    Signal::Clip(Playback { clip, start_frame, speed: 1.0, looping: false })
+                }
+                None => {
+                    self.input_count += 1;
+                    Signal::Input(self.input_count - 1)
+                }
+            };
+            let anchor = match track.kind {
+                TrackKind::Lfe => Anchor::Nowhere,
+                _ if track.head_locked => Anchor::Head,
+                _ => traits.anchor,
+            };
+            let profile = entry.profile.or(track.binaural_mode.map(profile_of)).unwrap_or(traits.profile);
+            let mut traits = Traits { anchor, profile, claim: Claim::Reserved, ..traits };
+            let unit_m = if self.is_pure_joc { profile.distance_m() } else { SPEAKER_DISTANCE_M };
+            // A mix has its levels in it: an object that is panned through the middle must not get louder.
+            traits.law.nearest_m = unit_m;
+            let keys = track.keyframes.iter().map(|keyframe| Key {
+                time_s: entry.start_s + keyframe.time_s,
+                stance: self.around_listener(unit_m * keyframe.position, anchor),
+            });
+            self.parts.push(Part { entry: index, signal, traits, path: Path::through(keys.collect()) });
+        }
+    }
+}
+
+fn profile_of(mode: BinauralMode) -> Profile {
+    match mode {
+        BinauralMode::Off => Profile::Off,
+        BinauralMode::Near => Profile::Near,
+        BinauralMode::Mid => Profile::Mid,
+        BinauralMode::Far => Profile::Far,
+    }
+}

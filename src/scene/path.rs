@@ -1,0 +1,125 @@
+//! Where something is at any time: straight lines between points, broken by cuts.
+
+use glam::Vec3;
+
+use super::document::Motion;
+
+/// The values that move along a path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stance {
+    pub position: Vec3,
+    /// Yaw, pitch and roll, as written: 720 is two turns.
+    pub angles_deg: Vec3,
+}
+
+impl Stance {
+    pub fn at(position: Vec3) -> Self {
+        Self { position, angles_deg: Vec3::ZERO }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Key {
+    pub time_s: f64,
+    pub stance: Stance,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    /// The stretches between cuts. There is at least one, and none is empty.
+    shots: Vec<Vec<Key>>,
+}
+
+impl Path {
+    pub fn fixed(stance: Stance) -> Self {
+        Self { shots: vec![vec![Key { time_s: 0.0, stance }]] }
+    }
+
+    /// A path without cuts through keys that are in order of time.
+    pub fn through(keys: Vec<Key>) -> Self {
+        if keys.is_empty() { Self::fixed(Stance::at(Vec3::ZERO)) } else { Self { shots: vec![keys] } }
+    }
+
+    /// `default` is used where the motion gives no position, and then its angles are too.
+    pub fn new(motion: &Motion, default: Stance) -> Self {
+        let carry_on = |stance: Stance, position: Option<Vec3>, [yaw, pitch, roll]: [Option<f32>; 3]| {
+            let old = stance.angles_deg;
+            let angles_deg = Vec3::new(yaw.unwrap_or(old.x), pitch.unwrap_or(old.y), roll.unwrap_or(old.z));
+            Stance { position: position.unwrap_or(stance.position), angles_deg }
+        };
+        let start =
+            motion.position.or(motion.path.first().and_then(|point| point.position)).map_or(default, Stance::at);
+        let mut stance = carry_on(start, None, [motion.yaw, motion.pitch, motion.roll]);
+        let mut shots: Vec<Vec<Key>> = Vec::new();
+        for point in &motion.path {
+            stance = carry_on(stance, point.position, [point.yaw, point.pitch, point.roll]);
+            let key = Key { time_s: point.t, stance };
+            match shots.last_mut() {
+                Some(shot) if !point.cut => shot.push(key),
+                _ => shots.push(vec![key]),
+            }
+        }
+        if shots.is_empty() { Self::fixed(stance) } else { Self { shots } }
+    }
+
+    /// Which stretch between cuts holds at a time.
+    pub fn shot_at(&self, time_s: f64) -> usize {
+        self.shots[1..].partition_point(|shot| shot[0].time_s <= time_s)
+    }
+
+    /// The stance in one shot, which holds its ends outside its own times.
+    #[inline]
+    pub fn in_shot(&self, shot: usize, time_s: f64) -> Stance {
+        let keys = &self.shots[shot.min(self.shots.len() - 1)];
+        let next = keys.partition_point(|key| key.time_s <= time_s);
+        let (Some(from), Some(to)) = (keys.get(next.wrapping_sub(1)), keys.get(next)) else {
+            return keys[next.saturating_sub(1)].stance;
+        };
+        let progress = ((time_s - from.time_s) / (to.time_s - from.time_s)) as f32;
+        let (from, to) = (&from.stance, &to.stance);
+        Stance {
+            position: from.position + (to.position - from.position) * progress,
+            angles_deg: from.angles_deg + (to.angles_deg - from.angles_deg) * progress,
+        }
+    }
+
+    pub fn at(&self, time_s: f64) -> Stance {
+        self.in_shot(self.shot_at(time_s), time_s)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.shots.iter().flatten()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn path(json: &str) -> Path {
+        let spot = Stance { angles_deg: Vec3::new(45.0, 0.0, 0.0), ..Stance::at(Vec3::splat(9.0)) };
+        Path::new(&serde_json::from_str(json).unwrap(), spot)
+    }
+
+    #[test]
+    fn values_move_linearly_hold_outside_and_carry_on() {
+        let path = path(
+            r#"{"path": [{"t": 1, "position": [0, 0, 0]}, {"t": 3, "yaw": 720}, {"t": 5, "position": [4, 0, 0]}]}"#,
+        );
+        let seen = [0.0, 2.0, 4.0, 9.0].map(|time_s| (path.at(time_s).position.x, path.at(time_s).angles_deg.x));
+        assert_eq!(seen, [(0.0, 0.0), (0.0, 360.0), (2.0, 720.0), (4.0, 720.0)]);
+    }
+
+    #[test]
+    fn a_cut_holds_and_then_jumps() {
+        let path = path(r#"{"path": [{"t": 0, "position": [1, 0, 0]}, {"t": 2, "position": [5, 0, 0], "cut": true}]}"#);
+        assert_eq!([1.999, 2.0].map(|time_s| (path.shot_at(time_s), path.at(time_s).position.x)), [(0, 1.0), (1, 5.0)]);
+    }
+
+    #[test]
+    fn the_spot_fills_in_only_until_a_position_is_given() {
+        assert_eq!(path("{}").at(0.0).angles_deg.x, 45.0);
+        assert_eq!(path(r#"{"pitch": 10}"#).at(0.0).position, Vec3::splat(9.0));
+        assert_eq!(path(r#"{"position": [1, 2, 3]}"#).at(0.0), Stance::at(Vec3::new(1.0, 2.0, 3.0)));
+    }
+}

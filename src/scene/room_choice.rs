@@ -1,0 +1,58 @@
+//! A scene's `room`: a factory name, a file, a room written in place, or a measured response.
+
+use std::path::{Path, PathBuf};
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::files::json;
+use crate::response::measured::Layout;
+use crate::room::{RoomFile, factory};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum RoomChoice {
+    Factory(String),
+    /// A room file or a probe bundle.
+    File(PathBuf),
+    InPlace(Box<RoomFile>),
+    Measured(MeasuredEntry),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MeasuredEntry {
+    pub ir: PathBuf,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layout: Option<Layout>,
+}
+
+impl RoomChoice {
+    /// A factory name wins over a file of the same name, which `./` reaches.
+    pub fn from_name(name: &Path) -> Self {
+        match factory::names().find(|factory_name| name.as_os_str() == *factory_name) {
+            Some(factory_name) => Self::Factory(factory_name.to_owned()),
+            None => Self::File(name.to_owned()),
+        }
+    }
+
+    pub(super) fn resolve_paths(&mut self, folder: &Path) {
+        match self {
+            Self::Factory(_) => {}
+            Self::File(path) | Self::Measured(MeasuredEntry { ir: path, .. }) => *path = folder.join(&*path),
+            Self::InPlace(room) => room.resolve_paths(folder),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for RoomChoice {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let choice = match Value::deserialize(deserializer)? {
+            Value::String(name) => Ok(Self::from_name(Path::new(&name))),
+            value if value.get("ir").or(value.get("layout")).is_some() => json::from_value(value).map(Self::Measured),
+            value => json::from_value(value).map(Self::InPlace),
+        };
+        choice.map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,105 @@
+//! One entry of a scene's `sources`. A bed or an ADM file in it becomes several sources.
+
+use std::path::PathBuf;
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use super::document::{Motion, PathPoint};
+use super::parts::SPEAKER_DISTANCE_M;
+use crate::files::json::is_default;
+use crate::joc::{Profile, oamd};
+use crate::propagation::Directivity;
+use crate::space::beds::{BedLayout, Speaker};
+use crate::spatializer::{AirModel, DistanceLaw, DistanceModel};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = r#"a source such as {"input": 1, "position": [2, 0, 0]}"#)]
+pub struct SourceEntry {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+
+    // What it plays. Channels count from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audio: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adm: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub channel: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub start_s: f64,
+    #[serde(rename = "loop", skip_serializing_if = "is_default")]
+    pub looping: bool,
+
+    // Where it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layout: Option<BedLayout>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Vec3>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub yaw: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pitch: Option<f32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<PathPoint>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub lfe: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub head_locked: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oamd: Option<Vec<oamd::Update>>,
+
+    // How it sounds.
+    #[serde(skip_serializing_if = "is_default")]
+    pub gain_db: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bus: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub send_db: f32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub directivity: Directivity,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clusterable: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distance_model: Option<DistanceModel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ref_distance_m: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_distance_m: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rolloff: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub air: Option<AirModel>,
+}
+
+impl SourceEntry {
+    /// An input on a speaker that stays with the head.
+    pub fn speaker(input: usize, speaker: Speaker) -> Self {
+        let fed = Self { input: Some(input), ..Self::default() };
+        match speaker {
+            Speaker::Lfe => Self { lfe: true, ..fed },
+            Speaker::Direction(direction) => {
+                Self { position: Some(SPEAKER_DISTANCE_M * direction), head_locked: true, ..fed }
+            }
+        }
+    }
+
+    pub fn motion(&self) -> Motion {
+        Motion { position: self.position, yaw: self.yaw, pitch: self.pitch, roll: None, path: self.path.clone() }
+    }
+
+    /// The scene's law, with this source's own values in place.
+    pub fn distance_law(&self, shared: DistanceLaw) -> DistanceLaw {
+        shared.with(self.distance_model, [self.ref_distance_m, self.max_distance_m, self.rolloff], self.air)
+    }
+
+    /// The channels that it takes from its input or its audio file, from 0.
+    pub fn channels(&self) -> std::ops::Range<usize> {
+        let first = self.input.or(self.channel).unwrap_or(1).saturating_sub(1);
+        first..first.saturating_add(self.layout.map_or(1, BedLayout::channel_count))
+    }
+}

@@ -1,0 +1,366 @@
+//! The source stage: any number of sources in, a few voices and two reverb sends out.
+//!
+//! Every source has its own gain and propagation delay, which are cheap and so stay exact. Filters and panning are
+//! not, and belong to voices, which the loudest sources get and far ones share. Once a step, [`Spatializer::update`]
+//! works out how everything is heard; [`Spatializer::process`] then glides there.
+
+mod allocation;
+mod clustering;
+mod distance;
+mod links;
+mod pool;
+mod settings;
+mod signal;
+mod sounds;
+mod source;
+mod stats;
+mod surroundings;
+#[cfg(test)]
+mod tests;
+mod voices;
+
+use glam::{Quat, Vec3};
+
+pub use allocation::TAKEOVER_MARGIN;
+use allocation::{Allocation, Scratch};
+pub use distance::{AirModel, DistanceLaw, DistanceModel, NEAREST_M};
+use links::{Delay, LinkState, Strides};
+use pool::SourcePool;
+pub use settings::{Clustering, SpatializerSettings};
+pub use signal::{Clip, Playback, Signal};
+use signal::{Gate, Signals};
+use sounds::Sound;
+pub use sounds::{SoundSettings, Steal, Trigger, check_level, check_pitch, speed_of};
+pub use source::{Anchor, Claim, Source, SourceId, Traits};
+pub use stats::{Cluster, Standing, Stats};
+pub use voices::{Bearing, Voice, Voices};
+
+use crate::dsp::delay::DelayLine;
+use crate::dsp::level::db_to_gain;
+use crate::dsp::ramp::{self, Piece};
+use crate::dsp::sinc::MAX_REACH;
+use crate::dsp::{SILENT_TICK, STEP_FRAMES, Tick};
+use crate::room::Air;
+use crate::space::Pose;
+
+/// The length of the crossfade at a cut.
+pub const CUT_S: f32 = 0.01;
+/// The time constant with which changes in occlusion are followed.
+const OCCLUSION_EASING_S: f32 = 0.03;
+/// An inaudible source becomes audible again at this many times the silence threshold.
+const AUDIBILITY_HYSTERESIS: f32 = 2.0;
+
+/// What the reverb takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sends {
+    None,
+    Mono,
+    /// Panned by where the head hears the source.
+    Stereo,
+}
+
+/// What is fixed for a spatializer's life.
+#[derive(Clone, Copy, Debug)]
+pub struct Dimensions {
+    pub rate_hz: u32,
+    pub input_count: usize,
+    /// The longest propagation delay of an input.
+    pub max_delay_s: f32,
+    pub source_capacity: usize,
+    /// How many of those may claim a voice outside the budget.
+    pub reserved_voices: usize,
+    pub clip_capacity: usize,
+    pub bus_count: usize,
+    pub air: Air,
+    pub sends: Sends,
+    /// The JOC renderer has a distance gain of its own.
+    pub renderer_applies_distance: bool,
+}
+
+/// What all sources are measured against.
+pub struct Conditions {
+    pub settings: SpatializerSettings,
+    /// At the end of the step.
+    pub listener: Pose,
+    pub bus_gains: Vec<f32>,
+    pub direct_gain: f32,
+    /// Mutes the direct sound of all other buses, leaving every decision as it is.
+    pub solo_bus: Option<usize>,
+    sends: Sends,
+    renderer_applies_distance: bool,
+    frames_per_m: f64,
+    /// The share of the way that an eased value moves in one step.
+    smoothing: f32,
+}
+
+impl Conditions {
+    fn direct_gain_of(&self, bus: usize) -> f32 {
+        if self.solo_bus.is_none_or(|solo| solo == bus) { self.direct_gain } else { 0.0 }
+    }
+
+    fn silence_threshold(&self) -> f32 {
+        db_to_gain(self.settings.silence_threshold_db)
+    }
+
+    /// The straight-line delay from a place in the room.
+    pub fn flight_frames(&self, position: Vec3) -> f64 {
+        let distance_m = if self.settings.propagation_delay { position.distance(self.listener.position) } else { 0.0 };
+        f64::from(distance_m) * self.frames_per_m
+    }
+}
+
+pub struct Spatializer {
+    pub conditions: Conditions,
+    pub sends: [Tick; 2],
+    pub lfe: Tick,
+    sources: SourcePool,
+    signals: Signals,
+    sounds: Vec<Sound>,
+    voices: Voices,
+    scratch: Scratch,
+    stats: Stats,
+    rate_hz: u32,
+    /// When the present step began, in frames since the reset.
+    step_frame: i64,
+}
+
+impl Spatializer {
+    pub fn new(dimensions: &Dimensions, settings: SpatializerSettings) -> Self {
+        let Dimensions { rate_hz, source_capacity, air, .. } = *dimensions;
+        // While the listener is cut away, every voice has a successor; those that are fading out need one more each.
+        let voice_capacity = 3 * (settings.voice_budget() + dimensions.reserved_voices).min(source_capacity) + 8;
+        let max_delay_frames = (dimensions.max_delay_s * rate_hz as f32) as usize;
+        Self {
+            conditions: Conditions {
+                settings,
+                listener: Pose::default(),
+                bus_gains: vec![1.0; dimensions.bus_count],
+                direct_gain: 1.0,
+                solo_bus: None,
+                sends: dimensions.sends,
+                renderer_applies_distance: dimensions.renderer_applies_distance,
+                frames_per_m: f64::from(rate_hz) / f64::from(air.sound_speed_m_s()),
+                smoothing: 1.0 - (-(STEP_FRAMES as f32) / (OCCLUSION_EASING_S * rate_hz as f32)).exp(),
+            },
+            sends: [SILENT_TICK; 2],
+            lfe: SILENT_TICK,
+            sources: SourcePool::new(source_capacity),
+            signals: Signals::new(
+                dimensions.input_count,
+                max_delay_frames,
+                Vec::with_capacity(dimensions.clip_capacity),
+            ),
+            sounds: Vec::with_capacity(dimensions.clip_capacity),
+            voices: Voices::new(voice_capacity, air.energy_loss_per_m(), rate_hz),
+            scratch: Scratch::new(source_capacity, voice_capacity),
+            stats: Stats::default(),
+            rate_hz,
+            step_frame: 0,
+        }
+    }
+
+    /// Removes every source; clips and sounds stay.
+    pub fn reset(&mut self) {
+        self.sources.remove_where(|_| true);
+        self.signals.inputs.iter_mut().for_each(DelayLine::reset);
+        self.voices.reset();
+        self.forget_starts();
+        (self.stats, self.step_frame) = Default::default();
+    }
+
+    /// Within the clip capacity, this does not allocate. Clips are numbered from 0 as they are added.
+    pub fn add_clip(&mut self, clip: Clip) -> usize {
+        self.signals.clips.push(clip);
+        self.signals.clips.len() - 1
+    }
+
+    /// Likewise.
+    pub fn add_sound(&mut self, clip: usize, settings: SoundSettings) {
+        self.sounds.push(Sound { settings, clip, last_start_frame: None });
+    }
+
+    pub fn add_source(&mut self, signal: Signal, traits: Traits, pose: Pose) -> Option<SourceId> {
+        Some(self.sources.insert(Source::new(self.sources.next_id()?, signal, traits, pose)))
+    }
+
+    /// Fades a source in from the start of the step, for one that is joined in mid-sound.
+    pub fn fade_in(&mut self, id: SourceId) {
+        if let Some(source) = self.sources.get_mut(id) {
+            source.gate.opens_frame = self.step_frame as f64;
+        }
+    }
+
+    /// Fades a source out from the start of the step, and then removes it.
+    pub fn stop(&mut self, id: SourceId) {
+        self.stop_at(id, self.step_frame as f64);
+    }
+
+    pub fn stop_at(&mut self, id: SourceId, frame: f64) {
+        if let Some(source) = self.sources.get_mut(id) {
+            source.gate.closes_frame = source.gate.closes_frame.min(frame);
+        }
+    }
+
+    /// Stops everything but the inputs.
+    pub fn stop_clips(&mut self) {
+        for source in self.sources.all_mut().iter_mut().filter(|source| matches!(source.signal, Signal::Clip(_))) {
+            source.gate.closes_frame = source.gate.closes_frame.min(self.step_frame as f64);
+        }
+    }
+
+    /// Says that the listener has jumped, from a place where the head was turned to `head`.
+    pub fn cut_listener(&mut self, head: Quat) {
+        self.voices.freeze(head);
+        self.sources.all_mut().iter_mut().for_each(|source| source.has_jumped = true);
+    }
+
+    pub fn source(&self, id: SourceId) -> Option<&Source> {
+        self.sources.get(id)
+    }
+
+    pub fn source_mut(&mut self, id: SourceId) -> Option<&mut Source> {
+        self.sources.get_mut(id)
+    }
+
+    pub fn sources(&self) -> &[Source] {
+        self.sources.all()
+    }
+
+    pub fn sources_mut(&mut self) -> &mut [Source] {
+        self.sources.all_mut()
+    }
+
+    pub fn pose_in_room(&self, source: &Source) -> Pose {
+        source.pose_in_room(&self.conditions.listener, self.conditions.settings.planar)
+    }
+
+    pub fn voices(&self) -> &Voices {
+        &self.voices
+    }
+
+    pub fn inputs_mut(&mut self) -> &mut [DelayLine] {
+        &mut self.signals.inputs
+    }
+
+    /// As of the last allocation.
+    pub fn stats(&self) -> Stats {
+        self.stats
+    }
+
+    fn gate_fade_frames(&self) -> f64 {
+        Gate::FADE_S * f64::from(self.rate_hz)
+    }
+
+    /// The share of a fade of about `length_s` that one step covers.
+    pub fn stride(&self, length_s: f32) -> f32 {
+        (length_s * self.rate_hz as f32 / STEP_FRAMES as f32).round().max(1.0).recip()
+    }
+
+    /// Moves on to the step that begins at `frame`, and removes the sources whose last sound has arrived.
+    pub fn begin_step(&mut self, frame: i64) {
+        self.step_frame = frame;
+        let (signals, closed_frame) = (&self.signals, frame as f64 - self.gate_fade_frames());
+        self.sources.remove_where(|source| {
+            let heard_frame = frame - source.delay_frames() as i64 - MAX_REACH as i64;
+            source.gate.closes_frame <= closed_frame
+                || signals.last_frame(&source.signal).is_some_and(|last| last < heard_frame)
+        });
+    }
+
+    /// Sets up the step from the poses that it ends on. Voices change hands if `reallocate`, or if a source needs one.
+    pub fn update(&mut self, mut reallocate: bool) {
+        let threshold = self.conditions.silence_threshold();
+        for source in self.sources.all_mut() {
+            source.measure(&self.conditions, self.signals.max_delay_frames(&source.signal));
+            let margin = if source.is_audible || source.is_new { 1.0 } else { AUDIBILITY_HYSTERESIS };
+            let is_loud_enough = source.traits.claim == Claim::Reserved || source.loudness() > margin * threshold;
+            source.is_audible = is_loud_enough && source.traits.anchor != Anchor::Nowhere;
+            reallocate |= source.is_new || source.has_jumped;
+        }
+        let settings = &self.conditions.settings;
+        let strides = Strides { crossfade: self.stride(settings.crossfade_s), cut: self.stride(CUT_S) };
+        if reallocate {
+            let (sources, budget) = (self.sources.all_mut(), settings.voice_budget());
+            Allocation { sources, voices: &mut self.voices, budget, strides }.run(settings, &mut self.scratch);
+        }
+        for source in self.sources.all_mut() {
+            source.links.advance(source.levels, strides);
+            self.voices.weigh(source);
+            let is_voiceless = source.links.voice().is_none() && source.traits.anchor != Anchor::Nowhere;
+            source.voiceless_steps = if is_voiceless { source.voiceless_steps.saturating_add(1) } else { 0 };
+            (source.is_new, source.has_jumped) = (false, false);
+        }
+        self.voices.settle();
+        if reallocate {
+            self.stats = self.count();
+        }
+    }
+
+    /// Fills the voices, the sends and the LFE. The inputs must have been written up to the end of the piece.
+    pub fn process(&mut self, piece: &Piece) {
+        self.voices.clear_signals(piece.frames.clone());
+        ramp::clear(piece.frames.clone(), &mut self.sends);
+        self.lfe[piece.frames.clone()].fill(0.0);
+        let reader =
+            Reader { signals: &self.signals, step_frame: self.step_frame, fade_frames: self.gate_fade_frames() };
+        let (mut heard, mut left_behind) = (SILENT_TICK, SILENT_TICK);
+        for source in self.sources.all() {
+            if source.traits.anchor == Anchor::Nowhere && reader.read(source, Delay::default(), piece, &mut heard) {
+                source.emission.mix(piece, &heard, &mut self.lfe);
+            }
+            let mut is_sounding = None;
+            for link in source.links.iter() {
+                let (is_sounding, signal) = match link.state {
+                    LinkState::Cut { delay_frames, .. } => {
+                        (reader.read(source, Delay::fixed(delay_frames), piece, &mut left_behind), &left_behind)
+                    }
+                    _ => (
+                        *is_sounding.get_or_insert_with(|| reader.read(source, source.delay, piece, &mut heard)),
+                        &heard,
+                    ),
+                };
+                if is_sounding {
+                    let [direct, first_send, second_send] = &link.ramps;
+                    direct.mix(piece, signal, &mut self.voices.signals[link.voice]);
+                    first_send.mix(piece, signal, &mut self.sends[0]);
+                    second_send.mix(piece, signal, &mut self.sends[1]);
+                }
+            }
+        }
+        self.voices.filter(piece.frames.clone());
+    }
+
+    /// Sets `output` to what a source is sending into the room at this moment; to silence if it is gone.
+    pub fn read_emission(&self, id: SourceId, piece: &Piece, output: &mut Tick) {
+        let reader =
+            Reader { signals: &self.signals, step_frame: self.step_frame, fade_frames: self.gate_fade_frames() };
+        match self.sources.get(id) {
+            Some(source) if reader.read(source, Delay::default(), piece, output) => {
+                source.emission.apply(piece, output)
+            }
+            _ => output[piece.frames.clone()].fill(0.0),
+        }
+    }
+}
+
+struct Reader<'a> {
+    signals: &'a Signals,
+    step_frame: i64,
+    fade_frames: f64,
+}
+
+impl Reader<'_> {
+    /// Returns false, having written nothing, if the source is silent throughout the piece.
+    #[inline]
+    fn read(&self, source: &Source, delay: Delay, piece: &Piece, output: &mut Tick) -> bool {
+        let step_offset = piece.tick_offset + piece.frames.start;
+        let frame = (self.step_frame + step_offset as i64) as f64;
+        let output = &mut output[piece.frames.clone()];
+        let is_sounding =
+            self.signals.read(&source.signal, frame - delay.frames_at(step_offset), 1.0 - delay.slope, output);
+        if is_sounding {
+            source.gate.apply(frame, self.fade_frames, output);
+        }
+        is_sounding
+    }
+}

@@ -1,0 +1,70 @@
+//! Storage for sources: packed, so that a step touches only those that exist, and never growing.
+
+use super::source::{Source, SourceId};
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    generation: u32,
+    /// Where in the packed list its source is.
+    place: usize,
+}
+
+pub(super) struct SourcePool {
+    packed: Vec<Source>,
+    slots: Vec<Slot>,
+    free_slots: Vec<u32>,
+}
+
+impl SourcePool {
+    pub fn new(capacity: usize) -> Self {
+        let free_slots = (0..capacity as u32).rev().collect();
+        Self { packed: Vec::with_capacity(capacity), slots: vec![Slot::default(); capacity], free_slots }
+    }
+
+    pub fn all(&self) -> &[Source] {
+        &self.packed
+    }
+
+    pub fn all_mut(&mut self) -> &mut [Source] {
+        &mut self.packed
+    }
+
+    /// The identity of the next source to be inserted, or `None` if the pool is full.
+    pub fn next_id(&self) -> Option<SourceId> {
+        self.free_slots.last().map(|&index| SourceId { index, generation: self.slots[index as usize].generation })
+    }
+
+    /// Takes a source that was made with [`next_id`](Self::next_id).
+    pub fn insert(&mut self, source: Source) -> SourceId {
+        self.free_slots.pop();
+        self.slots[source.id.index as usize].place = self.packed.len();
+        self.packed.push(source);
+        source.id
+    }
+
+    fn place_of(&self, id: SourceId) -> Option<usize> {
+        self.slots.get(id.index as usize).filter(|slot| slot.generation == id.generation).map(|slot| slot.place)
+    }
+
+    pub fn get(&self, id: SourceId) -> Option<&Source> {
+        self.packed.get(self.place_of(id)?)
+    }
+
+    pub fn get_mut(&mut self, id: SourceId) -> Option<&mut Source> {
+        self.place_of(id).and_then(|place| self.packed.get_mut(place))
+    }
+
+    pub fn remove_where(&mut self, mut is_done: impl FnMut(&Source) -> bool) {
+        for place in (0..self.packed.len()).rev() {
+            if !is_done(&self.packed[place]) {
+                continue;
+            }
+            let index = self.packed.swap_remove(place).id.index;
+            self.slots[index as usize].generation = self.slots[index as usize].generation.wrapping_add(1);
+            self.free_slots.push(index);
+            if let Some(moved) = self.packed.get(place) {
+                self.slots[moved.id.index as usize].place = place;
+            }
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! One source: what it is, where it is, and how the listener hears it this step.
+
+use glam::Vec3;
+
+use super::distance::{AirModel, DistanceLaw};
+use super::links::{Delay, Levels, Links};
+use super::signal::{Gate, Signal};
+use super::surroundings::Surroundings;
+use super::{Conditions, Sends};
+use crate::dsp::STEP_FRAMES;
+use crate::dsp::bands::{BAND_COUNT, Bands};
+use crate::dsp::ramp::Ramp;
+use crate::joc::Profile;
+use crate::propagation::Directivity;
+use crate::space::Pose;
+
+/// A delay changes by at most this many frames a frame: half the speed of sound. Anything faster is a jump.
+const MAX_DELAY_SLOPE: f64 = 0.5;
+/// The interpolator looks this far ahead, and a live input has no future. At 48 kHz it is the radius of a head.
+const MIN_LIVE_DELAY_FRAMES: f64 = 12.0;
+/// What a hidden source's reverberation counts for, beside the direct sound that it would have in plain sight.
+const HIDDEN_REVERB_WEIGHT: f32 = 0.3;
+
+/// Names a source for as long as it exists, and nothing afterwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceId {
+    pub(super) index: u32,
+    pub(super) generation: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    Room,
+    /// Its pose is in the head's axes.
+    Head,
+    /// Low-frequency effects, which have no place.
+    Nowhere,
+}
+
+/// What claim a source has to a voice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    Clusterable,
+    Alone,
+    /// Its own voice, outside the budget, however quiet it is.
+    Reserved,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Traits {
+    pub gain: f32,
+    /// On top of that: the level of the sound that it plays, with its variation.
+    pub sound_gain: f32,
+    pub send_gain: f32,
+    /// 0 is the main bus.
+    pub bus: usize,
+    pub law: DistanceLaw,
+    pub directivity: Directivity,
+    pub anchor: Anchor,
+    pub claim: Claim,
+    pub profile: Profile,
+}
+
+impl Traits {
+    pub fn new(law: DistanceLaw) -> Self {
+        Self {
+            gain: 1.0,
+            sound_gain: 1.0,
+            send_gain: 1.0,
+            bus: 0,
+            law,
+            directivity: Directivity::Omni,
+            anchor: Anchor::Room,
+            claim: Claim::Clusterable,
+            profile: Profile::default(),
+        }
+    }
+}
+
+/// A source as the listener hears it at the end of the step.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Heard {
+    /// Where the sound arrives from, in the axes of its anchor.
+    pub direction: Vec3,
+    /// The length of its way, detours included.
+    pub distance_m: f32,
+    /// Band gains from obstacles and directivity, apart from the broadband gain.
+    pub colour: Option<Bands>,
+    pub dullness_octaves: f32,
+    /// What it is ranked by. It leaves out the bus's gain, so that one bus's fader cannot take voices from another.
+    pub loudness: f32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub id: SourceId,
+    pub signal: Signal,
+    pub traits: Traits,
+    /// At the end of the step, in the axes of its anchor.
+    pub pose: Pose,
+    /// Whether the pose was reached without passing the places between. The next update clears it.
+    pub has_jumped: bool,
+    /// True until its first update, which starts it at full level, so that an attack stays whole.
+    pub is_new: bool,
+    pub surroundings: Surroundings,
+    /// The sound that it is an instance of.
+    pub(super) sound: Option<usize>,
+    pub(super) gate: Gate,
+    pub(super) heard: Heard,
+    pub(super) levels: Levels,
+    pub(super) delay: Delay,
+    /// The gain of what goes to its own reflections and tail, or to the LFE.
+    pub(super) emission: Ramp,
+    pub(super) links: Links,
+    pub(super) is_audible: bool,
+    pub(super) voiceless_steps: u32,
+}
+
+impl Source {
+    pub(super) fn new(id: SourceId, signal: Signal, traits: Traits, pose: Pose) -> Self {
+        Self {
+            id,
+            signal,
+            traits,
+            pose,
+            has_jumped: false,
+            is_new: true,
+            surroundings: Surroundings::default(),
+            sound: None,
+            gate: Gate::OPEN,
+            heard: Heard::default(),
+            levels: Levels::default(),
+            delay: Delay::default(),
+            emission: Ramp::default(),
+            links: Links::default(),
+            is_audible: false,
+            voiceless_steps: 0,
+        }
+    }
+
+    pub fn pose_in_room(&self, listener: &Pose, planar: bool) -> Pose {
+        let mut pose = match self.traits.anchor {
+            Anchor::Room => self.pose,
+            Anchor::Head | Anchor::Nowhere => listener.carry(&self.pose),
+        };
+        if planar {
+            pose.position.z = listener.position.z;
+        }
+        pose
+    }
+
+    /// The ranking of the last update.
+    pub fn loudness(&self) -> f32 {
+        self.heard.loudness
+    }
+
+    /// The ranking that it would have if nothing were in the way.
+    pub fn loudness_in_plain_sight(&self, listener: &Pose, planar: bool) -> f32 {
+        let distance_m = self.pose_in_room(listener, planar).position.distance(listener.position);
+        self.traits.gain * self.traits.sound_gain * self.traits.law.attenuation(distance_m)
+    }
+
+    /// How long ago the sound that is now heard left the source.
+    pub fn delay_frames(&self) -> f64 {
+        self.delay.end_frames()
+    }
+
+    /// Works out how it will be heard at the end of the step.
+    pub(super) fn measure(&mut self, conditions: &Conditions, max_delay_frames: f64) {
+        let Traits { law, anchor, .. } = self.traits;
+        let (gain, bus_gain) = (self.traits.gain * self.traits.sound_gain, conditions.bus_gains[self.traits.bus]);
+        if anchor == Anchor::Nowhere {
+            return self.emission.aim(gain * bus_gain * conditions.direct_gain_of(self.traits.bus), self.is_new);
+        }
+        let listener = &conditions.listener;
+        let pose = self.pose_in_room(listener, conditions.settings.planar);
+        let snaps = self.is_new || self.has_jumped;
+        let way = self.surroundings.follow(pose.position, listener, if snaps { 1.0 } else { conditions.smoothing });
+        let (shade, colour) = self.colour(way.gains, pose.facing().dot(way.departure));
+        let attenuation = law.attenuation(way.length_m);
+        let in_head = listener.orientation.inverse() * way.arrival;
+        let reverb_gain = self.surroundings.reverb_gain();
+        self.heard = Heard {
+            direction: if anchor == Anchor::Head { in_head } else { way.arrival },
+            distance_m: way.length_m,
+            colour,
+            dullness_octaves: if law.air == AirModel::Game {
+                law.game_dullness_octaves(way.length_m, in_head.x)
+            } else {
+                0.0
+            },
+            loudness: gain * attenuation * shade.max(HIDDEN_REVERB_WEIGHT * reverb_gain.min(1.0)),
+        };
+
+        let room_gain = gain * bus_gain * self.traits.send_gain * law.room_gain(way.length_m);
+        self.emission.aim(room_gain, self.is_new);
+        let distance_gain = if conditions.renderer_applies_distance { 1.0 } else { attenuation };
+        let direct = gain * bus_gain * conditions.direct_gain_of(self.traits.bus) * distance_gain * shade;
+        let shared = room_gain * self.surroundings.shared_room_gain() * self.diffuse_gain();
+        let levels = match conditions.sends {
+            Sends::None => [direct, 0.0, 0.0],
+            Sends::Mono => [direct, shared * reverb_gain, 0.0],
+            Sends::Stereo => {
+                // A pair at ±30° feeds one side each.
+                let leftness = (2.0 * in_head.y).clamp(-1.0, 1.0);
+                [direct, shared * (0.5 + 0.5 * leftness).sqrt(), shared * (0.5 - 0.5 * leftness).sqrt()]
+            }
+        };
+        self.aim_delay(conditions, way.length_m, max_delay_frames);
+        self.levels = levels;
+    }
+
+    /// Splits what obstacles and directivity do into a broadband gain, which stays exact in a cluster, and a colour.
+    fn colour(&self, obstacles: Option<Bands>, facing_cosine: f32) -> (f32, Option<Bands>) {
+        if obstacles.is_none() && self.traits.directivity == Directivity::Omni {
+            return (1.0, None);
+        }
+        let (obstacles, pattern) =
+            (obstacles.unwrap_or([1.0; BAND_COUNT]), self.traits.directivity.gains(facing_cosine));
+        let gains: Bands = std::array::from_fn(|band| obstacles[band] * pattern[band]);
+        let strongest = gains.into_iter().fold(0.0, f32::max);
+        (strongest, (strongest > 0.0).then(|| gains.map(|gain| gain / strongest)))
+    }
+
+    /// A crowd shares one reverb, so only the pattern's mid-band strength can count.
+    fn diffuse_gain(&self) -> f32 {
+        const BAND_1_KHZ: usize = 3;
+        if self.traits.directivity == Directivity::Omni {
+            1.0
+        } else {
+            self.traits.directivity.diffuse_gains()[BAND_1_KHZ]
+        }
+    }
+
+    /// Glides the delay or, for a jump, leaves the old one to fade out while the source finds a new voice.
+    fn aim_delay(&mut self, conditions: &Conditions, length_m: f32, max_frames: f64) {
+        let min_frames = if matches!(self.signal, Signal::Input(_)) { MIN_LIVE_DELAY_FRAMES } else { 0.0 };
+        let target_frames = match conditions.settings.propagation_delay {
+            true => (f64::from(length_m) * conditions.frames_per_m).max(min_frames).min(max_frames),
+            false => 0.0,
+        };
+        let start_frames = self.delay.end_frames();
+        let slope = (target_frames - start_frames) / STEP_FRAMES as f64;
+        // A source that stays supersonic would be cut again before its last cut has faded; it lags instead.
+        self.has_jumped |= slope.abs() > MAX_DELAY_SLOPE && !self.is_new && !self.links.is_cutting();
+        if self.has_jumped {
+            self.links.cut(start_frames, self.levels);
+        }
+        self.delay = match self.is_new || self.has_jumped {
+            true => Delay::fixed(target_frames),
+            false => Delay { start_frames, slope: slope.clamp(-MAX_DELAY_SLOPE, MAX_DELAY_SLOPE) },
+        };
+    }
+}
