@@ -46,10 +46,12 @@ pub use joc::{JocMode, JocModel, JocRenderer, Profile as JocProfile};
 pub mod internals {
     pub use crate::cli::main as run_command_line;
     pub use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+    pub use crate::engine::Engine;
     pub use crate::host::{Activation, Bundle, HostedPlugin};
     pub use crate::hrtf::{AmbisonicDecoder, Hrtf, HrtfSet, VoiceRenderer};
     pub use crate::response::{EnergyField, TailMixer, TailSynthesizer};
     pub use crate::room::{
         BakeMonitor, Geometry, Material, Mesh, ProbeBundle, ProbeLayout, Recipe, Room, RoomControls, RoomFile, bake,
     };
+    pub use crate::scene::{Loader, Scene, Score};
 }

@@ -4,9 +4,11 @@ mod harness;
 
 mod bake;
 mod convolver;
+mod crowd;
 mod joc;
 mod rays;
 mod voices;
+mod walk;
 
 use std::process::ExitCode;
 
@@ -20,6 +22,12 @@ const TOPICS: &[(&str, fn())] = &[
     ("rays", rays::closest_hit),
     ("bake-scaling", bake::scaling),
     ("bake-rebuild", bake::rebuild),
+    ("walk-cpu", walk::cpu),
+    ("walk-start", walk::start),
+    ("walk-latency", walk::latency),
+    ("walk-hour", walk::hour),
+    ("crowd-cpu", crowd::cpu),
+    ("crowd-update", crowd::update),
     ("joc-objects", joc::objects),
     ("joc-fit", joc::fit),
 ];

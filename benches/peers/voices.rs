@@ -12,11 +12,11 @@ use crate::harness::{RATE_HZ, Table, figure, noise, race, ratio};
 
 const BLOCK_FRAMES: usize = 128;
 const BLOCKS: usize = 75;
-const PASS_S: f64 = (BLOCKS * BLOCK_FRAMES) as f64 / RATE_HZ as f64;
+pub const PASS_S: f64 = (BLOCKS * BLOCK_FRAMES) as f64 / RATE_HZ as f64;
 const PASSES: usize = 15;
 const ALLOCATED_VOICES: usize = 200;
 
-fn default_hrtf() -> Hrtf {
+pub fn default_hrtf() -> Hrtf {
     Hrtf::new(&HrtfSet::built_in("ku100").unwrap(), RATE_HZ, true).unwrap()
 }
 
@@ -50,7 +50,7 @@ fn ours(hrtf: &Arc<Hrtf>, voice_count: usize, is_moving: bool) -> impl FnMut() {
 }
 
 /// sofar plays the very same responses. They are looked up beforehand, so unlike Roomwalk it pays nothing for that.
-fn sofar(hrtf: &Hrtf, voice_count: usize, is_moving: bool, transition: FilterTransition) -> impl FnMut() + use<> {
+pub fn sofar(hrtf: &Hrtf, voice_count: usize, is_moving: bool, transition: FilterTransition) -> impl FnMut() + use<> {
     let plan = RendererPlan::builder(hrtf.tail_frames()).with_partition_len(BLOCK_FRAMES).build().unwrap();
     let filter = |voice, block| {
         let [left, right] = hrtf.response(direction(voice, block), 2.0).map(Vec::into_boxed_slice);

@@ -40,6 +40,14 @@ impl Audio {
         AudioReader::open(path)?.read_whole(usize::MAX)
     }
 
+    /// Decodes a FLAC file that is built into the program.
+    pub fn embedded(bytes: &'static [u8]) -> Result<Self> {
+        let (mut decoder, format) = packets::PacketDecoder::in_memory(bytes)?;
+        let mut channels = vec![Vec::new(); format.channels];
+        while decoder.append_block(&mut channels)? {}
+        Ok(Self { rate_hz: format.rate_hz, channels })
+    }
+
     /// Reads an impulse response, refusing one that is empty, not finite or over the limit.
     pub fn read_response(path: &Path) -> Result<Self> {
         let mut reader = AudioReader::open(path)?;

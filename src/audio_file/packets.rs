@@ -1,7 +1,7 @@
 //! AIFF and FLAC, through symphonia.
 
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{Cursor, ErrorKind};
 use std::path::Path;
 
 use symphonia::core::audio::Channels;
@@ -28,6 +28,10 @@ impl PacketDecoder {
     pub(super) fn open(path: &Path) -> Result<(Self, Format)> {
         let file = File::open(path).map_err(Error::new)?;
         contain_panic(|| Self::probe(MediaSourceStream::new(Box::new(file), Default::default())))
+    }
+
+    pub(super) fn in_memory(bytes: &'static [u8]) -> Result<(Self, Format)> {
+        Self::probe(MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default()))
     }
 
     fn probe(stream: MediaSourceStream<'static>) -> Result<(Self, Format)> {

@@ -80,6 +80,7 @@ impl Sequencer {
 
     pub fn reset(&mut self) {
         self.wanted_timeline = Timeline::Running { lead_frames: 0 };
+        self.timeline = self.wanted_timeline;
         self.players.fill(Player::default());
         self.notes.clear();
     }

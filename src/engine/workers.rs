@@ -47,6 +47,8 @@ impl<J: Job> Counter for Desk<J> {
 #[derive(Default)]
 struct Round {
     counters: Mutex<Vec<Weak<dyn Counter>>>,
+    /// The thread's park token cannot say this, since a job that waits for anything may use it up.
+    has_work: AtomicBool,
     is_over: AtomicBool,
 }
 
@@ -54,9 +56,12 @@ impl Round {
     fn walk(&self) {
         let _guard = FlushToZero::new();
         while !self.is_over.load(Ordering::Acquire) {
-            let counters: Vec<_> = lock(&self.counters).iter().filter_map(Weak::upgrade).collect();
-            counters.into_iter().for_each(|counter| counter.serve());
-            std::thread::park();
+            if self.has_work.swap(false, Ordering::AcqRel) {
+                let counters: Vec<_> = lock(&self.counters).iter().filter_map(Weak::upgrade).collect();
+                counters.into_iter().for_each(|counter| counter.serve());
+            } else {
+                std::thread::park();
+            }
         }
     }
 }
@@ -77,6 +82,7 @@ impl Worker {
 
     /// Takes no lock, and calls the system only if the thread sleeps.
     fn wake(&self) {
+        self.round.has_work.store(true, Ordering::Release);
         if let Some(thread) = &self.thread {
             thread.thread().unpark();
         }

@@ -8,7 +8,7 @@ use crate::room::{Geometry, Hit, Material};
 /// A line is in a crack if two others, this far to either side of it, run into the same obstacle.
 const CRACK_REACH_M: f32 = 0.008;
 /// Those two stop short of the ends, which may lie on a surface.
-const CRACK_TRIM_M: f32 = 0.02;
+pub const CRACK_TRIM_M: f32 = 0.02;
 /// Hits this near each other belong to one obstacle, as where a wall meets a floor.
 const SAME_OBSTACLE_M: f32 = 0.1;
 /// Cracks are mostly level or upright, so the lines beside are displaced askew to both.
@@ -31,12 +31,25 @@ pub fn obstacle(geometry: &Geometry, from: Vec3, to: Vec3) -> Option<Hit> {
 
 /// The face beside a crack that the line passes through.
 pub fn crack(geometry: &Geometry, from: Vec3, to: Vec3) -> Option<Hit> {
-    let (direction, length_m) = (to - from).normalize_and_length();
+    let direction = (to - from).normalize_or(Vec3::X);
     let aside = CRACK_REACH_M * direction.cross(ASKEW).normalize_or(Vec3::X);
+    // One pair of lines may lie in the crack too, but not two pairs at right angles.
+    [aside, direction.cross(aside)].into_iter().find_map(|aside| crack_between(geometry, from, to, aside))
+}
+
+fn crack_between(geometry: &Geometry, from: Vec3, to: Vec3, aside: Vec3) -> Option<Hit> {
+    let (direction, length_m) = (to - from).normalize_and_length();
     let left = first_hit(geometry, from + aside, direction, length_m, CRACK_TRIM_M)?;
     let right = first_hit(geometry, from - aside, direction, length_m, CRACK_TRIM_M)?;
     let is_one_face = geometry.plane_index(left.triangle) == geometry.plane_index(right.triangle);
-    (is_one_face || (left.distance_m - right.distance_m).abs() < SAME_OBSTACLE_M).then_some(left)
+    let is_one_obstacle = is_one_face || (left.distance_m - right.distance_m).abs() < SAME_OBSTACLE_M;
+    // A line that only runs close by the two walls of a corner passes through neither.
+    let is_crossed = |hit: &Hit| {
+        let plane = geometry.plane(geometry.plane_index(hit.triangle));
+        let [from_m, to_m] = [from, to].map(|end| plane.distance_m(end));
+        from_m.min(to_m) < -SAME_WALL_M && from_m.max(to_m) > SAME_WALL_M
+    };
+    [left, right].into_iter().find(is_crossed).filter(|_| is_one_obstacle)
 }
 
 fn first_hit(geometry: &Geometry, from: Vec3, direction: Vec3, length_m: f32, trim_m: f32) -> Option<Hit> {

@@ -69,11 +69,16 @@ impl BandFilterBank {
         }
     }
 
+    /// Forgets the signals, and keeps the gains.
+    pub fn silence(&mut self) {
+        self.groups.iter_mut().for_each(|group| (0..LANE_COUNT).for_each(|lane| group.silence(lane)));
+    }
+
     /// Starts a channel afresh, for a new signal.
     pub fn jump(&mut self, channel: usize, gains: &Bands) {
         let (level, asked) = level_and_shape(gains);
         let asked = asked.unwrap_or(FLAT);
-        let shape = self.designer.shape(&asked);
+        let shape = if asked == FLAT { Shape::default() } else { self.designer.shape(&asked) };
         self.channels[channel] =
             Channel { level, target_level: level, asked, shape, target: shape, ..Channel::default() };
         let group = &mut self.groups[channel / LANE_COUNT];

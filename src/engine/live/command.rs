@@ -46,6 +46,14 @@ pub(super) enum Change {
     Stop,
 }
 
+/// The newest angles of the head. They bypass the queue, which is read only once a step.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Head {
+    pub angles_deg: Vec3,
+    /// How many teleports came before. The angles must not overtake one.
+    pub teleport_count: u64,
+}
+
 #[derive(Clone)]
 pub(super) struct Report {
     pub stats: Stats,

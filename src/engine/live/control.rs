@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::Vec3;
 use rtrb::{Consumer, Producer};
 
-use super::command::{Change, Command, Report};
+use super::command::{Change, Command, Head, Report};
 use super::{Cluster, OutputFormat, RoomControls, SoundSettings, SourceOptions, SpatializerSettings, Stats};
 use crate::audio_file::Audio;
 use crate::dsp::level::db_to_gain;
@@ -37,12 +37,15 @@ pub enum Feed {
     Loop(SoundHandle),
 }
 
-/// Tells the renderer what to do. Each call takes effect within 256 frames, and none waits.
+/// Tells the renderer what to do. A turn of the head takes effect within 64 frames and any other call within 256.
+/// None waits.
 ///
 /// A call fails, and changes nothing, if a number is not finite or out of range, or if the queue is full because the
 /// renderer is not running.
 pub struct Control {
     commands: Producer<Command>,
+    head: triple_buffer::Input<Head>,
+    teleport_count: u64,
     ended_slots: Consumer<usize>,
     reports: triple_buffer::Output<Report>,
     /// Each slot's goes up when its source ends.
@@ -75,12 +78,15 @@ impl Control {
     pub(super) fn new(
         blueprint: &Blueprint,
         commands: Producer<Command>,
+        head: triple_buffer::Input<Head>,
         ended_slots: Consumer<usize>,
         reports: triple_buffer::Output<Report>,
         warnings: Vec<String>,
     ) -> Self {
         Self {
             commands,
+            head,
+            teleport_count: 0,
             ended_slots,
             reports,
             generations: vec![0; blueprint.source_capacity],
@@ -129,20 +135,12 @@ impl Control {
     /// Moves and turns the listener, by yaw, pitch and roll. Call it once a video frame: positions are smoothed over
     /// 50 ms, and turns over one frame.
     pub fn set_listener(&mut self, position_m: impl Into<[f32; 3]>, angles_deg: [f32; 3]) -> Result<()> {
-        self.send(Command::Listener {
-            position: checked_position(position_m)?,
-            angles_deg: checked_angles(angles_deg)?,
-            jumps: false,
-        })
+        self.place_listener(checked_position(position_m)?, checked_angles(angles_deg)?, false)
     }
 
     /// Cuts the listener to another place, with a short crossfade and no Doppler.
     pub fn teleport_listener(&mut self, position_m: impl Into<[f32; 3]>, angles_deg: [f32; 3]) -> Result<()> {
-        self.send(Command::Listener {
-            position: checked_position(position_m)?,
-            angles_deg: checked_angles(angles_deg)?,
-            jumps: true,
-        })
+        self.place_listener(checked_position(position_m)?, checked_angles(angles_deg)?, true)
     }
 
     /// Makes a source that lasts until it is [stopped](Self::stop).
@@ -269,6 +267,13 @@ impl Control {
     /// How many room responses have been built so far. Standing still or turning builds none.
     pub fn rebuild_count(&mut self) -> u64 {
         self.reports.read().rebuild_count
+    }
+
+    fn place_listener(&mut self, position: Vec3, angles_deg: Vec3, jumps: bool) -> Result<()> {
+        self.send(Command::Listener { position, angles_deg, jumps })?;
+        self.teleport_count += u64::from(jumps);
+        self.head.write(Head { angles_deg, teleport_count: self.teleport_count });
+        Ok(())
     }
 
     fn settings_of(&self, sound: SoundHandle) -> Result<SoundSettings> {

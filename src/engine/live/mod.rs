@@ -73,6 +73,7 @@ pub fn open(options: Options) -> Result<(Control, Renderer)> {
     let (endings, ended) = RingBuffer::new(blueprint.source_capacity);
     let (reporter, reports) =
         triple_buffer::triple_buffer(&command::Report::new(mixer.stage.spatializer.voices().capacity()));
-    let control = Control::new(&blueprint, commands, ended, reports, loader.warnings);
-    Ok((control, Renderer::new(&blueprint, mixer, orders, endings, reporter)))
+    let (turner, head) = triple_buffer::triple_buffer(&command::Head::default());
+    let control = Control::new(&blueprint, commands, turner, ended, reports, loader.warnings);
+    Ok((control, Renderer::new(&blueprint, mixer, orders, head, endings, reporter)))
 }

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use rtrb::{Consumer, Producer};
 
-use super::command::{Change, Command, Report};
+use super::command::{Change, Command, Head, Report};
 use crate::engine::easing::{Glide, Turn, step_share};
 use crate::engine::mixer::{Director, Mixer, Stage, Step};
 use crate::scene::Blueprint;
@@ -19,6 +19,8 @@ struct Slot {
 
 struct Commands {
     queue: Consumer<Command>,
+    head: triple_buffer::Output<Head>,
+    teleport_count: u64,
     ended_slots: Producer<usize>,
     slots: Vec<Option<Slot>>,
     listener: Glide<Vec3>,
@@ -40,11 +42,14 @@ impl Renderer {
         blueprint: &Blueprint,
         mixer: Mixer,
         queue: Consumer<Command>,
+        head: triple_buffer::Output<Head>,
         ended_slots: Producer<usize>,
         reporter: triple_buffer::Input<Report>,
     ) -> Self {
         let commands = Commands {
             queue,
+            head,
+            teleport_count: 0,
             ended_slots,
             slots: vec![None; blueprint.source_capacity],
             listener: Glide::at(Vec3::ZERO),
@@ -96,9 +101,11 @@ impl Commands {
                 self.slots[slot].iter_mut().for_each(|slot| slot.change(&change, spatializer))
             }
             Command::Listener { position, angles_deg, jumps } => {
-                (self.listener.target, self.angles_deg) = (position, angles_deg);
+                self.listener.target = position;
+                self.teleport_count += u64::from(jumps);
                 if jumps || frame == 0 {
-                    (self.listener, self.turn) = (Glide::at(position), Turn::at(angles_deg));
+                    (self.listener, self.turn, self.angles_deg) =
+                        (Glide::at(position), Turn::at(angles_deg), angles_deg);
                     // At once, so that the sounds that follow in the queue are culled by the new place.
                     stage.place_listener(self.listener_pose(), frame > 0);
                 }
@@ -170,6 +177,10 @@ impl Director for Commands {
     }
 
     fn head(&mut self, _: i64) -> Quat {
+        let newest = self.head.read();
+        if newest.teleport_count == self.teleport_count {
+            self.angles_deg = newest.angles_deg;
+        }
         orientation_from_degrees(self.turn.tick(self.angles_deg, self.rate_hz).into())
     }
 }

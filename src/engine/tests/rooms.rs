@@ -1,6 +1,7 @@
 //! The engine in traced rooms: levels against theory, and what must hold for threads and blocks.
 
 use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use super::*;
 use crate::engine::workers::{Errand, Job, Worker, Workers};
@@ -113,7 +114,9 @@ fn in_real_time_the_audio_thread_never_waits_for_a_stalled_worker() {
     assert_eq!(engine.rebuild_count(), 0);
 
     resume.send(()).unwrap();
+    let deadline = Instant::now() + Duration::from_secs(30);
     while engine.rebuild_count() < 2 {
+        assert!(Instant::now() < deadline, "the worker never took up what was asked while it was stalled");
         play(&mut engine, &input, 512);
     }
     assert!(energy(&play(&mut engine, &input[..512], SECOND / 4)[0][SECOND / 8..]) > 0.0, "the room rings");

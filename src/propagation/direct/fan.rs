@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::edges::CLEARANCE_M;
 use super::string::Way;
-use crate::propagation::sight::{is_open, obstacle};
+use crate::propagation::sight::{CRACK_TRIM_M, is_open, obstacle};
 use crate::room::Geometry;
 
 const DIRECTIONS: usize = 8;
@@ -25,8 +25,8 @@ pub fn ways_past(geometry: &Geometry, source: Vec3, listener: Vec3, bound_m: f32
     let way_toward = |direction: usize| {
         let (sine, cosine) = (TAU * direction as f32 / DIRECTIONS as f32).sin_cos();
         let corner = |reach_m: f32| middle + reach_m * (cosine * left + sine * axis.cross(left));
-        // Each half runs a little past the corner, or a corner that lay in a thin wall would see both its sides.
-        let past = |end: Vec3, corner: Vec3| corner + 0.1 * CLEARANCE_M * (corner - end).normalize_or_zero();
+        // Each half runs a little past the corner, or one in a thin wall, or in its crack, would see both sides.
+        let past = |end: Vec3, corner: Vec3| corner + 2.0 * CRACK_TRIM_M * (corner - end).normalize_or_zero();
         let passes =
             |reach_m: f32| [source, listener].iter().all(|&end| is_open(geometry, end, past(end, corner(reach_m))));
         let is_short = |reach_m: f32| corner(reach_m).distance(source) + corner(reach_m).distance(listener) < bound_m;

@@ -39,6 +39,10 @@ impl TapGroup {
         (self.taps, self.is_audible) = ([Tap::FREE; GROUP_TAPS], false);
     }
 
+    pub fn silence(&mut self) {
+        self.filters.silence();
+    }
+
     /// Starts a step, and frees the taps that have faded out.
     pub fn step(&mut self, conditions: &Conditions) {
         for (lane, tap) in self.taps.iter_mut().enumerate().filter(|(_, tap)| tap.life != Life::Free) {

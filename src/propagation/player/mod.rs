@@ -78,6 +78,7 @@ pub struct TapPlayer {
     ring_frames: usize,
     filter_ring_frames: usize,
     is_tick_silent: bool,
+    has_played: bool,
     simd_level: Level,
 }
 
@@ -110,6 +111,7 @@ impl TapPlayer {
             ring_frames: 0,
             filter_ring_frames: (FILTER_RING_S * frames_per_s) as usize,
             is_tick_silent: true,
+            has_played: false,
             simd_level: Level::new(),
         }
     }
@@ -163,6 +165,10 @@ impl TapPlayer {
         if frames.start == 0 && (self.elapsed == STEP_FRAMES || self.steering.is_unstarted()) {
             self.step();
         }
+        // What the filters still hold would otherwise come out when the input returns, wherever that piece begins.
+        if !self.is_ringing() && std::mem::take(&mut self.has_played) {
+            self.groups.iter_mut().for_each(TapGroup::silence);
+        }
         self.is_tick_silent &= dry[frames.clone()].iter().fold(true, |is_silent, &sample| is_silent & (sample == 0.0));
         // Once the whole line is silent, it need not even be written.
         let is_line_silent = self.is_tick_silent && self.silent_frames as f64 > 2.0 * self.line.longest_delay_frames();
@@ -192,6 +198,7 @@ impl TapPlayer {
         if !self.is_ringing() || self.steering.is_unstarted() {
             return;
         }
+        self.has_played = true;
         self.feed.play(simd, frames, self.elapsed, &self.line, tail_feed);
         let mut signals = Signals([SILENT_TICK; GROUP_TAPS]);
         for group in &mut self.groups {

@@ -31,11 +31,14 @@ fn found(finder: &mut PathFinder, source: Vec3, listener: Vec3) -> Reflections {
 #[track_caller]
 fn assert_lattice(finder: &mut PathFinder, source: Vec3, listener: Vec3) {
     let reflections = found(finder, source, listener);
-    assert_eq!(reflections.paths().len(), 62, "{source} to {listener}");
     for (image, order) in lattice(source) {
         let path = reflections.paths().iter().find(|path| path.mirror.transform_point3(source).distance(image) < 1e-4);
-        assert!(path.is_some_and(|path| (path.gains[0] - bounce_gain(order)).abs() < 1e-5), "{image}: {path:?}");
+        assert!(
+            path.is_some_and(|path| (path.gains[0] - bounce_gain(order)).abs() < 1e-5),
+            "{source} to {listener} by {image}: {path:?}"
+        );
     }
+    assert_eq!(reflections.paths().len(), 62, "{source} to {listener}");
 }
 
 #[test]
@@ -84,7 +87,8 @@ fn walking_through_a_furnished_suite_finds_what_trying_every_sequence_finds() {
         let Some(&shorter) = sequences.get(index).filter(|sequence| sequence.faces().len() < SPECULAR_ORDER) else {
             break;
         };
-        sequences.extend((0..faces.count() as u32).map(|face| shorter.then(face)));
+        let other_faces = (0..faces.count() as u32).filter(|face| shorter.faces().last() != Some(face));
+        sequences.extend(other_faces.map(|face| shorter.then(face)));
     }
     let (source, mut tracker) = (vec3(3.1, 2.7, 1.4), Tracker::default());
     let (mut heard_energy, mut true_energy) = (0.0, 0.0);

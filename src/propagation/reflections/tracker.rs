@@ -118,7 +118,14 @@ impl Tracker {
         // A path that has left one face has mostly gone on to the next, which a ray along it finds.
         for sequence in lost {
             let image = sequence.image(query.faces.geometry(), query.source);
-            self.cast(query, true, (image - query.listener).normalize_or(Vec3::X));
+            let direction = (image - query.listener).normalize_or(Vec3::X);
+            for heir in Sequence::of_ray(query.faces.geometry(), query.listener, direction).map(Sequence::reversed) {
+                match self.candidates.iter_mut().find(|candidate| candidate.sequence == heir) {
+                    Some(waiting) if !waiting.is_heard => _ = waiting.test(query, &mut self.heard),
+                    Some(_) => {}
+                    None => self.consider(query, heir, false),
+                }
+            }
         }
     }
 

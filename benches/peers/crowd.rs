@@ -1,0 +1,82 @@
+//! Thousands of moving sources that share 64 voices, beside sofar's renderer for each of them.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use serde_json::{Value, json};
+use sofar::render::FilterTransition;
+
+use crate::harness::{Table, figure, race};
+use crate::voices;
+use crate::walk::{BLOCK_FRAMES, Player, resident_mb};
+
+const PASSES: usize = 4;
+/// Frames from one control update to the next, and from one that also shares out the voices to the next.
+const STEP_FRAMES: usize = 256;
+const SCAN_FRAMES: usize = 1_024;
+
+/// Each source plays the same loop from another point, on its way between two random places in a box.
+fn crowd(count: usize, room: Option<&str>) -> Value {
+    let (low, high) = match room {
+        Some(_) => ([2.0, -9.0, 1.2], [42.0, 9.0, 3.0]),
+        None => ([-70.0, -70.0, 0.0], [70.0, 70.0, 3.0]),
+    };
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut place = || [0, 1, 2].map(|axis| low[axis] + (high[axis] - low[axis]) * random.f64());
+    let source = |index: usize| {
+        let path = [0, 30].map(|t| json!({"t": t, "position": place()}));
+        json!({"audio": "factory:tabla", "loop": true, "start_s": -1.0 - 0.0137 * index as f64, "path": path})
+    };
+    json!({"room": room, "sources": (0..count).map(source).collect::<Vec<_>>()})
+}
+
+pub fn cpu() {
+    const PEER_VOICES: usize = 64;
+    let headings = ["Sources", "Room        ", "Heard", "% of a core", "As sofar for", "Memory, MB"];
+    let table = Table::new("Moving loops with Doppler and air, in 64 binaural voices, at block 128", &headings);
+    let mut peer = voices::sofar(&voices::default_hrtf(), PEER_VOICES, true, FilterTransition::crossfade(BLOCK_FRAMES));
+    // Set this to a part of a row's name, such as "1000 none", to profile that row alone.
+    let chosen = std::env::var("ROW").unwrap_or_default();
+    for (count, room) in [(400, None), (1_000, None), (4_000, None), (1_000, Some("concert-hall"))] {
+        let room_name = room.unwrap_or("none");
+        if !format!("{count} {room_name}").contains(&chosen) {
+            continue;
+        }
+        let mut player = Player::new(&crowd(count, room));
+        let [ours_s, peer_s] = race(PASSES, [&mut || player.play(2), &mut peer]);
+        let (share, stats) = (ours_s / 2.0, player.engine.spatializer().stats());
+        table.row(&[
+            count.to_string(),
+            room_name.to_owned(),
+            (stats.audible - stats.virtual_sources).to_string(),
+            figure(100.0 * share),
+            figure(share / (peer_s / voices::PASS_S / PEER_VOICES as f64)),
+            figure(resident_mb()),
+        ]);
+    }
+}
+
+/// A step's first frame is timed against its second, which has no update in it.
+pub fn update() {
+    let headings = ["Sources", "Update", "With voice allocation"];
+    let table = Table::new("Median ms for one control update of moving sources", &headings);
+    for count in [400, 1_000, 4_000] {
+        let mut player = Player::new(&crowd(count, None));
+        let mut play = |frames: usize| {
+            let [mut left, mut right] = [[0.0; STEP_FRAMES]; 2];
+            let start = Instant::now();
+            player.engine.process(&[[]; 0], black_box(&mut [&mut left[..frames], &mut right[..frames]]));
+            start.elapsed().as_secs_f64()
+        };
+        let mut times_s = [Vec::new(), Vec::new()];
+        for frame in (0..100 * SCAN_FRAMES).step_by(STEP_FRAMES) {
+            times_s[usize::from(frame.is_multiple_of(SCAN_FRAMES))].push(play(1) - play(1));
+            play(STEP_FRAMES - 2);
+        }
+        let [plain, allocating] = times_s.map(|mut times_s| {
+            times_s.sort_by(f64::total_cmp);
+            figure(1e3 * times_s[times_s.len() / 2])
+        });
+        table.row(&[count.to_string(), plain, allocating]);
+    }
+}

@@ -1,0 +1,197 @@
+//! The whole engine in a traced room, workers included, beside one fixed response in fft-convolver.
+
+use std::hint::black_box;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use fft_convolver::TwoStageFFTConvolver;
+use roomwalk::internals::{BakeMonitor, Engine, Loader, Scene, Score};
+use roomwalk::live::{self, Ambience, Feed, Options, OutputFormat, RoomControls, SourceOptions};
+use serde_json::{Value, json};
+
+use crate::harness::{RATE_HZ, Table, cpu_time, figure, noise, race, ratio};
+
+pub const BLOCK_FRAMES: usize = 128;
+const SECOND: usize = RATE_HZ as usize;
+const SPEED_M_S: f64 = 1.4;
+const PASS_S: usize = 6;
+const PASSES: usize = 3;
+
+pub fn score(scene: &Value) -> Arc<Score> {
+    let scene = Scene::parse(&scene.to_string()).unwrap();
+    let assets = Loader::new(RATE_HZ, &BakeMonitor::default()).assets(&scene).unwrap();
+    Arc::new(Score::new(&scene, &assets, RATE_HZ, &mut Vec::new()).unwrap())
+}
+
+/// An offline engine, which skips no rebuild however fast it is run, with noise on all its inputs.
+pub struct Player {
+    pub engine: Engine,
+    input: Vec<f32>,
+}
+
+impl Player {
+    pub fn new(scene: &Value) -> Self {
+        let mut engine = Engine::new(score(scene)).unwrap();
+        engine.set_offline(true);
+        Self { engine, input: noise(SECOND, 1) }
+    }
+
+    pub fn play(&mut self, seconds: usize) {
+        let mut ears = [[0.0; BLOCK_FRAMES]; 2];
+        for block in (0..seconds).flat_map(|_| self.input.chunks(BLOCK_FRAMES)) {
+            self.engine.process(&[block; 16], black_box(&mut ears));
+        }
+    }
+}
+
+/// Back and forth between two places at a walking pace, turning at 45° a second.
+fn pacing(ends: [[f64; 3]; 2], seconds: usize) -> Value {
+    let leg_s = (0..3).map(|axis| (ends[0][axis] - ends[1][axis]).powi(2)).sum::<f64>().sqrt() / SPEED_M_S;
+    let point =
+        |leg: usize| json!({"t": leg as f64 * leg_s, "position": ends[leg % 2], "yaw": 45.0 * leg as f64 * leg_s});
+    (0..=(seconds as f64 / leg_s).ceil() as usize).map(point).collect()
+}
+
+fn hall_walk(seconds: usize) -> Value {
+    let path = pacing([[10.0, 1.0, 1.6], [38.0, -4.0, 1.6]], seconds);
+    json!({"room": "concert-hall", "listener": {"path": path}, "sources": [{"input": 1}]})
+}
+
+/// A stereo response of 3 s, at the partition sizes that suit it best at this block length.
+fn peer() -> impl FnMut() {
+    let mut engines = [1, 2].map(|seed| {
+        let mut engine = TwoStageFFTConvolver::<f32>::default();
+        engine.init(BLOCK_FRAMES, 4_096, &noise(3 * SECOND, seed)).unwrap();
+        engine
+    });
+    let (input, mut output) = (noise(PASS_S * SECOND, 0), [0.0; BLOCK_FRAMES]);
+    move || {
+        for block in input.chunks(BLOCK_FRAMES) {
+            engines.iter_mut().for_each(|engine| engine.process(block, black_box(&mut output)).unwrap());
+        }
+    }
+}
+
+/// This process's resident memory, where the system is Linux.
+pub fn resident_mb() -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim_end_matches("kB").trim().parse().ok());
+    kilobytes.unwrap_or(f64::NAN) / 1e3
+}
+
+pub fn cpu() {
+    let seconds = (PASSES + 1) * PASS_S;
+    let with = |key: &str, value: Value| {
+        let mut scene = hall_walk(seconds);
+        scene[key] = value;
+        vec![scene]
+    };
+    let player = |input: usize| {
+        let y = input as f64 - 8.5;
+        json!({"input": input, "path": pacing([[6.0 + 0.1 * y, 0.8 * y, 2.3], [12.0, -y, 2.3]], seconds)})
+    };
+    let next_room = json!({
+        "room": "apartment", "sources": [{"input": 1, "position": [10.6, 5.4, 1.4]}],
+        "listener": {"path": pacing([[2.0, 2.4, 1.6], [15.5, 2.6, 1.6]], seconds)},
+    });
+    let track = |y: usize| with("sources", json!([{"input": 1, "position": [6.8, y as f64 - 5.5, 2.3]}]));
+    let cases = [
+        ("Hall, walking and turning", vec![hall_walk(seconds)]),
+        ("Hall, turning", with("listener", json!({"path": [{"t": 0}, {"t": seconds, "yaw": 45 * seconds}]}))),
+        ("Hall, standing", with("listener", json!({}))),
+        ("Hall, 16 sources, all walking", with("sources", (1..=16).map(player).collect())),
+        ("Hall, 12 engines, walking", (0..12).flat_map(track).collect()),
+        ("Apartment, past an open door", vec![next_room]),
+    ];
+    let headings =
+        ["Scene                        ", "% of a core", "Peer's", "Ratio", "Rebuilds a second", "Memory, MB"];
+    let table = Table::new("Binaural, at block 128. The peer plays one fixed stereo response of 3 s", &headings);
+    // Set this to a part of a row's name to profile that row alone.
+    let chosen = std::env::var("ROW").unwrap_or_default();
+    for (name, scenes) in cases.into_iter().filter(|(name, _)| name.contains(&chosen)) {
+        let mut players: Vec<Player> = scenes.iter().map(Player::new).collect();
+        let rebuilds = |players: &[Player]| players.iter().map(|player| player.engine.rebuild_count()).sum::<u64>();
+        players.iter_mut().for_each(|player| player.play(1));
+        let (first_rebuilds, mut peer, mut total) = (rebuilds(&players), peer(), [Duration::ZERO; 2]);
+        // Places differ in cost, so the passes are summed: the shortest would be the cheapest stretch of the walk.
+        for _ in 0..PASSES {
+            total[0] += cpu_time(|| players.iter_mut().for_each(|player| player.play(PASS_S)));
+            total[1] += cpu_time(&mut peer);
+        }
+        let [ours, theirs] = total.map(|time| 100.0 * time.as_secs_f64() / (PASSES * PASS_S) as f64);
+        let rate = (rebuilds(&players) - first_rebuilds) as f64 / (PASSES * PASS_S) as f64;
+        let memory = figure(resident_mb());
+        table.row(&[name.to_owned(), figure(ours), figure(theirs), ratio(ours, theirs), format!("{rate:.1}"), memory]);
+    }
+}
+
+pub fn start() {
+    let headings = ["Room        ", "Loading", "First engine", "Another", "Reset"];
+    let table = Table::new("ms of CPU for a scene of two sources, with nothing in memory at first", &headings);
+    for room in ["studio", "apartment", "concert-hall", "cathedral"] {
+        let scene = json!({"room": room, "sources": [{"input": 1}, {"input": 2}]});
+        let [loading_s] = race(3, [&mut || drop(score(&scene))]);
+        let score = score(&scene);
+        let mut build = || drop(Engine::new(Arc::clone(&score)));
+        let [first_s] = race(3, [&mut build]);
+        let mut player = Player::new(&scene);
+        let [another_s] = race(3, [&mut build]);
+        player.play(3);
+        let reset_s = cpu_time(|| player.engine.reset()).as_secs_f64();
+        let times = [loading_s, first_s, another_s, reset_s].map(|time_s| figure(1e3 * time_s));
+        table.row(&[&[room.to_owned()], &times[..]].concat());
+    }
+}
+
+/// In real time, the listener is cut to a new place just after a silence, so that all that is heard belongs there.
+pub fn latency() {
+    let table = Table::new("ms from a teleport to the first reflection", &["Room        ", "Median", "Worst"]);
+    let block = Duration::from_secs_f64(BLOCK_FRAMES as f64 / f64::from(RATE_HZ));
+    for (room, source, places) in [
+        ("apartment", [4.3, 2.3, 1.5], [[1.8, 3.9, 1.6], [7.5, 2.5, 1.6]]),
+        ("concert-hall", [6.8, 1.2, 2.3], [[14.8, 1.2, 1.6], [11.0, -7.0, 1.6]]),
+    ] {
+        let mut options = Options::new(RATE_HZ);
+        (options.ambience, options.format, options.input_count) = (Ambience::Room(room.into()), OutputFormat::Omni, 1);
+        options.spatializer.propagation_delay = false;
+        let mut controls = RoomControls::default();
+        (controls.direct_db, controls.late_db) = (-100.0, -100.0);
+        let (mut control, mut renderer) = live::open(options).unwrap();
+        control.set_room_controls(controls).unwrap();
+        control.create_source(Feed::Input(0), source, &SourceOptions::default()).unwrap();
+        let input = noise(BLOCK_FRAMES, 1);
+        let mut is_heard = || {
+            let (deadline, mut output) = (Instant::now() + block, [[0.0; BLOCK_FRAMES]]);
+            renderer.process(&[&input], &mut output);
+            std::thread::sleep(deadline.saturating_duration_since(Instant::now()));
+            output[0].iter().any(|sample| sample.abs() > 1e-3)
+        };
+        let mut blocks: Vec<usize> = (0..11)
+            .map(|cut| {
+                // Far under the floor, nothing is heard.
+                control.teleport_listener([0.0, 0.0, -500.0], [0.0; 3]).unwrap();
+                while (0..100 + cut).fold(false, |_, _| is_heard()) {}
+                control.teleport_listener(places[cut % 2], [0.0; 3]).unwrap();
+                (1..).find(|_| is_heard()).unwrap()
+            })
+            .collect();
+        blocks.sort_unstable();
+        let [median, worst] = [blocks[5], blocks[10]].map(|count| figure(1e3 * block.as_secs_f64() * count as f64));
+        table.row(&[room.to_owned(), median, worst]);
+    }
+}
+
+/// Random places, so that the walk never stops finding new ones.
+pub fn hour() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut place = || [10.0 + 28.0 * random.f64(), 18.0 * random.f64() - 9.0, 1.2 + random.f64()];
+    let mut scene = hall_walk(0);
+    scene["listener"]["path"] = (0..=360).map(|leg| json!({"t": 10 * leg, "position": place()})).collect();
+    let (mut player, table) =
+        (Player::new(&scene), Table::new("Walking in the concert hall", &["Minutes", "Memory, MB"]));
+    for minutes in (10..=60).step_by(10) {
+        player.play(600);
+        table.row(&[minutes.to_string(), figure(resident_mb())]);
+    }
+}

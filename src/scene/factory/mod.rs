@@ -1,0 +1,83 @@
+//! The scenes and sounds that are built in.
+
+mod band;
+mod synthesis;
+mod water;
+
+use std::path::Path;
+
+use super::Scene;
+use crate::Result;
+use crate::audio_file::Audio;
+use crate::error::bail;
+
+/// In place of a file's path, this and a name mean a built-in sound.
+const SOUND_PREFIX: &str = "factory:";
+
+const SCENES: [(&str, &str); 3] = [
+    ("demo", include_str!("../../../presets/scenes/demo.json")),
+    ("apartment-walk", include_str!("../../../presets/scenes/apartment-walk.json")),
+    ("courtyard-rain", include_str!("../../../presets/scenes/courtyard-rain.json")),
+];
+
+enum Origin {
+    Flac(&'static [u8]),
+    Synthesis(fn() -> Vec<f32>),
+}
+
+const SOUNDS: [(&str, Origin); 7] = [
+    ("tabla", Origin::Flac(include_bytes!("../../../presets/sounds/tabla.flac"))),
+    ("crow", Origin::Flac(include_bytes!("../../../presets/sounds/crow.flac"))),
+    ("guitar", Origin::Synthesis(band::guitar)),
+    ("kalimba", Origin::Synthesis(band::kalimba)),
+    ("shaker", Origin::Synthesis(band::shaker)),
+    ("rain", Origin::Synthesis(water::rain)),
+    ("drips", Origin::Synthesis(water::drips)),
+];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    SCENES.iter().map(|&(name, _)| name)
+}
+
+pub fn scene(name: &str) -> Option<Result<Scene>> {
+    SCENES.iter().find(|scene| scene.0 == name).map(|(_, text)| Scene::parse(text))
+}
+
+pub(super) fn sound_name(path: &Path) -> Option<&str> {
+    path.to_str()?.strip_prefix(SOUND_PREFIX)
+}
+
+pub(super) fn sound(name: &str) -> Result<Audio> {
+    match SOUNDS.iter().find(|sound| sound.0 == name) {
+        Some((_, Origin::Flac(bytes))) => Audio::embedded(bytes),
+        Some((_, Origin::Synthesis(make))) => Ok(Audio { rate_hz: synthesis::RATE_HZ, channels: vec![make()] }),
+        None => {
+            let names: Vec<&str> = SOUNDS.iter().map(|&(name, _)| name).collect();
+            bail!("there is no built-in sound `{name}`; those are {}", names.join(", "))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_scene_is_valid_and_names_only_sounds_that_exist() {
+        for name in names() {
+            let scene = scene(name).unwrap().unwrap();
+            let is_known = |path| SOUNDS.iter().any(|sound| Some(sound.0) == sound_name(path));
+            assert!(scene.recordings().all(|(path, _)| is_known(path)), "{name}");
+        }
+    }
+
+    #[test]
+    fn every_sound_is_audible_and_within_full_scale() {
+        for (name, _) in &SOUNDS {
+            let samples = sound(name).unwrap().channels.swap_remove(0);
+            assert!(samples.iter().all(|sample| sample.abs() <= 1.0), "{name}");
+            assert!(samples.iter().any(|sample| sample.abs() > 0.25), "{name}");
+        }
+        assert!(sound("tuba").unwrap_err().to_string().contains("tabla, crow"));
+    }
+}
