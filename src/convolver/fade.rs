@@ -47,7 +47,7 @@ impl Fade {
             *gain = if side == Side::New { progress } else { 1.0 - progress };
         }
         if self.curve != FadeCurve::Linear {
-            gains.iter_mut().for_each(|t| *t *= *t * (3.0 - 2.0 * *t));
+            gains.iter_mut().for_each(|t| *t = t.powi(2) * (3.0 - 2.0 * *t));
         }
         if self.curve == FadeCurve::EqualPower {
             gains.iter_mut().for_each(|power| *power = power.sqrt());

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::layout::padded_frames;
 use super::ring::Ring;
-use crate::dsp::TICK_FRAMES;
 use crate::dsp::fft::MAX_TILE_SIZE;
+use crate::dsp::{TICK_FRAMES, Tick};
 
 const PAGE_FRAMES: usize = 4_096;
 
@@ -71,26 +71,27 @@ impl History {
     }
 
     /// Appends a piece of one tick. Samples that are not finite, or are denormal, become silence.
+    #[inline(always)]
     pub fn push(&mut self, piece: &[f32]) {
         if self.now - self.page_start == PAGE_FRAMES as i64 {
             self.pages.turn();
             self.page_start = self.now;
             self.oldest = self.oldest.max(self.now - ((self.kept_page_count - 1) * PAGE_FRAMES) as i64);
         }
-        let offset = (self.now - self.page_start) as usize;
-        let rest_of_tick = &mut self.pages[0].0[offset..(offset + 1).next_multiple_of(TICK_FRAMES)];
-        let (stored, to_come) = rest_of_tick.split_at_mut(piece.len());
-        // The first stage transforms the tick before it is whole.
-        to_come.fill(0.0);
-        let mut any_bits = 0;
-        for (stored, &sample) in stored.iter_mut().zip(piece) {
-            let is_normal = (sample.abs() >= f32::MIN_POSITIVE) & (sample.abs() <= f32::MAX);
-            *stored = if is_normal { sample } else { 0.0 };
-            any_bits |= stored.to_bits();
-        }
+        let (ticks, frame) = (self.pages[0].0.as_chunks_mut().0, (self.now - self.page_start) as usize);
+        let (tick, offset): (&mut Tick, _) = (&mut ticks[frame / TICK_FRAMES], frame % TICK_FRAMES);
+        let has_sound = if let Some(whole) = piece.as_array::<TICK_FRAMES>() {
+            // Knowing the length makes this a handful of instructions.
+            store_normal(whole, tick)
+        } else {
+            // The first stage transforms the tick before it is whole.
+            tick[offset + piece.len()..].fill(0.0);
+            store_normal(piece, &mut tick[offset..])
+        };
         let end = self.now + piece.len() as i64;
-        if any_bits != 0 {
-            let trailing_zeros = stored.iter().rev().take_while(|&&sample| sample == 0.0).count();
+        if has_sound {
+            let trailing_zeros =
+                tick[offset..][..piece.len()].iter().rev().take_while(|&&sample| sample == 0.0).count();
             let start = if self.is_silent() { self.now } else { self.sound.start };
             self.sound = start..end - trailing_zeros as i64;
         }
@@ -106,6 +107,18 @@ impl History {
         let age = self.page_start as u64 / PAGE_FRAMES as u64 - start as u64 / PAGE_FRAMES as u64;
         &self.pages[age as usize].0[start as usize % PAGE_FRAMES..][..count]
     }
+}
+
+/// Tells whether any of the samples is sound.
+#[inline(always)]
+fn store_normal(samples: &[f32], stored: &mut [f32]) -> bool {
+    let mut any_bits = 0;
+    for (stored, &sample) in stored.iter_mut().zip(samples) {
+        let is_normal = (sample.abs() >= f32::MIN_POSITIVE) & (sample.abs() <= f32::MAX);
+        *stored = if is_normal { sample } else { 0.0 };
+        any_bits |= stored.to_bits();
+    }
+    any_bits != 0
 }
 
 /// One more than the response covers, since the newest page is only partly written.

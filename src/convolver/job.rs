@@ -10,11 +10,12 @@ use fearless_simd::{Level, dispatch};
 use super::fade::Side;
 use super::history::History;
 use super::layout::Span;
+use super::prefetch::prefetch_beyond;
 use super::segment::Window;
 use super::succession::Succession;
 use super::workspace::{MULTIPLY_COST, OutputStep, Part, Workspace};
 use crate::dsp::fft::{LANES, Points};
-use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::dsp::{AlignedTick, SILENT_TICK, TICK_FRAMES, Tick};
 
 const TICK_LEN: usize = TICK_FRAMES / LANES;
 
@@ -151,8 +152,12 @@ fn load(history: &History, start: i64, stretches: impl Iterator<Item = Range<usi
     for stretch in stretches {
         let earlier = history.frames(start + (stretch.start * LANES) as i64, stretch.len() * LANES);
         let later = history.frames(start + ((window.len() + stretch.start) * LANES) as i64, stretch.len() * LANES);
-        for ((points, &re), &im) in window[stretch].iter_mut().zip(earlier.as_chunks().0).zip(later.as_chunks().0) {
-            *points = Points { re, im };
+        let stretch_len = stretch.len();
+        for ((points, re), im) in window[stretch].iter_mut().zip(earlier.as_chunks().0).zip(later.as_chunks().0) {
+            // The next step goes on from the end of each stretch.
+            [re, im].into_iter().for_each(|samples| prefetch_beyond(samples, stretch_len));
+            points.re = *re;
+            points.im = *im;
         }
     }
 }
@@ -168,10 +173,16 @@ struct Blend<'a> {
 impl Blend<'_> {
     /// Stores stretches of a channel's result in every `stride`th tick of `output`.
     #[inline(always)]
-    fn store(&self, sum: &[Points], stretches: impl Iterator<Item = Range<usize>>, output: &mut [Tick], stride: usize) {
+    fn store(
+        &self,
+        sum: &[Points],
+        stretches: impl Iterator<Item = Range<usize>>,
+        output: &mut [AlignedTick],
+        stride: usize,
+    ) {
         for stretch in stretches {
             for (tick, points) in (stretch.start / TICK_LEN..).zip(sum[stretch].as_chunks().0) {
-                let (samples, output) = (later_block(points), &mut output[tick * stride]);
+                let (samples, output) = (later_block(points), &mut output[tick * stride].0);
                 match (self.succession.fade_at(tick * TICK_FRAMES), self.side) {
                     (None, Side::New) => *output = samples,
                     (None, Side::Old) => *output = SILENT_TICK,

@@ -11,6 +11,7 @@ mod history;
 mod job;
 mod layout;
 mod parcel;
+mod prefetch;
 mod ring;
 mod segment;
 mod sender;
@@ -31,12 +32,13 @@ pub use sender::ResponseSender;
 
 use crate::Result;
 use crate::dsp::denormals::FlushToZero;
-use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::dsp::{AlignedTick, SILENT_TICK, TICK_FRAMES, Tick};
 use crate::error::ensure;
 use crate::limits::{MAX_RESPONSE_S, SAMPLE_RATES_HZ};
 use history::History;
 use layout::{STAGE_COUNT, Span};
 use parcel::{Parcel, Retired};
+use prefetch::prefetch_beyond;
 use stage::Stage;
 
 /// Every send empties the queue. Until the next, two parcels can come back, and from each stage their segments' two
@@ -69,7 +71,7 @@ pub struct Convolver {
     history: History,
     stages: [Stage; STAGE_COUNT],
     /// The present tick of each output.
-    mix: Vec<Tick>,
+    mix: Vec<AlignedTick>,
     mailbox: triple_buffer::Output<Option<Box<Parcel>>>,
     retire_queue: Producer<Retired>,
 }
@@ -120,7 +122,7 @@ impl Convolver {
             level,
             history: History::new(reserved_frames),
             stages: Span::all().map(|span| Stage::new(span, level)),
-            mix: vec![SILENT_TICK; output_count],
+            mix: vec![AlignedTick::SILENT; output_count],
             mailbox,
             retire_queue,
         };
@@ -134,7 +136,7 @@ impl Convolver {
     pub fn process(&mut self, input: &[f32], outputs: &mut [impl AsMut<[f32]>]) {
         self.for_each_piece(input, |start, mix, frames| {
             for (channel, output) in outputs.iter_mut().enumerate() {
-                let tick = mix.and_then(|mix| mix.get(channel)).unwrap_or(&SILENT_TICK);
+                let tick = mix.and_then(|mix| mix.get(channel)).map_or(&SILENT_TICK, |tick| &tick.0);
                 let output = output.as_mut().get_mut(start..).unwrap_or_default();
                 let count = output.len().min(frames.len());
                 output[..count].copy_from_slice(&tick[frames.start..][..count]);
@@ -147,7 +149,7 @@ impl Convolver {
         self.for_each_piece(&input[frames.clone()], |start, mix, mix_frames| {
             for (output, tick) in outputs.iter_mut().zip(mix.unwrap_or_default()) {
                 let output = &mut output[frames.start + start..];
-                output.iter_mut().zip(&tick[mix_frames.clone()]).for_each(|(output, sample)| *output += sample);
+                output.iter_mut().zip(&tick.0[mix_frames.clone()]).for_each(|(output, sample)| *output += sample);
             }
         });
     }
@@ -175,7 +177,7 @@ impl Convolver {
 
     /// Cuts the input at the ticks. `deliver` gets each piece's place in the input, the outputs' tick unless that is
     /// silent, and the piece's frames in the tick.
-    fn for_each_piece(&mut self, input: &[f32], mut deliver: impl FnMut(usize, Option<&[Tick]>, Range<usize>)) {
+    fn for_each_piece(&mut self, input: &[f32], mut deliver: impl FnMut(usize, Option<&[AlignedTick]>, Range<usize>)) {
         let _flush = FlushToZero::new();
         let mut start = 0;
         while start < input.len() {
@@ -186,12 +188,12 @@ impl Convolver {
         }
     }
 
-    fn convolve_piece(&mut self, piece: &[f32], offset: usize) -> Option<&[Tick]> {
+    fn convolve_piece(&mut self, piece: &[f32], offset: usize) -> Option<&[AlignedTick]> {
         let tick_start = self.history.now() - offset as i64;
         if offset == 0 {
             self.begin_tick();
         }
-        self.history.push(piece);
+        dispatch!(self.level, _ => self.history.push(piece));
 
         let [first, later @ ..] = &mut self.stages;
         let channel_count = self.mix.len();
@@ -237,11 +239,13 @@ impl Convolver {
 }
 
 #[inline(always)]
-fn add_up<'a>(first: &[Tick], others: impl Iterator<Item = &'a [Tick]>, sums: &mut [Tick]) {
+fn add_up<'a>(first: &[AlignedTick], others: impl Iterator<Item = &'a [AlignedTick]>, sums: &mut [AlignedTick]) {
     sums.copy_from_slice(first);
     for part in others {
-        for (sum, &tick) in sums.iter_mut().zip(part) {
-            sum.iter_mut().zip(tick).for_each(|(sum, sample)| *sum += sample);
+        for (sum, tick) in sums.iter_mut().zip(part) {
+            // The channel's next tick.
+            prefetch_beyond(tick, part.len());
+            sum.0.iter_mut().zip(tick.0).for_each(|(sum, sample)| *sum += sample);
         }
     }
 }

@@ -6,9 +6,10 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::fade::Fade;
 use super::layout::Span;
-use crate::dsp::fft::{Complex, LANES, Load, Points};
+use super::prefetch::prefetch_beyond;
+use crate::dsp::fft::{LANES, Points, Strip, strip_count};
 
-/// As many points as can be summed in registers: eight sums hide the latency of the multiply-adds.
+/// Four strips are summed at a time, whose eight vectors hide the latency of the multiply-adds.
 type Run = [Points; RUN_LEN];
 pub const RUN_LEN: usize = 4;
 
@@ -97,29 +98,23 @@ fn load_partition(taps: &[f32], block_frames: usize, points: &mut Vec<Points>) {
 
 #[inline(always)]
 fn multiply_run<S: Simd>(simd: S, partitions: &[Run], windows: &[Window], run: usize, result: &mut Run) {
-    let mut sums = [Complex::zero(simd); RUN_LEN];
-    for (partition, window) in partitions.iter().zip(windows) {
-        let input: &Run = &window.spectrum.as_chunks().0[run];
-        for ((sum, input), taps) in sums.iter_mut().zip(input).zip(partition) {
-            prefetch_beyond(taps);
-            *sum = sum.plus_product(input.load(simd), taps.load(simd));
+    let strips = strip_count::<S>();
+    for first in (0..RUN_LEN * strips).step_by(RUN_LEN) {
+        let mut sums = [Strip::<S>::zero(simd); RUN_LEN];
+        for (taps, window) in partitions.iter().zip(windows) {
+            let input: &Run = &window.spectrum.as_chunks().0[run];
+            for (index, sum) in (first..).zip(&mut sums) {
+                let (row, strip) = (index / strips, index % strips);
+                if strip == 0 {
+                    prefetch_beyond(&taps[row], 8 * RUN_LEN);
+                    prefetch_beyond(&input[row], 2 * RUN_LEN);
+                }
+                *sum = sum.plus_product(input[row].load_strip(simd, strip), taps[row].load_strip(simd, strip));
+            }
         }
-    }
-    for (sum, points) in sums.iter().zip(result) {
-        sum.store(points);
-    }
-}
-
-/// Long responses come from memory, and the processor's own prefetching stops at the end of each page.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch_beyond(points: &Points) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        const LINES_AHEAD: usize = 32;
-        // SAFETY: a prefetch never faults and changes nothing that a program can see, whatever the address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(points).wrapping_add(LINES_AHEAD).cast()) };
+        for (index, sum) in (first..).zip(sums) {
+            result[index / strips].store_strip::<S>(index % strips, sum);
+        }
     }
 }
 

@@ -16,7 +16,7 @@ use super::ring::Ring;
 use super::segment::Window;
 use super::succession::Succession;
 use super::workspace::Workspace;
-use crate::dsp::{TICK_FRAMES, Tick};
+use crate::dsp::{AlignedTick, TICK_FRAMES};
 
 pub struct Stage {
     span: Span,
@@ -62,7 +62,7 @@ impl Stage {
 
     /// For the first stage: computes the tick that begins at `tick_start`, as far as its input has come, and returns
     /// it by channel unless it is silent.
-    pub fn compute_tick(&mut self, tick_start: i64, history: &History) -> Option<&[Tick]> {
+    pub fn compute_tick(&mut self, tick_start: i64, history: &History) -> Option<&[AlignedTick]> {
         let workspace = self.workspace.as_mut()?;
         self.windows[0].is_stale = true;
         let (level, succession) = (self.level, &self.succession);
@@ -99,7 +99,7 @@ impl Stage {
     }
 
     /// For the later stages: the tick that begins at `tick_start`, by channel, unless it is silent.
-    pub fn playing_tick(&self, tick_start: i64, channel_count: usize) -> Option<&[Tick]> {
+    pub fn playing_tick(&self, tick_start: i64, channel_count: usize) -> Option<&[AlignedTick]> {
         let workspace = self.workspace.as_ref().filter(|_| self.is_playing)?;
         Some(&workspace.playing[self.tick_in_block(tick_start) * channel_count..][..channel_count])
     }

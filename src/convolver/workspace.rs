@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::layout::Span;
 use super::segment::RUN_LEN;
 use crate::dsp::fft::{Fft, Points};
-use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::dsp::{AlignedTick, TICK_FRAMES};
 
 // Rough relative times for one run of points. They only pace the work.
 pub const MULTIPLY_COST: usize = 1;
@@ -40,16 +40,16 @@ pub struct Workspace {
     /// Each channel's spectrum, which the inverse transform turns into samples.
     pub sums: Vec<Box<[Points]>>,
     /// The block being computed. Indexed by tick, then by channel.
-    pub computed: Vec<Tick>,
+    pub computed: Vec<AlignedTick>,
     /// The block before it.
-    pub playing: Vec<Tick>,
+    pub playing: Vec<AlignedTick>,
 }
 
 impl Workspace {
     pub fn new(span: Span, channel_count: usize) -> Self {
         let fft = span.fft();
         let input_steps: Vec<_> = (0..fft.pass_count()).flat_map(|pass| parts(fft, pass)).collect();
-        let computed = vec![SILENT_TICK; channel_count * span.block_frames() / TICK_FRAMES];
+        let computed = vec![AlignedTick::SILENT; channel_count * span.block_frames() / TICK_FRAMES];
         Self {
             fft,
             transform_cost: input_steps.iter().map(|step| step.cost).sum(),

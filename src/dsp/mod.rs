@@ -30,5 +30,14 @@ pub type Tick = [f32; TICK_FRAMES];
 
 pub const SILENT_TICK: Tick = [0.0; TICK_FRAMES];
 
+/// A [`Tick`] that no vector load has to fetch from two cache lines.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct AlignedTick(pub Tick);
+
+impl AlignedTick {
+    pub const SILENT: Self = Self(SILENT_TICK);
+}
+
 /// Positions and gains are set once a step and glide in between. Only the head's turning is followed every tick.
 pub const STEP_FRAMES: usize = 4 * TICK_FRAMES;

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::sync::OnceLock;
 
-use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use glam::{Vec2, Vec3};
 
@@ -24,7 +24,7 @@ const UNEQUALIZED_S: f32 = 2.0 * EQUALIZED_S;
 const FAR_FIELD_M: f32 = 1.0;
 /// Closer than this, nothing changes any more; that is where gain by distance stops too.
 const CLOSEST_M: f32 = 0.2;
-const LANES: usize = 8;
+const LANES: usize = 16;
 
 /// Where a source is, as far as the ears can tell.
 #[derive(Clone, Copy, PartialEq)]
@@ -172,11 +172,11 @@ fn build<S: Simd>(simd: S, builder: &mut ResponseBuilder, hrtf: &Hrtf, place: Pl
 #[inline(always)]
 fn mix_neighbours<S: Simd>(simd: S, hrtf: &Hrtf, blend: [(usize, f32); 3], ear: usize, mixed: &mut [Tick]) {
     for (tick, mixed) in mixed.iter_mut().enumerate() {
-        let mut sums = [f32x8::splat(simd, 0.0); TICK_FRAMES / LANES];
+        let mut sums = [f32x16::splat(simd, 0.0); TICK_FRAMES / LANES];
         for (direction, weight) in blend {
             let taps = &hrtf.responses[(2 * direction + ear) * hrtf.response_ticks + tick];
             for (sum, taps) in sums.iter_mut().zip(taps.as_chunks().0) {
-                *sum = f32x8::load_array_ref(simd, taps).mul_add(weight, *sum);
+                *sum = f32x16::load_array_ref(simd, taps).mul_add(weight, *sum);
             }
         }
         store_tick(sums, mixed);
@@ -187,17 +187,17 @@ fn mix_neighbours<S: Simd>(simd: S, hrtf: &Hrtf, blend: [(usize, f32); 3], ear: 
 #[inline(always)]
 fn convolve_tick<S: Simd>(simd: S, kernel: &Kernel, input: &[f32], output: &mut Tick) {
     let input = &input[..TICK_FRAMES + KERNEL_TAPS - 1];
-    let mut sums = [f32x8::splat(simd, 0.0); TICK_FRAMES / LANES];
+    let mut sums = [f32x16::splat(simd, 0.0); TICK_FRAMES / LANES];
     for (offset, &weight) in kernel.iter().rev().enumerate() {
         for (sum, input) in sums.iter_mut().zip(input[offset..][..TICK_FRAMES].as_chunks().0) {
-            *sum = f32x8::load_array_ref(simd, input).mul_add(weight, *sum);
+            *sum = f32x16::load_array_ref(simd, input).mul_add(weight, *sum);
         }
     }
     store_tick(sums, output);
 }
 
 #[inline(always)]
-fn store_tick<S: Simd>(vectors: [f32x8<S>; TICK_FRAMES / LANES], tick: &mut Tick) {
+fn store_tick<S: Simd>(vectors: [f32x16<S>; TICK_FRAMES / LANES], tick: &mut Tick) {
     for (vector, stored) in vectors.into_iter().zip(tick.as_chunks_mut().0) {
         vector.store_array(stored);
     }

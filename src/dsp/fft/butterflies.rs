@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::complex::{Complex, LANES, Load, Points};
-use super::transpose::transpose;
+use super::complex::{Complex, ComplexLanes, Floats, Points, strip_count};
+use super::leaf::LeafRows;
+use super::transpose::{transpose_blocks, transpose_within_blocks};
 use super::twiddles::{LeafTwiddles, Twiddle};
-
-/// The last 64 points of a branch, which are finished in one go.
-pub type Leaf = [Points; LANES];
 
 /// Splits `node` into quarters, at the `columns` of each quarter.
 #[inline(always)]
@@ -19,46 +17,50 @@ pub fn radix_4_pass<S: Simd, const FORWARD: bool>(
     columns: Range<usize>,
     twiddles: &[Twiddle; 3],
 ) {
-    let twiddles = load_3(simd, twiddles);
+    let twiddles = splat_3(simd, twiddles);
     let quarter = node.len() / 4;
     let (a, rest) = node.split_at_mut(quarter);
     let (b, rest) = rest.split_at_mut(quarter);
     let (c, d) = rest.split_at_mut(quarter);
     let (a, b, c, d) = (&mut a[columns.clone()], &mut b[columns.clone()], &mut c[columns.clone()], &mut d[columns]);
     for (((a, b), c), d) in a.iter_mut().zip(b).zip(c).zip(d) {
-        let values = [a.load(simd), b.load(simd), c.load(simd), d.load(simd)];
-        let values = radix_4::<S, FORWARD>(values, twiddles);
-        values[0].store(a);
-        values[1].store(b);
-        values[2].store(c);
-        values[3].store(d);
+        for strip in 0..strip_count::<S>() {
+            let values = [
+                a.load_strip(simd, strip),
+                b.load_strip(simd, strip),
+                c.load_strip(simd, strip),
+                d.load_strip(simd, strip),
+            ];
+            let values = radix_4::<S, _, FORWARD>(values, twiddles);
+            for (points, values) in [&mut *a, b, c, d].into_iter().zip(values) {
+                points.store_strip::<S>(strip, values);
+            }
+        }
     }
 }
 
-/// Splits 64 points into eight rows, and those into single points. The second split would run along the lanes, so
-/// the rows are turned into columns for it. They stay so, since the order of a spectrum does not matter.
+/// Splits 64 points three times, down to single ones. The second and third split would run along the lanes, so the
+/// rows are transposed for them. They stay so, since the order of a spectrum does not matter.
 #[inline(always)]
-pub fn leaf<S: Simd, const FORWARD: bool>(simd: S, leaf: &mut Leaf, twiddles: &LeafTwiddles) {
-    let mut values = [Complex::zero(simd); LANES];
-    for (value, points) in values.iter_mut().zip(&*leaf) {
-        *value = points.load(simd);
-    }
-    values = if FORWARD {
-        split_8(simd, transpose(simd, split_8(simd, values, &twiddles.whole)), &twiddles.rows)
+pub fn leaf<S: Simd, const FORWARD: bool>(simd: S, rows: LeafRows<S>, twiddles: &LeafTwiddles) -> LeafRows<S> {
+    let LeafTwiddles { whole, quarters, sixteenths } = twiddles;
+    if FORWARD {
+        let rows = transpose_blocks(simd, radix_4::<S, _, true>(rows, splat_3(simd, whole)));
+        let rows = transpose_within_blocks(simd, radix_4::<S, _, true>(rows, load_3(simd, quarters)));
+        radix_4::<S, _, true>(rows, load_3(simd, sixteenths))
     } else {
-        join_8(simd, transpose(simd, join_8(simd, values, &twiddles.rows)), &twiddles.whole)
-    };
-    for (value, points) in values.iter().zip(leaf) {
-        value.store(points);
+        let rows = transpose_within_blocks(simd, radix_4::<S, _, false>(rows, load_3(simd, sixteenths)));
+        let rows = transpose_blocks(simd, radix_4::<S, _, false>(rows, load_3(simd, quarters)));
+        radix_4::<S, _, false>(rows, splat_3(simd, whole))
     }
 }
 
 /// Evaluates a + b y + c y² + d y³ at y = w, -w, i w and -i w, given w, w² and w³.
 #[inline(always)]
-fn radix_4<S: Simd, const FORWARD: bool>(
-    [a, b, c, d]: [Complex<S>; 4],
-    [w1, w2, w3]: [Complex<S>; 3],
-) -> [Complex<S>; 4] {
+fn radix_4<S: Simd, V: Floats<S>, const FORWARD: bool>(
+    [a, b, c, d]: [ComplexLanes<V>; 4],
+    [w1, w2, w3]: [ComplexLanes<V>; 3],
+) -> [ComplexLanes<V>; 4] {
     if FORWARD {
         let (b, c, d) = (b.times(w1), c.times(w2), d.times(w3));
         let (even_sum, even_difference, odd_sum, odd_difference) = (a + c, a - c, b + d, b - d);
@@ -79,33 +81,12 @@ fn radix_4<S: Simd, const FORWARD: bool>(
     }
 }
 
-/// Splits into halves, and each half into quarters.
 #[inline(always)]
-fn split_8<S: Simd>(simd: S, values: [Complex<S>; 8], twiddles: &[impl Load; 7]) -> [Complex<S>; 8] {
-    let (mut low, mut high) = ([values[0]; 4], [values[0]; 4]);
-    for index in 0..4 {
-        let turned = values[index + 4].times(twiddles[0].load(simd));
-        (low[index], high[index]) = (values[index] + turned, values[index] - turned);
-    }
-    let [a, b, c, d] = radix_4::<S, true>(low, load_3(simd, &twiddles[1..]));
-    let [e, f, g, h] = radix_4::<S, true>(high, load_3(simd, &twiddles[4..]));
-    [a, b, c, d, e, f, g, h]
-}
-
-/// Undoes [`split_8`].
-#[inline(always)]
-fn join_8<S: Simd>(simd: S, mut values: [Complex<S>; 8], twiddles: &[impl Load; 7]) -> [Complex<S>; 8] {
-    let [a, b, c, d, e, f, g, h] = values;
-    let low = radix_4::<S, false>([a, b, c, d], load_3(simd, &twiddles[1..]));
-    let high = radix_4::<S, false>([e, f, g, h], load_3(simd, &twiddles[4..]));
-    for index in 0..4 {
-        values[index] = low[index] + high[index];
-        values[index + 4] = (low[index] - high[index]).times_conjugate(twiddles[0].load(simd));
-    }
-    values
+fn load_3<S: Simd>(simd: S, [a, b, c]: &[Points; 3]) -> [Complex<S>; 3] {
+    [a.load(simd), b.load(simd), c.load(simd)]
 }
 
 #[inline(always)]
-fn load_3<S: Simd>(simd: S, twiddles: &[impl Load]) -> [Complex<S>; 3] {
-    [twiddles[0].load(simd), twiddles[1].load(simd), twiddles[2].load(simd)]
+fn splat_3<S: Simd, V: Floats<S>>(simd: S, &[a, b, c]: &[Twiddle; 3]) -> [ComplexLanes<V>; 3] {
+    [ComplexLanes::splat(simd, a), ComplexLanes::splat(simd, b), ComplexLanes::splat(simd, c)]
 }

@@ -1,12 +1,12 @@
-//! Eight complex numbers at a time, in memory and in registers.
+//! Complex numbers by the vector, in memory and in registers.
 
 use std::ops::{Add, Sub};
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 
-pub const LANES: usize = 8;
+pub const LANES: usize = 16;
 
-/// Eight neighbouring complex points: one cache line, with the parts apart so that arithmetic needs no shuffles.
+/// Sixteen neighbouring complex points, with the parts apart so that arithmetic needs no shuffles.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub struct Points {
@@ -14,63 +14,116 @@ pub struct Points {
     pub im: [f32; LANES],
 }
 
-/// [`Points`] in registers.
+/// A complex number in each lane of a vector.
 #[derive(Clone, Copy)]
-pub struct Complex<S: Simd> {
-    pub re: f32x8<S>,
-    pub im: f32x8<S>,
+pub struct ComplexLanes<V> {
+    pub re: V,
+    pub im: V,
 }
 
-pub trait Load {
-    fn load<S: Simd>(&self, simd: S) -> Complex<S>;
+/// [`Points`] in registers.
+pub type Complex<S> = ComplexLanes<f32x16<S>>;
+
+/// As many of the [`Points`] as fill the processor's own vectors, for kernels that would run out of registers.
+pub type Strip<S> = ComplexLanes<<S as Simd>::f32s>;
+
+/// How many strips [`Points`] have.
+pub const fn strip_count<S: Simd>() -> usize {
+    LANES / S::f32s::LEN
 }
 
-impl Load for Points {
+impl Points {
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> Complex<S> {
-        Complex { re: f32x8::load_array_ref(simd, &self.re), im: f32x8::load_array_ref(simd, &self.im) }
+    pub fn load_strip<S: Simd>(&self, simd: S, strip: usize) -> Strip<S> {
+        let lanes = strip * S::f32s::LEN..(strip + 1) * S::f32s::LEN;
+        ComplexLanes {
+            re: S::f32s::from_slice(simd, &self.re[lanes.clone()]),
+            im: S::f32s::from_slice(simd, &self.im[lanes]),
+        }
     }
-}
 
-/// One complex number goes into every lane.
-impl Load for [f32; 2] {
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> Complex<S> {
-        Complex { re: f32x8::splat(simd, self[0]), im: f32x8::splat(simd, self[1]) }
+    pub fn store_strip<S: Simd>(&mut self, strip: usize, values: Strip<S>) {
+        let lanes = strip * S::f32s::LEN..(strip + 1) * S::f32s::LEN;
+        values.re.store_slice(&mut self.re[lanes.clone()]);
+        values.im.store_slice(&mut self.im[lanes]);
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Complex<S> {
+        Complex { re: f32x16::load_array_ref(simd, &self.re), im: f32x16::load_array_ref(simd, &self.im) }
     }
 }
 
 impl<S: Simd> Complex<S> {
     #[inline(always)]
-    pub fn zero(simd: S) -> Self {
-        [0.0; 2].load(simd)
-    }
-
-    #[inline(always)]
     pub fn store(self, points: &mut Points) {
         self.re.store_array(&mut points.re);
         self.im.store_array(&mut points.im);
     }
+}
+
+impl<V> ComplexLanes<V> {
+    #[inline(always)]
+    pub fn splat<S: Simd>(simd: S, [re, im]: [f32; 2]) -> Self
+    where
+        V: Floats<S>,
+    {
+        Self { re: V::splat(simd, re), im: V::splat(simd, im) }
+    }
 
     #[inline(always)]
-    pub fn times(self, other: Self) -> Self {
+    pub fn zero<S: Simd>(simd: S) -> Self
+    where
+        V: Floats<S>,
+    {
+        Self::splat(simd, [0.0; 2])
+    }
+
+    #[inline(always)]
+    pub fn times<S: Simd>(self, other: Self) -> Self
+    where
+        V: Floats<S>,
+    {
         Self { re: self.re.mul_sub(other.re, self.im * other.im), im: self.re.mul_add(other.im, self.im * other.re) }
     }
 
     #[inline(always)]
-    pub fn times_conjugate(self, other: Self) -> Self {
+    pub fn times_conjugate<S: Simd>(self, other: Self) -> Self
+    where
+        V: Floats<S>,
+    {
         Self { re: self.re.mul_add(other.re, self.im * other.im), im: self.im.mul_sub(other.re, self.re * other.im) }
     }
 
     /// `self + a b`
     #[inline(always)]
-    pub fn plus_product(self, a: Self, b: Self) -> Self {
+    pub fn plus_product<S: Simd>(self, a: Self, b: Self) -> Self
+    where
+        V: Floats<S>,
+    {
         Self {
             re: (-a.im).mul_add(b.im, a.re.mul_add(b.re, self.re)),
             im: a.im.mul_add(b.re, a.re.mul_add(b.im, self.im)),
         }
     }
 
+    /// `self + gains · other`, for real gains.
+    #[inline(always)]
+    pub fn plus_scaled<S: Simd>(self, other: Self, gains: impl SimdInto<V, S> + Copy) -> Self
+    where
+        V: Floats<S>,
+    {
+        Self { re: other.re.mul_add(gains, self.re), im: other.im.mul_add(gains, self.im) }
+    }
+}
+
+/// A vector of `f32` of any length.
+pub trait Floats<S: Simd>: SimdFloat<S, Element = f32> {}
+
+impl<S: Simd, V: SimdFloat<S, Element = f32>> Floats<S> for V {}
+
+impl<V: Add<Output = V> + Sub<Output = V>> ComplexLanes<V> {
     /// `self + i other`
     #[inline(always)]
     pub fn plus_i_times(self, other: Self) -> Self {
@@ -84,7 +137,7 @@ impl<S: Simd> Complex<S> {
     }
 }
 
-impl<S: Simd> Add for Complex<S> {
+impl<V: Add<Output = V>> Add for ComplexLanes<V> {
     type Output = Self;
 
     #[inline(always)]
@@ -93,7 +146,7 @@ impl<S: Simd> Add for Complex<S> {
     }
 }
 
-impl<S: Simd> Sub for Complex<S> {
+impl<V: Sub<Output = V>> Sub for ComplexLanes<V> {
     type Output = Self;
 
     #[inline(always)]

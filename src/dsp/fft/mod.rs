@@ -14,6 +14,7 @@
 
 mod butterflies;
 mod complex;
+mod leaf;
 mod transpose;
 mod twiddles;
 
@@ -21,10 +22,11 @@ use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-pub use complex::{Complex, LANES, Load, Points};
+pub use complex::{Complex, LANES, Points, Strip, strip_count};
+pub use leaf::{LEAF_ROWS, Leaf, TickFft, load_leaf, store_leaf};
 use twiddles::{LeafTwiddles, Node, Twiddle};
 
-const LEAF_SIZE: usize = LANES * LANES;
+const LEAF_SIZE: usize = LEAF_ROWS * LANES;
 
 /// The number of complex points in a tile, unless the whole transform is smaller.
 pub const MAX_TILE_SIZE: usize = 1_024;
@@ -112,7 +114,7 @@ impl Fft {
         let (leaves, _) = data.as_chunks_mut();
         let twiddles = &self.leaves[tile * leaves.len()..];
         for (leaf, twiddles) in leaves.iter_mut().zip(twiddles) {
-            butterflies::leaf::<S, FORWARD>(simd, leaf, twiddles);
+            store_leaf(butterflies::leaf::<S, FORWARD>(simd, load_leaf(simd, leaf), twiddles), leaf);
         }
         if !FORWARD {
             for (depth, twiddles) in inner_passes.iter().enumerate().rev() {

@@ -36,27 +36,25 @@ impl Node {
         [0.25, 0.5, 0.75].map(|exponent| self.power(exponent))
     }
 
-    /// One twiddle to split into halves, then three for each half.
-    fn radix_8_twiddles(self) -> [Twiddle; 7] {
-        let [[a, b, c], [d, e, f]] = self.halves().map(Self::radix_4_twiddles);
-        [self.power(0.5), a, b, c, d, e, f]
-    }
-
     pub fn leaf_twiddles(self) -> LeafTwiddles {
-        let rows: [_; LANES] = array::from_fn(|row| self.halves()[row / 4].quarters()[row % 4].radix_8_twiddles());
+        let by_lane = |node_of: &dyn Fn(usize) -> Self| {
+            let twiddles: [_; LANES] = array::from_fn(|lane| node_of(lane).radix_4_twiddles());
+            array::from_fn(|power| Points {
+                re: twiddles.map(|twiddles| twiddles[power][0]),
+                im: twiddles.map(|twiddles| twiddles[power][1]),
+            })
+        };
         LeafTwiddles {
-            whole: self.radix_8_twiddles(),
-            rows: array::from_fn(|index| Points {
-                re: rows.map(|row| row[index][0]),
-                im: rows.map(|row| row[index][1]),
-            }),
+            whole: self.radix_4_twiddles(),
+            quarters: by_lane(&|lane| self.quarters()[lane / 4]),
+            sixteenths: by_lane(&|lane| self.quarters()[lane / 4].quarters()[lane % 4]),
         }
     }
 }
 
+/// What splits a leaf, then its quarters, each in four lanes, and then their quarters, each in one.
 pub struct LeafTwiddles {
-    /// Splits the leaf into its eight rows.
-    pub whole: [Twiddle; 7],
-    /// Splits the rows, one in each lane.
-    pub rows: [Points; 7],
+    pub whole: [Twiddle; 3],
+    pub quarters: [Points; 3],
+    pub sixteenths: [Points; 3],
 }

@@ -5,20 +5,20 @@
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::spectrum::{Bins, ROWS, Spectrum, Transform, forward, inverse};
+use crate::dsp::fft::{LANES, LEAF_ROWS, Leaf, Strip, TickFft, load_leaf, store_leaf, strip_count};
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 
 /// `[left, right]`
-pub type EarSpectra = [Spectrum; 2];
+pub type EarSpectra = [Leaf; 2];
 
 /// Turns a response, given as `[partition][ear]`, into a filter.
 #[inline(always)]
-pub fn partition<S: Simd>(simd: S, transform: &Transform, response: &[[Tick; 2]], filter: &mut [EarSpectra]) {
+pub fn partition<S: Simd>(simd: S, fft: &TickFft, response: &[[Tick; 2]], filter: &mut [EarSpectra]) {
     for (taps, spectra) in response.as_flattened().iter().zip(filter.as_flattened_mut()) {
-        forward(simd, transform, taps, &SILENT_TICK, spectra);
+        store_leaf(fft.of_ticks(simd, taps, &SILENT_TICK), spectra);
     }
 }
 
@@ -26,7 +26,7 @@ pub fn partition<S: Simd>(simd: S, transform: &Transform, response: &[[Tick; 2]]
 pub struct History {
     previous_tick: Tick,
     /// A ring: the present tick's is at `newest`, and older ones follow it.
-    spectra: Box<[Spectrum]>,
+    spectra: Box<[Leaf]>,
     newest: usize,
     /// For how many more ticks the input so far can be heard.
     ringing_ticks: usize,
@@ -34,19 +34,19 @@ pub struct History {
 
 impl History {
     pub fn new(partition_count: usize) -> Self {
-        let spectra = vec![Spectrum::default(); partition_count].into();
+        let spectra = vec![Leaf::default(); partition_count].into();
         Self { previous_tick: SILENT_TICK, spectra, newest: 0, ringing_ticks: 0 }
     }
 
     pub fn clear(&mut self) {
         self.previous_tick = SILENT_TICK;
-        self.spectra.fill(Spectrum::default());
+        self.spectra.fill(Leaf::default());
         self.ringing_ticks = 0;
     }
 
     /// Takes the present tick up to `frame_count`. Returns false if all that a filter could reach is silent.
     #[inline(always)]
-    pub fn listen<S: Simd>(&mut self, simd: S, transform: &Transform, input: &Tick, frame_count: usize) -> bool {
+    pub fn listen<S: Simd>(&mut self, simd: S, fft: &TickFft, input: &Tick, frame_count: usize) -> bool {
         let mut padded;
         let input = if frame_count == TICK_FRAMES {
             input
@@ -62,7 +62,7 @@ impl History {
         if self.ringing_ticks == 0 {
             return false;
         }
-        forward(simd, transform, &self.previous_tick, input, &mut self.spectra[self.newest]);
+        store_leaf(fft.of_ticks(simd, &self.previous_tick, input), &mut self.spectra[self.newest]);
         true
     }
 
@@ -76,17 +76,23 @@ impl History {
         }
     }
 
-    /// One row of the filtered spectrum, for each ear of each filter.
+    /// One strip of the filtered spectrum, for each ear of each filter.
     #[inline(always)]
-    fn filtered<S: Simd, const N: usize>(&self, simd: S, filters: [&[EarSpectra]; N], row: usize) -> [[Bins<S>; 2]; N] {
+    fn filtered<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        filters: [&[EarSpectra]; N],
+        row: usize,
+        strip: usize,
+    ) -> [[Strip<S>; 2]; N] {
         let count = self.spectra.len();
-        let mut sums = [[Bins::zero(simd); 2]; N];
+        let mut sums = [[Strip::<S>::zero(simd); 2]; N];
         let mut position = self.newest;
         for partition in 0..count {
-            let input = Bins::load(simd, &self.spectra[position][row]);
+            let input = self.spectra[position][row].load_strip(simd, strip);
             for (sums, filter) in sums.iter_mut().zip(filters) {
                 for (sum, taps) in sums.iter_mut().zip(&filter[..count][partition]) {
-                    *sum = sum.plus_product(input, Bins::load(simd, &taps[row]));
+                    *sum = sum.plus_product(input, taps[row].load_strip(simd, strip));
                 }
             }
             position = if position + 1 == count { 0 } else { position + 1 };
@@ -127,10 +133,12 @@ impl Mix {
 #[simd]
 pub fn add_filtered<S: Simd>(simd: S, mix: &mut Mix, history: &History, filter: &[EarSpectra]) {
     mix.has_steady = true;
-    for row in 0..ROWS {
-        let [sums] = history.filtered(simd, [filter], row);
-        for (steady, sum) in mix.steady.iter_mut().zip(sums) {
-            Bins::load(simd, &steady[row]).plus(sum).store(&mut steady[row]);
+    for row in 0..LEAF_ROWS {
+        for strip in 0..strip_count::<S>() {
+            let [sums] = history.filtered(simd, [filter], row, strip);
+            for (steady, sum) in mix.steady.iter_mut().zip(sums) {
+                steady[row].store_strip::<S>(strip, steady[row].load_strip(simd, strip) + sum);
+            }
         }
     }
 }
@@ -145,31 +153,40 @@ pub fn add_fading<S: Simd>(
     progress: Range<f32>,
 ) {
     (mix.has_steady, mix.has_rising) = (true, true);
-    for row in 0..ROWS {
-        let [old, new] = history.filtered(simd, filters, row);
-        for ear in 0..2 {
-            let change = new[ear].minus(old[ear]);
-            let (steady, rising) = (&mut mix.steady[ear][row], &mut mix.rising[ear][row]);
-            Bins::load(simd, steady).plus(old[ear].plus_scaled(change, progress.start)).store(steady);
-            Bins::load(simd, rising).plus_scaled(change, progress.end - progress.start).store(rising);
+    let rise = progress.end - progress.start;
+    for row in 0..LEAF_ROWS {
+        for strip in 0..strip_count::<S>() {
+            let [old, new] = history.filtered(simd, filters, row, strip);
+            for ear in 0..2 {
+                let (change, steady, rising) =
+                    (new[ear] - old[ear], &mut mix.steady[ear][row], &mut mix.rising[ear][row]);
+                let at_start = old[ear].plus_scaled(change, progress.start);
+                steady.store_strip::<S>(strip, steady.load_strip(simd, strip) + at_start);
+                rising.store_strip::<S>(strip, rising.load_strip(simd, strip).plus_scaled(change, rise));
+            }
         }
     }
 }
 
 #[simd]
-pub fn add_to_ears<S: Simd>(simd: S, transform: &Transform, mix: &Mix, frames: Range<usize>, ears: &mut [Tick; 2]) {
+pub fn add_to_ears<S: Simd>(simd: S, fft: &TickFft, mix: &Mix, frames: Range<usize>, ears: &mut [Tick; 2]) {
+    /// The inverse of the transform's gain, and the ramp's step.
+    const SHARE: f32 = 1.0 / TICK_FRAMES as f32;
     if !mix.has_steady {
         return;
     }
     for (ear, output) in ears.iter_mut().enumerate() {
-        let mut heard = SILENT_TICK;
-        inverse(simd, transform, &mix.steady[ear], &mut heard);
+        let mut rows = fft.inverse(simd, load_leaf(simd, &mix.steady[ear]));
         if mix.has_rising {
-            let mut rising = SILENT_TICK;
-            inverse(simd, transform, &mix.rising[ear], &mut rising);
-            for (frame, (heard, rising)) in (1..).zip(heard.iter_mut().zip(rising)) {
-                *heard += rising * (frame as f32 / TICK_FRAMES as f32);
+            let mut ramp = f32x16::from_fn(simd, |lane| (lane + 1) as f32 * SHARE);
+            for (row, rising) in rows.iter_mut().zip(fft.inverse(simd, load_leaf(simd, &mix.rising[ear]))) {
+                row.im = rising.im.mul_add(ramp, row.im);
+                ramp += LANES as f32 * SHARE;
             }
+        }
+        let mut heard = SILENT_TICK;
+        for (heard, row) in heard.as_chunks_mut().0.iter_mut().zip(rows) {
+            (row.im * SHARE).store_array(heard);
         }
         for (output, heard) in output[frames.clone()].iter_mut().zip(&heard[frames.clone()]) {
             *output += heard;

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::convolution::{EarSpectra, History, Mix, add_filtered, add_to_ears, partition};
-use super::spectrum::Transform;
+use crate::dsp::fft::TickFft;
 use crate::dsp::{TICK_FRAMES, Tick};
 use crate::hrtf::Hrtf;
 
@@ -19,7 +19,7 @@ struct Channel {
 /// Silent channels cost next to nothing.
 pub struct AmbisonicDecoder {
     level: Level,
-    transform: Transform,
+    fft: TickFft,
     channels: Vec<Channel>,
     mix: Mix,
 }
@@ -27,14 +27,14 @@ pub struct AmbisonicDecoder {
 impl AmbisonicDecoder {
     /// A decoder for a bus of exactly this `order`, 1 to 3. The first one of each order takes some milliseconds.
     pub fn new(hrtf: &Hrtf, order: usize) -> Self {
-        let (level, transform) = (Level::new(), Transform::new());
+        let (level, fft) = (Level::new(), TickFft::new());
         let channel = |response: &Vec<[Tick; 2]>| {
             let mut filter: Box<[_]> = vec![EarSpectra::default(); response.len()].into();
-            dispatch!(level, simd => partition(simd, &transform, response, &mut filter));
+            dispatch!(level, simd => partition(simd, &fft, response, &mut filter));
             Channel { history: History::new(response.len()), filter }
         };
         let channels = hrtf.ambisonic_responses(order).iter().map(channel).collect();
-        Self { level, transform, channels, mix: Mix::default() }
+        Self { level, fft, channels, mix: Mix::default() }
     }
 
     /// Adds `bus` to `ears`. Channels past the decoder's order are ignored.
@@ -51,15 +51,15 @@ impl AmbisonicDecoder {
 
 #[simd]
 fn decode<S: Simd>(simd: S, decoder: &mut AmbisonicDecoder, frames: Range<usize>, bus: &[Tick], ears: &mut [Tick; 2]) {
-    let AmbisonicDecoder { transform, channels, mix, .. } = decoder;
+    let AmbisonicDecoder { fft, channels, mix, .. } = decoder;
     mix.clear();
     for (Channel { history, filter }, input) in channels.iter_mut().zip(bus) {
-        if history.listen(simd, transform, input, frames.end) {
+        if history.listen(simd, fft, input, frames.end) {
             add_filtered(simd, mix, history, filter);
         }
         if frames.end == TICK_FRAMES {
             history.advance(input);
         }
     }
-    add_to_ears(simd, transform, mix, frames, ears);
+    add_to_ears(simd, fft, mix, frames, ears);
 }

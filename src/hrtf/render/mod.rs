@@ -2,7 +2,6 @@
 
 mod convolution;
 mod decoder;
-mod spectrum;
 mod voices;
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 use glam::Vec3;
 
 use super::convolution::{EarSpectra, History, Mix, add_fading, add_filtered, add_to_ears, partition};
-use super::spectrum::Transform;
+use crate::dsp::fft::TickFft;
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 use crate::hrtf::responses::{Hrtf, Place, ResponseBuilder};
 
@@ -31,7 +31,7 @@ struct Voice {
 /// What the voices take turns to use.
 struct Workshop {
     hrtf: Arc<Hrtf>,
-    transform: Transform,
+    fft: TickFft,
     builder: ResponseBuilder,
     glide_ticks: usize,
 }
@@ -65,7 +65,7 @@ impl VoiceRenderer {
         let glide_ticks = ((GLIDE_S * hrtf.rate_hz() as f32 / TICK_FRAMES as f32).round() as usize).max(1);
         Self {
             level: Level::new(),
-            workshop: Workshop { transform: Transform::new(), builder: ResponseBuilder::new(&hrtf), glide_ticks, hrtf },
+            workshop: Workshop { fft: TickFft::new(), builder: ResponseBuilder::new(&hrtf), glide_ticks, hrtf },
             voices: (0..voice_count).map(voice).collect(),
             sounding: Vec::with_capacity(voice_count),
             ringing: vec![Mix::default(); partition_count],
@@ -124,7 +124,7 @@ fn render<S: Simd>(simd: S, renderer: &mut VoiceRenderer, frames: Range<usize>, 
     for &index in sounding.iter() {
         play(simd, &mut voices[index], workshop, &inputs[index], frames.end, mix);
     }
-    add_to_ears(simd, &workshop.transform, mix, frames.clone(), ears);
+    add_to_ears(simd, &workshop.fft, mix, frames.clone(), ears);
     if frames.end == TICK_FRAMES {
         ringing[*present].clear();
         *present = (*present + 1) % ringing.len();
@@ -146,7 +146,7 @@ fn ring_out<S: Simd>(simd: S, renderer: &mut VoiceRenderer, voice: usize) {
 /// Adds the present tick of one voice, up to `frame_count`, to `mix`.
 #[simd]
 fn play<S: Simd>(simd: S, voice: &mut Voice, workshop: &mut Workshop, input: &Tick, frame_count: usize, mix: &mut Mix) {
-    if !voice.history.listen(simd, &workshop.transform, input, frame_count) {
+    if !voice.history.listen(simd, &workshop.fft, input, frame_count) {
         // With nothing to hear there is no need to follow the place: the next sound starts with a jump.
         (voice.place, voice.glide_ticks_left) = (None, 0);
         return;
@@ -154,7 +154,7 @@ fn play<S: Simd>(simd: S, voice: &mut Voice, workshop: &mut Workshop, input: &Ti
     if voice.glide_ticks_left == 0 && voice.place != Some(voice.target) {
         std::mem::swap(&mut voice.filter, &mut voice.old_filter);
         let response = workshop.builder.build(simd, &workshop.hrtf, voice.target, &mut voice.triangle);
-        partition(simd, &workshop.transform, response, &mut voice.filter);
+        partition(simd, &workshop.fft, response, &mut voice.filter);
         if voice.place.replace(voice.target).is_some() {
             voice.glide_ticks_left = workshop.glide_ticks;
         }

@@ -1,7 +1,7 @@
 //! The 64-band QMF with its three lowest bands split into sixteen (§2, §3), and the way back (§10).
 //!
 //! Every 64 samples make a *slot*: one complex number for each band. QMF band k is centred on (k + ½) · 375 Hz, so a
-//! slot is the spectrum of the last 640 samples, windowed, modulo x¹²⁸ + 1. That is what [`Fft`] computes, in 64
+//! slot is the spectrum of the last 640 samples, windowed, modulo x¹²⁸ + 1. That is what [`TickFft`] computes, in 64
 //! complex points. Its bins come in no order, half of them conjugated, and each with a fixed phase against §2's. None
 //! of that is put right: all that happens to a band is linear, the synthesis undoes it, and a conjugated band is
 //! simply one whose centre frequency is negative.
@@ -19,12 +19,12 @@ mod tests;
 use std::f64::consts::TAU;
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, f32x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::CORE_RATE_HZ;
-use crate::dsp::fft::{Complex, Fft, LANES, Load, Points};
-use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::dsp::fft::{Complex, LANES, Leaf, Points, TickFft, load_leaf, store_leaf};
+use crate::dsp::{AlignedTick, SILENT_TICK, TICK_FRAMES, Tick};
 pub use design::{Band, SLOT_RATE_HZ, kaiser};
 use design::{Passbands, QMF_SPACING_HZ, SPLITS};
 
@@ -50,11 +50,10 @@ const RING_SLOTS: usize = 16;
 
 /// The sixteen hybrid bands, then the FFT's bins. The lanes of the three bins that were split go unused.
 pub type Slot = [Points; ROWS];
-type Bins = [Points; QMF_ROWS];
 
 /// A real number for each lane of a [`Slot`].
 #[derive(Clone, Copy, Default)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub struct BandValues(pub [[f32; LANES]; ROWS]);
 
 impl BandValues {
@@ -67,17 +66,13 @@ impl BandValues {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct AlignedTick(Tick);
-
 /// The tables, which all renderers share.
 pub struct Filterbank {
     /// From the lowest up, as the description numbers them.
     pub bands: [Band; BAND_COUNT],
     pub centres_hz: BandValues,
     pub passbands: Passbands,
-    fft: Fft,
+    fft: TickFft,
     /// The prototype, oldest sample first, with the signs that fold it modulo x¹²⁸ + 1.
     window: [AlignedTick; WINDOW_SLOTS],
     /// `[age][row]`
@@ -93,7 +88,7 @@ impl Filterbank {
     }
 
     fn new() -> Self {
-        let (fft, prototype) = (Fft::new(QMF_BANDS), design::prototype());
+        let (fft, prototype) = (TickFft::new(), design::prototype());
         let bin_centres_hz = bin_centres_hz(&fft);
         let bands = design::bands(&bin_centres_hz);
         let window = std::array::from_fn(|slot| {
@@ -120,10 +115,10 @@ impl Filterbank {
 }
 
 /// A delay of one sample turns each bin back by its own frequency.
-fn bin_centres_hz(fft: &Fft) -> [f64; QMF_BANDS] {
-    let mut bins = Bins::default();
+fn bin_centres_hz(fft: &TickFft) -> [f64; QMF_BANDS] {
+    let mut bins = Leaf::default();
     bins[0].re[1] = 1.0;
-    fft.forward(Level::new(), &mut bins);
+    dispatch!(Level::new(), simd => store_leaf(fft.forward(simd, load_leaf(simd, &bins)), &mut bins));
     std::array::from_fn(|bin| {
         let Points { re, im } = bins[bin / LANES];
         let measured_hz = -f64::from(im[bin % LANES].atan2(re[bin % LANES])) / TAU * f64::from(CORE_RATE_HZ);
@@ -135,7 +130,7 @@ fn bin_centres_hz(fft: &Fft) -> [f64; QMF_BANDS] {
 #[derive(Clone)]
 pub struct Analyzer {
     samples: [AlignedTick; RING_SLOTS],
-    bins: [Bins; RING_SLOTS / 2],
+    bins: [Leaf; RING_SLOTS / 2],
     /// The bins that are split, each repeated in the lanes of its parts.
     split_inputs: [[Points; HYBRID_ROWS]; RING_SLOTS],
     newest: usize,
@@ -143,7 +138,7 @@ pub struct Analyzer {
 
 impl Analyzer {
     pub fn new() -> Self {
-        let samples = [AlignedTick(SILENT_TICK); RING_SLOTS];
+        let samples = [AlignedTick::SILENT; RING_SLOTS];
         Self { samples, bins: Default::default(), split_inputs: Default::default(), newest: 0 }
     }
 
@@ -163,23 +158,17 @@ impl Analyzer {
 
     #[inline(always)]
     fn transform<S: Simd>(&mut self, simd: S, bank: &Filterbank) {
-        let newest = self.newest % self.bins.len();
-        for half in 0..2 {
-            let mut sums = [f32x8::splat(simd, 0.0); QMF_ROWS];
-            for pair in 0..WINDOW_SLOTS / 2 {
-                let part = 2 * pair + half;
-                let samples = self.samples[self.ring_index(WINDOW_SLOTS - 1 - part)].0.as_chunks().0;
-                let window = bank.window[part].0.as_chunks().0;
-                for (row, sum) in sums.iter_mut().enumerate() {
-                    let weights = f32x8::load_array_ref(simd, &window[row]);
-                    *sum = f32x8::load_array_ref(simd, &samples[row]).mul_add(weights, *sum);
-                }
-            }
-            for (sum, points) in sums.iter().zip(&mut self.bins[newest]) {
-                sum.store_array(if half == 0 { &mut points.re } else { &mut points.im });
+        let mut rows = [Complex::zero(simd); QMF_ROWS];
+        for (index, row) in rows.iter_mut().enumerate() {
+            for (part, window) in bank.window.iter().enumerate() {
+                let samples = &self.samples[self.ring_index(WINDOW_SLOTS - 1 - part)].0.as_chunks().0[index];
+                let weights = f32x16::load_array_ref(simd, &window.0.as_chunks().0[index]);
+                let sum = if part % 2 == 0 { &mut row.re } else { &mut row.im };
+                *sum = f32x16::load_array_ref(simd, samples).mul_add(weights, *sum);
             }
         }
-        bank.fft.step::<true>(simd.level(), &mut self.bins[newest], 0, 0);
+        let newest = self.newest % self.bins.len();
+        store_leaf(bank.fft.forward(simd, rows), &mut self.bins[newest]);
     }
 
     #[inline(always)]
@@ -217,11 +206,11 @@ pub struct Synthesizer {
 
 impl Synthesizer {
     pub fn new() -> Self {
-        Self { sums: [AlignedTick(SILENT_TICK); WINDOW_SLOTS], next: 0 }
+        Self { sums: [AlignedTick::SILENT; WINDOW_SLOTS], next: 0 }
     }
 
     pub fn process(&mut self, level: Level, bank: &Filterbank, slot: &Slot) -> Tick {
-        let mut bins: Bins = std::array::from_fn(|row| slot[HYBRID_ROWS + row]);
+        let mut bins: Leaf = std::array::from_fn(|row| slot[HYBRID_ROWS + row]);
         for bin in bank.split_bins {
             (bins[bin / LANES].re[bin % LANES], bins[bin / LANES].im[bin % LANES]) = (0.0, 0.0);
         }
@@ -229,8 +218,7 @@ impl Synthesizer {
             bins[bin / LANES].re[bin % LANES] += slot[lane / LANES].re[lane % LANES];
             bins[bin / LANES].im[bin % LANES] += slot[lane / LANES].im[lane % LANES];
         }
-        bank.fft.step::<false>(level, &mut bins, 0, 0);
-        fearless_simd::dispatch!(level, simd => overlap_add(simd, self, bank, &bins));
+        dispatch!(level, simd => overlap_add(simd, self, bank, &bins));
         let finished = std::mem::replace(&mut self.sums[self.next].0, SILENT_TICK);
         self.next = (self.next + 1) % WINDOW_SLOTS;
         finished
@@ -238,13 +226,14 @@ impl Synthesizer {
 }
 
 #[simd]
-fn overlap_add<S: Simd>(simd: S, synthesizer: &mut Synthesizer, bank: &Filterbank, halves: &Bins) {
+fn overlap_add<S: Simd>(simd: S, synthesizer: &mut Synthesizer, bank: &Filterbank, bins: &Leaf) {
+    let halves = bank.fft.inverse(simd, load_leaf(simd, bins));
     for (part, window) in bank.window.iter().enumerate() {
         let sums = synthesizer.sums[(synthesizer.next + part) % WINDOW_SLOTS].0.as_chunks_mut().0;
         for ((sums, weights), points) in sums.iter_mut().zip(window.0.as_chunks().0).zip(halves) {
-            let samples = f32x8::load_array_ref(simd, if part % 2 == 0 { &points.re } else { &points.im });
-            let weights = f32x8::load_array_ref(simd, weights) * (1.0 / QMF_BANDS as f32);
-            samples.mul_add(weights, f32x8::load_array_ref(simd, sums)).store_array(sums);
+            let samples = if part % 2 == 0 { points.re } else { points.im };
+            let weights = f32x16::load_array_ref(simd, weights) * (1.0 / QMF_BANDS as f32);
+            samples.mul_add(weights, f32x16::load_array_ref(simd, sums)).store_array(sums);
         }
     }
 }

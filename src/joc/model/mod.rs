@@ -12,7 +12,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_4};
 use std::fmt;
 use std::path::Path;
 
-use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec3;
 
@@ -143,10 +143,10 @@ impl fmt::Debug for JocModel {
 
 #[simd]
 fn expand<S: Simd>(simd: S, field: &[BandValues; TERMS], terms: &[f32; TERMS], values: &mut BandValues) {
-    let mut sums = [f32x8::splat(simd, 0.0); ROWS];
+    let mut sums = [f32x16::splat(simd, 0.0); ROWS];
     for (coefficients, &term) in field.iter().zip(terms) {
         for (sum, row) in sums.iter_mut().zip(&coefficients.0) {
-            *sum = f32x8::load_array_ref(simd, row).mul_add(term, *sum);
+            *sum = f32x16::load_array_ref(simd, row).mul_add(term, *sum);
         }
     }
     for (sum, row) in sums.iter().zip(&mut values.0) {

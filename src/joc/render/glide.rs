@@ -6,10 +6,10 @@
 
 use std::f32::consts::PI;
 
-use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use crate::dsp::fft::{Complex, Load};
+use crate::dsp::fft::Complex;
 use crate::joc::CORE_RATE_HZ;
 use crate::joc::filterbank::{BandValues, Filterbank, Slot};
 use crate::joc::model::Gains;
@@ -71,21 +71,15 @@ impl Glide {
             let (input, phase) = (points.load(simd), self.phases[row].load(simd));
             phase.times(self.turns[row].load(simd)).store(&mut self.phases[row]);
             for (side, delayed) in [input.times_conjugate(phase), input.times(phase)].into_iter().enumerate() {
-                let from = f32x8::load_array_ref(simd, &self.from.ears[side].0[row]);
-                let to = f32x8::load_array_ref(simd, &self.to.ears[side].0[row]);
+                let from = f32x16::load_array_ref(simd, &self.from.ears[side].0[row]);
+                let to = f32x16::load_array_ref(simd, &self.to.ears[side].0[row]);
                 let sum = &mut mix.ears[side][row];
-                plus_scaled(sum.load(simd), delayed, (to - from).mul_add(progress, from)).store(sum);
+                sum.load(simd).plus_scaled(delayed, (to - from).mul_add(progress, from)).store(sum);
             }
             let sum = &mut mix.room_input[row];
-            plus_scaled(sum.load(simd), input, f32x8::splat(simd, room_send)).store(sum);
+            sum.load(simd).plus_scaled(input, room_send).store(sum);
         }
     }
-}
-
-/// `sum + gains · value`
-#[inline(always)]
-pub fn plus_scaled<S: Simd>(sum: Complex<S>, value: Complex<S>, gains: f32x8<S>) -> Complex<S> {
-    Complex { re: value.re.mul_add(gains, sum.re), im: value.im.mul_add(gains, sum.im) }
 }
 
 /// e^(-2πi f t) for each band's f, by Taylor's series at half the angle, where six terms reach single precision.
@@ -94,10 +88,10 @@ fn delay_phases<S: Simd>(simd: S, centres_hz: &BandValues, delay_s: f32, phases:
     const SINE: [f32; 6] = [-1.0 / 39_916_800.0, 1.0 / 362_880.0, -1.0 / 5_040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0];
     const COSINE: [f32; 6] = [-1.0 / 3_628_800.0, 1.0 / 40_320.0, -1.0 / 720.0, 1.0 / 24.0, -0.5, 1.0];
     for (centres_hz, phases) in centres_hz.0.iter().zip(phases) {
-        let turns = f32x8::load_array_ref(simd, centres_hz) * -delay_s;
+        let turns = f32x16::load_array_ref(simd, centres_hz) * -delay_s;
         let angle = (turns - turns.round_ties_even()) * PI;
         let square = angle * angle;
-        let (mut sine, mut cosine) = (f32x8::splat(simd, SINE[0]), f32x8::splat(simd, COSINE[0]));
+        let (mut sine, mut cosine) = (f32x16::splat(simd, SINE[0]), f32x16::splat(simd, COSINE[0]));
         for term in 1..SINE.len() {
             (sine, cosine) = (sine.mul_add(square, SINE[term]), cosine.mul_add(square, COSINE[term]));
         }

@@ -5,7 +5,6 @@
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use fearless_simd_macros::simd;
 
-use crate::dsp::fft::LANES;
 use crate::dsp::sinc::sinc;
 use crate::dsp::{TICK_FRAMES, Tick};
 use crate::joc::CORE_RATE_HZ;
@@ -18,6 +17,8 @@ const TAPS_BELOW_CORE: u32 = 64;
 const TAPS_AT_CORE: u32 = 40;
 /// Kernels are tabled at this many fractions of a sample. A line between two of them is true to -94 dB.
 const PHASES: usize = 256;
+
+const LANES: usize = 8;
 
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(32))]

@@ -2,12 +2,12 @@
 
 use std::f32::consts::TAU;
 
-use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::glide::{Mix, plus_scaled};
+use super::glide::Mix;
 use crate::Result;
-use crate::dsp::fft::{Complex, Load, Points};
+use crate::dsp::fft::{Complex, Points};
 use crate::dsp::level::db_to_gain;
 use crate::error::ensure;
 use crate::joc::JocMode;
@@ -55,8 +55,9 @@ pub struct Room {
     lines: [Line; LINE_SLOTS.len()],
     /// Each line's loss, with a random phase for each band, so that the bands do not echo together.
     feedback: [Slot; LINE_SLOTS.len()],
-    /// `[ear]`. The description's fixed gain on the input is part of these.
-    output_gains: [BandValues; 2],
+    /// `[ear][pair]`: how much each ear hears of the difference between the outer two lines, and between the inner
+    /// two. The description's fixed gain on the input is part of these.
+    output_gains: [[BandValues; 2]; 2],
 }
 
 impl Room {
@@ -76,33 +77,43 @@ impl Room {
             })
         });
         let (all_passes, lines) = (ALL_PASS_SLOTS.map(Line::new), LINE_SLOTS.map(Line::new));
-        let mut room = Self { t60_s, all_passes, lines, feedback, output_gains: [BandValues([[1.0; _]; _]); 2] };
-        let energies = room.measure_energies(level);
+        // For the measurement, each ear hears one pair.
+        let (all, none) = (BandValues([[1.0; _]; _]), BandValues::default());
+        let mut room = Self { t60_s, all_passes, lines, feedback, output_gains: [[all, none], [none, all]] };
+        let [outer_energies, inner_energies, products] = room.measure(level);
         let Filterbank { bands, passbands, .. } = Filterbank::shared();
         for band in bands {
+            let [outer_rms, inner_rms] = [outer_energies, inner_energies].map(|energies| energies.get(band).sqrt());
+            let correlation = products.get(band) / (outer_rms * inner_rms);
             let synthesized = passbands.incoherent_power(band, bands) as f32;
-            for (side, gains) in room.output_gains.iter_mut().enumerate() {
-                let wanted = db_to_gain(LEVEL_DB) * diffuse_gains[side].get(band);
-                gains.set(band, wanted / (synthesized * energies[side].get(band)).sqrt());
+            // The sum and the difference of two equally strong signals are uncorrelated.
+            for (side, sign) in [1.0, -1.0].into_iter().enumerate() {
+                let energy = synthesized * 2.0 * (1.0 + sign * correlation);
+                let gain = db_to_gain(LEVEL_DB) * diffuse_gains[side].get(band) / energy.sqrt();
+                room.output_gains[side][0].set(band, gain / outer_rms);
+                room.output_gains[side][1].set(band, sign * gain / inner_rms);
             }
         }
         Ok(room)
     }
 
-    /// The energy of each band's impulse response, which its random phases have a say in.
-    fn measure_energies(&mut self, level: Level) -> [BandValues; 2] {
+    /// For each band's impulse response, which its random phases have a say in: the energy at each ear, and the sum
+    /// of the two ears' products.
+    fn measure(&mut self, level: Level) -> [BandValues; 3] {
         const MEASURED_DECAY_DB: f32 = 30.0;
-        let mut energies = [BandValues::default(); 2];
+        let mut sums = [BandValues::default(); 3];
         let mut mix = Mix { room_input: [Points { re: [1.0; _], im: [0.0; _] }; ROWS], ..Mix::default() };
         for _ in 0..self.decay_slots(MEASURED_DECAY_DB) {
             self.process(level, &mut mix);
-            for (energies, slot) in energies.iter_mut().zip(std::mem::take(&mut mix).ears) {
-                let powers = slot.iter().flat_map(|row| row.re.iter().zip(&row.im).map(|(re, im)| re * re + im * im));
-                energies.0.as_flattened_mut().iter_mut().zip(powers).for_each(|(energy, power)| *energy += power);
+            let [left, right] = &std::mem::take(&mut mix).ears;
+            for (sums, (a, b)) in sums.iter_mut().zip([(left, left), (right, right), (left, right)]) {
+                for ((sums, a), b) in sums.0.iter_mut().zip(a).zip(b) {
+                    *sums = std::array::from_fn(|lane| sums[lane] + a.re[lane] * b.re[lane] + a.im[lane] * b.im[lane]);
+                }
             }
         }
         self.reset();
-        energies
+        sums
     }
 
     fn decay_slots(&self, decay_db: f32) -> usize {
@@ -123,7 +134,7 @@ impl Room {
     }
 
     #[cfg(test)]
-    pub(super) fn coefficients(&self) -> (&[Slot; 4], &[BandValues; 2]) {
+    pub(super) fn coefficients(&self) -> (&[Slot; 4], &[[BandValues; 2]; 2]) {
         (&self.feedback, &self.output_gains)
     }
 }
@@ -132,11 +143,11 @@ impl Room {
 fn process<S: Simd>(simd: S, room: &mut Room, mix: &mut Mix) {
     let taps = room.lines.each_ref().map(|line| line.delayed(TAP_SLOTS));
     for row in 0..ROWS {
-        // Two orthogonal rows of the matrix leave the ears uncorrelated.
-        let [_, right, left, _] = hadamard(simd, [&taps[0][row], &taps[1][row], &taps[2][row], &taps[3][row]]);
-        for (side, heard) in [left, right].into_iter().enumerate() {
-            let (sum, gains) = (&mut mix.ears[side][row], f32x8::load_array_ref(simd, &room.output_gains[side].0[row]));
-            plus_scaled(sum.load(simd), heard, gains).store(sum);
+        let outer = taps[0][row].load(simd) - taps[3][row].load(simd);
+        let inner = taps[1][row].load(simd) - taps[2][row].load(simd);
+        for (ear, [outer_gains, inner_gains]) in mix.ears.iter_mut().zip(&room.output_gains) {
+            let sum = ear[row].load(simd).plus_scaled(outer, outer_gains.0[row]);
+            sum.plus_scaled(inner, inner_gains.0[row]).store(&mut ear[row]);
         }
     }
     let mut all_passes = room.all_passes.each_mut().map(Line::advance);
@@ -145,14 +156,14 @@ fn process<S: Simd>(simd: S, room: &mut Room, mix: &mut Mix) {
         let mut input = mix.room_input[row].load(simd);
         for slot in &mut all_passes {
             let delayed = slot[row].load(simd);
-            let inner = plus_scaled(input, delayed, f32x8::splat(simd, -ALL_PASS_GAIN));
+            let inner = input.plus_scaled(delayed, -ALL_PASS_GAIN);
             inner.store(&mut slot[row]);
-            input = plus_scaled(delayed, inner, f32x8::splat(simd, ALL_PASS_GAIN));
+            input = delayed.plus_scaled(inner, ALL_PASS_GAIN);
         }
         let mixed = hadamard(simd, [&lines[0][row], &lines[1][row], &lines[2][row], &lines[3][row]]);
         for (line, mixed) in mixed.into_iter().enumerate() {
             // Halved, the matrix keeps energy.
-            let branch = plus_scaled(input, mixed, f32x8::splat(simd, 0.5));
+            let branch = input.plus_scaled(mixed, 0.5);
             branch.times(room.feedback[line][row].load(simd)).store(&mut lines[line][row]);
         }
     }

@@ -21,20 +21,20 @@ fn position_m(frame: usize) -> Vec3 {
 
 /// Each ear's direct sound, and the room's input.
 fn direct_sound(input: &[f32]) -> [Vec<Bands>; 3] {
-    let mut sums = [(); 3].map(|()| reference::analyze(input));
-    for slot in 0..SLOTS {
+    let [mut left, mut right, mut room] = [(); 3].map(|()| reference::analyze(input));
+    for (slot, ((left, right), room)) in left.iter_mut().zip(&mut right).zip(&mut room).enumerate() {
         let (point, progress) = (slot.saturating_sub(10) / 8, (slot.saturating_sub(10) % 8) as f64 / 8.0);
         let [from, to] = [point, point + 1].map(|point| exact_gains(&model(), position_m(512 * point), Profile::Mid));
         let blend = |from: f64, to: f64| from + progress * (to - from);
         for band in 0..BAND_COUNT {
             let half_angle = PI * reference::centre_hz(band) * blend(from.1, to.1) / 48_000.0;
-            for (side, angle) in [half_angle, -half_angle].into_iter().enumerate() {
-                sums[side][slot][band] *= Complex64::from_polar(blend(from.0[side][band], to.0[side][band]), angle);
+            for (side, ear, angle) in [(0, &mut *left, half_angle), (1, &mut *right, -half_angle)] {
+                ear[band] *= Complex64::from_polar(blend(from.0[side][band], to.0[side][band]), angle);
             }
-            sums[2][slot][band] *= blend(from.2, to.2);
+            room[band] *= blend(from.2, to.2);
         }
     }
-    sums
+    [left, right, room]
 }
 
 fn add_room(ears: &mut [Vec<Bands>; 2], input: &[Bands]) {
@@ -49,8 +49,9 @@ fn add_room(ears: &mut [Vec<Bands>; 2], input: &[Bands]) {
         let (mut all_passes, mut lines) = ([const { Vec::new() }; 3], [const { Vec::new() }; 4]);
         for (slot, input) in input.iter().enumerate() {
             let taps = lines.each_ref().map(|line| past(line, 8));
-            for (side, row) in [2, 1].into_iter().enumerate() {
-                ears[side][slot][index] += f64::from(output_gains[side].get(band)) * combine(row, taps);
+            for (ear, gains) in ears.iter_mut().zip(output_gains) {
+                let [outer, inner] = gains.map(|gains| f64::from(gains.get(band)));
+                ear[slot][index] += outer * (taps[0] - taps[3]) + inner * (taps[1] - taps[2]);
             }
             let mut value = input[index];
             for (stage, age) in all_passes.iter_mut().zip([2, 3, 5]) {

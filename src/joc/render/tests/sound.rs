@@ -82,7 +82,7 @@ fn the_room_decays_as_set_at_one_level_and_differently_in_each_ear() {
             assert!((level_db + 6.0).abs() < 1.5, "{level_db} dB from {from_hz} Hz");
         }
         let product: f64 = left.iter().zip(&right).map(|(a, b)| f64::from(a * b)).sum();
-        assert!(product.abs() < 0.15 * energy(&left));
+        assert!(product.abs() < 0.1 * energy(&left), "a correlation of {}", product / energy(&left));
     }
     let [near, _] = play_at(Vec3::X, Profile::Near, JocMode::default(), &click(0, 8_000));
     assert_eq!(energy(&near[2048..]), 0.0);
