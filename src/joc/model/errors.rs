@@ -78,7 +78,7 @@ impl FitErrors {
 
 impl Display for FitErrors {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "Errors of the JOC fit, as mean / 95th percentile:")?;
+        write!(formatter, "errors, as mean / 95th percentile over the directions:")?;
         let mut line = |name: &str, Spread { mean, percentile_95 }, unit: &str| {
             write!(formatter, "\n  {name:<25} {mean:.1} / {percentile_95:.1} {unit}")
         };

@@ -73,8 +73,11 @@ fn fit_ear(samples: &[Sample], paths: &[EarPaths], side: usize, meter: &BandMete
     for (index, band) in Filterbank::shared().bands.iter().enumerate() {
         let targets = DVector::from_iterator(samples.len(), targets.iter().map(|gains| gains[index]));
         let floor = QUIETEST_SHARE * targets.norm() / (samples.len() as f64).sqrt() + f64::EPSILON;
-        let weights = weights.zip_map(&targets, |weight, target| weight / (target + floor));
-        let field = problem.solve(&targets, &weights, GAIN_SMOOTHING);
+        let level_weights = weights.zip_map(&targets, |weight, target| weight / (target + floor));
+        let mut field = problem.solve(&targets, &level_weights, GAIN_SMOOTHING);
+        // Those weights draw the field down towards the notches, which would dull the treble by a decibel.
+        let power = |gains: &DVector<f64>| gains.component_mul(gains).dot(&weights) + f64::MIN_POSITIVE;
+        field *= (power(&targets) / power(&(&problem.transposed * &field))).sqrt();
         ear.band_gains.iter_mut().zip(&field).for_each(|(values, &value)| values.set(band, value as f32));
         // From far off, each ear's path weight has half the power.
         ear.diffuse_gains.set(band, (sphere.mean_square(&field) / 2.0).sqrt() as f32);

@@ -34,6 +34,8 @@ pub struct Channel {
     place: Place,
     /// The place during the previous tick.
     previous_place: Place,
+    /// Whether it jumped at the start of this tick, and whether the track has yet to hear of a jump.
+    has_jumped: bool,
     jump_is_due: bool,
     history: Option<History>,
     analyzer: Analyzer,
@@ -52,6 +54,7 @@ impl Channel {
             awake_ticks: 0,
             place: Place::Lfe,
             previous_place: Place::Lfe,
+            has_jumped: false,
             jump_is_due: false,
             history,
             analyzer: Analyzer::new(),
@@ -67,7 +70,7 @@ impl Channel {
     }
 
     pub fn start(&mut self, place: Place) {
-        (self.is_playing, self.place, self.previous_place, self.jump_is_due) = (true, place, place, true);
+        (self.is_playing, self.place, self.has_jumped, self.jump_is_due) = (true, place, true, true);
     }
 
     pub fn aim(&mut self, place: Place) {
@@ -102,12 +105,21 @@ impl Channel {
                 history.write(tick, &self.input);
             }
             for (slot, progress) in slots {
-                let place = self.previous_place.towards(self.place, progress);
-                self.track.note(slot, Cue { place, is_jump: std::mem::take(&mut self.jump_is_due) });
+                let cue = self.cue(progress);
+                self.track.note(slot, cue);
             }
         }
-        self.previous_place = self.place;
+        (self.previous_place, self.has_jumped) = (self.place, false);
         self.has_sound
+    }
+
+    /// For a slot that starts `progress` of the way from the previous tick's start to this one's.
+    fn cue(&mut self, progress: f32) -> Cue {
+        if self.has_jumped && progress < 1.0 {
+            return Cue { place: self.previous_place, is_jump: false };
+        }
+        let place = self.previous_place.towards(self.place, progress);
+        Cue { place, is_jump: std::mem::take(&mut self.jump_is_due) }
     }
 
     /// Makes way for the next tick, once the slots of this one are rendered.
@@ -119,6 +131,9 @@ impl Channel {
     }
 
     fn wake(&mut self) {
+        if self.has_jumped {
+            self.previous_place = self.place;
+        }
         (self.analyzer, self.track) = (Analyzer::new(), Track::new(self.place));
         self.history.iter_mut().for_each(History::reset);
     }
