@@ -29,12 +29,8 @@ impl Keyframe {
 }
 
 /// The value at a time that lies just before `keyframes[next]`.
-fn value_before(keyframes: &[Keyframe], next: usize, time_s: f64) -> Keyframe {
+pub(super) fn value_before(keyframes: &[Keyframe], next: usize, time_s: f64) -> Keyframe {
     keyframes[next.saturating_sub(1)].toward(&keyframes[next.min(keyframes.len() - 1)], time_s)
-}
-
-pub fn value_at(keyframes: &[Keyframe], time_s: f64) -> Keyframe {
-    value_before(keyframes, keyframes.partition_point(|keyframe| keyframe.time_s <= time_s), time_s)
 }
 
 pub fn apply_gain(keyframes: &[Keyframe], first_frame: u64, rate_hz: u32, mut samples: &mut [f32]) {

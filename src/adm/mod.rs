@@ -16,8 +16,6 @@ mod xml;
 
 use std::path::Path;
 
-use glam::Vec3;
-
 pub use keyframes::Keyframe;
 
 use crate::Result;
@@ -107,11 +105,6 @@ impl Master {
 }
 
 impl Track {
-    /// In Roomwalk's axes, where 1 is the reference distance.
-    pub fn position_at(&self, time_s: f64) -> Vec3 {
-        keyframes::value_at(&self.keyframes, time_s).position
-    }
-
     /// Multiplies the channel's samples from `first_frame` on by the track's gain, exactly to the sample.
     pub fn apply_gain(&self, first_frame: u64, rate_hz: u32, samples: &mut [f32]) {
         keyframes::apply_gain(&self.keyframes, first_frame, rate_hz, samples);

@@ -1,9 +1,15 @@
+use glam::Vec3;
+
 use super::*;
 use crate::audio_file::chunk;
 use crate::space::direction_from_degrees;
 
-/// Reads a silent file with a channel for each format reference, whose UIDs count from 1.
 fn read(references: &[&str], xml: &str, other_chunks: &[u8]) -> Result<Option<Master>> {
+    read_bytes(&file_bytes(references, xml, other_chunks))
+}
+
+/// A silent file with a channel for each format reference, whose UIDs count from 1.
+fn file_bytes(references: &[&str], xml: &str, other_chunks: &[u8]) -> Vec<u8> {
     let count = references.len().max(1) as u16;
     let format = [1, count, 48_000, 0, 0, 0, 2 * count, 16].map(u16::to_le_bytes).concat();
     let mut chna = [count, count].map(u16::to_le_bytes).concat();
@@ -13,7 +19,7 @@ fn read(references: &[&str], xml: &str, other_chunks: &[u8]) -> Result<Option<Ma
     }
     let xml = format!("<ebu:main xmlns:ebu='e'><audioFormatExtended>{xml}</audioFormatExtended></ebu:main>\0");
     let chunks = [chunk(b"fmt ", &format), chunk(b"chna", &chna), chunk(b"axml", xml.as_bytes()), chunk(b"data", b"")];
-    read_bytes(&chunk(b"RIFF", &[b"WAVE", &chunks.concat()[..], other_chunks].concat()))
+    chunk(b"RIFF", &[b"WAVE", &chunks.concat()[..], other_chunks].concat())
 }
 
 fn read_bytes(bytes: &[u8]) -> Result<Option<Master>> {
@@ -62,9 +68,13 @@ fn gain_at(track: &Track, time_s: f64) -> f32 {
     sample[0]
 }
 
+fn position_at(Track { keyframes, .. }: &Track, time_s: f64) -> Vec3 {
+    keyframes::value_before(keyframes, keyframes.partition_point(|keyframe| keyframe.time_s <= time_s), time_s).position
+}
+
 #[track_caller]
 fn assert_at(track: &Track, time_s: f64, expected: Vec3) {
-    let position = track.position_at(time_s);
+    let position = position_at(track, time_s);
     // The thinning's tolerance, and the sag of a chord.
     assert!(position.abs_diff_eq(expected, 0.0055), "{position}, not {expected}");
 }
@@ -124,6 +134,44 @@ fn a_block_for_every_frame_is_thinned_and_still_followed() {
     assert!(track.keyframes.len() < 30, "{}", track.keyframes.len());
     for index in 0..2_000 {
         assert_at(track, 0.02 * f64::from(index + 1), Vec3::new(place(index).1, -place(index).0, 0.0));
+    }
+}
+
+/// Each block's values are worked out here as ITU-R BS.2076 defines them, without keyframes.
+#[test]
+fn random_blocks_are_followed_as_the_standard_defines_them() {
+    const STEP_S: f64 = 0.125;
+    for seed in 0..60 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut blocks, mut expected) = (Vec::new(), Vec::<Option<Vec3>>::new());
+        let mut previous: Option<Vec3> = None;
+        for _ in 0..12 {
+            if random.u8(..4) == 0 {
+                expected.push(None);
+                previous = None;
+            }
+            // Right, front and gain. Few values, so that some blocks repeat or lie in a line.
+            let target = Vec3::from([0; 3].map(|_| f32::from(random.i8(-2..=2)) / 2.0)) + Vec3::Z;
+            let step_count = random.usize(1..6);
+            let (glide_steps, jump) = match random.usize(..=step_count + 1) {
+                0 => (0, "<jumpPosition>1</jumpPosition>".to_owned()),
+                steps if steps > step_count => (step_count, String::new()),
+                steps => {
+                    (steps, format!("<jumpPosition interpolationLength='{}'>1</jumpPosition>", STEP_S * steps as f64))
+                }
+            };
+            let body = format!("{}<gain>{}</gain>{jump}", cartesian(target.x, target.y), target.z);
+            blocks.push(block(STEP_S * expected.len() as f64, STEP_S * step_count as f64, &body));
+            let from = previous.replace(target).unwrap_or(target);
+            let in_step = |step: usize| from.lerp(target, ((step as f32 + 0.5) / glide_steps as f32).min(1.0));
+            expected.extend((0..step_count).map(in_step).map(Some));
+        }
+        let track = &one_object("start='00:00:02.0'", &blocks).tracks[0];
+        for (step, values) in expected.into_iter().chain([None]).enumerate() {
+            let time_s = 2.0 + STEP_S * (step as f64 + 0.5);
+            assert!((gain_at(track, time_s) - values.map_or(0.0, |values| values.z)).abs() < 0.003, "seed {seed}");
+            values.inspect(|values| assert_at(track, time_s, Vec3::new(values.y, -values.x, 0.0)));
+        }
     }
 }
 
@@ -212,16 +260,19 @@ fn a_damaged_master_is_refused_or_playable() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut playable = 0;
     for _ in 0..2_000 {
-        let (mut xml, mut modes) = (two_programmes().into_bytes(), dolby_metadata(&[1, 2, 3]));
+        let mut xml = two_programmes().into_bytes();
         let digits: Vec<_> = (0..xml.len()).filter(|&index| xml[index].is_ascii_digit()).collect();
         let index = if random.bool() { random.usize(..xml.len()) } else { digits[random.usize(..digits.len())] };
         xml[index] = *random.choice(b"0199-eS.<>&/ ").unwrap();
-        modes[random.usize(4..30)] = random.u8(..);
-        let Ok(Some(master)) = read(&THREE_TRACKS, str::from_utf8(&xml).unwrap(), &modes) else { continue };
+        let mut bytes = file_bytes(&THREE_TRACKS, str::from_utf8(&xml).unwrap(), &dolby_metadata(&[1, 2, 3]));
+        // The binary chunks are at the two ends.
+        let index = if random.u8(..4) == 0 { random.usize(..180) } else { bytes.len() - random.usize(1..170) };
+        bytes[index] = random.u8(..);
+        let Ok(Some(master)) = read_bytes(&bytes) else { continue };
         playable += 1;
         for track in master.tracks {
             assert!(track.channel_index < 3 && track.keyframes.is_sorted_by_key(|keyframe| keyframe.time_s));
-            assert!(track.position_at(1.5).is_finite() && gain_at(&track, 1.5).is_finite());
+            assert!(position_at(&track, 1.5).is_finite() && gain_at(&track, 1.5).is_finite());
         }
     }
     assert!(playable > 200, "{playable}");

@@ -109,12 +109,57 @@ fn a_response_must_be_neither_empty_nor_too_long() {
     }
 }
 
+/// A 24-bit mono file with its chunks in any order among strangers, as RIFF, RF64 or BW64.
+fn random_wave(samples: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+    let mut chunks = vec![mono_format(1, 24), chunk(b"data", samples)];
+    for id in [b"bext", b"iXML", b"cue "].into_iter().take(random.usize(..4)) {
+        let mut body = vec![0; random.usize(..30)];
+        random.fill(&mut body);
+        chunks.push(chunk(id, &body));
+    }
+    random.shuffle(&mut chunks);
+    let magic = random.choice([b"RIFF", b"RF64", b"BW64"]).unwrap();
+    if magic == b"RIFF" {
+        return chunk(magic, &[b"WAVE", &chunks.concat()[..]].concat());
+    }
+    // The size of `data` moves to its own field in `ds64`, and those of some others to its table.
+    let mut ds64 = [0, samples.len() as u64, 0].map(u64::to_le_bytes).concat();
+    ds64.extend([0; 4]);
+    for chunk in &mut chunks {
+        let is_data = chunk.starts_with(b"data");
+        if !is_data && random.bool() {
+            continue;
+        }
+        if !is_data {
+            ds64.extend([&chunk[..8], &[0; 4]].concat());
+            ds64[24] += 1;
+        }
+        chunk[4..8].fill(0xFF);
+    }
+    [&magic[..], &[0xFF; 4], b"WAVE", &chunk(b"ds64", &ds64), &chunks.concat()].concat()
+}
+
+#[test]
+fn any_arrangement_of_chunks_gives_the_same_samples_and_any_cut_gives_no_others() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..400 {
+        let codes: Vec<i32> = (0..random.usize(..12)).map(|_| random.i32(-1 << 23..1 << 23)).collect();
+        let samples: Vec<u8> = codes.iter().flat_map(|code| code.to_le_bytes().into_iter().take(3)).collect();
+        let expected = [codes.iter().map(|&code| code as f32 / 8_388_608.0).collect::<Vec<_>>()];
+        let bytes = random_wave(&samples, &mut random);
+        assert_eq!(read_bytes(&bytes).unwrap().channels, expected, "round {round}");
+        if let Some(cut) = read_bytes(&bytes[..random.usize(..bytes.len())]).ok().filter(|_| !codes.is_empty()) {
+            assert_eq!(cut.channels, expected, "round {round}");
+        }
+    }
+}
+
 #[test]
 fn damaged_headers_never_panic_or_invent_samples() {
     let originals = [written(&vec![noise(40, 1); 3], 44_100, BitDepth::Integer24).0, aiff(&[5; 60])];
     let mut random = fastrand::Rng::with_seed(1);
-    for round in 0..600 {
-        let mut bytes = originals[round % 2].clone();
+    for round in 0..1_200 {
+        let mut bytes = originals.get(round % 4).cloned().unwrap_or_else(|| random_wave(&[7; 90], &mut random));
         for _ in 0..3 {
             bytes[random.usize(..110)] = [0, 0xFF, random.u8(..)][random.usize(..3)];
         }

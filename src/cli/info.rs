@@ -28,19 +28,19 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let mut warnings = Vec::new();
-    let facts = describe(&arguments.file, &mut warnings)?;
+    let facts = describe(&arguments.file, arguments.json, &mut warnings)?;
     warn(&warnings);
     print_facts(&facts, arguments.json)
 }
 
-fn describe(path: &Path, warnings: &mut Vec<String>) -> Result<Value> {
+fn describe(path: &Path, as_json: bool, warnings: &mut Vec<String>) -> Result<Value> {
     let name = path.to_str().unwrap_or_default();
     if let Some(bundle) = room::factory::bundle(name) {
         Ok(describe_bundle(&bundle?))
     } else if HrtfSet::BUILT_IN_NAMES.contains(&name) {
-        Ok(describe_hrtf(&HrtfSet::built_in(name)?, warnings))
+        Ok(describe_hrtf(&HrtfSet::built_in(name)?, as_json, warnings))
     } else if has_extension(path, &["sofa"]) {
-        Ok(describe_hrtf(&HrtfSet::from_sofa(path)?, warnings))
+        Ok(describe_hrtf(&HrtfSet::from_sofa(path)?, as_json, warnings))
     } else if ProbeBundle::is_meant_by(path) {
         Ok(describe_bundle(&ProbeBundle::read(path)?))
     } else if is_audio(path) {
@@ -90,9 +90,9 @@ fn describe_audio(path: &Path, warnings: &mut Vec<String>) -> Result<Value> {
     Ok(joined(facts, json!({ "kind": "adm", "tracks": names })))
 }
 
-fn describe_hrtf(set: &HrtfSet, warnings: &mut Vec<String>) -> Value {
+fn describe_hrtf(set: &HrtfSet, as_json: bool, warnings: &mut Vec<String>) -> Value {
     warnings.extend_from_slice(set.warnings());
-    let facts = set.facts();
+    let (facts, errors) = (set.facts(), FitErrors::of(set));
     json!({
         "kind": "hrtf",
         "convention": facts.convention,
@@ -100,7 +100,7 @@ fn describe_hrtf(set: &HrtfSet, warnings: &mut Vec<String>) -> Value {
         "taps": facts.taps,
         "sample_rate": facts.rate_hz,
         "radius_m": facts.radius_m,
-        "joc_fit": FitErrors::of(set),
+        "joc_fit": if as_json { json!(errors) } else { json!(errors.to_string()) },
     })
 }
 

@@ -32,6 +32,7 @@ pub struct HeadphoneEq {
 }
 
 /// What the file held. This is what is stored, so that restoring it passes the same checks as reading it.
+/// Saved states know a variant by its place, so a new form goes at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Source {
     Settings(String),

@@ -165,3 +165,30 @@ fn a_damaged_file_is_refused_or_stable() {
     }
     assert!(accepted > 200, "{accepted}");
 }
+
+#[test]
+fn the_stored_form_never_changes() {
+    let response = Source::Response { rate_hz: 48_000, channels: vec![vec![0.5]] };
+    let cases: [(&[u8], _); 2] = [
+        (b"\x00\x0aPreamp: -3", Source::Settings("Preamp: -3".into())),
+        (b"\x01\x80\xf7\x02\x01\x01\x00\x00\x00\x3f", response),
+    ];
+    for (bytes, source) in cases {
+        let eq = HeadphoneEq::from_bytes(bytes).unwrap();
+        assert_eq!((&eq.source, &eq.to_bytes()[..]), (&source, bytes));
+    }
+}
+
+#[test]
+fn a_damaged_stored_response_is_refused_or_plays_finite_sound() {
+    let bytes = HeadphoneEq::new(Source::Response { rate_hz: 8_000, channels: vec![vec![0.5, -0.25, 0.1]; 2] });
+    let (bytes, mut random, mut accepted) = (bytes.unwrap().to_bytes(), fastrand::Rng::with_seed(1), 0);
+    for _ in 0..300 {
+        let mut damaged = bytes.clone();
+        (0..2).for_each(|_| damaged[random.usize(..bytes.len())] = random.u8(..));
+        let Ok(eq) = HeadphoneEq::from_bytes(&damaged) else { continue };
+        accepted += 1;
+        assert!(energy(&responses(&eq, 8_000).concat()).is_finite());
+    }
+    assert!(accepted > 30, "{accepted}");
+}

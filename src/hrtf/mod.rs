@@ -21,8 +21,7 @@ mod testing;
 #[cfg(test)]
 mod tests;
 
-pub use equalizer::Equalizer;
 pub use levels::Levels;
 pub use render::{AmbisonicDecoder, VoiceRenderer};
 pub use responses::Hrtf;
-pub use set::{HrtfFacts, HrtfSet, Measurement};
+pub use set::{HrtfSet, Measurement};

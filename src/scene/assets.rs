@@ -118,20 +118,24 @@ impl<'a> Loader<'a> {
         for path in scene.sources.iter().filter_map(|source| source.adm.as_ref()) {
             masters.insert(path.clone(), self.master(path)?);
         }
-        Ok(Assets {
+        let assets = Assets {
             hrtf: self.hrtf(&scene.hrtf)?,
             headphone_eq: scene.output.headphone_eq.as_deref().map(Self::headphone_eq).transpose()?,
             room: scene.room.as_ref().map(|choice| self.room(choice)).transpose()?,
             recordings,
             masters,
-        })
+        };
+        if let Some(RoomAsset::Measured(response)) = &assets.room {
+            self.warnings.extend(response.warning_about(&scene.room_controls).map(str::to_owned));
+        }
+        Ok(assets)
     }
 
     pub fn master(&mut self, path: &Path) -> Result<LoadedMaster> {
         let Some(master) = Master::read(path)? else {
             bail!("{}: it has no ADM metadata; play it as `audio`", path.display());
         };
-        self.warnings.extend(master.warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
+        self.warnings.extend_from_slice(&master.warnings);
         Ok(LoadedMaster { metadata: Arc::new(master), tracks: None })
     }
 

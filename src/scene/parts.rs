@@ -16,10 +16,13 @@ use crate::error::ensure;
 use crate::joc::{self, Profile, oamd};
 use crate::space::beds::Speaker;
 use crate::space::{Pose, orientation_from_degrees};
-use crate::spatializer::{AirModel, Anchor, Claim, Clip, Playback, Signal, Traits};
+use crate::spatializer::{AirModel, Anchor, Claim, Clip, DistanceModel, Playback, Signal, Traits};
 
 /// How far away a bed's speakers are, and a source that is given no place.
 pub(super) const SPEAKER_DISTANCE_M: f32 = 2.0;
+
+/// From the middle of a cube whose faces are 1 away: √3.
+const CORNER_DISTANCE: f32 = 1.732_050_8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
@@ -192,8 +195,11 @@ impl Cast<'_> {
             let profile = entry.profile.or(track.binaural_mode.map(profile_of)).unwrap_or(traits.profile);
             let mut traits = Traits { anchor, profile, claim: Claim::Reserved, ..traits };
             let unit_m = if self.is_pure_joc { profile.distance_m() } else { SPEAKER_DISTANCE_M };
-            // A mix has its levels in it: an object that is panned through the middle must not get louder.
-            traits.law.nearest_m = unit_m;
+            // A mix has its levels in it: anywhere from the middle of its cube to a corner, an object is as loud as a speaker.
+            traits.law.nearest_m = CORNER_DISTANCE * unit_m;
+            if !self.is_pure_joc && traits.law.model == DistanceModel::Physical {
+                (traits.gain, traits.send_gain) = (traits.gain * CORNER_DISTANCE, traits.send_gain / CORNER_DISTANCE);
+            }
             let keys = track.keyframes.iter().map(|keyframe| Key {
                 time_s: entry.start_s + keyframe.time_s,
                 stance: self.around_listener(unit_m * keyframe.position, anchor),

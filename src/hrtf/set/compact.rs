@@ -1,5 +1,6 @@
 //! A set as bytes, for a plugin's state and for the built-in sets: a tag, then postcard in a zlib stream.
 //!
+//! The built-in sets are in this form too, so a change to it fails the tests until it has a reader of its own.
 //! Levels are rounded when the SOFA file is read and not when the set is saved, so saving loses nothing.
 
 use std::io::{Read, Write};
@@ -71,6 +72,9 @@ impl HrtfSet {
                 && entry.levels.iter().all(|levels| levels.0.len() == POINT_COUNT)
                 && [entry.interaural_delay_s, entry.added_delay_s].iter().all(|s| s.abs() <= MAX_INTERAURAL_DELAY_S)
         };
-        self.facts.radius_m > 0.0 && self.entries.iter().all(is_sound)
+        self.facts.radius_m > 0.0
+            && self.facts.radius_m.is_finite()
+            && (1..=self.entries.len()).contains(&self.measured_count)
+            && self.entries.iter().all(is_sound)
     }
 }

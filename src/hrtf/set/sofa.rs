@@ -11,6 +11,8 @@ use crate::error::{Context, bail, ensure};
 use crate::{Error, Result, limits};
 
 const CONVENTIONS: [&str; 2] = ["SimpleFreeFieldHRIR", "GeneralFIR"];
+/// The densest databases have a tenth as many, at all their distances together.
+const MAX_MEASUREMENTS: usize = 1_000_000;
 const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
 
 pub struct Recording {
@@ -55,6 +57,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording> {
         bail!("Data.IR has {} dimensions; it needs 3: measurements, receivers and taps", responses.shape.len());
     };
     ensure!(receiver_count == 2, "the file has {receiver_count} receivers; an HRTF has 2, the left and the right ear");
+    ensure!(count <= MAX_MEASUREMENTS, "the file has {count} measurements, and the limit is {MAX_MEASUREMENTS}");
     let rates = required(&file, "Data.SamplingRate")?.values;
     ensure!(rates.iter().all(|&rate| rate == rates[0]), "Data.SamplingRate must be one number for all measurements");
     let rate_hz = rates[0].round() as u32;

@@ -234,6 +234,34 @@ fn saving_loses_nothing_and_damage_is_noticed() {
     assert!(HrtfSet::from_bytes(&absurd.to_bytes()).is_err());
 }
 
+/// The checksum catches accidents. This is for what gets past it.
+#[test]
+fn a_saved_set_with_any_contents_is_refused_or_plays_finite_sound() {
+    let set = HrtfSet::from_recording(recording(even_directions(90))).unwrap();
+    let (mut random, mut played) = (fastrand::Rng::with_seed(4), 0);
+    for _ in 0..150 {
+        let mut odd = set.clone();
+        let [index, other] = [0; 2].map(|_| random.usize(..set.entries.len()));
+        let number = random.choice([0.0, -1e-3, 1e-30, 1e30, f32::INFINITY, f32::NAN]).unwrap();
+        match random.u8(..7) {
+            0 => odd.entries.truncate(index),
+            1 => odd.entries[index.min(other)..=index.max(other)].fill(set.entries[index].clone()),
+            2 => odd.entries[index].direction.x = number,
+            3 => odd.entries[index].added_delay_s = number,
+            4 => odd.facts.radius_m = number,
+            5 => odd.diffuse_field[0] = PackedLevels::new(&Levels::from_fn(|_| -number)),
+            _ => odd.entries[index].levels[0] = PackedLevels::new(&Levels::from_fn(|hz| 1e3 * hz.sin())),
+        }
+        odd.measured_count = odd.measured_count.min(odd.entries.len());
+        let Ok(hrtf) = HrtfSet::from_bytes(&odd.to_bytes()).and_then(|set| Hrtf::new(&set, 8_000, true)) else {
+            continue;
+        };
+        played += 1;
+        assert!(hrtf.response(set.entries[index].direction, 0.5).concat().iter().all(|tap| tap.is_finite()));
+    }
+    assert!(played > 30, "{played}");
+}
+
 #[test]
 #[ignore = "rewrites hrtf/*.hrtf from their SOFA files, as hrtf/README.md describes"]
 fn pack_built_in_sets() {

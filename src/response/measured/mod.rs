@@ -68,6 +68,13 @@ impl MeasuredResponse {
         compact::decode(bytes).and_then(|(layout, audio)| Self::new(audio, layout)).within("the stored response")
     }
 
+    /// What the user should know about these controls on this response. Finding out takes as long as preparing it.
+    pub fn warning_about(&self, controls: &RoomControls) -> Option<&'static str> {
+        let is_ignored =
+            controls.decay_scales() != [1.0; BAND_COUNT] && self.prepared(self.audio.rate_hz).redecay.is_none();
+        is_ignored.then_some("the response has no decay to measure, so decay_scale and damping do nothing")
+    }
+
     /// Resamples, matches the level and measures the decay.
     pub fn prepared(&self, rate_hz: u32) -> PreparedResponse {
         let power_gain = power_gain(self.layout.omni_channels(&self.audio.channels), self.audio.rate_hz);
@@ -116,11 +123,6 @@ impl PreparedResponse {
             Layout::Mono | Layout::Stereo | Layout::TrueStereo => ResponseOutput::Pair,
             Layout::Ambix | Layout::Fuma => ResponseOutput::Ambix { order: self.channels.len().isqrt() - 1 },
         }
-    }
-
-    /// What the user should know about this response.
-    pub fn warning(&self) -> Option<&'static str> {
-        self.redecay.is_none().then_some("the response has no decay to measure, so decay_scale and damping do nothing")
     }
 
     /// Replaces `out` with the response from one feed to each channel of the [`output`](Self::output).

@@ -161,6 +161,14 @@ fn any_response_under_any_controls_is_finite_and_within_the_limit() {
 }
 
 #[test]
+fn a_decay_that_cannot_be_scaled_is_named() {
+    let (click, longer) = (measured(Layout::Mono, vec![vec![1.0]]), RoomControls { decay_scale: 2.0, ..neutral() });
+    assert!(click.warning_about(&longer).unwrap().contains("decay_scale"));
+    assert_eq!(click.warning_about(&neutral()), None);
+    assert_eq!(measured(Layout::Mono, vec![room(1)]).warning_about(&longer), None);
+}
+
+#[test]
 fn the_stored_form_is_small_and_sounds_the_same() {
     let response = measured(Layout::Stereo, vec![room(1), room(2)]);
     let bytes = response.to_bytes();
@@ -170,6 +178,36 @@ fn the_stored_form_is_small_and_sounds_the_same() {
         let [before, after] = [&response, &restored].map(|each| rendered(&each.prepared(44_100), controls).concat());
         assert!(residual_db(&after, &before) < -70.0);
     }
+}
+
+/// The version, the layout, 8000 Hz, the counts of channels and frames, and a zlib stream: for each channel, the low
+/// and then the high bytes of 32768 times its samples in half precision.
+#[test]
+fn the_stored_form_never_changes() {
+    let cases: [(&[u8], _, &[[f32; 2]]); 4] = [
+        (b"\x01\x00\xc0\x3e\x01\x02\x78\x9c\x63\x60\xa8\xf8\x00\x00\x01\xe4\x01\x69", Layout::Mono, &[[1.0, -0.25]]),
+        (
+            b"\x01\x01\xc0\x3e\x02\x02\x78\x9c\x63\x60\xa8\xf8\xc0\xc0\x50\xc2\x00\x00\x08\x70\x01\xdd",
+            Layout::Stereo,
+            &[[1.0, -0.25], [0.5, 0.0]],
+        ),
+        (
+            b"\x01\x02\xc0\x3e\x04\x02\x78\x9c\x63\x60\xa8\x28\x61\x40\xc2\x00\x1b\xc0\x03\xb1",
+            Layout::TrueStereo,
+            &[[1.0, 0.5]; 4],
+        ),
+        (
+            b"\x01\x03\xc0\x3e\x04\x02\x78\x9c\x63\x60\xa8\x28\x61\x40\xc2\x00\x1b\xc0\x03\xb1",
+            Layout::Ambix,
+            &[[1.0, 0.5]; 4],
+        ),
+    ];
+    for (bytes, layout, channels) in cases {
+        let expected = measured(layout, channels.iter().map(|channel| channel.to_vec()).collect());
+        let expected = MeasuredResponse { audio: Audio { rate_hz: 8_000, ..expected.audio }, ..expected };
+        assert_eq!(MeasuredResponse::from_bytes(bytes).unwrap(), expected);
+    }
+    assert!(MeasuredResponse::from_bytes(&[2]).unwrap_err().to_string().contains("newer"));
 }
 
 #[test]
