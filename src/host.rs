@@ -1,5 +1,6 @@
 //! A CLAP host just large enough to run the built plugin: for `render --plugin`, and for tests.
 
+use std::collections::VecDeque;
 use std::ffi::CString;
 use std::path::Path;
 
@@ -19,9 +20,17 @@ use crate::{Error, Result};
 
 /// A loaded library of plugins.
 #[derive(Clone)]
-pub struct Bundle(pub(crate) PluginEntry);
+pub struct Bundle(PluginEntry);
 
 impl Bundle {
+    /// The plugins in this very program, so that a test's allocator sees what they do.
+    pub fn built_in() -> Result<Self> {
+        // SAFETY: both types are CLAP's `clap_plugin_entry`, and this one is the framework's valid entry.
+        unsafe { PluginEntry::load_from_raw(&*(&raw const crate::plugin::clap_entry).cast(), c"built-in") }
+            .map(Self)
+            .map_err(Error::new)
+    }
+
     pub fn load(path: &Path) -> Result<Self> {
         // A bare name would be looked for in the system's library folders.
         let absolute = path.canonicalize().in_file(path)?;
@@ -49,6 +58,8 @@ pub struct HostedPlugin {
     /// Inputs, then outputs.
     buffers: [Vec<Vec<f32>>; 2],
     events: EventBuffer,
+    /// Frames, parameters and values, in order of time.
+    automation: VecDeque<(i64, ClapId, f64)>,
     rate_hz: u32,
     /// Where the transport is. It always plays.
     pub timeline_frame: i64,
@@ -64,7 +75,8 @@ impl HostedPlugin {
             instance,
             ports: [(); 2].map(|()| AudioPorts::with_capacity(channel_count, 1)),
             buffers: [(); 2].map(|()| vec![Vec::new(); channel_count]),
-            events: EventBuffer::new(),
+            events: EventBuffer::with_capacity(256),
+            automation: VecDeque::new(),
             rate_hz: 0,
             timeline_frame: 0,
         })
@@ -112,18 +124,30 @@ impl HostedPlugin {
         self.timeline_frame = 0;
     }
 
-    /// Automates a parameter, by its name and in its own units, at the start of the next block.
-    pub fn set_parameter(&mut self, name: &str, value: &str) -> Result<()> {
-        let (params, plugin, mut buffer) =
-            (self.extension::<PluginParams>()?, self.instance.plugin_handle(), ParamInfoBuffer::new());
+    fn parameter(&mut self, name: &str) -> Result<(ClapId, f64)> {
+        let (params, plugin) = (self.extension::<PluginParams>()?, self.instance.plugin_handle());
+        let mut buffer = ParamInfoBuffer::new();
         let named = |index| {
-            params.get_info(&plugin, index, &mut buffer).filter(|info| info.name == name.as_bytes()).map(|info| info.id)
+            let info = params.get_info(&plugin, index, &mut buffer).filter(|info| info.name == name.as_bytes())?;
+            Some((info.id, info.max_value))
         };
-        let Some(id) = (0..params.count(&plugin)).find_map(named) else { bail!("there is no parameter `{name}`") };
-        let text = CString::new(value).map_err(Error::new)?;
-        let Some(value) = params.text_to_value(&plugin, id, &text) else { bail!("`{name}` cannot be `{value}`") };
-        self.events.push(&ParamValueEvent::new(0, id, Pckn::match_all(), value));
+        (0..params.count(&plugin)).find_map(named).ok_or("there is no such parameter").within(name)
+    }
+
+    /// Sets a parameter to a share of its range when the transport gets to `frame`.
+    pub fn automate(&mut self, name: &str, frame: i64, share: f64) -> Result<()> {
+        let (id, max_value) = self.parameter(name)?;
+        let index = self.automation.partition_point(|&(earlier, ..)| earlier <= frame);
+        self.automation.insert(index, (frame, id, share * max_value));
         Ok(())
+    }
+
+    /// Sets a parameter as if `text` were typed into it, at the start of the next block.
+    pub fn set_parameter(&mut self, name: &str, text: &str) -> Result<()> {
+        let ((id, max_value), typed) = (self.parameter(name)?, CString::new(text).map_err(Error::new)?);
+        let value = self.extension::<PluginParams>()?.text_to_value(&self.instance.plugin_handle(), id, &typed);
+        let Some(value) = value else { bail!("`{name}` cannot be `{text}`") };
+        self.automate(name, self.timeline_frame, value / max_value)
     }
 
     /// Plays a note at the start of the next block.
@@ -135,6 +159,10 @@ impl HostedPlugin {
     pub fn process(&mut self, inputs: &[&[f32]], outputs: &mut [&mut [f32]]) -> Result<()> {
         let (frames, transport) = (outputs.first().map_or(0, |output| output.len()), self.transport());
         let Some(processor) = &mut self.processor else { bail!("the plugin is not active") };
+        let (start, end) = (self.timeline_frame, self.timeline_frame + frames as i64);
+        while let Some((frame, id, value)) = self.automation.pop_front_if(|(frame, ..)| *frame < end) {
+            self.events.push(&ParamValueEvent::new((frame - start).max(0) as u32, id, Pckn::match_all(), value));
+        }
         let ([input_ports, output_ports], [fed, heard]) = (&mut self.ports, &mut self.buffers);
         for (channel, buffer) in fed.iter_mut().enumerate() {
             match inputs.get(channel) {

@@ -29,6 +29,10 @@ mod scene;
 
 mod engine;
 
+mod tracking;
+
+mod plugin;
+
 mod host;
 
 mod cli;

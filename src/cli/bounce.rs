@@ -132,7 +132,7 @@ impl Bounce<'_> {
         let mut length = self.duration_s.map(|duration_s| (duration_s * f64::from(blueprint.rate_hz)).round() as i64);
         let mut inputs = vec![Vec::new(); blueprint.input_count];
         let mut outputs = vec![Vec::new(); blueprint.formats[0].channel_count()];
-        let (mut position, mut sounds_end) = (0, self.score.last_sound_frame());
+        let (mut position, mut sounds_end) = (0, self.score.last_sound_frame);
         let mut trims = false;
         let bar = progress::bar("Rendering", length.unwrap_or_else(|| self.expected_frames()) as u64);
         while length.is_none_or(|length| position < length + latency) {
@@ -170,7 +170,7 @@ impl Bounce<'_> {
 
     fn expected_frames(&self) -> i64 {
         let of_feeds = self.feeds.iter().filter_map(|feed| feed.reader()?.frames()).map(|frames| frames as i64);
-        of_feeds.chain(self.score.last_loop_frame()).fold(self.score.last_sound_frame(), i64::max)
+        of_feeds.chain(self.score.last_loop_frame()).fold(self.score.last_sound_frame, i64::max)
     }
 
     /// Fills every input with `frames` frames, and returns how many of them the longest feed had.

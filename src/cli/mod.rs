@@ -5,10 +5,12 @@ mod bake;
 mod bits;
 mod bounce;
 mod convolve;
+mod hosting;
 mod info;
 mod ir;
 mod list;
 mod loading;
+mod preset;
 mod progress;
 mod render;
 mod stems;
@@ -33,6 +35,8 @@ enum Command {
     Render(render::Arguments),
     /// Renders a room's impulse response between two places
     Ir(ir::Arguments),
+    /// Writes a scene as a VST3 preset
+    Preset(preset::Arguments),
     /// Says what a file is and what is in it
     Info(info::Arguments),
     /// Lists the built-in rooms, scenes and materials
@@ -49,6 +53,7 @@ fn run(command: Command) -> Result<()> {
     match command {
         Command::Render(arguments) => render::run(arguments),
         Command::Ir(arguments) => ir::run(arguments),
+        Command::Preset(arguments) => preset::run(arguments),
         Command::Info(arguments) => info::run(arguments),
         Command::List(arguments) => list::run(arguments),
         Command::Bake(arguments) => bake::run(arguments),

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::bits::Bits;
 use super::bounce::{Bounce, Feed, Take};
-use super::{loading, stems, warn};
+use super::{hosting, loading, stems, warn};
 use crate::Result;
 use crate::adm::Master;
 use crate::audio_file::{AudioReader, WavWriter};
@@ -47,6 +47,12 @@ pub struct Arguments {
     /// Also writes each bus and the room to a file of its own in this folder
     #[arg(long, value_name = "DIR")]
     stems: Option<PathBuf>,
+    /// Renders through the built plugin, in a CLAP host of its own
+    #[arg(long, value_name = "BUNDLE.clap", conflicts_with_all = ["stats", "stems"])]
+    plugin: Option<PathBuf>,
+    /// For the project's test sessions; it may change without notice
+    #[arg(long, hide = true, requires = "plugin")]
+    automation: Option<PathBuf>,
     #[command(flatten)]
     bits: Bits,
 }
@@ -62,7 +68,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
     let (_assets, score) = loading::load(&scene, &arguments.scene)?;
     let feeds = open_feeds(&score, input, &arguments.scene)?;
-    let is_endless = scene.duration_s.is_none() && feeds.is_empty() && score.last_sound_frame() == 0;
+    let is_endless = scene.duration_s.is_none() && feeds.is_empty() && score.last_sound_frame == 0;
     ensure!(
         !is_endless || score.last_loop_frame().is_some(),
         "{}: the scene has nothing to play",
@@ -70,6 +76,12 @@ pub fn run(arguments: Arguments) -> Result<()> {
     );
     let bounce = Bounce { score: &score, duration_s: scene.duration_s, block_frames: arguments.block as usize, feeds };
 
+    if let Some(bundle) = &arguments.plugin {
+        let mut plugin = hosting::open(bundle, &scene, bounce.block_frames, arguments.automation.as_deref())?;
+        bounce.run(&mut [Take { processor: &mut plugin, writer: &mut writer }])?;
+        warn(&writer.finish()?);
+        return Ok(());
+    }
     let mut engine = loading::offline_engine(&score).in_file(&arguments.scene)?;
     let mut stems =
         arguments.stems.as_deref().map(|folder| stems::open(folder, &score, create)).transpose()?.unwrap_or_default();

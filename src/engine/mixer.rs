@@ -19,7 +19,7 @@ const SCAN_S: f32 = 0.021;
 /// The time constant with which levels follow their controls.
 const LEVEL_EASING_S: f32 = 0.015;
 /// Louder input is no signal, and could overflow further on: +120 dB.
-const MAX_INPUT: f32 = 1e6;
+pub const MAX_INPUT: f32 = 1e6;
 
 /// What a director works on.
 pub struct Stage {

@@ -17,6 +17,7 @@ mod workers;
 
 use std::sync::Arc;
 
+pub use mixer::MAX_INPUT;
 use mixer::Mixer;
 pub use offsets::{OBJECT_COUNT, ObjectOffset, Offsets};
 use sequencer::Sequencer;

@@ -173,12 +173,6 @@ impl Sequencer {
         self.cued_until = horizon.max(self.cued_until);
     }
 
-    /// The middle of the sources that the host feeds, which `Width` scales about.
-    fn middle_of_inputs(&self, time_s: f64) -> Vec3 {
-        let fed = self.score.parts.iter().filter(|part| self.score.host_channel(part).is_some());
-        fed.clone().map(|part| part.path.at(time_s).position).sum::<Vec3>() / fed.count().max(1) as f32
-    }
-
     /// How far the host's parameters move a part that is at `position`, and the gain that they give it.
     fn offset_of(&self, part: &Part, position: Vec3, middle: Vec3) -> (Vec3, f32) {
         let Some(channel) = self.score.host_channel(part) else { return (Vec3::ZERO, 1.0) };
@@ -190,7 +184,7 @@ impl Sequencer {
         let (start_s, end_s) = (self.scene_time_s(step.frame), self.scene_time_s(step.frame + STEP_FRAMES as i64));
         let is_running = end_s > start_s;
         let frame_s = if is_running { f64::from(self.score.blueprint.rate_hz).recip() } else { 0.0 };
-        let middle = if self.offsets.width.value == 1.0 { Vec3::ZERO } else { self.middle_of_inputs(end_s) };
+        let middle = if self.offsets.width.value == 1.0 { Vec3::ZERO } else { self.score.middle_of_inputs(end_s) };
         for (index, part) in self.score.parts.iter().enumerate() {
             let player = self.players[index];
             let Some((id, source)) = player.source.and_then(|id| Some((id, spatializer.source(id)?))) else { continue };

@@ -18,7 +18,7 @@ pub use document::{
     SoundEntry, VERSION,
 };
 pub use parts::{Part, Stream};
-pub use path::{Path, Stance};
+pub use path::{Key, Path, Stance};
 pub use recording::Recording;
 pub use room_choice::{MeasuredEntry, RoomChoice};
 pub use score::{Blueprint, Cue, Score};

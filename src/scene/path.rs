@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::document::Motion;
+use super::document::{Motion, PathPoint};
 
 /// The values that move along a path.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,6 +15,12 @@ pub struct Stance {
 impl Stance {
     pub fn at(position: Vec3) -> Self {
         Self { position, angles_deg: Vec3::ZERO }
+    }
+
+    /// As a scene file has it, with every value written out.
+    pub fn point(self, t: f64, cut: bool) -> PathPoint {
+        let [yaw, pitch, roll] = self.angles_deg.to_array().map(Some);
+        PathPoint { t, position: Some(self.position), yaw, pitch, roll, cut }
     }
 }
 
@@ -85,6 +91,18 @@ impl Path {
 
     pub fn at(&self, time_s: f64) -> Stance {
         self.in_shot(self.shot_at(time_s), time_s)
+    }
+
+    /// Its keys as a scene file's points, each with the stance that `change` gives it.
+    pub fn points(&self, change: impl Fn(Key) -> Stance) -> Vec<PathPoint> {
+        let mut points = Vec::new();
+        for shot in &self.shots {
+            let is_cut = !points.is_empty();
+            points.extend(
+                shot.iter().enumerate().map(|(index, &key)| change(key).point(key.time_s, is_cut && index == 0)),
+            );
+        }
+        points
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &Key> {

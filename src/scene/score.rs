@@ -86,6 +86,9 @@ pub struct Score {
     pub controls: RoomControls,
     pub output_gain: f32,
     pub keep_level: bool,
+    /// When the last sound that ends has left its source.
+    pub last_sound_frame: i64,
+    pub has_loops: bool,
 }
 
 /// The declared buses, then those that are only used.
@@ -145,7 +148,7 @@ impl Score {
         check_source_count(cast.parts.len())?;
         let sounds = cast.sounds(&bus_names)?;
         let gain_of = |name| scene.buses.get(name).map_or(1.0, |bus| db_to_gain(bus.gain_db));
-        Ok(Self {
+        let mut score = Self {
             blueprint: cast.blueprint(&listener, &sounds, bus_names.len() + 1, is_joc),
             cues: cast.cues(&sounds, &bus_names),
             bus_gains: std::iter::once(1.0).chain(bus_names.iter().map(gain_of)).collect(),
@@ -159,7 +162,13 @@ impl Score {
             sounds,
             host_input_count,
             bus_names,
-        })
+            last_sound_frame: 0,
+            has_loops: false,
+        };
+        let ends = score.endings().filter(|&(_, looping)| !looping);
+        score.last_sound_frame = ends.fold(0, |last, (end, _)| last.max(end));
+        score.has_loops = score.last_loop_frame().is_some();
+        Ok(score)
     }
 
     /// Whether an engine that plays this score can change to `other` as it runs: they differ only in places, paths,
@@ -181,9 +190,10 @@ impl Score {
         }
     }
 
-    /// When the last sound that ends has left its source.
-    pub fn last_sound_frame(&self) -> i64 {
-        self.endings().filter(|&(_, looping)| !looping).fold(0, |last, (end, _)| last.max(end))
+    /// The middle of the sources that the host feeds, which `Width` scales about.
+    pub fn middle_of_inputs(&self, time_s: f64) -> Vec3 {
+        let fed = self.parts.iter().filter(|part| self.host_channel(part).is_some());
+        fed.clone().map(|part| part.path.at(time_s).position).sum::<Vec3>() / fed.count().max(1) as f32
     }
 
     /// If there are loops, which never end: when each has come round once, and everything has stopped moving.

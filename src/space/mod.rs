@@ -5,7 +5,7 @@ pub mod harmonics;
 mod pose;
 mod rotation;
 
-pub use pose::{Pose, orientation_from_degrees};
+pub use pose::{Pose, degrees_from_orientation, orientation_from_degrees};
 pub use rotation::Rotator;
 
 use glam::Vec3;

@@ -29,6 +29,12 @@ pub fn orientation_from_degrees([yaw, pitch, roll]: [f32; 3]) -> Quat {
     Quat::from_euler(EulerRot::ZYX, yaw.to_radians(), -pitch.to_radians(), roll.to_radians())
 }
 
+/// The inverse of [`orientation_from_degrees`].
+pub fn degrees_from_orientation(orientation: Quat) -> Vec3 {
+    let (yaw, downward, roll) = orientation.to_euler(EulerRot::ZYX);
+    Vec3::new(yaw, -downward, roll).map(f32::to_degrees)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -89,3 +89,18 @@ pub fn share_db(signal: &[f32], counts: impl Fn(f64) -> bool) -> f64 {
     let picked = spectrum.iter().enumerate().filter(|(bin, _)| counts(*bin as f64 * f64::from(RATE_HZ) / length));
     power_db(picked.map(|(_, bin)| bin.norm_sqr()).sum::<f64>() / total)
 }
+
+/// Waits for another thread. The limit only keeps a failure from hanging.
+#[track_caller]
+pub fn wait_until(mut is_so: impl FnMut() -> bool) {
+    let start = std::time::Instant::now();
+    while !is_so() {
+        assert!(start.elapsed().as_secs() < 120, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+}
+
+/// A port on the loopback interface that nothing uses just now.
+pub fn free_udp_port() -> u16 {
+    std::net::UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}

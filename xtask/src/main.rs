@@ -1,11 +1,51 @@
 //! The project's own build tasks: `cargo xtask TASK`.
 
+mod dist;
+mod install;
+mod project;
 mod rooms;
+mod sessions;
 
-fn main() -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    match arguments.split_first() {
-        Some((task, names)) if task == "rooms" => rooms::run(names),
-        _ => Err("usage: cargo xtask rooms [NAME]...".into()),
+use std::process::ExitCode;
+
+use project::{Result, bundle, cargo, run};
+
+const USAGE: &str = "\
+usage: cargo xtask TASK
+
+  bundle roomwalk --release    builds Roomwalk.clap and Roomwalk.vst3 in target/bundled
+  bundle-universal roomwalk --release
+                               the same on macOS, for both kinds of processor
+  install                      builds both and copies them to this user's plugin folders
+  test [FILTER]                bundles, and runs every test
+  render-sessions [--release]  renders tests/sessions through the built CLAP into target/sessions
+  ardour [--release]           renders them in Ardour too, and compares
+  rooms [NAME]...              models and bakes the factory rooms
+  screenshot                   draws docs/editor.png
+  dist                         packs the bundles, the CLI, the manual and the licences in target/dist";
+
+fn perform(arguments: &[String]) -> Result {
+    let Some((task, rest)) = arguments.split_first() else { return Err(USAGE.into()) };
+    nice_plug_xtask::chdir_workspace_root()?;
+    match task.as_str() {
+        "bundle" | "bundle-universal" => Ok(nice_plug_xtask::main_with_args("cargo xtask", arguments.to_vec())?),
+        "install" => install::install(),
+        "test" => {
+            bundle(&[])?;
+            // Apart, or the features that xtask's dependencies turn on would have Roomwalk's built again.
+            run(cargo("test").args(["--package", "roomwalk"]).args(rest))?;
+            run(cargo("test").args(["--package", "xtask"]).args(rest))
+        }
+        "render-sessions" => sessions::render(rest).map(drop),
+        "ardour" => sessions::compare_with_ardour(rest),
+        "rooms" => rooms::run(rest),
+        "screenshot" => run(cargo("test").args(["--lib", "draw_the_manuals_picture", "--", "--ignored"])),
+        "dist" => dist::pack(),
+        _ => Err(USAGE.into()),
     }
+}
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    perform(&arguments).inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -75,6 +75,10 @@ impl MeasuredResponse {
         is_ignored.then_some("the response has no decay to measure, so decay_scale and damping do nothing")
     }
 
+    pub fn duration_s(&self) -> f32 {
+        self.audio.frames() as f32 / self.audio.rate_hz as f32
+    }
+
     /// Resamples, matches the level and measures the decay.
     pub fn prepared(&self, rate_hz: u32) -> PreparedResponse {
         let power_gain = power_gain(self.layout.omni_channels(&self.audio.channels), self.audio.rate_hz);

@@ -1,0 +1,73 @@
+//! What the audio thread reports while an editor is open.
+
+use glam::Vec3;
+
+use crate::engine::{Engine, OBJECT_COUNT};
+use crate::limits::MAX_SOURCES;
+use crate::spatializer::{Anchor, Cluster, Standing, Stats};
+
+/// The highest sample of each channel.
+#[derive(Clone, Copy, Default)]
+pub struct Peaks {
+    pub inputs: [f32; OBJECT_COUNT],
+    pub outputs: [f32; OBJECT_COUNT],
+}
+
+#[derive(Clone, Copy)]
+pub struct LiveSource {
+    pub position: Vec3,
+    pub standing: Standing,
+}
+
+#[derive(Default)]
+pub struct Live {
+    pub time_s: f64,
+    pub is_running: bool,
+    /// Since the last hand-over.
+    pub peaks: Peaks,
+    pub stats: Stats,
+    pub sources: Vec<LiveSource>,
+    pub clusters: Vec<Cluster>,
+    /// The lists are filled once for each hand-over, and not in every block.
+    has_lists: bool,
+}
+
+impl Live {
+    pub(in crate::plugin) fn with_room_for_all() -> Self {
+        Self {
+            sources: Vec::with_capacity(MAX_SOURCES),
+            clusters: Vec::with_capacity(MAX_SOURCES / 2),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn update(&mut self, engine: Option<&Engine>, is_running: bool, peaks: &Peaks) {
+        for (held, new) in [(&mut self.peaks.inputs, &peaks.inputs), (&mut self.peaks.outputs, &peaks.outputs)] {
+            held.iter_mut().zip(new).for_each(|(held, new)| *held = held.max(*new));
+        }
+        let Some(engine) = engine else { return };
+        (self.time_s, self.is_running) = (engine.scene_time_s(), is_running);
+        if std::mem::replace(&mut self.has_lists, true) {
+            return;
+        }
+        let spatializer = engine.spatializer();
+        let placed = spatializer.sources().iter().filter(|source| source.traits.anchor != Anchor::Nowhere);
+        self.stats = spatializer.stats();
+        self.sources.clear();
+        self.sources.extend(placed.take(self.sources.capacity()).map(|source| LiveSource {
+            position: spatializer.pose_in_room(source).position,
+            standing: spatializer.standing(source),
+        }));
+        self.clusters.clear();
+        self.clusters.extend(spatializer.clusters().take(self.clusters.capacity()));
+    }
+
+    pub(in crate::plugin) fn hand_over(&mut self, copy: &mut Self) {
+        (copy.time_s, copy.is_running, copy.stats) = (self.time_s, self.is_running, self.stats);
+        copy.peaks = std::mem::take(&mut self.peaks);
+        if std::mem::take(&mut self.has_lists) {
+            copy.sources.clone_from(&self.sources);
+            copy.clusters.clone_from(&self.clusters);
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! The plugin's audio thread: follows the host's transport and parameters, and changes engines without a click.
+
+mod deliveries;
+mod live;
+mod routing;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use glam::Quat;
+
+pub use deliveries::Deliveries;
+pub use live::{Live, LiveSource};
+use routing::Routing;
+
+use super::project::TakeSource;
+use super::{Instance, Kind};
+use crate::Result;
+use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::engine::{Engine, OBJECT_COUNT, Offsets};
+use crate::limits::check_sample_rate;
+use crate::scene::{RoomAsset, Score, Stance};
+
+/// Long enough for a new room's first response to arrive.
+const ENGINE_FADE_S: f32 = 0.15;
+/// How long activation waits for a load in real time. Most are quicker, and the host then learns the latency at once.
+const ACTIVATION_WAIT: Duration = Duration::from_millis(500);
+
+/// The host's transport at the start of a block.
+#[derive(Clone, Copy)]
+pub struct HostClock {
+    pub frame: i64,
+    pub is_playing: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Note {
+    /// Within the block.
+    pub frame: usize,
+    pub key: u8,
+    pub velocity: f32,
+}
+
+pub struct Processor {
+    instance: Arc<Instance>,
+    rate_hz: u32,
+    routing: Routing,
+    /// `None` until the first load, while the input passes dry.
+    engine: Option<Box<Engine>>,
+    /// The one before, until it has faded out and there is room for it in the hatch.
+    outgoing: Option<Box<Engine>>,
+    /// How long `engine` has been playing, up to the length of the fade.
+    faded_frames: usize,
+    /// Since the reset.
+    frame: usize,
+    was_offline: bool,
+    was_playing: bool,
+    wet: [Tick; OBJECT_COUNT],
+    fading: [Tick; OBJECT_COUNT],
+}
+
+impl Processor {
+    pub fn new(kind: Kind) -> Self {
+        Self {
+            instance: Instance::new(kind),
+            rate_hz: 0,
+            routing: Routing::new(kind, 0, 0),
+            engine: None,
+            outgoing: None,
+            faded_frames: 0,
+            frame: 0,
+            was_offline: false,
+            was_playing: false,
+            wet: [SILENT_TICK; OBJECT_COUNT],
+            fading: [SILENT_TICK; OBJECT_COUNT],
+        }
+    }
+
+    pub fn instance(&self) -> &Arc<Instance> {
+        &self.instance
+    }
+
+    /// On the main thread.
+    pub fn activate(&mut self, rate_hz: u32, input_count: usize) -> Result<()> {
+        let started = check_sample_rate(rate_hz).and_then(|()| self.instance.start(Some(rate_hz)));
+        started.inspect_err(|error| self.instance.report(error.clone()))?;
+        self.routing = Routing::new(self.instance.kind, input_count, rate_hz);
+        (self.rate_hz, self.outgoing) = (rate_hz, None);
+        match self.instance.is_offline() {
+            true => self.instance.wait_for_scene(),
+            false => self.instance.wait_for_load(ACTIVATION_WAIT),
+        }
+        self.reset();
+        self.collect(true);
+        self.report_tail();
+        Ok(())
+    }
+
+    pub fn reset(&mut self) {
+        self.engine.iter_mut().for_each(|engine| engine.reset());
+        self.routing.reset();
+        (self.frame, self.faded_frames) = (0, self.fade_frames());
+    }
+
+    pub fn latency_frames(&self) -> usize {
+        self.playing().map_or(0, Engine::latency_frames)
+    }
+
+    /// An engine for another rate is kept only until its successor comes.
+    fn playing(&self) -> Option<&Engine> {
+        self.engine.as_deref().filter(|engine| engine.score().blueprint.rate_hz == self.rate_hz)
+    }
+
+    fn fade_frames(&self) -> usize {
+        (ENGINE_FADE_S * self.rate_hz as f32) as usize
+    }
+
+    /// In place. `notes` come in order.
+    pub fn process(
+        &mut self,
+        channels: &mut [&mut [f32]],
+        clock: Option<HostClock>,
+        notes: impl Iterator<Item = Note>,
+    ) {
+        let frame_count = channels.iter().map(|channel| channel.len()).min().unwrap_or(0);
+        let (is_offline, is_playing) = (self.instance.is_offline(), clock.is_some_and(|clock| clock.is_playing));
+        // Some hosts go straight from listening into a bounce, which must not depend on what came before.
+        let begins_bounce = is_offline && (!self.was_offline || (is_playing && !self.was_playing));
+        (self.was_offline, self.was_playing) = (is_offline, is_playing);
+        if begins_bounce && self.frame > 0 {
+            self.reset();
+        }
+        if is_offline && (self.frame == 0 || self.instance.is_loading()) {
+            self.instance.wait_for_scene();
+        }
+        self.collect(is_offline);
+
+        let clock = clock.filter(|clock| clock.is_playing || !is_offline);
+        let offsets = self.offsets(is_offline, is_playing);
+        for engine in self.engine.iter_mut().chain(&mut self.outgoing) {
+            engine.set_offline(is_offline);
+            engine.set_offsets(&offsets);
+            clock.inspect(|clock| engine.locate(clock.frame, clock.is_playing));
+        }
+        let (mut notes, mut done) = (notes.peekable(), 0);
+        while done < frame_count {
+            while let Some(note) = notes.next_if(|note| note.frame <= done) {
+                self.engine.iter_mut().for_each(|engine| engine.play_note(note.key, note.velocity));
+            }
+            let tick_end = done + TICK_FRAMES - self.frame % TICK_FRAMES;
+            let end = tick_end.min(frame_count).min(notes.peek().map_or(usize::MAX, |note| note.frame));
+            self.render(channels, done..end);
+            (self.frame, done) = (self.frame + end - done, end);
+        }
+        self.report_tail();
+        if let Some(Some(live)) = self.instance.live.try_open().as_deref_mut() {
+            let is_running = clock.is_none_or(|clock| clock.is_playing);
+            live.update(self.playing(), is_running, self.routing.peaks());
+        }
+        self.routing.clear_peaks();
+    }
+
+    /// Takes what the loading thread has left. Only a bounce `may_wait` for the hatch.
+    fn collect(&mut self, may_wait: bool) {
+        let hatch = &self.instance.deliveries;
+        let Some(mut deliveries) = (if may_wait { Some(hatch.open()) } else { hatch.try_open() }) else { return };
+        let (fade_frames, was_playing) = (self.fade_frames(), self.playing().is_some());
+        if self.faded_frames < fade_frames && deliveries.has_engine() {
+            return;
+        }
+        if self.faded_frames >= fade_frames {
+            deliveries.retire(&mut self.outgoing);
+        }
+        if let Some(engine) = deliveries.take_engine_if(self.outgoing.is_none()) {
+            self.outgoing = self.engine.replace(engine);
+            self.faded_frames = if self.frame == 0 { fade_frames } else { 0 };
+            if !was_playing || self.frame == 0 {
+                deliveries.retire(&mut self.outgoing);
+            }
+        }
+        if let Some(engine) = &mut self.engine {
+            deliveries.revise(engine);
+        }
+        if deliveries.has_spent() {
+            self.instance.wake_loader();
+        }
+    }
+
+    /// The parameters, the tracker and the choice of input. What a take wants of them is recorded.
+    fn offsets(&mut self, is_offline: bool, is_playing: bool) -> Offsets {
+        let mut offsets = self.instance.params.offsets();
+        let score = self.engine.as_ref().map(|engine| engine.score());
+        self.routing.follow(&self.instance.params, score.map_or(0, |score| score.host_input_count), &mut offsets);
+        let Some(engine) = self.playing().filter(|_| !is_offline) else { return offsets };
+
+        let (time_s, mut tracked) = (engine.scene_time_s(), self.instance.head.offset());
+        // The tracker's forward is wherever the listener would face without it.
+        let yaw_deg = engine.score().listener.at(time_s).angles_deg.x + offsets.listener_deg.x;
+        tracked.position = Quat::from_rotation_z(yaw_deg.to_radians()) * tracked.position;
+        if let Some(Some(take)) = self.instance.take.try_open().as_deref_mut().filter(|_| is_playing) {
+            let automated = Stance { position: offsets.listener_m, angles_deg: offsets.listener_deg };
+            take.record(time_s, if take.source == TakeSource::Tracker { tracked } else { automated });
+        }
+        offsets.listener_m += tracked.position;
+        offsets.listener_deg += tracked.angles_deg;
+        offsets
+    }
+
+    /// Up to a tick.
+    fn render(&mut self, channels: &mut [&mut [f32]], block: Range<usize>) {
+        let (length, latency_frames, fade_frames) = (block.len(), self.latency_frames(), self.fade_frames());
+        self.routing.take_input(channels, block.clone(), latency_frames);
+        let (routing, rate_hz) = (&self.routing, self.rate_hz);
+        let play = |engine: &mut Option<Box<Engine>>, output: &mut [Tick; OBJECT_COUNT]| match engine
+            .as_mut()
+            .filter(|engine| engine.score().blueprint.rate_hz == rate_hz)
+        {
+            Some(engine) => routing.play(engine, length, output),
+            None => routing.pass_dry(output),
+        };
+        play(&mut self.engine, &mut self.wet);
+        if self.faded_frames < fade_frames {
+            play(&mut self.outgoing, &mut self.fading);
+            for (new, old) in self.wet.iter_mut().zip(&self.fading).take(channels.len()) {
+                for (frame, (new, old)) in (self.faded_frames..).zip(new[..length].iter_mut().zip(old)) {
+                    *new = old + (*new - old) * (frame as f32 / fade_frames as f32).min(1.0);
+                }
+            }
+            self.faded_frames += length;
+        }
+        self.routing.give_output(&self.wet, channels, block);
+    }
+
+    fn report_tail(&self) {
+        let tail_frames = self.playing().map_or(0, |engine| {
+            let score = engine.score();
+            let now = (engine.scene_time_s() * f64::from(self.rate_hz)).round() as i64;
+            let unplayed_frames = (score.last_sound_frame - now.max(0)).max(0) as usize;
+            let ringing_frames =
+                if engine.rebuild_count() > 0 { engine.tail_frames() } else { self.likely_tail_frames(engine) };
+            if score.has_loops { usize::MAX } else { unplayed_frames + ringing_frames }
+        });
+        self.instance.tail_frames.store(tail_frames.try_into().unwrap_or(u32::MAX), Relaxed);
+    }
+
+    /// Hosts ask before there is a response to measure.
+    fn likely_tail_frames(&self, engine: &Engine) -> usize {
+        /// A response goes on until it is some 90 dB down.
+        const DECAY_TIMES: f32 = 1.5;
+        let score: &Score = engine.score();
+        let length_s = match &score.blueprint.room {
+            Some(RoomAsset::Traced(room)) => DECAY_TIMES * room.bundle().report.decay_s.into_iter().fold(0.0, f32::max),
+            Some(RoomAsset::Measured(response)) => response.duration_s(),
+            None => 0.0,
+        };
+        let controls = self.instance.params.offsets().apply_to(&score.controls);
+        let stretched_s = length_s * controls.decay_scale * controls.size_scale + controls.predelay_ms / 1_000.0;
+        engine.tail_frames() + if length_s > 0.0 { (stretched_s * self.rate_hz as f32) as usize } else { 0 }
+    }
+}
+
+impl Drop for Processor {
+    fn drop(&mut self) {
+        self.instance.close();
+        let unplayed = std::mem::take(&mut *self.instance.deliveries.open());
+        drop(unplayed);
+    }
+}

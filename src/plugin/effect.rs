@@ -1,0 +1,150 @@
+//! Both plugins as the framework sees them.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+
+use nice_plug::prelude::*;
+
+use super::preset::PROJECT_FIELD;
+use super::{HostClock, Instance, Kind, Note, Parameters, Processor};
+
+pub type Insert = Effect<false>;
+pub type Bus = Effect<true>;
+
+thread_local! {
+    /// The framework keeps the plugin that it makes to itself. This is how our VST3 class finds it.
+    pub static NEWEST_INSTANCE: Cell<Weak<Instance>> = const { Cell::new(Weak::new()) };
+}
+
+pub struct Effect<const IS_BUS: bool> {
+    processor: Processor,
+}
+
+impl<const IS_BUS: bool> Effect<IS_BUS> {
+    const KIND: Kind = if IS_BUS { Kind::Bus } else { Kind::Insert };
+}
+
+impl<const IS_BUS: bool> Default for Effect<IS_BUS> {
+    fn default() -> Self {
+        Self { processor: Processor::new(Self::KIND) }
+    }
+}
+
+/// There are never fewer outputs than inputs, since the framework would drop the inputs beyond them.
+const fn layout(name: &'static str, input_count: usize, kind: Kind) -> AudioIOLayout {
+    AudioIOLayout {
+        main_input_channels: NonZeroU32::new(input_count as u32),
+        main_output_channels: NonZeroU32::new(kind.channel_count() as u32),
+        names: PortNames { layout: Some(name), ..PortNames::const_default() },
+        ..AudioIOLayout::const_default()
+    }
+}
+
+const INSERT_LAYOUTS: &[AudioIOLayout] =
+    &[layout("Stereo", 2, Kind::Insert), layout("Mono to stereo", 1, Kind::Insert)];
+const BUS_LAYOUTS: &[AudioIOLayout] = &[layout("16 channels", Kind::Bus.channel_count(), Kind::Bus)];
+
+impl<const IS_BUS: bool> Plugin for Effect<IS_BUS> {
+    const NAME: &'static str = Self::KIND.name();
+    const VENDOR: &'static str = "Roomwalk";
+    const URL: &'static str = env!("CARGO_PKG_HOMEPAGE");
+    const EMAIL: &'static str = "";
+    const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+    const AUDIO_IO_LAYOUTS: &'static [AudioIOLayout] = if IS_BUS { BUS_LAYOUTS } else { INSERT_LAYOUTS };
+    const MIDI_INPUT: MidiConfig = MidiConfig::Basic;
+    const SAMPLE_ACCURATE_AUTOMATION: bool = true;
+
+    type Editor = ();
+    type SysExMessage = ();
+    /// The framework's worker can abort the host when an instance goes with a task queued, so the threads are ours.
+    type BackgroundTask = ();
+
+    fn params(&self) -> Arc<dyn Params> {
+        let instance = self.processor.instance();
+        NEWEST_INSTANCE.set(Arc::downgrade(instance));
+        Arc::<Instance>::clone(instance)
+    }
+
+    fn filter_state(state: &mut PluginState) {
+        Parameters::new(Self::KIND).complete(&mut state.params);
+    }
+
+    fn activate(
+        &mut self,
+        layout: &AudioIOLayout,
+        config: &BufferConfig,
+        host: &mut impl ActivateContext<Self>,
+    ) -> bool {
+        let input_count = layout.main_input_channels.map_or(0, NonZeroU32::get) as usize;
+        self.processor.instance().set_offline(config.process_mode == ProcessMode::Offline);
+        let is_active = self.processor.activate(config.sample_rate.round() as u32, input_count).is_ok();
+        host.set_latency_samples(self.processor.latency_frames() as u32);
+        is_active
+    }
+
+    fn reset(&mut self) {
+        self.processor.reset();
+    }
+
+    fn process(
+        &mut self,
+        buffer: &mut Buffer,
+        _: &mut AuxiliaryBuffers,
+        host: &mut impl ProcessContext<Self>,
+    ) -> ProcessStatus {
+        let clock =
+            host.transport().pos_samples().map(|frame| HostClock { frame, is_playing: host.transport().playing });
+        let notes = std::iter::from_fn(|| host.next_event()).filter_map(|event| match event {
+            NoteEvent::NoteOn { timing, key, velocity, .. } => {
+                Some(Note { frame: timing as usize, key: key.number()?, velocity })
+            }
+            _ => None,
+        });
+        self.processor.process(buffer.as_slice(), clock, notes);
+        // The framework tells the host only of a change.
+        host.set_latency_samples(self.processor.latency_frames() as u32);
+        self.processor.instance().tail_frames().map_or(ProcessStatus::KeepAlive, ProcessStatus::Tail)
+    }
+}
+
+impl<const IS_BUS: bool> ClapPlugin for Effect<IS_BUS> {
+    const CLAP_ID: &'static str = Self::KIND.clap_id();
+    const CLAP_DESCRIPTION: Option<&'static str> = Some(match IS_BUS {
+        true => "Renders sixteen objects or a bed to headphones or to third-order ambisonics",
+        false => "Puts a track in a 3D room that a listener on headphones can walk through",
+    });
+    const CLAP_MANUAL_URL: Option<&'static str> = None;
+    const CLAP_SUPPORT_URL: Option<&'static str> = None;
+    const CLAP_FEATURES: &'static [ClapFeature] = match IS_BUS {
+        true => &[ClapFeature::AudioEffect, ClapFeature::Reverb, ClapFeature::Surround, ClapFeature::Ambisonic],
+        false => &[ClapFeature::AudioEffect, ClapFeature::Reverb, ClapFeature::Stereo, ClapFeature::Mono],
+    };
+
+    fn remote_controls(&self, context: &mut impl RemoteControlsContext) {
+        self.processor.instance().params.add_remote_pages(context);
+    }
+}
+
+impl<const IS_BUS: bool> Vst3Plugin for Effect<IS_BUS> {
+    const VST3_CLASS_ID: [u8; 16] = Self::KIND.vst3_id();
+    const VST3_SUBCATEGORIES: &'static [Vst3SubCategory] =
+        &[Vst3SubCategory::Fx, Vst3SubCategory::Spatial, Vst3SubCategory::Reverb];
+}
+
+// SAFETY: the parameters are fields of the instance, and stay where they are for as long as its `Arc` lives.
+unsafe impl Params for Instance {
+    fn param_map(&self) -> Vec<(String, ParamPtr, String)> {
+        self.params.map()
+    }
+
+    fn serialize_fields(&self) -> BTreeMap<String, String> {
+        BTreeMap::from([(PROJECT_FIELD.to_owned(), self.save())])
+    }
+
+    fn deserialize_fields(&self, fields: &BTreeMap<String, String>) {
+        if let Some(saved) = fields.get(PROJECT_FIELD) {
+            self.load(saved);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Instances in one process that share a scene's room, room controls, HRTF, listener and tracker.
+//!
+//! Each keeps a whole project. When a member has loaded a change to the shared part, it copies that to the others, so
+//! a change that fails never spreads. The registry is locked before a desk, and no two desks are locked at once.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::time::Duration;
+
+use super::{Instance, Loaded};
+use crate::engine::Offsets;
+use crate::plugin::{Link, Project};
+use crate::sharing::lock;
+
+pub(super) struct Registry(MutexGuard<'static, Vec<Weak<Instance>>>);
+
+pub(super) fn registry() -> Registry {
+    static INSTANCES: Mutex<Vec<Weak<Instance>>> = Mutex::new(Vec::new());
+    Registry(lock(&INSTANCES))
+}
+
+pub(super) fn register(instance: &Arc<Instance>) {
+    registry().0.push(Arc::downgrade(instance));
+}
+
+pub(super) fn unregister(instance: &Instance) {
+    registry().0.retain(|known| !std::ptr::eq(known.as_ptr(), instance));
+}
+
+/// A shared scene that could be joined.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OpenScene {
+    pub id: u64,
+    pub name: String,
+    pub track_names: Vec<String>,
+}
+
+/// Another member of an instance's scene.
+pub struct Peer {
+    pub track_name: String,
+    pub loaded: Option<Arc<Loaded>>,
+    pub offsets: Offsets,
+}
+
+struct Member {
+    instance: Arc<Instance>,
+    project: Arc<Project>,
+    link: Link,
+}
+
+impl Registry {
+    /// All linked instances but one.
+    fn others(&self, own: &Instance) -> impl Iterator<Item = Member> {
+        let others = self.0.iter().filter(move |other| !std::ptr::eq(other.as_ptr(), own));
+        others.filter_map(Weak::upgrade).filter_map(|instance| {
+            let project = Arc::clone(&instance.desk().status.project);
+            Some(Member { link: project.link.clone()?, project, instance })
+        })
+    }
+
+    fn members(&self, id: u64, own: &Instance) -> Vec<Member> {
+        self.others(own).filter(|member| member.link.id == id).collect()
+    }
+
+    fn peers_of(&self, own: &Instance) -> Vec<Member> {
+        let id = own.desk().status.project.link.as_ref().map(|link| link.id);
+        id.map(|id| self.members(id, own)).unwrap_or_default()
+    }
+
+    /// Gives an instance's shared part to the members that have an older one.
+    pub fn publish(&self, own: &Instance) {
+        let project = Arc::clone(&own.desk().status.project);
+        let Some(link) = &project.link else { return };
+        for member in self.members(link.id, own) {
+            let is_tie = member.link.revision == link.revision && !member.project.agrees_with(&project);
+            if member.link.revision < link.revision || is_tie {
+                member.instance.adopt(&project);
+            }
+        }
+    }
+
+    /// Finds its scene for an instance whose state has just been loaded.
+    ///
+    /// A second copy of a project has the same IDs. It shows in that its members are there already, or are unknown to
+    /// those that are. All of that copy then move on to the same other ID, and so find each other.
+    pub fn rejoin(&self, own: &Instance) {
+        let project = Arc::clone(&own.desk().status.project);
+        let Some(mut link) = project.link.clone() else { return };
+        let members = loop {
+            let members = self.members(link.id, own);
+            let is_expected = members.iter().any(|member| member.link.roster.contains(&link.member));
+            if members.is_empty() || (is_expected && members.iter().all(|member| member.link.member != link.member)) {
+                break members;
+            }
+            link.id = fastrand::Rng::with_seed(link.id).u64(..);
+        };
+        own.set_link(Some(link.clone()));
+        match members.iter().max_by_key(|member| member.link.revision) {
+            Some(newest) if newest.link.revision > link.revision => own.adopt(&newest.project),
+            _ => self.publish(own),
+        }
+        self.share_roster(own, link, &members);
+    }
+
+    fn share_roster(&self, own: &Instance, link: Link, members: &[Member]) {
+        let roster: BTreeSet<u64> =
+            members.iter().flat_map(|member| &member.link.roster).chain(&link.roster).copied().collect();
+        for instance in members.iter().map(|member| &*member.instance).chain([own]) {
+            if let Some(link) = &mut Arc::make_mut(&mut instance.desk().status.project).link {
+                link.roster.clone_from(&roster);
+            }
+        }
+    }
+}
+
+fn new_id() -> u64 {
+    // Seeded by the system, unlike the generator that `fastrand` starts a thread with.
+    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
+}
+
+impl Instance {
+    fn set_link(&self, link: Option<Link>) {
+        Arc::make_mut(&mut self.desk().status.project).link = link;
+    }
+
+    fn adopt(&self, other: &Project) {
+        let mut desk = self.desk();
+        let seat = desk.status.seat(self.kind);
+        Arc::make_mut(&mut desk.status.project).adopt(other, seat);
+        self.request_load(&mut desk);
+    }
+
+    /// Makes its scene one that others can join.
+    pub fn share_scene(&self, name: &str) {
+        let (_registry, member) = (registry(), new_id());
+        self.set_link(Some(Link { id: new_id(), name: name.to_owned(), revision: 0, member, roster: [member].into() }));
+    }
+
+    /// Takes over the room, room controls, HRTF, listener and tracker of an open scene.
+    pub fn join_scene(&self, id: u64) {
+        let registry = registry();
+        let members = registry.members(id, self);
+        let Some(newest) = members.iter().max_by_key(|member| member.link.revision) else { return };
+        let member = new_id();
+        let link = Link { member, roster: [member].into(), ..newest.link.clone() };
+        self.set_link(Some(link.clone()));
+        self.adopt(&newest.project);
+        registry.share_roster(self, link, &members);
+    }
+
+    /// It goes on sounding the same, by itself.
+    pub fn leave_scene(&self) {
+        let _registry = registry();
+        self.set_link(None);
+    }
+
+    /// Those that other instances are in.
+    pub fn open_scenes(&self) -> Vec<OpenScene> {
+        let mut scenes: Vec<OpenScene> = Vec::new();
+        for Member { instance, link: Link { id, name, .. }, .. } in registry().others(self) {
+            let index = scenes.iter().position(|scene| scene.id == id).unwrap_or_else(|| {
+                scenes.push(OpenScene { id, name, track_names: Vec::new() });
+                scenes.len() - 1
+            });
+            scenes[index].track_names.push(instance.desk().status.track_name.clone());
+        }
+        scenes
+    }
+
+    pub fn peers(&self) -> Vec<Peer> {
+        let peer = |Member { instance, .. }| {
+            let status = &instance.desk().status;
+            let (track_name, loaded) = (status.track_name.clone(), status.loaded.clone());
+            Peer { track_name, loaded, offsets: instance.params.offsets() }
+        };
+        registry().peers_of(self).into_iter().map(peer).collect()
+    }
+
+    /// For a bounce: waits for changes that other members are still loading, and then for its own.
+    pub(in crate::plugin) fn wait_for_scene(&self) {
+        let peers = registry().peers_of(self);
+        peers.iter().for_each(|peer| peer.instance.wait_for_load(Duration::MAX));
+        self.wait_for_load(Duration::MAX);
+    }
+}

@@ -1,0 +1,290 @@
+//! What the host's main thread, the editor, the loading thread and the audio thread share of one plugin.
+//!
+//! An edit changes the project on the [`Desk`] and wakes the loading thread, which reads files, has rooms baked, and
+//! leaves a new engine or a revised score in a [`Hatch`]. The audio thread uses only hatches and atomics, unless it is
+//! offline: then it waits for the load.
+
+mod baking;
+mod links;
+mod loading;
+mod steward;
+
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::Duration;
+
+pub use baking::Bake;
+pub use links::{OpenScene, Peer};
+pub use loading::Loaded;
+use steward::Steward;
+
+use super::audio::{Deliveries, Live};
+use super::hatch::Hatch;
+use super::project::{Seat, Take};
+use super::{Kind, Parameters, Project};
+use crate::sharing::lock;
+use crate::tracking::{TrackedHead, Tracker};
+use crate::{Error, Result};
+
+/// Everything about an instance that an editor shows. It is cheap to copy.
+#[derive(Clone, Default)]
+pub struct Status {
+    pub project: Arc<Project>,
+    /// What is playing. It lags behind the project while that loads.
+    pub loaded: Option<Arc<Loaded>>,
+    /// The bake that the project is waiting for.
+    pub bake: Option<Arc<Bake>>,
+    pub is_loading: bool,
+    /// Why the last change, or the saved project, could not be loaded.
+    pub failure: Option<Error>,
+    /// A saved state that could not be read. It is saved back as it came, and until it is discarded nothing is edited.
+    pub unreadable: Option<Arc<str>>,
+    /// `None` while tracking is off.
+    pub tracker: Option<Result<Arc<Tracker>>>,
+    pub track_name: String,
+    /// Counts the states that the host has loaded.
+    pub load_count: u64,
+}
+
+#[derive(Default)]
+struct Desk {
+    status: Status,
+    /// Counts the changes that need a load.
+    generation: u64,
+    /// `None` until the host activates the plugin.
+    rate_hz: Option<u32>,
+    /// The last project that loaded whole, to go back to. A state from the host has none, and is never given up.
+    fallback: Option<Arc<Project>>,
+    is_closed: bool,
+}
+
+pub struct Instance {
+    pub kind: Kind,
+    pub params: Parameters,
+    pub head: Arc<TrackedHead>,
+    pub(super) deliveries: Hatch<Deliveries>,
+    pub(super) take: Hatch<Option<Take>>,
+    /// `None` while no editor is open.
+    pub(super) live: Hatch<Option<Live>>,
+    pub(super) tail_frames: AtomicU32,
+    is_offline: AtomicBool,
+    /// The status's own, for the audio thread.
+    is_loading: AtomicBool,
+    desk: Mutex<Desk>,
+    has_loaded: Condvar,
+    steward: Steward,
+}
+
+impl Instance {
+    /// Loads nothing and starts no thread until it is activated or shown.
+    pub fn new(kind: Kind) -> Arc<Self> {
+        let status = Status { project: Arc::new(Project::first(kind)), is_loading: true, ..Status::default() };
+        let instance = Arc::new(Self {
+            kind,
+            params: Parameters::new(kind),
+            head: Arc::default(),
+            deliveries: Hatch::default(),
+            take: Hatch::default(),
+            live: Hatch::default(),
+            tail_frames: AtomicU32::new(0),
+            is_offline: AtomicBool::new(false),
+            is_loading: AtomicBool::new(true),
+            desk: Mutex::new(Desk { status, generation: 1, ..Desk::default() }),
+            has_loaded: Condvar::new(),
+            steward: Steward::default(),
+        });
+        links::register(&instance);
+        instance
+    }
+
+    /// Ends its threads and its links. The last call that the plugin makes.
+    pub(super) fn close(&self) {
+        links::unregister(self);
+        self.desk().is_closed = true;
+        self.steward.join();
+        let mut desk = self.desk();
+        let status = std::mem::take(&mut desk.status);
+        self.set_loading(&mut desk, false);
+        drop(desk);
+        drop(status);
+    }
+
+    fn desk(&self) -> MutexGuard<'_, Desk> {
+        lock(&self.desk)
+    }
+
+    pub fn status(&self) -> Status {
+        self.desk().status.clone()
+    }
+
+    pub(super) fn save(&self) -> String {
+        let Status { project, unreadable, .. } = self.status();
+        // Every project on the desk has passed `check`, and its data `check_size`.
+        unreadable.map_or_else(|| project.encode().unwrap_or_default(), |text| text.to_string())
+    }
+
+    pub(super) fn load(&self, saved: &str) {
+        let decoded = Project::decode(saved);
+        let registry = links::registry();
+        let mut desk = self.desk();
+        desk.status.load_count += 1;
+        match decoded {
+            Ok(project) => {
+                (desk.status.project, desk.status.failure, desk.status.unreadable) = (Arc::new(project), None, None);
+            }
+            Err(error) => {
+                Arc::make_mut(&mut desk.status.project).link = None;
+                desk.status.failure = Some(Error::new(format_args!("the saved settings cannot be opened: {error}")));
+                desk.status.unreadable = Some(saved.into());
+            }
+        }
+        desk.fallback = None;
+        self.request_load(&mut desk);
+        drop(desk);
+        registry.rejoin(self);
+    }
+
+    /// Gives up a state that could not be read, or just forgets a failure.
+    pub fn dismiss_failure(&self) {
+        let status = &mut self.desk().status;
+        (status.failure, status.unreadable) = (None, None);
+    }
+
+    pub fn report(&self, error: Error) {
+        self.desk().status.failure = Some(error);
+    }
+
+    /// Changes the project. A change that turns out to be wrong, now or when it loads, is reported and undone.
+    pub fn edit(&self, edit: impl FnOnce(&mut Project) -> Result<()>) {
+        let mut desk = self.desk();
+        if desk.status.unreadable.is_some() {
+            return;
+        }
+        let mut project = Project::clone(&desk.status.project);
+        match edit(&mut project).and_then(|()| project.check()) {
+            Ok(()) if project == *desk.status.project => {}
+            Ok(()) => self.replace_project(&mut desk, project),
+            Err(error) => desk.status.failure = Some(error),
+        }
+    }
+
+    /// Goes back to the last project that loaded whole, which ends a bake unless others wait for it too.
+    pub fn cancel_load(&self) {
+        self.fall_back(&mut self.desk());
+    }
+
+    fn fall_back(&self, desk: &mut Desk) -> bool {
+        let Some(fallback) = desk.fallback.as_ref().filter(|fallback| **fallback != desk.status.project) else {
+            return false;
+        };
+        let project = Project { link: desk.status.project.link.clone(), ..Project::clone(fallback) };
+        desk.fallback = None;
+        self.replace_project(desk, project);
+        true
+    }
+
+    fn replace_project(&self, desk: &mut Desk, mut project: Project) {
+        let is_news = !project.agrees_with(&desk.status.project);
+        if let Some(link) = project.link.as_mut().filter(|_| is_news) {
+            link.revision = link.revision.saturating_add(1);
+        }
+        desk.status.project = Arc::new(project);
+        self.request_load(desk);
+    }
+
+    /// Loads the project again, to find files that were missing or a port that was busy.
+    pub fn retry(&self) {
+        self.request_load(&mut self.desk());
+    }
+
+    fn request_load(&self, desk: &mut Desk) {
+        desk.generation += 1;
+        self.set_loading(desk, true);
+        self.steward.wake();
+    }
+
+    fn set_loading(&self, desk: &mut Desk, is_loading: bool) {
+        desk.status.is_loading = is_loading;
+        self.is_loading.store(is_loading, Release);
+        self.has_loaded.notify_all();
+    }
+
+    pub fn set_track_name(&self, name: &str) {
+        name.clone_into(&mut self.desk().status.track_name);
+    }
+
+    /// Starts loading, if that has not begun. Engines are built once there is a rate.
+    pub fn start(self: &Arc<Self>, rate_hz: Option<u32>) -> Result<()> {
+        let mut desk = self.desk();
+        if rate_hz.is_some() && desk.rate_hz != rate_hz {
+            desk.rate_hz = rate_hz;
+            self.request_load(&mut desk);
+        }
+        drop(desk);
+        self.steward.start(self)
+    }
+
+    pub(super) fn is_loading(&self) -> bool {
+        self.is_loading.load(Acquire)
+    }
+
+    pub fn wait_for_load(&self, limit: Duration) {
+        // A linked instance that has not been started will not load, and has no news either.
+        if self.steward.has_started() {
+            drop(self.has_loaded.wait_timeout_while(self.desk(), limit, |desk| desk.status.is_loading));
+        }
+    }
+
+    pub(super) fn set_offline(&self, is_offline: bool) {
+        self.is_offline.store(is_offline, Relaxed);
+    }
+
+    pub(super) fn is_offline(&self) -> bool {
+        self.is_offline.load(Relaxed)
+    }
+
+    /// For the audio thread, when it has left something in the hatch to be freed.
+    pub(super) fn wake_loader(&self) {
+        self.steward.wake();
+    }
+
+    /// `None` if the scene plays loops, which never end.
+    pub(super) fn tail_frames(&self) -> Option<u32> {
+        Some(self.tail_frames.load(Relaxed)).filter(|&frames| frames != u32::MAX)
+    }
+
+    /// Starts or stops the audio thread's reports.
+    pub fn set_watched(&self, is_watched: bool) {
+        let mut live = is_watched.then(Live::with_room_for_all);
+        std::mem::swap(&mut *self.live.open(), &mut live);
+    }
+
+    /// Copies the audio thread's last report, and clears its peaks.
+    pub fn read_live(&self, copy: &mut Live) {
+        if let Some(live) = &mut *self.live.open() {
+            live.hand_over(copy);
+        }
+    }
+
+    /// Begins a take, or with `None` only ends one. Returns the take that was running.
+    pub fn swap_take(&self, take: Option<Take>) -> Option<Take> {
+        std::mem::replace(&mut *self.take.open(), take)
+    }
+
+    pub fn is_taking(&self) -> bool {
+        self.take.open().is_some()
+    }
+}
+
+impl Status {
+    /// Where this instance's sources are arranged in the room that is playing.
+    pub fn seat(&self, kind: Kind) -> Option<Seat> {
+        self.loaded.as_ref().map(|loaded| Seat::of(kind, loaded.assets.room.as_ref()))
+    }
+
+    pub fn missing_files(&self) -> Vec<PathBuf> {
+        self.loaded.iter().flat_map(|loaded| loaded.missing.keys().cloned()).collect()
+    }
+}

@@ -1,0 +1,94 @@
+//! The two plugins, as CLAP and VST3.
+//!
+//! A [`Project`] is what one of them saves. Its [`Instance`] is what the host's main thread, the editor and a loading
+//! thread share, and `audio` plays the engines that the loading thread builds. Only `effect`, `params` and `vst3` are
+//! built on the plugin framework.
+
+mod audio;
+mod effect;
+mod hatch;
+mod instance;
+mod params;
+mod preset;
+mod project;
+mod vst3;
+
+pub use audio::{HostClock, Live, Note, Processor};
+pub use instance::{Instance, Loaded, Peer, Status};
+pub use params::{InputMode, Parameters};
+pub use preset::{clap_state, vst3_preset};
+pub use project::{BusLayout, Link, Project, Take, TakeSource};
+
+use crate::engine::OBJECT_COUNT;
+use crate::scene::{OutputFormat, Scene};
+
+nice_plug::nice_export_clap!(effect::Insert, effect::Bus);
+
+/// Which of the two plugins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Mono or stereo in, stereo out.
+    Insert,
+    /// Sixteen channels in and out.
+    Bus,
+}
+
+impl Kind {
+    /// The smaller one that can play the scene.
+    pub fn needed_by(scene: &Scene) -> Self {
+        if Self::Insert.misfits(scene).is_empty() { Self::Insert } else { Self::Bus }
+    }
+
+    /// As hosts show it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Insert => "Roomwalk",
+            Self::Bus => "Roomwalk Bus",
+        }
+    }
+
+    /// Saved projects find the plugin by this, so it never changes.
+    pub const fn clap_id(self) -> &'static str {
+        match self {
+            Self::Insert => "org.roomwalk.roomwalk",
+            Self::Bus => "org.roomwalk.bus",
+        }
+    }
+
+    /// Likewise.
+    const fn vst3_id(self) -> [u8; 16] {
+        match self {
+            Self::Insert => *b"Roomwalk.Insert1",
+            Self::Bus => *b"Roomwalk.Bus16x1",
+        }
+    }
+
+    /// Its outputs, and the most inputs that it takes.
+    pub const fn channel_count(self) -> usize {
+        match self {
+            Self::Insert => 2,
+            Self::Bus => OBJECT_COUNT,
+        }
+    }
+
+    /// A warning for each thing in the scene that needs more channels than it has.
+    pub fn misfits(self, scene: &Scene) -> Vec<String> {
+        let (name, channel_count) = (self.name(), self.channel_count());
+        let fed = scene.sources.iter().filter(|source| source.input.is_some());
+        let mut warnings = Vec::new();
+        if let Some(highest) = fed.map(|source| source.channels().end).max().filter(|&end| end > channel_count) {
+            warnings
+                .push(format!("the scene uses input {highest}, and {name} has {channel_count}; the rest are silent"));
+        }
+        if self.format_for(scene) != scene.output.format {
+            warnings
+                .push(format!("{name} has {channel_count} outputs, so it plays binaural; Roomwalk Bus plays AmbiX"));
+        }
+        warnings
+    }
+
+    fn format_for(self, scene: &Scene) -> OutputFormat {
+        let format = scene.output.format;
+        if format.channel_count() <= self.channel_count() { format } else { OutputFormat::Binaural }
+    }
+}

@@ -1,0 +1,272 @@
+//! The host's parameters: offsets and multipliers on top of the scene. The engine smooths them on its own grid.
+
+mod units;
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use nice_plug::plugin::ParamValue;
+use nice_plug::prelude::{
+    BoolParam, Enum, EnumParam, FloatParam, IntParam, IntRange, Param, ParamPtr, ParamSetter, RemoteControlsContext,
+    RemoteControlsPage, RemoteControlsSection,
+};
+
+use super::Kind;
+use crate::dsp::level::db_to_gain;
+use crate::engine::{OBJECT_COUNT, ObjectOffset, Offsets};
+use crate::room::RoomControls;
+
+const AXES: [&str; 3] = ["X", "Y", "Z"];
+const REVISION_COUNT: i32 = 1_000;
+const INPUT_ID: &str = "input";
+const BYPASS_ID: &str = "bypass";
+
+/// What the insert makes of its two inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Enum)]
+pub enum InputMode {
+    #[name = "As in the scene"]
+    Scene,
+    /// Their mean, as one source.
+    Mono,
+    Left,
+    Right,
+}
+
+pub struct SourceParameters {
+    pub position_m: [FloatParam; 3],
+    pub width: FloatParam,
+    pub input: EnumParam<InputMode>,
+}
+
+pub struct ObjectParameters {
+    pub position_m: [FloatParam; 3],
+    pub gain: FloatParam,
+}
+
+pub struct Parameters {
+    pub listener_m: [FloatParam; 3],
+    /// Yaw, pitch and roll.
+    pub listener_deg: [FloatParam; 3],
+    /// The insert has these, and the Bus has objects in their place.
+    pub source: Option<SourceParameters>,
+    pub objects: Vec<ObjectParameters>,
+    pub direct: FloatParam,
+    pub early: FloatParam,
+    pub late: FloatParam,
+    pub decay: FloatParam,
+    pub size: FloatParam,
+    pub damping: FloatParam,
+    pub predelay: FloatParam,
+    pub low_cut: FloatParam,
+    pub high_cut: FloatParam,
+    pub output: FloatParam,
+    pub mix: FloatParam,
+    pub bypass: BoolParam,
+    /// Hidden, and without effect: moving it is the only way to tell a host that the state has changed.
+    revision: IntParam,
+}
+
+/// A continuous parameter with the ID that projects know it by, which never changes.
+struct Entry<'a> {
+    id: String,
+    param: &'a FloatParam,
+}
+
+fn entries<'a, const N: usize>(prefix: &str, ids: [&str; N], params: [&'a FloatParam; N]) -> Vec<Entry<'a>> {
+    ids.into_iter().zip(params).map(|(id, param)| Entry { id: format!("{prefix}{id}"), param }).collect()
+}
+
+fn position_m(owner: &str) -> [FloatParam; 3] {
+    AXES.map(|axis| units::offset_m(&format!("{owner} {axis}")))
+}
+
+fn vector(params: &[FloatParam; 3]) -> Vec3 {
+    params.each_ref().map(FloatParam::value).into()
+}
+
+impl Parameters {
+    pub(super) fn new(kind: Kind) -> Self {
+        let source = || SourceParameters {
+            position_m: position_m("Source"),
+            width: units::width("Width"),
+            input: EnumParam::new("Input", InputMode::Scene),
+        };
+        let object = |number| ObjectParameters {
+            position_m: position_m(&format!("Object {number}")),
+            gain: units::level_db(&format!("Object {number} Gain")),
+        };
+        Self {
+            listener_m: position_m("Listener"),
+            listener_deg: ["Listener Yaw", "Listener Pitch", "Listener Roll"].map(units::angle_deg),
+            source: (kind == Kind::Insert).then(source),
+            objects: (1..=OBJECT_COUNT).filter(|_| kind == Kind::Bus).map(object).collect(),
+            direct: units::level_db("Direct"),
+            early: units::level_db("Early"),
+            late: units::level_db("Late"),
+            decay: units::doublings("Decay", 3.0),
+            size: units::doublings("Size", 2.0),
+            damping: units::damping("Damping"),
+            predelay: units::predelay_ms("Pre-delay"),
+            low_cut: units::low_cut_hz("Low Cut"),
+            high_cut: units::high_cut_hz("High Cut"),
+            output: units::level_db("Output"),
+            mix: units::percent("Mix"),
+            bypass: BoolParam::new("Bypass", false).make_bypass(),
+            revision: IntParam::new("Revision", 0, IntRange::Linear { min: 0, max: REVISION_COUNT - 1 }).hide(),
+        }
+    }
+
+    /// What they add to the scene now.
+    pub fn offsets(&self) -> Offsets {
+        let mut offsets = Offsets {
+            listener_m: vector(&self.listener_m),
+            listener_deg: vector(&self.listener_deg),
+            controls: RoomControls {
+                direct_db: self.direct.value(),
+                early_db: self.early.value(),
+                late_db: self.late.value(),
+                decay_scale: self.decay.value().exp2(),
+                damping: self.damping.value(),
+                size_scale: self.size.value().exp2(),
+                predelay_ms: self.predelay.value(),
+                low_cut_hz: self.low_cut.value(),
+                high_cut_hz: self.high_cut.value(),
+            },
+            output_gain: db_to_gain(self.output.value()),
+            ..Offsets::default()
+        };
+        if let Some(source) = &self.source {
+            (offsets.source_m, offsets.width) = (vector(&source.position_m), source.width.value());
+        }
+        for (offset, object) in offsets.objects.iter_mut().zip(&self.objects) {
+            *offset = ObjectOffset { position_m: vector(&object.position_m), gain: db_to_gain(object.gain.value()) };
+        }
+        offsets
+    }
+
+    pub fn input_mode(&self) -> InputMode {
+        self.source.as_ref().map_or(InputMode::Scene, |source| source.input.value())
+    }
+
+    /// From 0 to 1, with `Bypass` counted in.
+    pub fn wet_share(&self) -> f32 {
+        if self.bypass.value() { 0.0 } else { self.mix.value() / 100.0 }
+    }
+
+    /// Makes the host count its project as unsaved.
+    pub fn mark_unsaved(&self, setter: &ParamSetter) {
+        setter.begin_set_parameter(&self.revision);
+        setter.set_parameter(&self.revision, (self.revision.value() + 1).rem_euclid(REVISION_COUNT));
+        setter.end_set_parameter(&self.revision);
+    }
+
+    /// The continuous parameters by group. A group fits the eight knobs of a remote page.
+    fn groups(&self) -> Vec<(String, Vec<Entry<'_>>)> {
+        let ([x, y, z], [yaw, pitch, roll]) = (&self.listener_m, &self.listener_deg);
+        let listener = entries("listener_", ["x", "y", "z", "yaw", "pitch", "roll"], [x, y, z, yaw, pitch, roll]);
+        let mut groups = vec![("Listener".to_owned(), listener)];
+        if let Some(SourceParameters { position_m: [x, y, z], width, .. }) = &self.source {
+            groups.push(("Source".to_owned(), entries("source_", ["x", "y", "z", "width"], [x, y, z, width])));
+        }
+        let Self { direct, early, late, decay, size, damping, predelay, low_cut, high_cut, output, mix, .. } = self;
+        let room_ids = ["decay", "size", "damping", "predelay", "low_cut", "high_cut"];
+        groups.push(("Room".to_owned(), entries("", room_ids, [decay, size, damping, predelay, low_cut, high_cut])));
+        let level_ids = ["direct", "early", "late", "output", "mix"];
+        groups.push(("Levels".to_owned(), entries("", level_ids, [direct, early, late, output, mix])));
+        for (ObjectParameters { position_m: [x, y, z], gain }, number) in self.objects.iter().zip(1..) {
+            let object = entries(&format!("object_{number}_"), ["x", "y", "z", "gain"], [x, y, z, gain]);
+            groups.push((format!("Object {number}"), object));
+        }
+        groups
+    }
+
+    /// ID, parameter and group, in the order in which hosts list them.
+    pub(super) fn map(&self) -> Vec<(String, ParamPtr, String)> {
+        let mut map = Vec::new();
+        for (group, entries) in self.groups() {
+            map.extend(entries.into_iter().map(|Entry { id, param }| (id, param.as_ptr(), group.clone())));
+        }
+        let input = self.source.as_ref().map(|source| (INPUT_ID, source.input.as_ptr()));
+        let switches =
+            input.into_iter().chain([(BYPASS_ID, self.bypass.as_ptr()), ("revision", self.revision.as_ptr())]);
+        map.extend(switches.map(|(id, param)| (id.to_owned(), param, String::new())));
+        map
+    }
+
+    pub(super) fn add_remote_pages(&self, context: &mut impl RemoteControlsContext) {
+        for (group, entries) in self.groups() {
+            context.add_section(&group, |section| {
+                section.add_page(&group, |page| entries.iter().for_each(|entry| page.add_param(entry.param)));
+            });
+        }
+    }
+
+    /// Makes neutral what a saved state leaves out or has out of range, which the framework would take as it comes.
+    pub(super) fn complete(&self, saved: &mut BTreeMap<String, ParamValue>) {
+        for Entry { id, param } in self.groups().into_iter().flat_map(|(_, entries)| entries) {
+            let range = param.preview_plain(0.0)..=param.preview_plain(1.0);
+            if !matches!(saved.get(&id), Some(ParamValue::F32(value)) if range.contains(value)) {
+                saved.insert(id, ParamValue::F32(param.default_plain_value()));
+            }
+        }
+        let modes = 0..InputMode::variants().len() as i32;
+        if self.source.is_some() && !matches!(saved.get(INPUT_ID), Some(ParamValue::I32(mode)) if modes.contains(mode))
+        {
+            saved.insert(INPUT_ID.to_owned(), ParamValue::I32(0));
+        }
+        saved.entry(BYPASS_ID.to_owned()).or_insert(ParamValue::Bool(false));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn for_each_parameter(check: impl Fn(&FloatParam)) {
+        for kind in [Kind::Insert, Kind::Bus] {
+            Parameters::new(kind).groups().iter().flat_map(|(_, entries)| entries).for_each(|entry| check(entry.param));
+        }
+    }
+
+    #[test]
+    fn the_defaults_change_nothing_even_after_a_host_has_stored_them() {
+        assert_eq!([Kind::Insert, Kind::Bus].map(|kind| Parameters::new(kind).offsets()), [Offsets::default(); 2]);
+        for_each_parameter(|param| {
+            let share = param.default_normalized_value();
+            assert!([0.0, 0.5, 1.0].contains(&share), "{}", param.name());
+            assert_eq!(param.preview_plain(share), param.default_plain_value(), "{}", param.name());
+        });
+    }
+
+    #[test]
+    fn what_is_shown_can_be_typed_back() {
+        for_each_parameter(|param| {
+            for step in 0..=200 {
+                let shown = param.normalized_value_to_string(step as f32 / 200.0, true);
+                let typed = param.string_to_normalized_value(&shown).unwrap();
+                assert_eq!(param.normalized_value_to_string(typed, true), shown, "{}", param.name());
+            }
+        });
+    }
+
+    #[test]
+    fn the_ids_are_permanent() {
+        let ids = |kind| Parameters::new(kind).map().into_iter().map(|(id, ..)| id).collect::<Vec<_>>();
+        assert_eq!(
+            ids(Kind::Insert).join(" "),
+            "listener_x listener_y listener_z listener_yaw listener_pitch listener_roll source_x source_y source_z \
+             source_width decay size damping predelay low_cut high_cut direct early late output mix input bypass revision"
+        );
+        assert_eq!(ids(Kind::Bus)[77..81], ["object_16_x", "object_16_y", "object_16_z", "object_16_gain"]);
+    }
+
+    #[test]
+    fn saved_values_that_are_absent_or_wild_become_neutral() {
+        let saved = [("late", -6.0), ("decay", f32::INFINITY)];
+        let mut saved = saved.into_iter().map(|(id, value)| (id.to_owned(), ParamValue::F32(value))).collect();
+        Parameters::new(Kind::Insert).complete(&mut saved);
+        for (id, expected) in [("late", -6.0), ("decay", 0.0), ("mix", 100.0)] {
+            assert!(matches!(saved[id], ParamValue::F32(value) if value == expected), "{id}");
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! A scene as the bytes that a host loads into the plugin.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use nice_plug::prelude::PluginState;
+
+use super::{Kind, Project};
+use crate::scene::Scene;
+use crate::{Error, Result};
+
+/// The entry of the framework's state that holds the [`Project`].
+pub(super) const PROJECT_FIELD: &str = "project";
+
+/// The framework's own state. It names no parameter, which makes them all neutral.
+fn state(scene: &Scene) -> Result<Vec<u8>> {
+    let mut project = Project::of(scene.clone());
+    project.carried.complete(scene)?;
+    let fields = BTreeMap::from([(PROJECT_FIELD.to_owned(), project.encode()?)]);
+    let state = PluginState { version: env!("CARGO_PKG_VERSION").to_owned(), params: BTreeMap::new(), fields };
+    serde_json::to_vec(&state).map_err(Error::new)
+}
+
+/// For either plugin, through CLAP's state extension. It carries the scene's room, HRTF and headphone EQ.
+pub fn clap_state(scene: &Scene) -> Result<Vec<u8>> {
+    let state = state(scene)?;
+    Ok([(state.len() as u64).to_le_bytes().as_slice(), &state].concat())
+}
+
+/// The contents of a `.vstpreset` file: a header, the state, and a list with one entry that says where the state is.
+pub fn vst3_preset(scene: &Scene, kind: Kind) -> Result<Vec<u8>> {
+    const HEADER_BYTES: u64 = 48;
+    const ONE: [u8; 4] = 1u32.to_le_bytes();
+    let state = state(scene)?;
+    let length = state.len() as u64;
+    let mut class_id = String::new();
+    kind.vst3_id().iter().try_for_each(|byte| write!(class_id, "{byte:02X}")).map_err(Error::new)?;
+    let header = [b"VST3".as_slice(), &ONE, class_id.as_bytes(), &(HEADER_BYTES + length).to_le_bytes()].concat();
+    let list = [b"List".as_slice(), &ONE, b"Comp", &HEADER_BYTES.to_le_bytes(), &length.to_le_bytes()].concat();
+    Ok([header, state, list].concat())
+}

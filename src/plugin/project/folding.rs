@@ -1,0 +1,69 @@
+//! Folds the host's parameters into a scene, so that it sounds the same without them.
+
+use glam::Vec3;
+
+use crate::dsp::level::{SILENCE_DB, gain_to_db};
+use crate::engine::Offsets;
+use crate::scene::{Motion, Part, PathPoint, Scene, Score, SourceEntry};
+use crate::spatializer::Anchor;
+
+/// `score` is the scene's, and knows the places that the scene leaves unsaid.
+pub(super) fn fold(scene: &Scene, score: &Score, offsets: &Offsets) -> Scene {
+    let mut folded = scene.clone();
+    folded.room_controls = offsets.apply_to(&scene.room_controls);
+    folded.output.gain_db = add_gain(scene.output.gain_db, offsets.output_gain);
+    if (offsets.listener_m, offsets.listener_deg) != (Vec3::ZERO, Vec3::ZERO) {
+        folded.listener = motion(score.listener.points(|mut key| {
+            key.stance.position += offsets.listener_m;
+            key.stance.angles_deg += offsets.listener_deg;
+            key.stance
+        }));
+    }
+    let neutral = Offsets::default();
+    if (offsets.source_m, offsets.width, offsets.objects) != (neutral.source_m, neutral.width, neutral.objects) {
+        // A bed comes apart, since each of its channels can be moved.
+        let entries = scene.sources.iter().enumerate().flat_map(|(index, entry)| {
+            let parts = score.parts.iter().filter(move |part| part.entry == index);
+            let fed = parts.filter_map(move |part| fold_source(entry, part, score, offsets));
+            fed.chain(entry.input.is_none().then(|| entry.clone()))
+        });
+        folded.sources = entries.collect();
+    }
+    folded
+}
+
+fn fold_source(entry: &SourceEntry, part: &Part, score: &Score, offsets: &Offsets) -> Option<SourceEntry> {
+    let channel = score.host_channel(part)?;
+    let object = offsets.objects.get(channel).copied().unwrap_or(Offsets::default().objects[0]);
+    let lfe = part.traits.anchor == Anchor::Nowhere;
+    let points = part.path.points(|mut key| {
+        let spread_m = (key.stance.position - score.middle_of_inputs(key.time_s)) * (offsets.width - 1.0);
+        key.stance.position += spread_m + offsets.source_m + object.position_m;
+        key.stance
+    });
+    let Motion { position, yaw, pitch, path, .. } = if lfe { Motion::default() } else { motion(points) };
+    Some(SourceEntry {
+        input: Some(channel + 1),
+        gain_db: add_gain(entry.gain_db, object.gain),
+        clusterable: entry.layout.map_or(entry.clusterable, |_| Some(false)),
+        layout: None,
+        oamd: None,
+        position,
+        yaw,
+        pitch,
+        path,
+        lfe,
+        ..entry.clone()
+    })
+}
+
+fn motion(path: Vec<PathPoint>) -> Motion {
+    match path[..] {
+        [PathPoint { position, yaw, pitch, roll, .. }] => Motion { position, yaw, pitch, roll, path: Vec::new() },
+        _ => Motion { path, ..Motion::default() },
+    }
+}
+
+fn add_gain(level_db: f32, gain: f32) -> f32 {
+    if level_db <= SILENCE_DB || gain == 0.0 { SILENCE_DB } else { level_db + gain_to_db(gain) }
+}

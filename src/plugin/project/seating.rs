@@ -1,0 +1,154 @@
+//! Where a new instance's sources stand, and how they move into another room.
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::Project;
+use crate::engine::OBJECT_COUNT;
+use crate::plugin::Kind;
+use crate::scene::{RendererChoice, RoomAsset, RoomChoice, Scene, SourceEntry, Stance};
+use crate::space::beds::{BedLayout, Speaker};
+use crate::space::direction_from_degrees;
+
+const FIRST_ROOM: &str = "studio";
+/// How far off a source or a speaker is where no room says.
+const DISTANCE_M: f32 = 2.0;
+/// Half the spacing of a stereo pair. Every factory room has this much space beside its source spot.
+const PAIR_OFFSET_M: f32 = 1.2;
+/// Each ear hears both of a pair, so each has half the energy.
+const PAIR_GAIN_DB: f32 = -3.0;
+
+/// The places and the direction that an instance's sources and listener are arranged about.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Seat {
+    sources: Vec3,
+    listener: Vec3,
+    yaw_deg: f32,
+}
+
+/// A change of room that is under way: everything is still arranged for the old one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Move {
+    pub from: Seat,
+    /// False if a linked instance has moved the listener's path already.
+    pub with_listener: bool,
+}
+
+impl Seat {
+    /// An insert's sources stand about the room's source spot, and those of the Bus about its listener spot.
+    pub fn of(kind: Kind, room: Option<&RoomAsset>) -> Self {
+        let spots = room.and_then(RoomAsset::traced).map(|room| room.placement().spots);
+        let listener = spots.map_or(Vec3::ZERO, |spots| spots.listener);
+        let sources = match kind {
+            Kind::Insert => spots.map_or(DISTANCE_M * Vec3::X, |spots| spots.source),
+            Kind::Bus => listener,
+        };
+        Self { sources, listener, yaw_deg: spots.map_or(0.0, |spots| spots.yaw_deg) }
+    }
+}
+
+impl Move {
+    /// Carries everything that sounds, with its paths, to another seat.
+    fn carry(self, scene: &mut Scene, to: Seat) {
+        let turn_deg = to.yaw_deg - self.from.yaw_deg;
+        let turn = Quat::from_rotation_z(turn_deg.to_radians());
+        let shift = |position: &mut Option<Vec3>| {
+            *position = position.map(|position| to.sources + turn * (position - self.from.sources));
+        };
+        let aim = |yaw: &mut Option<f32>| *yaw = yaw.map(|yaw| yaw + turn_deg);
+        for source in scene.sources.iter_mut().filter(|source| !source.head_locked) {
+            shift(&mut source.position);
+            aim(&mut source.yaw);
+            for point in &mut source.path {
+                shift(&mut point.position);
+                aim(&mut point.yaw);
+            }
+        }
+        for point in scene.listener.path.iter_mut().filter(|_| self.with_listener) {
+            point.position = point.position.map(|position| to.listener + turn * (position - self.from.listener));
+            aim(&mut point.yaw);
+        }
+        scene.sounds.values_mut().for_each(|sound| shift(&mut sound.position));
+        scene.events.iter_mut().for_each(|event| shift(&mut event.position));
+    }
+}
+
+/// What the inputs of the Bus are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BusLayout {
+    /// The LFE, then 15 objects that start on the speakers of 9.1.6.
+    LfeAndObjects,
+    /// 16 objects that start on a ring, anticlockwise from the front.
+    Objects,
+    Bed(BedLayout),
+}
+
+impl BusLayout {
+    /// Replaces the sources that the host feeds.
+    pub(crate) fn arrange(self, scene: &mut Scene, listener: Stance) {
+        let turn = Quat::from_rotation_z(listener.angles_deg.x.to_radians());
+        let object = |(direction, input): (Vec3, usize)| SourceEntry {
+            position: Some(listener.position + turn * direction * DISTANCE_M),
+            clusterable: Some(false),
+            ..fed_by(input)
+        };
+        let sources: Vec<SourceEntry> = match self {
+            Self::LfeAndObjects => {
+                let directions = BedLayout::Surround916.speakers().into_iter().filter_map(|speaker| match speaker {
+                    Speaker::Direction(direction) => Some(direction),
+                    Speaker::Lfe => None,
+                });
+                std::iter::once(SourceEntry { lfe: true, ..fed_by(1) }).chain(directions.zip(2..).map(object)).collect()
+            }
+            Self::Objects => {
+                // The JOC renderer's budget is one fewer unless the scene says.
+                scene.spatializer.max_voices = scene.spatializer.max_voices.max(Some(OBJECT_COUNT));
+                let direction = |index| direction_from_degrees(360.0 * index as f32 / OBJECT_COUNT as f32, 0.0);
+                (0..OBJECT_COUNT).map(direction).zip(1..).map(object).collect()
+            }
+            Self::Bed(layout) => vec![SourceEntry { layout: Some(layout), ..fed_by(1) }],
+        };
+        scene.sources.retain(|source| source.input.is_none());
+        scene.sources.splice(..0, sources);
+    }
+}
+
+fn fed_by(input: usize) -> SourceEntry {
+    SourceEntry { input: Some(input), ..SourceEntry::default() }
+}
+
+impl Project {
+    /// That of a new instance. It takes no room to make, so a host's scan loads none.
+    pub(crate) fn first(kind: Kind) -> Self {
+        let mut scene = Scene::default();
+        scene.spatializer.propagation_delay = false;
+        scene.output.keep_level = true;
+        if kind == Kind::Bus {
+            scene.renderer = RendererChoice::Joc;
+            BusLayout::LfeAndObjects.arrange(&mut scene, Stance::at(Vec3::ZERO));
+            return Self::of(scene);
+        }
+        let seat = Seat::of(kind, None);
+        let side = |(input, name, left_m): (usize, &str, f32)| SourceEntry {
+            name: Some(name.to_owned()),
+            position: Some(seat.sources + left_m * Vec3::Y),
+            gain_db: PAIR_GAIN_DB,
+            clusterable: Some(false),
+            ..fed_by(input)
+        };
+        scene.sources = [(1, "Left", PAIR_OFFSET_M), (2, "Right", -PAIR_OFFSET_M)].map(side).into();
+        scene.room = Some(RoomChoice::Factory(FIRST_ROOM.to_owned()));
+        Self { moving: Some(Move { from: seat, with_listener: true }), ..Self::of(scene) }
+    }
+
+    pub(crate) fn is_moving(&self) -> bool {
+        self.moving.is_some()
+    }
+
+    /// Ends a move, now that the room has loaded and its seat is known.
+    pub(crate) fn settle(&mut self, seat: Seat) {
+        if let Some(moving) = self.moving.take().filter(|moving| moving.from != seat) {
+            moving.carry(&mut self.scene, seat);
+        }
+    }
+}

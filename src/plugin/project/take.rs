@@ -1,0 +1,162 @@
+//! Records how a tracker or automation moves the listener, and writes that into the listener's path.
+
+use glam::Vec3;
+
+use crate::scene::{Key, Motion, Path, PathPoint, Stance};
+
+const SAMPLE_S: f64 = 0.01;
+const MAX_TAKE_S: f64 = 3_600.0;
+/// After a longer gap the transport has jumped. No host's block is this long.
+const MAX_GAP_S: f64 = 0.5;
+/// How long the path takes to leave the old one before a pass, and to rejoin it after.
+const BLEND_S: f64 = 0.1;
+/// How far the written path may be from what was recorded: well under what can be heard.
+const TOLERANCE_M: f32 = 0.01;
+const TOLERANCE_DEG: f32 = 0.5;
+
+/// What a take records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TakeSource {
+    Tracker,
+    /// This instance's `Listener` parameters.
+    Automation,
+}
+
+pub struct Take {
+    pub source: TakeSource,
+    /// What was added to the listener's path, in the order of playing.
+    offsets: Vec<Key>,
+}
+
+impl Take {
+    pub fn new(source: TakeSource) -> Self {
+        Self { source, offsets: Vec::with_capacity((MAX_TAKE_S / SAMPLE_S) as usize) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.offsets.is_empty()
+    }
+
+    /// For the audio thread. A full take ignores the rest.
+    pub fn record(&mut self, time_s: f64, offset: Stance) {
+        let is_due = self.offsets.last().is_none_or(|last| !(0.0..SAMPLE_S).contains(&(time_s - last.time_s)));
+        if is_due && self.offsets.len() < self.offsets.capacity() {
+            self.offsets.push(Key { time_s, stance: offset });
+        }
+    }
+
+    /// The path with the take in it. Where the transport looped, the last pass counts.
+    pub fn written_into(&self, path: &Path) -> Motion {
+        let mut motion = Motion { path: path.points(|key| key.stance), ..Motion::default() };
+        for pass in self.offsets.chunk_by(|a, b| (0.0..MAX_GAP_S).contains(&(b.time_s - a.time_s))) {
+            motion.path = splice(&Path::new(&motion, Stance::at(Vec3::ZERO)), &played(path, pass));
+        }
+        motion
+    }
+}
+
+/// The whole turns that bring `angles_deg` nearest to `near_deg`.
+fn turns_deg(angles_deg: Vec3, near_deg: Vec3) -> Vec3 {
+    ((near_deg - angles_deg) / 360.0).round() * 360.0
+}
+
+/// Where the listener was during one pass: the fewest keys for each stretch between the path's cuts.
+fn played(path: &Path, pass: &[Key]) -> Vec<Vec<Key>> {
+    let mut unwrapped_deg = Vec3::ZERO;
+    let mut add = |&Key { time_s, stance: offset }: &Key| {
+        unwrapped_deg = offset.angles_deg + turns_deg(offset.angles_deg, unwrapped_deg);
+        let Stance { position, angles_deg } = path.at(time_s);
+        Key { time_s, stance: Stance { position: position + offset.position, angles_deg: angles_deg + unwrapped_deg } }
+    };
+    let shots = pass.chunk_by(|a, b| path.shot_at(a.time_s) == path.shot_at(b.time_s));
+    shots.map(|shot| thin(&shot.iter().map(&mut add).collect::<Vec<_>>())).collect()
+}
+
+/// Ramer-Douglas-Peucker, with the error taken at equal times.
+fn thin(keys: &[Key]) -> Vec<Key> {
+    let mut kept = vec![keys[0]];
+    let (mut start, mut ends) = (0, vec![keys.len() - 1]);
+    while let Some(&end) = ends.last().filter(|&&end| end > start) {
+        let line = Path::through(vec![keys[start], keys[end]]);
+        let error = |index: usize| {
+            let (on_line, stance) = (line.at(keys[index].time_s), keys[index].stance);
+            let angle_deg = (on_line.angles_deg - stance.angles_deg).abs().max_element();
+            (on_line.position.distance(stance.position) / TOLERANCE_M).max(angle_deg / TOLERANCE_DEG)
+        };
+        match (start + 1..end).map(|index| (error(index), index)).max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((error, worst)) if error > 1.0 => ends.push(worst),
+            _ => {
+                kept.push(keys[end]);
+                start = end;
+                ends.pop();
+            }
+        }
+    }
+    kept
+}
+
+/// Puts shots, of which there is at least one, in place of that part of a path. No join spins the head round.
+fn splice(old: &Path, shots: &[Vec<Key>]) -> Vec<PathPoint> {
+    let (first, last) = (shots[0][0], shots.iter().flatten().last().copied().unwrap_or(shots[0][0]));
+    let (leave_s, rejoin_s) = (first.time_s - BLEND_S, last.time_s + BLEND_S);
+    let turned = |stance: Stance, by_deg: Vec3| Stance { angles_deg: stance.angles_deg + by_deg, ..stance };
+    let entry_deg = turns_deg(first.stance.angles_deg, old.at(leave_s).angles_deg);
+    let exit_deg = turns_deg(old.at(rejoin_s).angles_deg, last.stance.angles_deg + entry_deg);
+
+    let mut points: Vec<_> = old.points(|key| key.stance).into_iter().filter(|point| point.t < leave_s).collect();
+    points.push(old.at(leave_s).point(leave_s, false));
+    for (shot_index, shot) in shots.iter().enumerate() {
+        let point =
+            |(index, key): (usize, &Key)| turned(key.stance, entry_deg).point(key.time_s, index == 0 && shot_index > 0);
+        points.extend(shot.iter().enumerate().map(point));
+    }
+    points.push(turned(old.at(rejoin_s), exit_deg).point(rejoin_s, false));
+    points.extend(old.points(|key| turned(key.stance, exit_deg)).into_iter().filter(|point| point.t > rejoin_s));
+    points
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn path(motion: &Motion) -> Path {
+        Path::new(motion, Stance::at(Vec3::ZERO))
+    }
+
+    fn yawed(yaw_deg: f64) -> Stance {
+        Stance { angles_deg: ((yaw_deg + 180.0).rem_euclid(360.0) - 180.0) as f32 * Vec3::X, ..Stance::at(Vec3::ZERO) }
+    }
+
+    #[test]
+    fn a_take_follows_the_head_with_few_points_and_keeps_the_rest_of_the_path() {
+        let walk = r#"{"path": [{"t": 0, "position": [0, 0, 0]}, {"t": 3, "position": [3, 0, 0]},
+            {"t": 4, "position": [20, 0, 0], "cut": true}, {"t": 10, "position": [26, 0, 0]}]}"#;
+        let old = path(&serde_json::from_str(walk).unwrap());
+        // One whole turn, through the wrap, with a wobble.
+        let yaw_deg = |time_s: f64| 90.0 * (time_s - 2.0) + 10.0 * (std::f64::consts::PI * time_s).sin();
+        let mut take = Take::new(TakeSource::Tracker);
+        let times_s = (0..=256).map(|block| 2.0 + f64::from(block) / 64.0);
+        times_s.clone().for_each(|time_s| take.record(time_s, yawed(yaw_deg(time_s))));
+
+        let written = take.written_into(&old);
+        assert!(written.path.len() < 40, "{}", written.path.len());
+        let new = path(&written);
+        for time_s in times_s {
+            assert!((new.at(time_s).angles_deg.x - yaw_deg(time_s) as f32).abs() <= TOLERANCE_DEG + 1e-3);
+            assert!(new.at(time_s).position.distance(old.at(time_s).position) <= TOLERANCE_M + 1e-4);
+        }
+        assert_eq!([3.99, 4.0].map(|time_s| new.shot_at(time_s)), [0, 1]);
+        assert!(new.at(1.0).position.abs_diff_eq(Vec3::X, 1e-5) && new.at(1.0).angles_deg == Vec3::ZERO);
+        assert_eq!(new.at(10.0), Stance { position: 26.0 * Vec3::X, angles_deg: 360.0 * Vec3::X });
+    }
+
+    #[test]
+    fn the_last_pass_of_a_loop_counts() {
+        let mut take = Take::new(TakeSource::Automation);
+        for (yaw_deg, blocks) in [(30.0, 128), (-50.0, 64)] {
+            (0..blocks).for_each(|block| take.record(f64::from(block) / 64.0, yawed(yaw_deg)));
+        }
+        let new = path(&take.written_into(&Path::fixed(Stance::at(Vec3::ZERO))));
+        assert_eq!([0.5, 1.5, 3.0].map(|time_s| new.at(time_s).angles_deg.x), [-50.0, 30.0, 0.0]);
+    }
+}

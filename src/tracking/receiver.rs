@@ -1,0 +1,179 @@
+//! Listens on a port, and passes each pose on, recentred and inverted as the user has set it.
+
+use std::net::{Ipv4Addr, UdpSocket};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use glam::{BVec3, Vec3};
+
+use super::packets::Reading;
+use super::{TrackedHead, TrackerSettings};
+use crate::error::Context;
+use crate::scene::Stance;
+use crate::sharing::{Shared, lock};
+use crate::space::{Pose, degrees_from_orientation};
+use crate::{Error, Result};
+
+/// How soon the thread notices that it should end.
+const POLL: Duration = Duration::from_millis(20);
+/// A tracker that has been quiet for this long is shown as inactive.
+const QUIET: Duration = Duration::from_millis(500);
+/// One Ethernet frame. It also bounds how deeply OSC bundles can nest.
+const MAX_PACKET_BYTES: usize = 1_500;
+
+#[derive(Default)]
+struct Track {
+    settings: TrackerSettings,
+    reading: Reading,
+    centre: Pose,
+    last_heard: Option<Instant>,
+    heads: Vec<Arc<TrackedHead>>,
+}
+
+impl Track {
+    fn tell_heads(&self) {
+        let (settings, pose, back) = (&self.settings, self.reading.pose, self.centre.orientation.inverse());
+        let invert = |vector: Vec3, mask: [bool; 3]| Vec3::select(BVec3::from(mask), -vector, vector);
+        let moved = if settings.follow_position { back * (pose.position - self.centre.position) } else { Vec3::ZERO };
+        let offset = Stance {
+            position: invert(moved, settings.invert_axes),
+            angles_deg: invert(degrees_from_orientation(back * pose.orientation), settings.invert_angles),
+        };
+        self.heads.iter().for_each(|head| head.set(offset));
+    }
+}
+
+/// An open port and the thread that reads it.
+struct Listening {
+    from_network: bool,
+    is_over: Arc<AtomicBool>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Listening {
+    fn start(TrackerSettings { port, from_network, .. }: TrackerSettings, track: Arc<Mutex<Track>>) -> Result<Self> {
+        let address = if from_network { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
+        let socket = UdpSocket::bind((address, port)).map_err(|error| {
+            Error::new(format_args!("port {port}: {error}; close the program that has it, or choose another port"))
+        })?;
+        socket.set_read_timeout(Some(POLL)).map_err(Error::new)?;
+        let is_over = Arc::new(AtomicBool::new(false));
+        let has_ended = Arc::clone(&is_over);
+        let listen = move || {
+            let mut packet = [0; MAX_PACKET_BYTES];
+            while !has_ended.load(Ordering::Relaxed) {
+                let Ok(length) = socket.recv(&mut packet) else { continue };
+                let track = &mut *lock(&track);
+                if track.reading.update(track.settings.sender, &packet[..length]) {
+                    track.last_heard = Some(Instant::now());
+                    track.tell_heads();
+                }
+            }
+        };
+        let thread = std::thread::Builder::new().name("roomwalk-track".to_owned()).spawn(listen);
+        Ok(Self { from_network, is_over, thread: Some(thread.within("starting the tracker's thread")?) })
+    }
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        self.is_over.store(true, Ordering::Relaxed);
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+/// A port can be opened only once, so all in the process who want it share this, and the newest settings hold.
+#[derive(Default)]
+struct Port {
+    listening: Mutex<Option<Listening>>,
+    track: Arc<Mutex<Track>>,
+}
+
+/// Moves a head until it is dropped.
+pub struct Tracker {
+    port: Arc<Port>,
+    head: Arc<TrackedHead>,
+}
+
+impl Tracker {
+    pub fn open(settings: TrackerSettings, head: &Arc<TrackedHead>) -> Result<Self> {
+        static PORTS: Shared<u16, Port> = Shared::new();
+        let port = PORTS.get_or_make(settings.port, || Ok(Port::default()))?;
+        let mut listening = lock(&port.listening);
+        listening.take_if(|listening| listening.from_network != settings.from_network);
+        if listening.is_none() {
+            *listening = Some(Listening::start(settings, Arc::clone(&port.track))?);
+        }
+        let mut track = lock(&port.track);
+        track.settings = settings;
+        track.heads.push(Arc::clone(head));
+        track.tell_heads();
+        Ok(Self { port: Arc::clone(&port), head: Arc::clone(head) })
+    }
+
+    /// Makes the head's present pose the one that adds nothing.
+    pub fn recentre(&self) {
+        let mut track = lock(&self.port.track);
+        track.centre = track.reading.pose;
+        track.tell_heads();
+    }
+
+    pub fn is_receiving(&self) -> bool {
+        lock(&self.port.track).last_heard.is_some_and(|heard| heard.elapsed() < QUIET)
+    }
+}
+
+impl Drop for Tracker {
+    fn drop(&mut self) {
+        let heads = &mut lock(&self.port.track).heads;
+        let is_own = |head: &Arc<TrackedHead>| Arc::ptr_eq(head, &self.head);
+        heads.iter().position(is_own).map(|index| heads.swap_remove(index));
+        // A successor with other settings may be following already.
+        if !heads.iter().any(is_own) {
+            self.head.set(Stance::at(Vec3::ZERO));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{free_udp_port, wait_until};
+    use crate::tracking::packets::tests::osc;
+
+    #[test]
+    fn two_heads_follow_one_port_recentred_and_inverted() {
+        let settings = TrackerSettings { port: free_udp_port(), ..TrackerSettings::default() };
+        let heads = [(); 2].map(|()| Arc::new(TrackedHead::default()));
+        let [first, second] = heads.each_ref().map(|head| Tracker::open(settings, head).unwrap());
+        let sender = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let send = |packet: &[u8]| sender.send_to(packet, (Ipv4Addr::LOCALHOST, settings.port)).unwrap();
+        let all_have_yaw = |yaw: f32| heads.iter().all(|head| (head.offset().angles_deg.x - yaw).abs() < 0.01);
+        assert!(!first.is_receiving());
+
+        send(b"junk");
+        send(&osc("/xyzypr", &[1.0, 0.0, 0.0, 90.0, 0.0, 0.0]));
+        wait_until(|| all_have_yaw(90.0));
+        first.recentre();
+        assert!(all_have_yaw(0.0));
+        send(&osc("/xyzypr", &[1.0, 0.5, 0.0, 100.0, 0.0, 0.0]));
+        wait_until(|| all_have_yaw(10.0));
+        assert!(heads[0].offset().position.abs_diff_eq(0.5 * Vec3::X, 1e-5), "a step ahead of the new centre");
+
+        let _inverted = Tracker::open(TrackerSettings { invert_angles: [true; 3], ..settings }, &heads[0]).unwrap();
+        drop(first);
+        assert!(all_have_yaw(-10.0));
+        drop(second);
+        assert_eq!(heads[1].offset(), Stance::at(Vec3::ZERO));
+    }
+
+    #[test]
+    fn a_busy_port_is_named() {
+        let other_program = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let port = other_program.local_addr().unwrap().port();
+        let refusal = Tracker::open(TrackerSettings { port, ..TrackerSettings::default() }, &Arc::default()).err();
+        assert!(refusal.unwrap().to_string().starts_with(&format!("port {port}: ")));
+    }
+}
