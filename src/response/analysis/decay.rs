@@ -59,12 +59,27 @@ impl Decay {
 
     /// The time to fall by 60 dB at the slope that the curve has between two levels.
     pub fn reverberation_time_s(&self, top_db: f64, bottom_db: f64) -> Option<f64> {
-        let points: Vec<_> = (self.levels_db().enumerate())
+        Line::fit(self.points(top_db, bottom_db).into_iter()).map(|line| 60.0 / line.fall_db_per_step * self.step_s)
+    }
+
+    /// Whether the curve is a slope between two levels, and not the plateau and cliff of a lone echo: a line explains
+    /// half of its variance. In rooms it explains nearly all.
+    pub fn is_slope(&self, top_db: f64, bottom_db: f64) -> bool {
+        let points = self.points(top_db, bottom_db);
+        Line::fit(points.iter().copied()).is_some_and(|line| {
+            let mean_db = points.iter().map(|(_, level_db)| level_db).sum::<f64>() / points.len() as f64;
+            let squares =
+                |of: &dyn Fn(f64, f64) -> f64| points.iter().map(|&(step, db)| of(step, db).powi(2)).sum::<f64>();
+            squares(&|step, level_db| level_db - line.level_db(step)) < 0.5 * squares(&|_, level_db| level_db - mean_db)
+        })
+    }
+
+    fn points(&self, top_db: f64, bottom_db: f64) -> Vec<(f64, f64)> {
+        (self.levels_db().enumerate())
             .map(|(step, level_db)| (step as f64, level_db))
             .skip_while(|&(_, level_db)| level_db > top_db)
             .take_while(|&(_, level_db)| level_db > bottom_db)
-            .collect();
-        Line::fit(points.into_iter()).map(|line| 60.0 / line.fall_db_per_step * self.step_s)
+            .collect()
     }
 
     /// The first moment of the energy, which equals the area under the curve.

@@ -43,6 +43,10 @@ impl Line {
             .then_some(Self { start_db: mean_db + fall * mean_step, fall_db_per_step: fall })
     }
 
+    pub fn level_db(&self, step: f64) -> f64 {
+        self.start_db - self.fall_db_per_step * step
+    }
+
     fn step_at(&self, level_db: f64) -> f64 {
         (self.start_db - level_db) / self.fall_db_per_step
     }
@@ -54,7 +58,7 @@ impl Line {
 
     /// All the energy under the line from `step` on.
     pub fn energy_after(&self, step: usize) -> f64 {
-        10f64.powf((self.start_db - self.fall_db_per_step * step as f64) / 10.0) * self.time_constant()
+        10f64.powf(self.level_db(step as f64) / 10.0) * self.time_constant()
     }
 }
 

@@ -93,6 +93,7 @@ fn analyze_band(response: &[f32], centre_hz: f32, rate_hz: u32) -> Option<BandAn
         range_db.filter(|range_db| range_db + bottom_db >= FLOOR_MARGIN_DB)?;
         decay.reverberation_time_s(top_db, bottom_db).filter(|&time_s| time_s >= shortest_s)
     };
+    let late_decay_time_s = |bottom_db| decay_time_s(-5.0, bottom_db).filter(|_| decay.is_slope(-5.0, bottom_db));
     let has_range = range_db.is_none_or(|range_db| range_db >= MIN_RANGE_DB);
     let split = |limit_s: f64| {
         has_range.then(|| early_and_late(response, (limit_s * f64::from(rate_hz)).round() as usize, filter, &decay))
@@ -101,8 +102,8 @@ fn analyze_band(response: &[f32], centre_hz: f32, rate_hz: u32) -> Option<BandAn
     let clarity_db = |energies: Energies| energies.is_late_measured.then(|| to_db(energies.early / energies.late));
     Some(BandAnalysis {
         centre_hz,
-        t20_s: decay_time_s(-5.0, -25.0),
-        t30_s: decay_time_s(-5.0, -35.0),
+        t20_s: late_decay_time_s(-25.0),
+        t30_s: late_decay_time_s(-35.0),
         // Starting just below 0 dB skips the time that the filter takes to respond.
         edt_s: decay_time_s(-0.1, -10.0),
         c50_db: at_50_ms.and_then(clarity_db),
