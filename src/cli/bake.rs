@@ -4,17 +4,18 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use super::loading::is_mesh;
 use super::progress::show_bake;
 use super::warn;
 use crate::Result;
 use crate::dsp::bands::BAND_CENTRES_HZ;
-use crate::error::Context;
+use crate::error::{Context, bail};
 use crate::files::OutputFile;
 use crate::room::{BakeMonitor, ProbeBundle, Recipe, RoomFile, bake, factory};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A factory room's name, a room file, or a bundle to bake again
+    /// A factory room's name, a room file, a mesh, or a bundle to bake again
     room: PathBuf,
     /// The bundle to write
     #[arg(short, long, value_name = "OUT.probes")]
@@ -47,6 +48,13 @@ fn read_recipe(room: &Path, warnings: &mut Vec<String>) -> Result<Recipe> {
     if ProbeBundle::is_meant_by(room) {
         return Ok(ProbeBundle::read(room)?.recipe);
     }
+    if !room.exists() {
+        let names: Vec<&str> = factory::names().collect();
+        bail!("{}: there is no such file or factory room; those are {}", room.display(), names.join(", "));
+    }
+    if is_mesh(room) {
+        return RoomFile::from_mesh_file(room).load(warnings);
+    }
     RoomFile::read(room)?.load(warnings).in_file(room)
 }
 
@@ -58,7 +66,7 @@ fn describe(ProbeBundle { recipe, placement, report, .. }: &ProbeBundle, byte_co
         ("Triangles", recipe.mesh.triangles.len().to_string()),
         ("Volume", format!("{:.0} m³", report.volume_m3)),
         ("Area", format!("{:.0} m²", report.area_m2)),
-        ("Probes", placement.probes.len().to_string()),
+        ("Probes", format!("{}, about {:.1} m apart", placement.probes.len(), placement.probe_spacing_m)),
         ("Emitters", format!("{}, with {} rays each", placement.emitters.len(), report.rays)),
         ("Escaped", format!("{:.2}% of the sound", 100.0 * report.escaped_share)),
         ("Octave, Hz", octaves),

@@ -72,6 +72,11 @@ pub(super) fn read(
     Ok((mesh, names))
 }
 
+/// Unlike [`str::lines`], this also ends a line at a lone carriage return, which some CAD programs offer "for Mac".
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 /// The first three of a text file's fields.
 fn read_point<'a>(mut fields: impl Iterator<Item = &'a str>) -> Result<DVec3> {
     let mut coordinate = || {

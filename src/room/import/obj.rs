@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use glam::DVec3;
 
 use super::builder::{MeshBuilder, UNNAMED_MATERIAL};
-use super::read_point;
+use super::{lines, read_point};
 use crate::Result;
 use crate::error::{Context, bail, ensure};
 use crate::room::mesh::check_triangle_count;
@@ -13,9 +13,9 @@ use crate::room::mesh::check_triangle_count;
 pub(super) fn read(bytes: &[u8], builder: &mut MeshBuilder) -> Result<()> {
     // Comments come in any encoding, so only a name that is not UTF-8 is an error.
     let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
-    check_triangle_count(text.lines().filter(|line| line.starts_with("f ")).count())?;
+    check_triangle_count(lines(&text).filter(|line| line.starts_with("f ")).count())?;
     let mut reader = Reader { vertices: Vec::new(), material: UNNAMED_MATERIAL.to_owned(), builder };
-    let mut lines = text.lines().zip(1..);
+    let mut lines = lines(&text).zip(1..);
     while let Some((line, number)) = lines.next() {
         let mut statement = Cow::from(line.trim());
         while statement.ends_with('\\') && !statement.starts_with('#') {

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::builder::{MeshBuilder, UNNAMED_MATERIAL};
-use super::read_point;
+use super::{lines, read_point};
 use crate::Result;
 use crate::error::{Context, ensure};
 use crate::room::mesh::check_triangle_count;
@@ -33,7 +33,7 @@ fn read_binary(triangles: &[[u8; TRIANGLE_BYTES]], builder: &mut MeshBuilder) ->
 
 fn read_text(text: &str, builder: &mut MeshBuilder) -> Result<()> {
     let (mut solid, mut corners, mut is_whole) = (UNNAMED_MATERIAL, Vec::new(), false);
-    for (line, number) in text.lines().map(str::trim).zip(1..) {
+    for (line, number) in lines(text).map(str::trim).zip(1..) {
         let (keyword, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         match keyword.to_ascii_lowercase().as_str() {
             "solid" => (solid, is_whole) = (if rest.is_empty() { UNNAMED_MATERIAL } else { rest.trim() }, false),

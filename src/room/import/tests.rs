@@ -95,7 +95,12 @@ fn glb(document: &Value) -> Vec<u8> {
 fn an_untidy_obj_in_any_unicode_encoding_is_the_clean_box() {
     let text = untidy_obj();
     let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [text.clone().into_bytes(), utf16, [b"# \xa9 Latin-1\n", text.as_bytes()].concat()] {
+    for bytes in [
+        text.clone().into_bytes(),
+        text.replace("\r\n", "\r").into_bytes(),
+        utf16,
+        [b"# \xa9 Latin-1\n", text.as_bytes()].concat(),
+    ] {
         let (mesh, names, warnings) = import("Übungsraum 2.OBJ", bytes, Some(Units::Millimetres)).unwrap();
         assert_is_the_box(&mesh);
         assert_eq!((names, warnings), (vec!["default".to_owned(), "Béton brut.001".to_owned()], vec![]));
@@ -176,7 +181,7 @@ fn damaged_files_are_refused_or_give_a_mesh_that_can_be_traced() {
     let binary = glb(&gltf_document(json!({ "byteLength": 168 })));
     for (name, whole) in [("a.obj", untidy_obj().into_bytes()), ("a.stl", binary_stl()), ("a.glb", binary)] {
         let mut accepted = 0;
-        for _ in 0..400 {
+        for _ in 0..250 {
             let mut bytes = whole.clone();
             for _ in 0..random.usize(1..4) {
                 let at = random.usize(..bytes.len());

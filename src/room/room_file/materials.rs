@@ -84,7 +84,7 @@ pub(super) fn assign(
 
 /// `Wood_Floor.001` is `wood-floor`: modelling programs number their copies of a material.
 fn library_spelling(name: &str) -> String {
-    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end_matches(['.', '_', ' ']);
+    let stem = name.trim().trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end_matches(['.', '_', ' ']);
     stem.to_lowercase().replace(['_', ' '], "-")
 }
 
