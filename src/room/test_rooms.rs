@@ -62,6 +62,11 @@ pub fn two_rooms(has_door: bool, emitters: &[Vec3], probes: &[Vec3]) -> Recipe {
     recipe(row_of_rooms(&[8.0, 14.0], &[has_door.then_some(DOOR.y)]), materials.into(), emitters, probes)
 }
 
+/// The decay time of [`uniform_box`].
+pub fn eyring_s(absorption: f32, air_loss_per_m: f32) -> f32 {
+    0.161 * BOX_VOLUME_M3 / (-BOX_AREA_M2 * (1.0 - absorption).ln() + 4.0 * air_loss_per_m * BOX_VOLUME_M3)
+}
+
 pub fn baked(recipe: Recipe) -> ProbeBundle {
     bake(recipe, &BakeMonitor::default()).unwrap()
 }

@@ -7,7 +7,12 @@ use crate::room::{Recipe, time_bins};
 const TALKER: Vec3 = Vec3::new(4.0, 3.0, 1.5);
 const EMITTERS: [Vec3; 3] = [Vec3::new(2.0, 2.0, 1.5), Vec3::new(5.0, 4.5, 1.5), Vec3::new(10.0, 3.0, 1.5)];
 
-static SUITE: LazyLock<TailMixer> = LazyLock::new(|| mixer(two_rooms(true, &EMITTERS, &grid(14, 6, 1.0))));
+static SUITE: LazyLock<TailMixer> = LazyLock::new(|| {
+    let mut recipe = two_rooms(true, &EMITTERS, &grid(14, 6, 1.0));
+    // With these, the decay beyond the door scatters by 1.5% between seeds.
+    recipe.bake.rays = Some(32_768);
+    mixer(recipe)
+});
 static SEALED: LazyLock<TailMixer> = LazyLock::new(|| mixer(two_rooms(false, &EMITTERS, &grid(7, 3, 2.0))));
 
 fn mixer(recipe: Recipe) -> TailMixer {

@@ -15,6 +15,9 @@ use crate::space::harmonics::order_of;
 const MIN_HITS: f32 = 12.0;
 /// Rays differ in weight and copies share a past, so they are worth about this share of independent ones.
 const INDEPENDENT_SHARE: f32 = 0.5;
+/// Every zone fell by 40 dB during a trace that died away, so no decay is much longer than the trace. A probe with a
+/// few late rays must not be thought to ring for ever.
+const MAX_DECAYS_PER_TRACE: f32 = 2.0;
 
 /// `straight_m` is the distance from the source to the probe.
 pub fn condense(tally: &Tally, probe: usize, straight_m: f32, air: &Air) -> Echogram {
@@ -32,8 +35,10 @@ pub fn condense(tally: &Tally, probe: usize, straight_m: f32, air: &Air) -> Echo
     pool_sparse_bins(&mut cells);
     let mut energies = through_air(&cells, straight_m, air);
 
+    let traced_s = tally.complete_m / air.sound_speed_m_s();
+    let longest_s = if tally.has_died_away { MAX_DECAYS_PER_TRACE * traced_s } else { f32::INFINITY };
     let late: [LateDecay; BAND_COUNT] = array::from_fn(|band| {
-        LateDecay::fit(&energies.iter().map(|bands| bands[band]).collect::<Vec<_>>(), is_cut_short)
+        LateDecay::fit(&energies.iter().map(|bands| bands[band]).collect::<Vec<_>>(), is_cut_short, longest_s)
     });
     // One bin of every band's exponential is stored, for it to go on from.
     let bin_count = late.iter().map(|late| late.first_bin + 1).fold(0, usize::max).min(BIN_COUNT);

@@ -24,15 +24,17 @@ pub struct LateDecay {
 }
 
 impl LateDecay {
-    /// `energies` are one band's, bin by bin. If `is_cut_short`, the sound goes on after them.
-    pub fn fit(energies: &[f32], is_cut_short: bool) -> Self {
-        let curve = backward_integral(energies, if is_cut_short { missing_energy(energies) } else { 0.0 });
+    /// `energies` are one band's, bin by bin. If `is_cut_short`, the sound goes on after them, with a decay time of
+    /// `longest_s` at most.
+    pub fn fit(energies: &[f32], is_cut_short: bool, longest_s: f32) -> Self {
+        let slowest = NEPERS_PER_DECAY / f64::from(longest_s).min(LONGEST_DECAY_S);
+        let curve = backward_integral(energies, if is_cut_short { missing_energy(energies, slowest) } else { 0.0 });
         let first_bin = curve.iter().position(|&left| left <= KEPT_DOWN_TO * curve[0]).unwrap_or(energies.len());
         let last_fitted = if curve[first_bin] > 0.0 { first_bin } else { first_bin.saturating_sub(1) };
         let onset = energies.iter().position(|&energy| energy > 0.0).unwrap_or(0);
         let in_range = curve.iter().position(|&left| left <= FITTED_RANGE * curve[last_fitted]).unwrap_or(0);
         let fitted = in_range.min(last_fitted.saturating_sub(1)).max(onset)..=last_fitted;
-        Self { first_bin, energy: curve[first_bin], nepers_per_s: falling_rate(&curve, fitted) }
+        Self { first_bin, energy: curve[first_bin], nepers_per_s: falling_rate(&curve, fitted).max(slowest) }
     }
 
     pub fn decay_s(&self) -> f32 {
@@ -65,14 +67,14 @@ fn backward_integral(energies: &[f32], after_last: f64) -> Vec<f64> {
 }
 
 /// What would have come after the last bin, judged by how the last third of the time compares with the one before.
-fn missing_energy(energies: &[f32]) -> f64 {
+fn missing_energy(energies: &[f32], slowest_nepers_per_s: f64) -> f64 {
     let third_s = start_s(energies.len()) / 3.0;
     let energy_from = |from_s: f32| -> f64 {
         let share = |bin| ((start_s(bin + 1) - from_s) / width_s(bin)).clamp(0.0, 1.0);
         energies.iter().enumerate().map(|(bin, energy)| f64::from(energy * share(bin))).sum()
     };
     let last = energy_from(2.0 * third_s);
-    let least_fall = (NEPERS_PER_DECAY / LONGEST_DECAY_S * f64::from(third_s)).exp();
+    let least_fall = (slowest_nepers_per_s * f64::from(third_s)).exp();
     let fall = ((energy_from(third_s) - last) / last).max(least_fall);
     if last > 0.0 { last / (fall - 1.0) } else { 0.0 }
 }
@@ -105,7 +107,7 @@ mod tests {
     fn a_decay_is_carried_on_wherever_the_trace_ends() {
         // 48 bins are one second: from 200 dB of decay down to 3 dB.
         for decay_s in [0.3, 1.0, 4.0, 20.0] {
-            let late = LateDecay::fit(&exponential(decay_s, 48), true);
+            let late = LateDecay::fit(&exponential(decay_s, 48), true, f32::INFINITY);
             assert!((late.decay_s() / decay_s - 1.0).abs() < 0.02, "{decay_s} s became {}", late.decay_s());
             let expected = exponential(decay_s, 60)[late.first_bin + 2];
             assert!((late.energy_in(late.first_bin + 2) / expected - 1.0).abs() < 0.05);
@@ -115,7 +117,7 @@ mod tests {
     #[test]
     fn a_lone_echo_and_silence_are_not_carried_on() {
         for energies in [&[0.0, 0.0, 1.0][..], &[0.0; 3], &[]] {
-            let late = LateDecay::fit(energies, false);
+            let late = LateDecay::fit(energies, false, f32::INFINITY);
             assert_eq!(late.energy_in(late.first_bin), 0.0);
             assert!(late.decay_s() > 0.0);
         }

@@ -37,7 +37,7 @@ pub const SPECULAR_ORDER: usize = 3;
 pub const DRAFT_RAYS: u32 = 2_000;
 
 /// Goes up when the same recipe would bake differently, which retires cached bundles.
-pub(super) const MODEL_VERSION: u32 = 1;
+pub(super) const MODEL_VERSION: u32 = 2;
 
 /// The probes together send this many times as many rays as one emitter, within the limits below.
 const OWN_RAYS_FACTOR: u32 = 6;

@@ -3,10 +3,12 @@
 //! Left alone, a few rays that flutter between hard walls come to carry all the late energy, and few reach a room two
 //! doors away. A weight window, as in neutron transport, mends both and leaves every mean as it is.
 
+use std::array;
+
 use fastrand::Rng;
 
-use super::ray::{Ray, dot, scaled};
-use super::zones::Zones;
+use super::ray::{Ray, dot, product, scaled};
+use super::zones::{Zone, Zones};
 use crate::dsp::bands::{BAND_COUNT, Bands};
 
 /// A ray within this factor of its due weight is left alone, since each change adds a little noise.
@@ -18,28 +20,67 @@ const EVENNESS: f32 = 0.9;
 const MAX_BOOST: f32 = 1e5;
 /// A band with less than this share of its energy left is dropped, before its numbers turn denormal.
 const SPENT: f32 = 1e-15;
+/// The sound has died away when every band has fallen to this share of its start,
+const DIED_AWAY: f32 = 1e-6;
+/// and in every zone to this share of its peak there, since a distant room has only begun to ring by then,
+const DIED_AWAY_IN_ZONE: f32 = 1e-4;
+/// or below this.
+const INAUDIBLE: f32 = 1e-13;
 
 /// The rays of a batch that are still under way. Together they start with an energy of 1 in each band.
-pub struct Population {
+pub struct Population<'a> {
     pub rays: Vec<Ray>,
     /// What a unit of each band's energy counts for, so that a band that dies fast is traced as well as any.
     pub worth: Bands,
+    zones: &'a Zones,
+    /// The energy in each zone when stock was last taken.
+    held: Vec<Bands>,
+    /// The most that each zone has held, after the air's loss.
+    peaks: Vec<Bands>,
+    /// How many times the usual number of rays carry a unit of energy in each zone.
+    boosts: Vec<f32>,
     spare: Vec<Ray>,
 }
 
-impl Population {
-    pub fn new(rays: Vec<Ray>) -> Self {
-        Self { rays, worth: [1.0; BAND_COUNT], spare: Vec::new() }
+impl<'a> Population<'a> {
+    pub fn new(rays: Vec<Ray>, zones: &'a Zones) -> Self {
+        let silence = vec![[0.0; BAND_COUNT]; zones.sizes.len()];
+        let (held, peaks, boosts) = (silence.clone(), silence, vec![1.0; zones.sizes.len()]);
+        let mut population = Self { rays, worth: [1.0; BAND_COUNT], zones, held, peaks, boosts, spare: Vec::new() };
+        population.take_stock(&[1.0; BAND_COUNT]);
+        population
     }
 
-    pub fn energy(&self) -> Bands {
-        self.rays.iter().fold([0.0; BAND_COUNT], |sum, ray| std::array::from_fn(|band| sum[band] + ray.energy[band]))
+    /// Sums the rays' energy, of which the air has left the shares `through_air`. Returns whether it has died away.
+    pub fn take_stock(&mut self, through_air: &Bands) -> bool {
+        self.held.fill([0.0; BAND_COUNT]);
+        for ray in &self.rays {
+            let held = &mut self.held[ray.zone.index()];
+            *held = array::from_fn(|band| held[band] + ray.energy[band]);
+        }
+        let total: Bands = array::from_fn(|band| self.held.iter().map(|held| held[band]).sum());
+        self.worth = total.map(|energy| if energy > SPENT { energy.recip() } else { 0.0 });
+        self.choose_boosts();
+
+        let mut has_died_away = product(&total, through_air).iter().all(|&energy| energy < DIED_AWAY);
+        for (held, peaks) in self.held.iter().zip(&mut self.peaks) {
+            for (energy, peak) in product(held, through_air).into_iter().zip(peaks) {
+                *peak = peak.max(energy);
+                has_died_away &= energy < INAUDIBLE.max(DIED_AWAY_IN_ZONE * *peak);
+            }
+        }
+        has_died_away
     }
 
-    /// Leaves about `count` rays.
-    pub fn rebalance(&mut self, count: f32, zones: &Zones, random: &mut Rng) {
-        self.worth = self.energy().map(|energy| if energy > SPENT { energy.recip() } else { 0.0 });
-        let copies_per_worth = self.copies_per_worth(count, zones);
+    /// Whether a ray that has come to one zone from another is due to be split for that.
+    #[inline(always)]
+    pub fn is_much_quieter(&self, zone: Zone, than: Zone) -> bool {
+        self.boosts[zone.index()] > WINDOW * self.boosts[than.index()]
+    }
+
+    /// Leaves about `count` rays. Stock must have been taken since they last moved.
+    pub fn rebalance(&mut self, count: f32, random: &mut Rng) {
+        let boosted: f32 = self.boosts.iter().zip(&self.held).map(|(boost, held)| boost * dot(held, &self.worth)).sum();
         // Carrying the remainder from ray to ray rounds each fairly and keeps the count steady.
         let mut remainder = random.f32();
         self.spare.clear();
@@ -47,7 +88,7 @@ impl Population {
             for (energy, worth) in ray.energy.iter_mut().zip(self.worth) {
                 *energy = if *energy * worth > SPENT { *energy } else { 0.0 };
             }
-            let copies = dot(&ray.energy, &self.worth) * copies_per_worth[ray.zone.index()];
+            let copies = dot(&ray.energy, &self.worth) * self.boosts[ray.zone.index()] * (count / boosted);
             if (WINDOW.recip()..WINDOW).contains(&copies) {
                 self.spare.push(ray);
             } else if copies > 0.0 {
@@ -60,19 +101,15 @@ impl Population {
         std::mem::swap(&mut self.rays, &mut self.spare);
     }
 
-    /// For each zone.
-    fn copies_per_worth(&self, count: f32, zones: &Zones) -> Vec<f32> {
-        let mut held = vec![0.0; zones.sizes.len()];
-        for ray in &self.rays {
-            held[ray.zone.index()] += dot(&ray.energy, &self.worth);
-        }
-        let densities = held.iter().zip(&zones.sizes).map(|(held, size)| held / size.max(f32::EPSILON));
+    fn choose_boosts(&mut self) {
+        let held = self.held.iter().map(|held| dot(held, &self.worth));
+        let densities = held.clone().zip(&self.zones.sizes).map(|(held, size)| held / size.max(f32::EPSILON));
         // The density where the energy is. The highest would be that of some nook with one probe.
-        let usual = densities.clone().zip(&held).map(|(density, held)| density.max(f32::MIN_POSITIVE).ln() * held);
-        let usual = (usual.sum::<f32>() / held.iter().sum::<f32>()).exp();
-        let boost = |density: f32| (QUIET_ZONE * usual / density).powf(EVENNESS).clamp(1.0, MAX_BOOST);
-        let boosts: Vec<f32> = densities.map(boost).collect();
-        let total: f32 = boosts.iter().zip(&held).map(|(boost, held)| boost * held).sum();
-        boosts.iter().map(|boost| boost * count / total).collect()
+        let usual =
+            densities.clone().zip(held.clone()).map(|(density, held)| density.max(f32::MIN_POSITIVE).ln() * held);
+        let usual = (usual.sum::<f32>() / held.sum::<f32>()).exp();
+        for (boost, density) in self.boosts.iter_mut().zip(densities) {
+            *boost = (QUIET_ZONE * usual / density).powf(EVENNESS).clamp(1.0, MAX_BOOST);
+        }
     }
 }

@@ -10,10 +10,13 @@ use super::zones::Zone;
 use crate::dsp::bands::Bands;
 use crate::room::Material;
 
+/// Between steps a ray rests at a surface, not yet turned, so that copies of it go their own ways at once.
 #[derive(Clone, Copy)]
 pub struct Ray {
     pub position: Vec3,
     pub direction: Vec3,
+    /// The triangle that it has come to; none at the source.
+    pub triangle: Option<u32>,
     pub travelled_m: f32,
     /// Without the air's loss, which depends on `travelled_m` alone and is applied to the sums.
     pub energy: Bands,
@@ -34,8 +37,10 @@ pub enum History {
     Tail,
 }
 
-/// The shares of arriving energy that leave a surface in each way.
 pub struct Surface {
+    /// The share of arriving energy that leaves again, on either side.
+    kept: Bands,
+    /// The shares of that which leave in each way.
     mirrored: Bands,
     scattered: Bands,
     transmitted: Bands,
@@ -50,12 +55,20 @@ pub enum Outcome {
 
 impl Surface {
     pub fn new(material: &Material) -> Self {
-        let reflected = |band: usize| 1.0 - material.absorption[band].max(material.transmission[band]);
+        let (reflected, Material { scattering, transmission, .. }) = (material.reflectance(), material);
+        let kept: Bands = array::from_fn(|band| reflected[band] + transmission[band]);
+        let of_kept = |shares: Bands| array::from_fn(|band| shares[band] / kept[band].max(f32::MIN_POSITIVE));
         Self {
-            mirrored: array::from_fn(|band| reflected(band) * (1.0 - material.scattering[band])),
-            scattered: array::from_fn(|band| reflected(band) * material.scattering[band]),
-            transmitted: material.transmission,
+            kept,
+            mirrored: of_kept(product(&reflected, &scattering.map(|share| 1.0 - share))),
+            scattered: of_kept(product(&reflected, scattering)),
+            transmitted: of_kept(*transmission),
         }
+    }
+
+    #[inline(always)]
+    pub fn absorb(&self, energy: &mut Bands) {
+        *energy = product(energy, &self.kept);
     }
 
     /// Picks one way on for all bands, and weights each band so that its mean is right. `None` if nothing is left.
@@ -127,7 +140,7 @@ pub fn random_direction(random: &mut Rng) -> Vec3 {
 }
 
 #[inline(always)]
-fn product(a: &Bands, b: &Bands) -> Bands {
+pub fn product(a: &Bands, b: &Bands) -> Bands {
     array::from_fn(|band| a[band] * b[band])
 }
 

@@ -23,6 +23,8 @@ pub struct Tally {
     pub escaped_share: f32,
     /// Every ray was followed at least this far.
     pub complete_m: f32,
+    /// False if the trace gave up on a sound that rang on.
+    pub has_died_away: bool,
     pub segment_count: u64,
 }
 
@@ -35,6 +37,7 @@ impl Tally {
             specular_energy: vec![0.0; probe_count],
             escaped_share: 0.0,
             complete_m: f32::INFINITY,
+            has_died_away: true,
             segment_count: 0,
         }
     }
@@ -71,6 +74,7 @@ impl Tally {
         }
         self.escaped_share += other.escaped_share;
         self.complete_m = self.complete_m.min(other.complete_m);
+        self.has_died_away &= other.has_died_away;
         self.segment_count += other.segment_count;
         self
     }

@@ -6,7 +6,7 @@ use glam::{IVec3, Vec3};
 use super::*;
 use crate::room::test_rooms::*;
 use crate::room::time_bins::{self, BIN_COUNT};
-use crate::room::{Material, Mesh};
+use crate::room::{BakeSettings, Material, Mesh};
 
 const SOURCE: Vec3 = Vec3::new(2.5, 2.2, 1.5);
 const SEAT: Vec3 = Vec3::new(6.5, 4.4, 1.7);
@@ -21,8 +21,14 @@ fn decay_s(echogram: &Echogram, band: usize) -> f32 {
     decay::reverberation_time_s(&energies(echogram, band))
 }
 
-fn eyring_s(absorption: f32, air_loss_per_m: f32) -> f32 {
-    0.161 * BOX_VOLUME_M3 / (-BOX_AREA_M2 * (1.0 - absorption).ln() + 4.0 * air_loss_per_m * BOX_VOLUME_M3)
+/// A bake without the probes' own rays, which are most of its work.
+fn from_first_emitter(recipe: &Recipe) -> Vec<Echogram> {
+    let (geometry, monitor) = (Geometry::new(&recipe.mesh), BakeMonitor::default());
+    let placement = place(recipe, &geometry).unwrap();
+    let plan = Plan::new(recipe, &geometry, &placement, &monitor).unwrap();
+    let tally = Tracer::new(recipe, &geometry, &plan.zones, &monitor).trace(&plan.emitter(0));
+    let straight_m = placement.probes.iter().map(|probe| probe.distance(placement.emitters[0]));
+    straight_m.enumerate().map(|(probe, straight_m)| condense(&tally, probe, straight_m, &recipe.air)).collect()
 }
 
 #[test]
@@ -83,11 +89,12 @@ fn a_mirror_box_leaves_out_exactly_the_low_order_images() {
 fn bands_that_scatter_differently_each_get_their_own_answer() {
     let flutter = |scattering: [f32; 8]| {
         let mut recipe = uniform_box(0.05, 0.0, &[SOURCE], &grid(3, 2, 3.3));
-        recipe.bake.rays = Some(24_000);
+        // With this many rays, the ratios below scatter by 1.3% between seeds.
+        recipe.bake.rays = Some(100_000);
         recipe.materials[2].absorption = [0.9; 8];
         recipe.materials.iter_mut().for_each(|material| material.scattering = scattering);
-        let bundle = baked(recipe);
-        [0, 7].map(|band| (0..6).map(|probe| decay_s(bundle.echogram(0, probe), band)).sum::<f32>())
+        let echograms = from_first_emitter(&recipe);
+        [0, 7].map(|band| echograms.iter().map(|echogram| decay_s(echogram, band)).sum::<f32>())
     };
     let [mirrored, scattered] = flutter([0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 0.9]);
     assert!(mirrored > 1.2 * scattered, "{mirrored} and {scattered}");
@@ -120,16 +127,30 @@ fn a_wall_transmits_as_the_two_room_formula_says() {
 
 #[test]
 fn a_room_three_doors_away_is_traced_well() {
-    let far_level = |seed| {
-        let mesh = row_of_rooms(&[6.0, 12.0, 18.0, 24.0], &[Some(1.0), Some(5.0), Some(1.0)]);
-        let mut recipe = recipe(mesh, vec![Material::uniform("all", 0.25, 0.5); 5], &[SOURCE], &grid(12, 3, 2.0));
-        (recipe.bake.seed, recipe.bake.rays) = (seed, Some(16_384));
-        ratio_db(baked(recipe).echogram(0, 22).energy, 1.0)
-    };
-    let levels_db = [1, 2, 3, 4].map(far_level);
-    let spread_db = levels_db.into_iter().fold(f32::MIN, f32::max) - levels_db.into_iter().fold(f32::MAX, f32::min);
-    // Without splitting, about three of the rays would arrive.
-    assert!(levels_db[0] < -30.0 && spread_db < 2.5, "{levels_db:?}");
+    let mesh = row_of_rooms(&[6.0, 12.0, 18.0, 24.0], &[Some(1.0), Some(5.0), Some(1.0)]);
+    let mut recipe = recipe(mesh, vec![Material::uniform("all", 0.25, 0.5); 5], &[SOURCE], &grid(12, 3, 2.0));
+    // Coupled diffuse rooms: each passes on a door's share of all that it loses, by doors of 2.2 m² in 144 m².
+    let onwards = |door_count: f32| 2.2 / (-(144.0 - 2.2 * door_count) * 0.75f32.ln() + 2.2 * door_count);
+    let errors_db = [1, 2, 3].map(|seed| {
+        recipe.bake = BakeSettings { rays: Some(65_536), seed };
+        let echograms = from_first_emitter(&recipe);
+        ratio_db(echograms[22].energy / echograms[13].reflected_energy, onwards(2.0).powi(2) * onwards(1.0))
+    });
+    // Seeds scatter by 0.5 dB; without splitting, ten of the rays would arrive.
+    let spread_db = errors_db.into_iter().fold(f32::MIN, f32::max) - errors_db.into_iter().fold(f32::MAX, f32::min);
+    // The theory, which gives -39 dB, leaves out what goes straight from door to door.
+    assert!(spread_db < 2.5 && (0.0..2.5).contains(&(errors_db.iter().sum::<f32>() / 3.0)), "{errors_db:?}");
+}
+
+#[test]
+fn a_room_behind_a_heavy_wall_rings_out_though_the_source_s_room_is_long_silent() {
+    let mut materials = [0.8, 0.05, 0.05].map(|absorption| Material::uniform("", absorption, 1.0));
+    materials[2].transmission = [1e-6; 8];
+    let probes = [5.0, 11.0].map(|x| Vec3::new(x, 3.0, 1.6));
+    let echograms =
+        from_first_emitter(&recipe(row_of_rooms(&[8.0, 14.0], &[None]), materials.into(), &[SOURCE], &probes));
+    let (actual_s, eyring_s) = (decay_s(&echograms[1], 3), 0.161 * 108.0 / (-144.0 * 0.95f32.ln()));
+    assert!((actual_s / eyring_s - 1.0).abs() < 0.05, "{actual_s} s for {eyring_s} s");
 }
 
 #[test]
@@ -165,7 +186,7 @@ fn rooms_that_absorb_nothing_or_everything_still_bake() {
 fn the_seed_changes_a_bake_and_the_thread_count_does_not() {
     let bytes = |thread_count, seed| {
         let mut recipe = uniform_box(0.4, 0.3, &[SOURCE, SEAT], &grid(3, 2, 3.0));
-        recipe.bake = crate::room::BakeSettings { rays: Some(13_000), seed };
+        recipe.bake = BakeSettings { rays: Some(13_000), seed };
         let monitor = BakeMonitor::with_threads(NonZeroUsize::new(thread_count).unwrap());
         let bundle = bake(recipe, &monitor).unwrap();
         assert!(monitor.progress() == 1.0 && monitor.estimate().is_some());
@@ -173,6 +194,12 @@ fn the_seed_changes_a_bake_and_the_thread_count_does_not() {
     };
     assert!(bytes(1, 1) == bytes(3, 1));
     assert!(bytes(1, 1) != bytes(1, 2));
+}
+
+#[test]
+fn more_pairs_than_a_bundle_holds_are_refused_before_any_is_traced() {
+    let recipe = uniform_box(0.1, 0.3, &grid(16, 16, 0.4), &grid(100, 70, 0.1));
+    assert!(bake(recipe, &BakeMonitor::default()).unwrap_err().to_string().contains("1000000 pairs"));
 }
 
 #[test]

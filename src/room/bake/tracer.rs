@@ -26,9 +26,7 @@ use crate::space::{even_directions, harmonics};
 const BATCH_RAYS: u32 = 4_096;
 /// A source of gain 1 at 1 m puts this much energy through a sphere around it.
 const SOURCE_ENERGY: f32 = 4.0 * PI;
-/// A batch ends when every band has fallen to this share of its start.
-const QUIET: f32 = 1e-6;
-/// Or when it has taken this many segments for each ray that it began with, as in a room that absorbs nothing.
+/// A batch whose sound does not die away ends after this many segments for each ray that it began with.
 const MAX_SEGMENTS_PER_RAY: u64 = 100;
 const REACHES_PER_ROUND: f32 = 1.5;
 /// A ray caught in a crack must not hold its round up.
@@ -111,6 +109,19 @@ impl<'a> Tracer<'a> {
         batch.run(ray_count);
         batch.tally
     }
+
+    #[inline(always)]
+    fn surface(&self, triangle: u32) -> &Surface {
+        &self.surfaces[self.geometry.material_index(triangle)]
+    }
+
+    /// How far short of a triangle a ray stops, on its own line, which is known to be free. A step back along the
+    /// normal could cross the next wall in a sharp corner.
+    #[inline(always)]
+    fn gap_m(&self, triangle: u32, direction: Vec3) -> f32 {
+        let cosine = self.geometry.normal(triangle).dot(direction).abs();
+        2.0 * self.geometry.surface_gap_m() / cosine.max(GRAZING_COSINE)
+    }
 }
 
 struct Batch<'a> {
@@ -126,7 +137,7 @@ struct Batch<'a> {
     touched: Vec<usize>,
 }
 
-impl Batch<'_> {
+impl<'a> Batch<'a> {
     fn run(&mut self, ray_count: u32) {
         let (level, air_loss_per_m) = (Level::new(), self.tracer.air.energy_loss_per_m());
         let mut population = self.emit(ray_count);
@@ -136,33 +147,34 @@ impl Batch<'_> {
             if population.rays.is_empty() {
                 return;
             }
-            let mut left = population.energy().into_iter().zip(air_loss_per_m);
-            if left.all(|(energy, loss_per_m)| energy * (-loss_per_m * until_m).exp() < QUIET)
+            let has_died_away = population.take_stock(&air_loss_per_m.map(|loss_per_m| (-loss_per_m * until_m).exp()));
+            if has_died_away
                 || f64::from(until_m * self.seconds_per_m) > MAX_RESPONSE_S
                 || self.tally.segment_count > MAX_SEGMENTS_PER_RAY * u64::from(ray_count)
             {
-                self.tally.complete_m = until_m;
+                (self.tally.complete_m, self.tally.has_died_away) = (until_m, has_died_away);
                 return;
             }
             let share = (1.0 + round as f32 / ROUNDS_TO_HALVE).recip().max(MIN_POPULATION_SHARE);
-            population.rebalance((share * ray_count as f32).max(MIN_POPULATION), self.tracer.zones, &mut self.random);
+            population.rebalance((share * ray_count as f32).max(MIN_POPULATION), &mut self.random);
         }
     }
 
     /// Evenly spread directions, turned at random, are less noisy than independent ones.
-    fn emit(&mut self, ray_count: u32) -> Population {
+    fn emit(&mut self, ray_count: u32) -> Population<'a> {
         let turn = Quat::from_rotation_arc(Vec3::Z, random_direction(&mut self.random))
             * Quat::from_rotation_z(TAU * self.random.f32());
         let zone = self.tracer.zones.at(self.tracer.geometry, self.source.position);
         let ray = |direction: Vec3| Ray {
             position: self.source.position,
             direction: (turn * direction).normalize(),
+            triangle: None,
             travelled_m: 0.0,
             energy: [(ray_count as f32).recip(); BAND_COUNT],
             history: History::Straight,
             zone,
         };
-        Population::new(even_directions(ray_count as usize).map(ray).collect())
+        Population::new(even_directions(ray_count as usize).map(ray).collect(), self.tracer.zones)
     }
 
     /// Takes every ray past `until_m`, and drops those that end on the way.
@@ -171,11 +183,14 @@ impl Batch<'_> {
         let mut kept = 0;
         'rays: for index in 0..population.rays.len() {
             let mut ray = population.rays[index];
+            let first_zone = ray.zone;
             for _ in 0..MAX_BOUNCES_PER_ROUND {
-                if ray.travelled_m >= until_m {
+                // One that has come into a quiet room waits to be split, or it might carry all its weight on to the next.
+                if ray.travelled_m >= until_m || population.is_much_quieter(ray.zone, first_zone) {
                     break;
                 }
-                if self.tracer.monitor.is_cancelled() || !self.step(simd, &mut ray, &population.worth) {
+                let is_turned = !self.tracer.monitor.is_cancelled() && self.turn(&mut ray, &population.worth);
+                if !(is_turned && self.fly(simd, &mut ray)) {
                     continue 'rays;
                 }
             }
@@ -185,32 +200,38 @@ impl Batch<'_> {
         population.rays.truncate(kept);
     }
 
-    /// Takes a ray to the next surface and turns it there. Returns whether it goes on.
+    /// Turns a ray at the surface that it has come to. Returns whether anything is left of it.
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, ray: &mut Ray, worth: &Bands) -> bool {
-        let geometry = self.tracer.geometry;
+    fn turn(&mut self, ray: &mut Ray, worth: &Bands) -> bool {
+        let Some(triangle) = ray.triangle else { return true };
+        let surface = self.tracer.surface(triangle);
+        let Some(outcome) = surface.choose(&mut ray.energy, worth, &mut self.random) else { return false };
+        if outcome == Outcome::Transmitted {
+            ray.position += 2.0 * self.tracer.gap_m(triangle, ray.direction) * ray.direction;
+        }
+        let normal = self.tracer.geometry.normal(triangle);
+        ray.turn(outcome, -normal.dot(ray.direction).signum() * normal, &mut self.random);
+        true
+    }
+
+    /// Takes a ray to the next surface. Returns whether there is one.
+    #[inline(always)]
+    fn fly<S: Simd>(&mut self, simd: S, ray: &mut Ray) -> bool {
         self.tally.segment_count += 1;
-        let Some(Hit { distance_m, triangle }) =
-            geometry.closest_hit_simd(simd, ray.position, ray.direction, HORIZON_M)
-        else {
+        let hit = self.tracer.geometry.closest_hit_simd(simd, ray.position, ray.direction, HORIZON_M);
+        let Some(Hit { distance_m, triangle }) = hit else {
             self.gather(simd, ray, HORIZON_M);
             if ray.zone != Zone::THROUGH_WALL {
                 self.tally.escaped_share += self.share * dot(&ray.energy, &BAND_MEAN);
             }
             return false;
         };
-        let normal = geometry.normal(triangle);
-        let cosine = normal.dot(ray.direction);
-        // The ray stops short on its own line, which is known to be free. A step along the normal could cross the
-        // next wall in a sharp corner.
-        let gap_m = 2.0 * geometry.surface_gap_m() / cosine.abs().max(GRAZING_COSINE);
-        let free_m = (distance_m - gap_m).max(0.0);
+        let free_m = (distance_m - self.tracer.gap_m(triangle, ray.direction)).max(0.0);
         self.gather(simd, ray, free_m);
-        let surface = &self.tracer.surfaces[geometry.material_index(triangle)];
-        let Some(outcome) = surface.choose(&mut ray.energy, worth, &mut self.random) else { return false };
-        ray.position += ray.direction * if outcome == Outcome::Transmitted { distance_m + gap_m } else { free_m };
+        ray.position += free_m * ray.direction;
         ray.travelled_m += distance_m;
-        ray.turn(outcome, -cosine.signum() * normal, &mut self.random);
+        ray.triangle = Some(triangle);
+        self.tracer.surface(triangle).absorb(&mut ray.energy);
         true
     }
 
