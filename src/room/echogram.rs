@@ -23,6 +23,8 @@ pub const HALVINGS_PER_DECAY: f32 = 19.931_568;
 /// Levels are kept to 0.5 dB. The rounding averages out over the bins of any figure that can be heard.
 const LEVEL_STEPS_PER_DOUBLING: f32 = 6.0;
 const SILENT_LEVEL: i16 = -1_000;
+/// 120 dB, which no room reaches and from which nothing overflows.
+const MAX_DOUBLINGS: f32 = 40.0;
 const MOMENT_STEPS: f32 = 32.0;
 
 /// The sum of each of [`BAND_GROUPS`].
@@ -106,7 +108,12 @@ impl Echogram {
     pub fn is_sound(&self) -> bool {
         usize::from(self.first_bin) + self.levels.len() <= BIN_COUNT
             && (self.levels.is_empty() || self.decay_s.iter().all(|decay_s| decay_s.to_f32() > 0.0))
-            && [self.energy, self.reflected_energy].iter().all(|energy| (0.0..f32::INFINITY).contains(energy))
+            && [self.energy, self.reflected_energy].iter().all(|energy| (0.0..MAX_DOUBLINGS.exp2()).contains(energy))
+            && self
+                .levels
+                .as_flattened()
+                .iter()
+                .all(|&level| f32::from(level) < MAX_DOUBLINGS * LEVEL_STEPS_PER_DOUBLING)
     }
 }
 

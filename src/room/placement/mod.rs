@@ -25,9 +25,11 @@ use serde::{Deserialize, Serialize};
 use self::columns::{Columns, Grid};
 use self::floor::Floor;
 use self::regions::Regions;
+use super::mesh::MAX_COORDINATE_M;
 use super::{Geometry, ProbeLayout, Recipe};
 use crate::Result;
 use crate::error::ensure;
+use crate::limits::{MAX_EMITTERS, MAX_PAIRS, MAX_PROBES};
 
 /// Around a mesh with no floor, people stand this far out on an imagined one.
 const APRON_M: f32 = 4.0;
@@ -52,6 +54,19 @@ pub struct Spots {
     pub source: Vec3,
 }
 
+impl Placement {
+    /// Whether one that was read from a file can be used.
+    pub(super) fn is_sound(&self) -> bool {
+        let Spots { listener, yaw_deg, source } = self.spots;
+        // People may stand a little outside a mesh.
+        let is_near = |place: &Vec3| place.length() < 2.0 * MAX_COORDINATE_M;
+        (1..=MAX_PROBES).contains(&self.probes.len())
+            && (1..=MAX_EMITTERS).contains(&self.emitters.len())
+            && self.probes.iter().chain(&self.emitters).chain([&listener, &source]).all(is_near)
+            && yaw_deg.is_finite()
+    }
+}
+
 /// Fills in whatever the recipe leaves open.
 pub fn place(recipe: &Recipe, geometry: &Geometry) -> Result<Placement> {
     let given = given_places(recipe);
@@ -71,6 +86,12 @@ pub fn place(recipe: &Recipe, geometry: &Geometry) -> Result<Placement> {
     };
     let automatic_emitters = || emitters::spread(&floor, &regions, geometry, recipe.spots.source);
     let emitters = recipe.emitters.clone().unwrap_or_else(automatic_emitters);
+    ensure!(
+        emitters.len() * probes.len() <= MAX_PAIRS,
+        "{} emitters and {} probes make more than the limit of {MAX_PAIRS} pairs; use fewer of either",
+        emitters.len(),
+        probes.len()
+    );
     let spots = spots::choose(&recipe.spots, &floor, &regions.members[0], geometry);
     Ok(Placement { probes, emitters, spots, probe_spacing_m, volume_m3 })
 }

@@ -1,5 +1,8 @@
 //! The probe bundle: a room's recipe with everything that was baked from it, and its file format (`docs/model.md`).
 
+#[cfg(test)]
+mod tests;
+
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
@@ -16,7 +19,8 @@ use crate::{Result, files};
 
 pub(super) const EXTENSION: &str = "probes";
 const MAGIC: &[u8; 8] = b"RWPROBES";
-/// Goes up when the layout of anything inside changes.
+/// Goes up when the layout of anything inside changes. Users keep bundles, so every older version must stay readable:
+/// the tests read a file of each.
 pub(super) const FORMAT_VERSION: u32 = 1;
 /// Of the file, and of its contents once unpacked.
 const MAX_BUNDLE_MB: u64 = 1_000;
@@ -75,7 +79,7 @@ impl ProbeBundle {
         let Placement { probes, emitters, .. } = &self.placement;
         let mut rows = self.from_emitters.iter().chain([&self.from_probes]);
         self.recipe.validate().is_ok()
-            && probes.iter().chain(emitters).all(|position| position.is_finite())
+            && self.placement.is_sound()
             && self.from_emitters.len() == emitters.len()
             && rows.all(|row| row.len() == probes.len() && row.iter().all(Echogram::is_sound))
     }
@@ -95,69 +99,15 @@ fn unseal(bytes: &[u8]) -> Result<Vec<u8>> {
     let Some((version, rest)) = rest.split_first_chunk() else { bail!("{DAMAGED}") };
     let version = u32::from_le_bytes(*version);
     ensure!(
-        version == FORMAT_VERSION,
-        "the probe bundle has format version {version}, and this Roomwalk reads version {FORMAT_VERSION}; \
-         bake the room again, or use the Roomwalk that made it"
+        version <= FORMAT_VERSION,
+        "the probe bundle has format version {version}, which is newer than this Roomwalk reads ({FORMAT_VERSION}); \
+         update Roomwalk, or bake the room again"
     );
     let Some((checksum, packed)) = rest.split_first_chunk() else { bail!("{DAMAGED}") };
-    ensure!(blake3::hash(packed).as_bytes() == checksum, "{DAMAGED}");
+    ensure!(version > 0 && blake3::hash(packed).as_bytes() == checksum, "{DAMAGED}");
     let mut contents = Vec::new();
     let mut decoder = DeflateDecoder::new(packed).take(MAX_BUNDLE_MB * 1_000_000);
     ensure!(decoder.read_to_end(&mut contents).is_ok(), "{DAMAGED}");
     ensure!(decoder.limit() > 0, "the probe bundle unpacks to more than the limit of {MAX_BUNDLE_MB} MB");
     Ok(contents)
-}
-
-#[cfg(test)]
-mod tests {
-    use glam::Vec3;
-
-    use super::*;
-    use crate::room::test_rooms::{baked, grid, uniform_box};
-
-    fn small_bundle() -> ProbeBundle {
-        let mut recipe = uniform_box(0.5, 0.5, &[Vec3::ONE], &grid(2, 1, 4.0));
-        recipe.bake.rays = Some(500);
-        baked(recipe)
-    }
-
-    #[test]
-    fn a_bundle_survives_its_file_and_no_damaged_file_is_taken() {
-        let bundle = small_bundle();
-        let bytes = bundle.to_bytes();
-        assert_eq!(ProbeBundle::from_bytes(&bytes).unwrap(), bundle);
-        for index in 0..bytes.len() {
-            let mut changed = bytes.clone();
-            changed[index] ^= 0x10;
-            assert!(ProbeBundle::from_bytes(&changed).is_err() && ProbeBundle::from_bytes(&bytes[..index]).is_err());
-        }
-    }
-
-    #[test]
-    fn a_newer_format_is_named() {
-        let mut bytes = small_bundle().to_bytes();
-        bytes[MAGIC.len()] = 99;
-        assert!(ProbeBundle::from_bytes(&bytes).unwrap_err().to_string().contains("version 99"));
-    }
-
-    #[test]
-    fn wrong_contents_under_a_right_checksum_are_refused_or_harmless() {
-        let contents = postcard::to_stdvec(&small_bundle()).unwrap();
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut refused = 0;
-        for _ in 0..500 {
-            let mut changed = contents.clone();
-            changed[random.usize(..contents.len())] = random.u8(..);
-            let Ok(bundle) = ProbeBundle::from_bytes(&seal(&changed)) else {
-                refused += 1;
-                continue;
-            };
-            for probe in 0..bundle.placement.probes.len() {
-                bundle
-                    .echogram(0, probe)
-                    .for_each_bin(&[1.0; 8], |_, bands| assert!(bands.iter().all(|x| x.is_finite())));
-            }
-        }
-        assert!(refused > 50);
-    }
 }
