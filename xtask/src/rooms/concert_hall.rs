@@ -49,10 +49,11 @@ fn add_stage(model: &mut Model) {
     for x in row(1.5, 1.6, 3) {
         model.block(plain("orchestra"), around(x, 0.7), around(0.0, 11.0), [0.8, 1.6]);
     }
-    // Reflectors, each too narrow to stand on, send early sound to the stalls.
-    for x in row(2.0, 2.6, 3) {
-        for y in row(-4.0, 4.0, 3) {
-            model.sweep_y(cluttered("wood", 0.4), around(y, 2.0), &[[x, 9.0 + 0.3 * x], [x + 0.7, 9.2 + 0.3 * x]]);
+    // A canopy of slats, each too narrow to stand on, fills the gap between the direct sound and the walls' echoes.
+    for x in row(2.0, 1.4, 8) {
+        let z = 7.0 + 0.1 * x;
+        for y in row(-4.5, 3.0, 4) {
+            model.sweep_y(cluttered("wood", 0.4), around(y, 2.2), &[[x, z], [x + 0.7, z + 0.05]]);
         }
     }
 }

@@ -61,7 +61,11 @@ fn preset(name: &str, extension: &str) -> PathBuf {
 
 fn bake(room_file: &Path, bundle: &Path) -> Result<(), Box<dyn Error + Send + Sync>> {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["run", "--package", "roomwalk", "--", "bake"]).arg(room_file).arg("-o").arg(bundle);
+    cargo
+        .args(["run", "--release", "--quiet", "--package", "roomwalk", "--", "bake"])
+        .arg(room_file)
+        .arg("-o")
+        .arg(bundle);
     if !cargo.status()?.success() {
         return Err(format!("{} could not be baked", room_file.display()).into());
     }

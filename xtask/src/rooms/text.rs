@@ -4,9 +4,6 @@ use std::collections::HashMap;
 
 use super::model::{Model, Point, Surface};
 
-/// From each emitter.
-const RAYS: u32 = 8_000;
-
 pub fn obj(model: &Model) -> String {
     let mut text = format!("# {}, in metres with z up. Written by `cargo xtask rooms`.\n", model.title);
     let mut numbers = HashMap::new();
@@ -39,7 +36,6 @@ pub fn room_file(model: &Model, name: &str) -> String {
         format!(r#""mesh": {{ "file": "{name}.obj" }}"#),
         format!("\"materials\": {{\n    {}\n  }}", materials.join(",\n    ")),
         format!(r#""spots": {{ "listener": {}, "yaw": {yaw}, "source": {} }}"#, point(listener), point(source)),
-        format!(r#""bake": {{ "rays": {RAYS} }}"#),
     ];
     entries.extend(model.probe_spacing_m.map(|spacing_m| format!(r#""probes": {{ "spacing_m": {spacing_m} }}"#)));
     format!("{{\n  {}\n}}\n", entries.join(",\n  "))
