@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use fft_convolver::TwoStageFFTConvolver;
 use roomwalk::internals::{BakeMonitor, Engine, Loader, Scene, Score};
-use roomwalk::live::{self, Ambience, Feed, Options, OutputFormat, RoomControls, SourceOptions};
+use roomwalk::live::{self, Ambience, Control, Feed, Options, OutputFormat, Renderer, RoomControls, SourceOptions};
 use serde_json::{Value, json};
 
 use crate::harness::{RATE_HZ, Table, cpu_time, figure, noise, race, ratio};
@@ -100,9 +100,9 @@ pub fn cpu() {
         ("Hall, walking and turning", vec![hall_walk(seconds)]),
         ("Hall, turning", with("listener", json!({"path": [{"t": 0}, {"t": seconds, "yaw": 45 * seconds}]}))),
         ("Hall, standing", with("listener", json!({}))),
+        ("Apartment, past an open door", vec![next_room]),
         ("Hall, 16 sources, all walking", with("sources", (1..=16).map(player).collect())),
         ("Hall, 12 engines, walking", (0..12).flat_map(track).collect()),
-        ("Apartment, past an open door", vec![next_room]),
     ];
     let headings =
         ["Scene                        ", "% of a core", "Peer's", "Ratio", "Rebuilds a second", "Memory, MB"];
@@ -144,41 +144,60 @@ pub fn start() {
     }
 }
 
-/// In real time, the listener is cut to a new place just after a silence, so that all that is heard belongs there.
+/// The early reflections alone, for a listener who starts at `place`.
+fn early_reflections(room: &str, source: [f32; 3], place: [f32; 3], offline: bool) -> (Control, Renderer) {
+    let mut options = Options::new(RATE_HZ);
+    (options.ambience, options.input_count, options.offline) = (Ambience::Room(room.into()), 1, offline);
+    (options.format, options.limiter) = (OutputFormat::Omni, None);
+    let mut controls = RoomControls::default();
+    (controls.direct_db, controls.late_db) = (-100.0, -100.0);
+    let (mut control, renderer) = live::open(options).unwrap();
+    control.set_room_controls(controls).unwrap();
+    control.set_listener(place, [0.0; 3]).unwrap();
+    control.create_source(Feed::Input(0), source, &SourceOptions::default()).unwrap();
+    (control, renderer)
+}
+
+/// A listener in real time is teleported back and forth, and compared with two who have stood in those places all along.
 pub fn latency() {
-    let table = Table::new("ms from a teleport to the first reflection", &["Room        ", "Median", "Worst"]);
-    let block = Duration::from_secs_f64(BLOCK_FRAMES as f64 / f64::from(RATE_HZ));
+    /// Blocks between teleports: out of step with the engine's grid.
+    const STAY: usize = 151;
+    const TELEPORTS: usize = 15;
+    let title = "ms from a teleport until the early reflections are those of the new place, to -10 dB";
+    let table = Table::new(title, &["Room        ", "Median", "Worst"]);
+    let block_time = Duration::from_secs_f64(BLOCK_FRAMES as f64 / f64::from(RATE_HZ));
+    let input = noise((TELEPORTS + 1) * STAY * BLOCK_FRAMES, 1);
+    let hear = |renderer: &mut Renderer, block: &[f32]| {
+        let mut output = [[0.0; BLOCK_FRAMES]];
+        renderer.process(&[block], &mut output);
+        output[0]
+    };
     for (room, source, places) in [
         ("apartment", [4.3, 2.3, 1.5], [[1.8, 3.9, 1.6], [7.5, 2.5, 1.6]]),
         ("concert-hall", [6.8, 1.2, 2.3], [[14.8, 1.2, 1.6], [11.0, -7.0, 1.6]]),
     ] {
-        let mut options = Options::new(RATE_HZ);
-        (options.ambience, options.format, options.input_count) = (Ambience::Room(room.into()), OutputFormat::Omni, 1);
-        options.spatializer.propagation_delay = false;
-        let mut controls = RoomControls::default();
-        (controls.direct_db, controls.late_db) = (-100.0, -100.0);
-        let (mut control, mut renderer) = live::open(options).unwrap();
-        control.set_room_controls(controls).unwrap();
-        control.create_source(Feed::Input(0), source, &SourceOptions::default()).unwrap();
-        let input = noise(BLOCK_FRAMES, 1);
-        let mut is_heard = || {
-            let (deadline, mut output) = (Instant::now() + block, [[0.0; BLOCK_FRAMES]]);
-            renderer.process(&[&input], &mut output);
-            std::thread::sleep(deadline.saturating_duration_since(Instant::now()));
-            output[0].iter().any(|sample| sample.abs() > 1e-3)
-        };
-        let mut blocks: Vec<usize> = (0..11)
-            .map(|cut| {
-                // Far under the floor, nothing is heard.
-                control.teleport_listener([0.0, 0.0, -500.0], [0.0; 3]).unwrap();
-                while (0..100 + cut).fold(false, |_, _| is_heard()) {}
-                control.teleport_listener(places[cut % 2], [0.0; 3]).unwrap();
-                (1..).find(|_| is_heard()).unwrap()
-            })
-            .collect();
-        blocks.sort_unstable();
-        let [median, worst] = [blocks[5], blocks[10]].map(|count| figure(1e3 * block.as_secs_f64() * count as f64));
-        table.row(&[room.to_owned(), median, worst]);
+        let references = places.map(|place| {
+            let (_, mut renderer) = early_reflections(room, source, place, true);
+            input.chunks(BLOCK_FRAMES).map(|block| hear(&mut renderer, block)).collect::<Vec<_>>()
+        });
+        let ((mut control, mut renderer), mut waits) = (early_reflections(room, source, places[0], false), Vec::new());
+        let start = Instant::now();
+        for (number, block) in input.chunks(BLOCK_FRAMES).enumerate() {
+            let stay = number / STAY;
+            if number > 0 && number.is_multiple_of(STAY) {
+                control.teleport_listener(places[stay % 2], [0.0; 3]).unwrap();
+            }
+            let (heard, wanted) = (hear(&mut renderer, block), references[stay % 2][number]);
+            let error: f32 = heard.iter().zip(wanted).map(|(heard, wanted)| (heard - wanted).powi(2)).sum();
+            let has_arrived = error < 0.1 * wanted.iter().map(|sample| sample * sample).sum::<f32>();
+            if waits.len() < stay && (has_arrived || number % STAY == STAY - 1) {
+                waits.push(number % STAY + 1);
+            }
+            std::thread::sleep((start + block_time * (number as u32 + 1)).saturating_duration_since(Instant::now()));
+        }
+        waits.sort_unstable();
+        let in_ms = |rank: usize| figure(1e3 * block_time.as_secs_f64() * waits[rank] as f64);
+        table.row(&[room.to_owned(), in_ms(TELEPORTS / 2), in_ms(TELEPORTS - 1)]);
     }
 }
 

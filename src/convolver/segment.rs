@@ -35,16 +35,18 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// Overwrites this segment with the `span` of a response, keeping its memory if that is the right size.
+    /// Overwrites this segment with the `span` of a response, keeping its memory if that is about the right size.
     pub fn prepare(&mut self, level: Level, span: Span, channels: &[&[f32]], fade: Fade, scratch: &mut Vec<Points>) {
         self.response_frames = channels.iter().map(|channel| channel.len()).max().unwrap_or(0);
         self.partition_count = span.partition_count(self.response_frames);
         (self.stage, self.channel_count, self.fade) = (span.index, channels.len(), fade);
         let block_frames = span.block_frames();
         let run_count = self.channel_count * self.partition_count * block_frames / (LANES * RUN_LEN);
-        if self.spectra.len() != run_count {
-            self.spectra = vec![Run::default(); run_count];
+        // A tail's length wavers as the listener walks, and trading megabytes each time would fragment the heap.
+        if !(run_count..=run_count + run_count / 2).contains(&self.spectra.capacity()) {
+            self.spectra = Vec::with_capacity(run_count);
         }
+        self.spectra.resize(run_count, Run::default());
 
         for (channel, taps) in channels.iter().enumerate() {
             for partition in 0..self.partition_count {

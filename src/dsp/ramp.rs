@@ -29,6 +29,7 @@ pub const TICK_PROGRESS: Tick = progress::<TICK_FRAMES>();
 static STEP_PROGRESS: [f32; STEP_FRAMES] = progress();
 
 impl Piece {
+    #[inline]
     fn progress(&self) -> &'static [f32] {
         &STEP_PROGRESS[self.tick_offset..][self.frames.clone()]
     }
@@ -43,6 +44,7 @@ pub struct Ramp {
 
 impl Ramp {
     /// Begins the next step, which ends on `gain`; with `jump` it starts there too.
+    #[inline]
     pub fn aim(&mut self, gain: f32, jump: bool) {
         *self = Self { from: if jump { gain } else { self.to }, to: gain };
     }
@@ -103,6 +105,7 @@ pub fn clear(frames: Range<usize>, channels: &mut [Tick]) {
 }
 
 /// Moves `value` towards `target` by at most `stride`.
+#[inline]
 pub fn approach(value: f32, target: f32, stride: f32) -> f32 {
     if (target - value).abs() <= stride { target } else { value + stride.copysign(target - value) }
 }

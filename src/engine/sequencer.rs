@@ -174,6 +174,7 @@ impl Sequencer {
     }
 
     /// How far the host's parameters move a part that is at `position`, and the gain that they give it.
+    #[inline]
     fn offset_of(&self, part: &Part, position: Vec3, middle: Vec3) -> (Vec3, f32) {
         let Some(channel) = self.score.host_channel(part) else { return (Vec3::ZERO, 1.0) };
         let common_m = (position - middle) * (self.offsets.width.value - 1.0) + self.offsets.source_m.value;

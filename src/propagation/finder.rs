@@ -14,6 +14,10 @@ use crate::room::Room;
 /// The taps that all sources share. Many sources at once mask each other's weaker reflections.
 const TAP_BUDGET: usize = 384;
 const FEWEST_TAPS: usize = 16;
+/// Taps follow a move by themselves, so which of them exist is asked only this often: for a few sources, and at most.
+const STRIDE_M: f32 = 0.05;
+const LONGEST_STRIDE_M: f32 = 0.2;
+const STRIDE_PER_SOURCE_M: f32 = 0.0125;
 
 /// Finds paths in one room. A clone shares the room's tables, and answers depend only on the calls made so far.
 #[derive(Clone)]
@@ -23,6 +27,7 @@ pub struct PathFinder {
     air_loss_per_m: Bands,
     transmits: bool,
     tap_limit: usize,
+    stride_m: f32,
     listener_view: ListenerView,
     /// The last answer of [`Self::direct`] for a hidden source, which [`Self::reflections`] mostly needs next.
     last_hidden: Option<(Vec3, Vec3, DirectPath)>,
@@ -47,6 +52,7 @@ impl PathFinder {
             air_loss_per_m,
             transmits,
             tap_limit: MAX_PATHS - 1,
+            stride_m: STRIDE_M,
             listener_view: ListenerView::default(),
             last_hidden: None,
             slots: Vec::new(),
@@ -58,9 +64,11 @@ impl PathFinder {
         self.slots.clear();
     }
 
-    /// Says how many sources have taps. From seven on, each gets fewer, which carry the same energy.
+    /// Says how many sources have taps. With many, each gets fewer, which carry the same energy and are looked for less
+    /// often.
     pub fn share_taps_among(&mut self, source_count: usize) {
         self.tap_limit = (TAP_BUDGET / source_count.max(1)).clamp(FEWEST_TAPS, MAX_PATHS - 1);
+        self.stride_m = (STRIDE_PER_SOURCE_M * source_count as f32).clamp(STRIDE_M, LONGEST_STRIDE_M);
     }
 
     /// The direct sound's path. In plain sight that takes two rays.
@@ -103,7 +111,7 @@ impl PathFinder {
             self.slots.resize_with(slot + 1, Slot::default);
         }
         let Slot { tracker, playing } = &mut self.slots[slot];
-        if let Some(heard) = tracker.update(&self.faces, source, listener) {
+        if let Some(heard) = tracker.update(&self.faces, source, listener, self.stride_m) {
             thin(heard, source, listener, &self.air_loss_per_m, self.tap_limit, playing);
         }
         paths.set(source, listener, straight.into_iter().chain(playing.iter().copied()));

@@ -26,7 +26,7 @@ pub fn is_open(geometry: &Geometry, from: Vec3, to: Vec3) -> bool {
 /// The first face in the way, with its distance from `from`.
 pub fn obstacle(geometry: &Geometry, from: Vec3, to: Vec3) -> Option<Hit> {
     let (direction, length_m) = (to - from).normalize_and_length();
-    first_hit(geometry, from, direction, length_m, geometry.surface_gap_m()).or_else(|| crack(geometry, from, to))
+    first_hit(geometry, from, direction, length_m).or_else(|| crack(geometry, from, to))
 }
 
 /// The face beside a crack that the line passes through.
@@ -39,20 +39,33 @@ pub fn crack(geometry: &Geometry, from: Vec3, to: Vec3) -> Option<Hit> {
 
 fn crack_between(geometry: &Geometry, from: Vec3, to: Vec3, aside: Vec3) -> Option<Hit> {
     let (direction, length_m) = (to - from).normalize_and_length();
-    let left = first_hit(geometry, from + aside, direction, length_m, CRACK_TRIM_M)?;
-    let right = first_hit(geometry, from - aside, direction, length_m, CRACK_TRIM_M)?;
-    let is_one_face = geometry.plane_index(left.triangle) == geometry.plane_index(right.triangle);
-    let is_one_obstacle = is_one_face || (left.distance_m - right.distance_m).abs() < SAME_OBSTACLE_M;
-    // A line that only runs close by the two walls of a corner passes through neither.
+    // A line that only runs close by a face, as one that ends on it does, does not pass through it.
     let is_crossed = |hit: &Hit| {
         let plane = geometry.plane(geometry.plane_index(hit.triangle));
         let [from_m, to_m] = [from, to].map(|end| plane.distance_m(end));
         from_m.min(to_m) < -SAME_WALL_M && from_m.max(to_m) > SAME_WALL_M
     };
-    [left, right].into_iter().find(is_crossed).filter(|_| is_one_obstacle)
+    let hits_beside = |aside: Vec3| {
+        let hit_after = move |start_m: f32| {
+            let rest_m = length_m - CRACK_TRIM_M - start_m;
+            let hit = (rest_m > 0.0)
+                .then(|| geometry.closest_hit(from + aside + start_m * direction, direction, rest_m))??;
+            Some(Hit { distance_m: start_m + hit.distance_m, ..hit })
+        };
+        std::iter::successors(hit_after(CRACK_TRIM_M), move |hit| hit_after(hit.distance_m + SAME_WALL_M))
+            .take(MAX_WALLS)
+    };
+    hits_beside(aside).find_map(|left| {
+        let is_one_obstacle = |right: &Hit| {
+            geometry.plane_index(left.triangle) == geometry.plane_index(right.triangle)
+                || (left.distance_m - right.distance_m).abs() < SAME_OBSTACLE_M
+        };
+        hits_beside(-aside).filter(is_one_obstacle).find_map(|right| [left, right].into_iter().find(is_crossed))
+    })
 }
 
-fn first_hit(geometry: &Geometry, from: Vec3, direction: Vec3, length_m: f32, trim_m: f32) -> Option<Hit> {
+fn first_hit(geometry: &Geometry, from: Vec3, direction: Vec3, length_m: f32) -> Option<Hit> {
+    let trim_m = geometry.surface_gap_m();
     if length_m <= 2.0 * trim_m {
         return None;
     }

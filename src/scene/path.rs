@@ -69,12 +69,13 @@ impl Path {
     }
 
     /// Which stretch between cuts holds at a time.
+    #[inline]
     pub fn shot_at(&self, time_s: f64) -> usize {
         self.shots[1..].partition_point(|shot| shot[0].time_s <= time_s)
     }
 
     /// The stance in one shot, which holds its ends outside its own times.
-    #[inline]
+    #[inline(always)]
     pub fn in_shot(&self, shot: usize, time_s: f64) -> Stance {
         let keys = &self.shots[shot.min(self.shots.len() - 1)];
         let next = keys.partition_point(|key| key.time_s <= time_s);

@@ -38,6 +38,8 @@ pub(super) struct Allocation<'a> {
     pub voices: &'a mut Voices,
     pub budget: usize,
     pub strides: Strides,
+    /// Less than this wins no voice, until a source leaves one. It spares a crowd a search for each candidate.
+    pub refused_loudness: f32,
 }
 
 fn spends_budget(voice: &Voice) -> bool {
@@ -107,9 +109,13 @@ impl Allocation<'_> {
 
     /// A new voice for sources like `index` whose loudness is `loudness`: within the budget, or in a quieter one's place.
     pub fn obtain_voice(&mut self, index: usize, loudness: f32) -> Option<usize> {
+        if loudness < self.refused_loudness {
+            return None;
+        }
         if self.spent() >= self.budget {
             let quietest = self.quietest_voice()?;
-            if loudness < TAKEOVER_MARGIN * self.voices.all[quietest].loudness || !self.voices.has_free() {
+            self.refused_loudness = TAKEOVER_MARGIN * self.voices.all[quietest].loudness;
+            if loudness < self.refused_loudness || !self.voices.has_free() {
                 return None;
             }
             self.release(quietest);
@@ -147,6 +153,7 @@ impl Allocation<'_> {
         if let Some(voice) = source.links.voice() {
             source.links.leave();
             self.voices.all[voice].dismiss(source);
+            self.refused_loudness = 0.0;
         }
     }
 }

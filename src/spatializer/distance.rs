@@ -84,6 +84,7 @@ impl DistanceLaw {
         ((distance_m - self.ref_distance_m) / (self.max_distance_m - self.ref_distance_m)).clamp(0.0, 1.0)
     }
 
+    #[inline]
     pub fn attenuation(&self, distance_m: f32) -> f32 {
         let relative = || distance_m.max(self.ref_distance_m) / self.ref_distance_m;
         let curve = match self.model {
@@ -97,6 +98,7 @@ impl DistanceLaw {
     }
 
     /// The gain with which the source excites the room. A real source does so from any distance.
+    #[inline]
     pub fn room_gain(&self, distance_m: f32) -> f32 {
         if self.model == DistanceModel::Physical {
             return 1.0;

@@ -21,28 +21,28 @@ impl Delay {
         Self { start_frames: frames, slope: 0.0 }
     }
 
+    #[inline]
     pub fn frames_at(&self, step_offset: usize) -> f64 {
         self.start_frames + self.slope * step_offset as f64
     }
 
+    #[inline]
     pub fn end_frames(&self) -> f64 {
         self.frames_at(STEP_FRAMES)
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum LinkState {
+    #[default]
     Member,
     /// Fading out, while it still follows the source.
     Leaving,
     /// Fading out of a place that the source has jumped from.
-    Cut {
-        delay_frames: f64,
-        levels: Levels,
-    },
+    Cut { delay_frames: f64, levels: Levels },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Link {
     pub voice: usize,
     pub state: LinkState,
@@ -69,21 +69,28 @@ pub enum Entry {
     Fading { stride: f32 },
 }
 
+/// Packed, and with the count first: most sources have one link or none, and a crowd's update is bound by memory.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Links([Option<Link>; CAPACITY]);
+#[repr(C)]
+pub struct Links {
+    count: usize,
+    slots: [Link; CAPACITY],
+}
 
 impl Links {
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = &Link> {
-        self.0.iter().flatten()
+        self.slots[..self.count].iter()
     }
 
     /// The voice that the source belongs to.
+    #[inline]
     pub fn voice(&self) -> Option<usize> {
-        self.iter().find(|link| link.state == LinkState::Member).map(|link| link.voice)
+        self.iter().find(|link| matches!(link.state, LinkState::Member)).map(|link| link.voice)
     }
 
     pub fn can_join(&self) -> bool {
-        self.0.iter().any(Option::is_none)
+        self.count < CAPACITY
     }
 
     pub fn is_cutting(&self) -> bool {
@@ -97,47 +104,56 @@ impl Links {
             Entry::AtOnce => (1.0, true),
             Entry::Fading { stride } => (stride, false),
         };
-        if let Some(free) = self.0.iter_mut().find(|link| link.is_none()) {
-            *free = Some(Link { voice, state: LinkState::Member, fade: 0.0, ramps: Default::default(), stride, jumps });
+        if let Some(free) = self.slots.get_mut(self.count) {
+            *free = Link { voice, stride, jumps, ..Link::default() };
+            self.count += 1;
         }
     }
 
     pub fn leave(&mut self) {
-        for slot in &mut self.0 {
-            match slot {
-                // Joined and left within one update: it was never heard.
-                Some(link) if link.state == LinkState::Member && link.fade == 0.0 => *slot = None,
-                Some(link) if link.state == LinkState::Member => link.state = LinkState::Leaving,
-                _ => {}
+        self.retain(|link| {
+            let was_member = link.state == LinkState::Member;
+            if was_member {
+                link.state = LinkState::Leaving;
             }
-        }
+            // One that was joined and left within one update was never heard.
+            !was_member || link.fade > 0.0
+        });
     }
 
     /// Leaves every voice, holding the delay and levels that it had there.
     pub fn cut(&mut self, delay_frames: f64, levels: Levels) {
-        for link in self.0.iter_mut().flatten().filter(|link| !matches!(link.state, LinkState::Cut { .. })) {
+        for link in self.slots[..self.count].iter_mut().filter(|link| !matches!(link.state, LinkState::Cut { .. })) {
             link.state = LinkState::Cut { delay_frames, levels };
         }
     }
 
     /// Begins a step that ends on `levels`.
+    #[inline]
     pub fn advance(&mut self, levels: Levels, strides: Strides) {
-        for slot in &mut self.0 {
-            let Some(link) = slot else { continue };
+        self.retain(|link| {
             let (goal, stride, levels) = match link.state {
                 LinkState::Member => (1.0, link.stride, levels),
                 LinkState::Leaving => (0.0, strides.crossfade, levels),
                 LinkState::Cut { levels, .. } => (0.0, strides.cut, levels),
             };
-            if goal == 0.0 && link.fade == 0.0 {
-                *slot = None;
-                continue;
-            }
+            let is_over = goal == 0.0 && link.fade == 0.0;
             link.fade = approach(link.fade, goal, stride);
             for (ramp, level) in link.ramps.iter_mut().zip(levels) {
                 ramp.aim(level * link.fade, link.jumps);
             }
             link.jumps = false;
+            !is_over
+        });
+    }
+
+    #[inline(always)]
+    fn retain(&mut self, mut is_kept: impl FnMut(&mut Link) -> bool) {
+        for index in (0..self.count).rev() {
+            if !is_kept(&mut self.slots[index]) {
+                self.count -= 1;
+                self.slots[index] = self.slots[self.count];
+            }
         }
     }
 }

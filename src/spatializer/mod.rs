@@ -281,7 +281,8 @@ impl Spatializer {
         let strides = Strides { crossfade: self.stride(settings.crossfade_s), cut: self.stride(CUT_S) };
         if reallocate {
             let (sources, budget) = (self.sources.all_mut(), settings.voice_budget());
-            Allocation { sources, voices: &mut self.voices, budget, strides }.run(settings, &mut self.scratch);
+            Allocation { sources, voices: &mut self.voices, budget, strides, refused_loudness: 0.0 }
+                .run(settings, &mut self.scratch);
         }
         for source in self.sources.all_mut() {
             source.links.advance(source.levels, strides);

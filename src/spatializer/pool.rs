@@ -42,14 +42,17 @@ impl SourcePool {
         source.id
     }
 
+    #[inline]
     fn place_of(&self, id: SourceId) -> Option<usize> {
         self.slots.get(id.index as usize).filter(|slot| slot.generation == id.generation).map(|slot| slot.place)
     }
 
+    #[inline]
     pub fn get(&self, id: SourceId) -> Option<&Source> {
         self.packed.get(self.place_of(id)?)
     }
 
+    #[inline]
     pub fn get_mut(&mut self, id: SourceId) -> Option<&mut Source> {
         self.place_of(id).and_then(|place| self.packed.get_mut(place))
     }

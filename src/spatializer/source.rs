@@ -138,6 +138,7 @@ impl Source {
         }
     }
 
+    #[inline]
     pub fn pose_in_room(&self, listener: &Pose, planar: bool) -> Pose {
         let mut pose = match self.traits.anchor {
             Anchor::Room => self.pose,
@@ -166,6 +167,7 @@ impl Source {
     }
 
     /// Works out how it will be heard at the end of the step.
+    #[inline]
     pub(super) fn measure(&mut self, conditions: &Conditions, max_delay_frames: f64) {
         let Traits { law, anchor, .. } = self.traits;
         let (gain, bus_gain) = (self.traits.gain * self.traits.sound_gain, conditions.bus_gains[self.traits.bus]);
@@ -176,16 +178,18 @@ impl Source {
         let pose = self.pose_in_room(listener, conditions.settings.planar);
         let snaps = self.is_new || self.has_jumped;
         let way = self.surroundings.follow(pose.position, listener, if snaps { 1.0 } else { conditions.smoothing });
-        let (shade, colour) = self.colour(way.gains, pose.facing().dot(way.departure));
+        let is_plain = way.gains.is_none() && self.traits.directivity == Directivity::Omni;
+        let (shade, colour) =
+            if is_plain { (1.0, None) } else { self.colour(way.gains, pose.facing().dot(way.departure)) };
         let attenuation = law.attenuation(way.length_m);
-        let in_head = listener.orientation.inverse() * way.arrival;
+        let in_head = || listener.orientation.inverse() * way.arrival;
         let reverb_gain = self.surroundings.reverb_gain();
         self.heard = Heard {
-            direction: if anchor == Anchor::Head { in_head } else { way.arrival },
+            direction: if anchor == Anchor::Head { in_head() } else { way.arrival },
             distance_m: way.length_m,
             colour,
             dullness_octaves: if law.air == AirModel::Game {
-                law.game_dullness_octaves(way.length_m, in_head.x)
+                law.game_dullness_octaves(way.length_m, in_head().x)
             } else {
                 0.0
             },
@@ -196,14 +200,14 @@ impl Source {
         self.emission.aim(room_gain, self.is_new);
         let distance_gain = if conditions.renderer_applies_distance { 1.0 } else { attenuation };
         let direct = gain * bus_gain * conditions.direct_gain_of(self.traits.bus) * distance_gain * shade;
-        let shared = room_gain * self.surroundings.shared_room_gain() * self.diffuse_gain();
+        let shared = || room_gain * self.surroundings.shared_room_gain() * self.diffuse_gain();
         let levels = match conditions.sends {
             Sends::None => [direct, 0.0, 0.0],
-            Sends::Mono => [direct, shared * reverb_gain, 0.0],
+            Sends::Mono => [direct, shared() * reverb_gain, 0.0],
             Sends::Stereo => {
                 // A pair at ±30° feeds one side each.
-                let leftness = (2.0 * in_head.y).clamp(-1.0, 1.0);
-                [direct, shared * (0.5 + 0.5 * leftness).sqrt(), shared * (0.5 - 0.5 * leftness).sqrt()]
+                let leftness = (2.0 * in_head().y).clamp(-1.0, 1.0);
+                [direct, shared() * (0.5 + 0.5 * leftness).sqrt(), shared() * (0.5 - 0.5 * leftness).sqrt()]
             }
         };
         self.aim_delay(conditions, way.length_m, max_delay_frames);
@@ -212,9 +216,6 @@ impl Source {
 
     /// Splits what obstacles and directivity do into a broadband gain, which stays exact in a cluster, and a colour.
     fn colour(&self, obstacles: Option<Bands>, facing_cosine: f32) -> (f32, Option<Bands>) {
-        if obstacles.is_none() && self.traits.directivity == Directivity::Omni {
-            return (1.0, None);
-        }
         let (obstacles, pattern) =
             (obstacles.unwrap_or([1.0; BAND_COUNT]), self.traits.directivity.gains(facing_cosine));
         let gains: Bands = std::array::from_fn(|band| obstacles[band] * pattern[band]);
@@ -233,6 +234,7 @@ impl Source {
     }
 
     /// Glides the delay or, for a jump, leaves the old one to fade out while the source finds a new voice.
+    #[inline]
     fn aim_delay(&mut self, conditions: &Conditions, length_m: f32, max_frames: f64) {
         let min_frames = if matches!(self.signal, Signal::Input(_)) { MIN_LIVE_DELAY_FRAMES } else { 0.0 };
         let target_frames = match conditions.settings.propagation_delay {

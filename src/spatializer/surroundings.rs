@@ -88,6 +88,7 @@ impl Surroundings {
     }
 
     /// Moves `share` of the way towards the latest answer.
+    #[inline]
     pub(super) fn follow(&mut self, source: Vec3, listener: &Pose, share: f32) -> Way {
         self.reverb_gain += (self.target_reverb_gain - self.reverb_gain) * share;
         let offset = source - listener.position;
@@ -97,6 +98,11 @@ impl Surroundings {
         if self.path.is_none() && self.detour.is_none() {
             return Way { arrival: straight, departure: -straight, length_m: distance_m, gains: None };
         }
+        self.follow_detour(source, listener, straight, share)
+    }
+
+    fn follow_detour(&mut self, source: Vec3, listener: &Pose, straight: Vec3, share: f32) -> Way {
+        let distance_m = source.distance(listener.position);
         let target = self.path.as_ref().map_or(Detour::NONE, |path| {
             // With its own taps, what passes through the wall is one of them. Without, it must travel with this voice.
             let through = |band: usize| path.transmitted[band] * self.shared_room_gain();

@@ -98,6 +98,7 @@ impl Voice {
         self.bearings[1]
     }
 
+    #[inline]
     pub(super) fn admit(&mut self, source: &Source) {
         self.members += 1;
         self.loudness += source.heard.loudness;
@@ -190,6 +191,7 @@ impl Voices {
     }
 
     /// Adds a source to the averages of the voices that carry it.
+    #[inline]
     pub(super) fn weigh(&mut self, source: &Source) {
         let heard = &source.heard;
         for link in source.links.iter() {

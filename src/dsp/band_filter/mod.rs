@@ -88,13 +88,18 @@ impl BandFilterBank {
 
     /// Moves to `gains` in 10 ms, or at about 1 dB per millisecond if that is slower. Cheap if little has changed.
     pub fn glide(&mut self, channel: usize, gains: &Bands) {
+        self.glide_unless_near(channel, gains, SAME_SHAPE);
+    }
+
+    /// The same, but the shape stays as it is while every band is within the share `tolerance` of it.
+    pub fn glide_unless_near(&mut self, channel: usize, gains: &Bands, tolerance: f32) {
         let (level, asked) = level_and_shape(gains);
         let state = &mut self.channels[channel];
         if level != state.target_level {
             (state.target_level, state.level_ticks_left) = (level, self.glide_ticks);
         }
         let Some(asked) = asked.filter(|asked| *asked != state.asked) else { return };
-        let is_close = asked.iter().zip(&state.asked).all(|(new, old)| (new - old).abs() <= SAME_SHAPE * old);
+        let is_close = asked.iter().zip(&state.asked).all(|(new, old)| (new - old).abs() <= tolerance * old);
         if is_close && asked != FLAT {
             return;
         }

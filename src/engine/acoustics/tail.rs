@@ -10,7 +10,7 @@ use crate::dsp::{SILENT_TICK, Tick};
 use crate::engine::workers::{Errand, Job, Worker};
 
 /// How much input a longer response can ring with when it is swapped in.
-const REMEMBERED_S: usize = 10;
+const REMEMBERED_S: usize = 3;
 /// Successive responses share their noise, so a fade of constant amplitude does not dip.
 const FADE_S: f32 = 0.03;
 

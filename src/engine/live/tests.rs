@@ -73,6 +73,17 @@ fn a_turn_reaches_the_output_within_3_ms() {
 }
 
 #[test]
+fn a_teleport_turns_the_head_only_when_it_moves_it() {
+    let (mut control, mut renderer) = open(plain(OutputFormat::Ambix)).unwrap();
+    control.create_source(Feed::Input(0), [1.0, 0.0, 0.0], &SourceOptions::default()).unwrap();
+    play(&mut renderer, &[1.0; 4_097], 4_097);
+    // The source is straight ahead from both places.
+    control.teleport_listener([1.0, -1.0, 0.0], [90.0, 0.0, 0.0]).unwrap();
+    let [_, leftward] = play(&mut renderer, &[1.0; 2_048], 2_048);
+    assert!(leftward.iter().all(|sample| sample.abs() < 1e-5));
+}
+
+#[test]
 fn a_custom_reverb_gets_the_send_of_the_game_models() {
     struct Wire;
     impl Reverb for Wire {

@@ -4,6 +4,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use super::*;
+use crate::engine::Offsets;
 use crate::engine::workers::{Errand, Job, Worker, Workers};
 use crate::testing::{energy, noise, power_db, residual_db, share_db, tone};
 
@@ -36,6 +37,71 @@ fn a_walk_does_not_depend_on_blocks_or_on_what_played_before() {
     let ragged = play_in_blocks(&mut engine, &input, SECOND, || random.usize(0..200));
     // Partial ticks are summed in another order, which only rounds differently.
     assert!(regular.iter().zip(&ragged).all(|(regular, ragged)| residual_db(ragged, regular) < -100.0));
+}
+
+#[test]
+fn after_a_reset_it_plays_exactly_as_a_new_engine() {
+    let mut scene = walk();
+    scene["sounds"] = json!({"a": {"audio": "a", "pitch_variation": 2, "max_instances": 5, "note": 60}});
+    let event = |n: u32| json!({"t": 0.02 * f64::from(n), "sound": "a", "position": [1 + n % 8, 1 + n % 5, 2]});
+    scene["events"] = (0..30).map(event).collect();
+    scene["output"] = json!({"limiter": {"ceiling_db": -6}, "keep_level": true});
+    let (score, input) = (score(&scene, &noise(9_000, 2)), noise(SECOND / 2, 1));
+    let [mut new, mut used] = [(); 2].map(|()| offline(&score));
+
+    // In real time, so that the reset finds work under way, and somewhere else in the scene.
+    used.set_offline(false);
+    used.locate(SECOND as i64 / 2, true);
+    used.set_offsets(&Offsets { listener_m: glam::Vec3::X, ..Offsets::default() });
+    play(&mut used, &input, 12_345);
+    without_allocating(|| used.reset());
+    used.set_offsets(&Offsets::default());
+    used.set_offline(true);
+    let [new, used] = [&mut new, &mut used].map(|engine| {
+        engine.play_note(60, 1.0);
+        play(engine, &input, SECOND / 2)
+    });
+    assert!(new == used, "they differ by {} dB", residual_db(&used[0], &new[0]));
+}
+
+#[test]
+fn the_walk_through_the_apartment_grows_louder_with_no_step_and_no_click() {
+    let path = json!([
+        {"t": 0.5, "position": [9, 2.5, 1.6]},
+        {"t": 2, "position": [11.3, 2.7, 1.6], "yaw": 80},
+        {"t": 3, "position": [11.4, 4.4, 1.6]},
+    ]);
+    let scene =
+        json!({"room": "apartment", "listener": {"path": path}, "sources": [{"input": 1, "position": [10.6, 5.5, 1]}]});
+    // The noise repeats with the windows, each of which is 8 cm of the walk.
+    const WINDOW: usize = SECOND / 20;
+    let heard = render(&scene, &noise(WINDOW, 1).repeat(60), 3 * SECOND);
+    let levels_db: Vec<f64> = heard[SECOND / 2..].chunks(WINDOW).map(|window| power_db(energy(window))).collect();
+    assert!(levels_db.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 2.0), "{levels_db:?}");
+    assert!(levels_db[levels_db.len() - 1] > levels_db[0] + 6.0);
+    let heard = render(&scene, &tone(500.0, 3 * SECOND), 3 * SECOND);
+    assert!(share_db(&heard[SECOND / 2..], |hz| hz > 2_000.0) < -70.0);
+}
+
+#[test]
+fn a_response_without_a_decay_is_warned_of() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("click.wav");
+    let spec = hound::WavSpec {
+        channels: 1,
+        sample_rate: RATE_HZ,
+        bits_per_sample: 16,
+        sample_format: hound::SampleFormat::Int,
+    };
+    let mut writer = hound::WavWriter::create(&path, spec).unwrap();
+    writer.write_sample(i16::MAX).unwrap();
+    writer.finalize().unwrap();
+    let scene = Scene::parse(&json!({"room": {"ir": path}, "room_controls": {"decay_scale": 2}}).to_string()).unwrap();
+    let monitor = BakeMonitor::default();
+    let mut loader = Loader::new(RATE_HZ, &monitor);
+    loader.assets(&scene).unwrap();
+    let warnings = loader.warnings;
+    assert!(matches!(&warnings[..], [warning] if warning.contains("decay_scale")), "{warnings:?}");
 }
 
 #[test]

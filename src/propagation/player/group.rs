@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 
-use super::line::{LANES, SplineLine};
+use super::line::{LANE_NUMBERS, LANES, SplineLine, vectors_of};
 use super::tap::{Conditions, Life, Tap};
 use crate::dsp::band_filter::BandFilterBank;
 use crate::dsp::bands::BAND_COUNT;
@@ -12,9 +12,8 @@ use crate::dsp::{TICK_FRAMES, Tick};
 use crate::space::harmonics::MAX_CHANNELS;
 
 pub const GROUP_TAPS: usize = 8;
-/// The encoder keeps this many vectors of two channels in registers.
-const BLOCK_VECTORS: usize = 4;
-const BLOCK_FRAMES: usize = BLOCK_VECTORS * LANES;
+/// One reflection among dozens can be off by this share (0.5 dB) in a band. A filter at rest costs half as much.
+const SAME_COLOUR: f32 = 0.06;
 
 /// Room for one group's signals, aligned for vectors.
 #[repr(align(64))]
@@ -48,7 +47,7 @@ impl TapGroup {
         for (lane, tap) in self.taps.iter_mut().enumerate().filter(|(_, tap)| tap.life != Life::Free) {
             let was_audible = tap.is_audible();
             match tap.step(conditions) {
-                Some(gains) if was_audible => self.filters.glide(lane, &gains),
+                Some(gains) if was_audible => self.filters.glide_unless_near(lane, &gains, SAME_COLOUR),
                 Some(gains) if tap.is_audible() => self.filters.jump(lane, &gains),
                 Some(_) => tap.is_spectrum_new = true,
                 None => {}
@@ -62,7 +61,7 @@ impl TapGroup {
             }
         }
         self.is_audible = self.taps.iter().any(Tap::is_audible);
-        self.is_ramping = self.taps.iter().any(|tap| tap.slopes != [0.0; MAX_CHANNELS]);
+        self.is_ramping = self.taps.iter().any(|tap| tap.is_ramping);
     }
 
     /// Adds its taps to `bus`, in a tick that starts `elapsed` frames into the step.
@@ -93,53 +92,27 @@ impl TapGroup {
                 signal[frames.end..].fill(0.0);
             }
         }
-        for block in frames.start / BLOCK_FRAMES..frames.end.div_ceil(BLOCK_FRAMES) {
-            let first = block.min(TICK_FRAMES / BLOCK_FRAMES - 1) * BLOCK_FRAMES;
-            self.encode(simd, first, signals, |tap| &tap.gains, bus);
-            if self.is_ramping {
-                // A gain's slope acts on the signal times the frames that have passed.
-                for vector in (first..first + BLOCK_FRAMES).step_by(LANES) {
-                    let passed = f32x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])
-                        + (elapsed + vector) as i32 as f32;
-                    for signal in signals.iter_mut() {
-                        (f32x8::from_slice(simd, &signal[vector..][..LANES]) * passed)
-                            .store_slice(&mut signal[vector..][..LANES]);
+        for first in vectors_of(frames) {
+            let mut samples = [f32x16::splat(simd, 0.0); GROUP_TAPS];
+            for (samples, signal) in samples.iter_mut().zip(signals.iter()) {
+                *samples = f32x16::from_slice(simd, &signal[first..][..LANES]);
+            }
+            let passed = f32x16::load_array(simd, LANE_NUMBERS) + (elapsed + first) as i32 as f32;
+            for (channel, output) in bus.iter_mut().enumerate() {
+                let output = &mut output[first..][..LANES];
+                let mut sum = f32x16::from_slice(simd, output);
+                for (tap, samples) in self.taps.iter().zip(&samples) {
+                    sum = samples.mul_add(tap.gains[channel], sum);
+                }
+                if self.is_ramping {
+                    let mut change = samples[0] * self.taps[0].slopes[channel];
+                    for (tap, samples) in self.taps.iter().zip(&samples).skip(1) {
+                        change = samples.mul_add(tap.slopes[channel], change);
                     }
+                    sum = change.mul_add(passed, sum);
                 }
-                self.encode(simd, first, signals, |tap| &tap.slopes, bus);
+                sum.store_slice(output);
             }
         }
     }
-
-    #[inline(always)]
-    fn encode<S: Simd>(
-        &self,
-        simd: S,
-        first: usize,
-        signals: &[Tick; GROUP_TAPS],
-        gains_of: impl Fn(&Tap) -> &[f32; MAX_CHANNELS],
-        bus: &mut [Tick; MAX_CHANNELS],
-    ) {
-        for (pair, channels) in bus.as_chunks_mut::<2>().0.iter_mut().enumerate() {
-            let mut sums = [load_block(simd, &channels[0], first), load_block(simd, &channels[1], first)];
-            for (tap, signal) in self.taps.iter().zip(signals) {
-                let (gains, block) = (&gains_of(tap)[2 * pair..][..2], load_block(simd, signal, first));
-                for vector in 0..BLOCK_VECTORS {
-                    sums[0][vector] = block[vector].mul_add(gains[0], sums[0][vector]);
-                    sums[1][vector] = block[vector].mul_add(gains[1], sums[1][vector]);
-                }
-            }
-            for (sums, channel) in sums.iter().zip(channels) {
-                for (vector, sum) in sums.iter().enumerate() {
-                    sum.store_slice(&mut channel[first + vector * LANES..][..LANES]);
-                }
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn load_block<S: Simd>(simd: S, signal: &Tick, first: usize) -> [f32x8<S>; BLOCK_VECTORS] {
-    let vectors = signal[first..][..BLOCK_FRAMES].as_chunks::<LANES>().0;
-    [vectors[0].simd_into(simd), vectors[1].simd_into(simd), vectors[2].simd_into(simd), vectors[3].simd_into(simd)]
 }

@@ -2,18 +2,21 @@
 //!
 //! The work of interpolation is done once, when writing: the line holds the coefficients of a cubic B-spline through
 //! the signal at twice its rate. A read is then four weights, whatever the fraction of the delay, with a response flat
-//! to 0.4 of the rate. Even and odd coefficients lie apart, so that eight frames read with four plain loads.
+//! to 0.4 of the rate. Even and odd coefficients lie apart, so that sixteen frames read with four plain loads.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 
 use crate::dsp::sinc::{bessel_i0, sinc};
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 
-pub const LANES: usize = 8;
+pub const LANES: usize = 16;
+pub const LANE_NUMBERS: [f32; LANES] =
+    [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0];
+const MIDDLE_LANE: f32 = 7.5;
 /// How far the filter that makes the coefficients looks to each side, in frames.
 const REACH: usize = 12;
 const KAISER_BETA: f64 = 7.0;
@@ -21,8 +24,8 @@ const KAISER_BETA: f64 = 7.0;
 pub const SHORTEST_DELAY_FRAMES: f64 = REACH as f64 + 3.0;
 /// A delay may change by less than one frame per frame.
 pub const STEEPEST_SLOPE: f32 = 0.9;
-/// Up to this slope (30 m/s), eight frames are near enough one piece of the spline to share it.
-const GENTLE_SLOPE: f32 = 0.09;
+/// Up to this slope (15 m/s), a vector's frames are near enough one piece of the spline to share it.
+const GENTLE_SLOPE: f32 = 0.045;
 /// What one tick's read can span, in whole ticks.
 const WINDOW_FRAMES: usize = 3 * TICK_FRAMES;
 /// A read starts this far into its window.
@@ -69,9 +72,9 @@ impl SplineLine {
         self.input[2 * REACH..][frames.clone()].copy_from_slice(&input[frames.clone()]);
         let mut coefficients = [SILENT_TICK; 2];
         for first in vectors_of(&frames) {
-            let mut sums = [f32x8::splat(simd, 0.0); 2];
+            let mut sums = [f32x16::splat(simd, 0.0); 2];
             for tap in 0..2 * REACH {
-                let samples = f32x8::from_slice(simd, &self.input[first + tap + 1..][..LANES]);
+                let samples = f32x16::from_slice(simd, &self.input[first + tap + 1..][..LANES]);
                 sums = [samples.mul_add(self.filters[0][tap], sums[0]), samples.mul_add(self.filters[1][tap], sums[1])];
             }
             sums[0].store_slice(&mut coefficients[0][first..][..LANES]);
@@ -105,10 +108,10 @@ impl SplineLine {
         if slope.abs() > GENTLE_SLOPE {
             return read_singly(windows, frames.clone(), offset, drift, output);
         }
-        let lanes = f32x8::load_array(simd, [-3.5, -2.5, -1.5, -0.5, 0.5, 1.5, 2.5, 3.5]) * drift;
-        let mut weights = spline_weights(f32x8::splat(simd, offset - (offset as i32) as f32));
+        let lanes = (f32x16::load_array(simd, LANE_NUMBERS) - MIDDLE_LANE) * drift;
+        let mut weights = spline_weights(f32x16::splat(simd, offset - (offset as i32) as f32));
         for first in vectors_of(frames) {
-            let middle = offset + (2 * first) as f32 + drift * (first as f32 + 3.5);
+            let middle = offset + (2 * first) as i32 as f32 + drift * (first as i32 as f32 + MIDDLE_LANE);
             let mut knot = offset as usize + 2 * first;
             if slope != 0.0 {
                 knot = middle as i32 as usize;
@@ -117,11 +120,11 @@ impl SplineLine {
             let before = &windows[(knot - 1) % 2][(knot - 1) / 2..][..LANES + 1];
             let after = &windows[knot % 2][knot / 2..][..LANES + 1];
             let first_pair = weights[0].mul_add(
-                f32x8::from_slice(simd, &before[..LANES]),
-                weights[1] * f32x8::from_slice(simd, &after[..LANES]),
+                f32x16::from_slice(simd, &before[..LANES]),
+                weights[1] * f32x16::from_slice(simd, &after[..LANES]),
             );
-            let sum = weights[2].mul_add(f32x8::from_slice(simd, &before[1..]), first_pair);
-            weights[3].mul_add(f32x8::from_slice(simd, &after[1..]), sum).store_slice(&mut output[first..][..LANES]);
+            let sum = weights[2].mul_add(f32x16::from_slice(simd, &before[1..]), first_pair);
+            weights[3].mul_add(f32x16::from_slice(simd, &after[1..]), sum).store_slice(&mut output[first..][..LANES]);
         }
     }
 }

@@ -60,6 +60,7 @@ pub struct TapAim {
 pub struct TapPlayer {
     line: SplineLine,
     groups: Vec<TapGroup>,
+    signals: Signals,
     feed: TailFeed,
     steering: Steering,
     paths: Reflections,
@@ -99,6 +100,7 @@ impl TapPlayer {
             steering: Steering::new(frames_per_s, sound_speed_m_s, line.longest_delay_frames()),
             line,
             groups: (0..GROUP_COUNT).map(|_| TapGroup::new(rate_hz)).collect(),
+            signals: Signals([SILENT_TICK; GROUP_TAPS]),
             feed: TailFeed::default(),
             paths: Reflections::default(),
             are_paths_new: false,
@@ -200,9 +202,8 @@ impl TapPlayer {
         }
         self.has_played = true;
         self.feed.play(simd, frames, self.elapsed, &self.line, tail_feed);
-        let mut signals = Signals([SILENT_TICK; GROUP_TAPS]);
         for group in &mut self.groups {
-            group.play(simd, frames, self.elapsed, &self.line, &mut signals, bus);
+            group.play(simd, frames, self.elapsed, &self.line, &mut self.signals, bus);
         }
     }
 

@@ -129,6 +129,7 @@ pub struct Tap {
     pub gains: [f32; MAX_CHANNELS],
     pub slopes: [f32; MAX_CHANNELS],
     unfaded: [f32; MAX_CHANNELS],
+    pub is_ramping: bool,
 }
 
 impl Tap {
@@ -142,6 +143,7 @@ impl Tap {
         gains: [0.0; MAX_CHANNELS],
         slopes: [0.0; MAX_CHANNELS],
         unfaded: [0.0; MAX_CHANNELS],
+        is_ramping: false,
     };
 
     /// The omni channel has the largest gain.
@@ -150,7 +152,7 @@ impl Tap {
     }
 
     pub fn is_steady(&self) -> bool {
-        self.slopes == [0.0; MAX_CHANNELS] && self.delay.slope() == 0.0 && self.fade.is_settled()
+        !self.is_ramping && self.delay.slope() == 0.0 && self.fade.is_settled()
     }
 
     /// Takes a path's latest gains. A longer decay is less absorption: what that leaves is raised to 1 / scale.
@@ -167,6 +169,7 @@ impl Tap {
     }
 
     /// Starts a step. Returns the gains for its filter, if they may have changed.
+    #[inline]
     pub fn step(&mut self, conditions: &Conditions) -> Option<Bands> {
         self.gains = self.unfaded.map(|gain| gain * self.fade.level);
         self.delay.hold();
@@ -177,6 +180,7 @@ impl Tap {
             self.gains = ends;
         }
         self.slopes = from_fn(|channel| (ends[channel] - self.gains[channel]) * PER_FRAME);
+        self.is_ramping = self.slopes != [0.0; MAX_CHANNELS];
         spectrum
     }
 

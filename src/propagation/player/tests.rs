@@ -113,7 +113,7 @@ fn a_reflection_has_its_time_level_and_direction_at_any_fraction_of_a_frame() {
 #[test]
 fn a_moving_image_plays_the_tone_that_its_distance_dictates() {
     let mut rig = Rig::new(one_wall());
-    for (speed_m_s, frequency_hz) in [(2.0, 4_000.0), (-25.0, 1_000.0), (-60.0, 1_000.0)] {
+    for (speed_m_s, frequency_hz) in [(2.0, 4_000.0), (-14.0, 1_000.0), (-25.0, 1_000.0), (-60.0, 1_000.0)] {
         let source_by = |time_s: f32| LISTENER + (2.0 + speed_m_s * time_s) * Vec3::X;
         let outputs = rig.play(&tone(frequency_hz, SECOND / 2), |time_s| aim_at(source_by(time_s), LISTENER));
         let expected = (SECOND / 4..SECOND / 2).map(|frame| {

@@ -96,7 +96,7 @@ fn walking_through_a_furnished_suite_finds_what_trying_every_sequence_finds() {
         let listener = vec3(1.0, 4.1, 1.6).lerp(vec3(12.0, 2.4, 1.7), step as f32 / 150.0);
         let energy =
             |path: &Reflection| (path.gains[0] / path.mirror.transform_point3(source).distance(listener)).powi(2);
-        let heard: f32 = tracker.update(&faces, source, listener).unwrap().iter().map(energy).sum();
+        let heard: f32 = tracker.update(&faces, source, listener, 0.0).unwrap().iter().map(energy).sum();
         if step % 5 == 0 {
             let follow = |sequence: &image::Sequence| {
                 sequence.follow(&faces, source, listener, sequence.unfold(&faces, source, listener).ok()?)

@@ -13,8 +13,6 @@ use super::image::{Sequence, passes_a_crack};
 use crate::propagation::faces::Faces;
 use crate::room::SPECULAR_ORDER;
 
-/// Taps follow a move by themselves, so which of them exist is asked only this often.
-const STRIDE_M: f32 = 0.05;
 /// A longer move than this starts the search afresh.
 const JUMP_M: f32 = 1.0;
 const RAYS_PER_M: f32 = 400.0;
@@ -62,10 +60,10 @@ struct Query<'a> {
 }
 
 impl Tracker {
-    /// Returns all the reflections that are heard, before air; or nothing, if the last answer still holds.
-    pub fn update(&mut self, faces: &Faces, source: Vec3, listener: Vec3) -> Option<&[Reflection]> {
+    /// Returns all the reflections that are heard, before air; or nothing, until the two have moved by `stride_m`.
+    pub fn update(&mut self, faces: &Faces, source: Vec3, listener: Vec3, stride_m: f32) -> Option<&[Reflection]> {
         let travel_m = self.places.map_or(f32::INFINITY, |last| last.0.distance(source) + last.1.distance(listener));
-        if travel_m < STRIDE_M {
+        if travel_m < stride_m {
             return None;
         }
         self.places = Some((source, listener));

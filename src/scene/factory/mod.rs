@@ -63,9 +63,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_scene_is_valid_and_names_only_sounds_that_exist() {
-        for name in names() {
-            let scene = scene(name).unwrap().unwrap();
+    fn every_scene_and_example_is_valid_and_names_only_sounds_that_exist() {
+        let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/examples/scenes")).unwrap();
+        let examples =
+            files.map(|file| file.unwrap().path()).map(|path| (path.display().to_string(), Scene::read(&path)));
+        for (name, scene) in names().map(|name| (name.to_owned(), scene(name).unwrap())).chain(examples) {
+            let scene = scene.unwrap();
             let is_known = |path| SOUNDS.iter().any(|sound| Some(sound.0) == sound_name(path));
             assert!(scene.recordings().all(|(path, _)| is_known(path)), "{name}");
         }

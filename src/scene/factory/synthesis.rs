@@ -42,7 +42,7 @@ pub fn burst(random: &mut Rng, [low_hz, high_hz]: [f32; 2], attack_s: f32, decay
 
 /// A string, by Karplus and Strong's loop, that is plucked near its end and damped after `length_s`.
 pub fn pluck(random: &mut Rng, frequency_hz: f32, length_s: f32) -> Vec<f32> {
-    const DECAY_S: f32 = 4.0;
+    const DECAY_S: f32 = 6.0;
     const DAMPING_S: f32 = 0.08;
     const PLUCKED_AT: f32 = 0.14;
     // The mean of two samples, which takes the treble first, is half a frame of the period.
@@ -51,13 +51,12 @@ pub fn pluck(random: &mut Rng, frequency_hz: f32, length_s: f32) -> Vec<f32> {
     let weights = [1.0 - fraction, 1.0, fraction].map(|weight| 0.5 * weight);
     let retention = (-LIFE_NEPERS / (frequency_hz * DECAY_S)).exp();
 
-    // A triangle, whose overtones fall evenly, and a little of the fingernail.
+    // The force on the bridge is a pulse as wide as the short end of the string. The fingernail adds a little.
     let mut samples = vec![0.0; frames_of(length_s)];
     let nail = burst(random, [1_500.0, 6_000.0], 0.0, 0.004);
     for (frame, sample) in samples[..whole].iter_mut().enumerate() {
         let place = frame as f32 / whole as f32;
-        let triangle = (place / PLUCKED_AT).min((1.0 - place) / (1.0 - PLUCKED_AT));
-        *sample = triangle - 0.5 + 0.5 * nail.get(frame).unwrap_or(&0.0);
+        *sample = f32::from(place < PLUCKED_AT) - PLUCKED_AT + 0.5 * nail.get(frame).unwrap_or(&0.0);
     }
     for frame in whole..samples.len() {
         let earlier = |tap: usize| frame.checked_sub(whole + tap).map_or(0.0, |frame| samples[frame]);
@@ -66,8 +65,9 @@ pub fn pluck(random: &mut Rng, frequency_hz: f32, length_s: f32) -> Vec<f32> {
     for (sample, frames_left) in samples.iter_mut().rev().zip(0..frames_of(DAMPING_S)) {
         *sample *= frames_left as f32 / frames_of(DAMPING_S) as f32;
     }
-    // A guitar's body radiates little of its lowest notes' fundamentals.
-    Butterworth::new(180.0, RATE_HZ).high_pass(&mut samples);
+    // A guitar's body radiates little at either end of the spectrum.
+    Butterworth::new(80.0, RATE_HZ).high_pass(&mut samples);
+    Butterworth::new(3_000.0, RATE_HZ).low_pass(&mut samples);
     samples
 }
 

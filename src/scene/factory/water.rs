@@ -9,7 +9,7 @@ const LOOP_S: f32 = 17.0;
 /// On stone: a tick for each drop.
 pub fn rain() -> Vec<f32> {
     drops(1, 9.0, |random| {
-        let low_hz = 400.0 * (3.0 * random.f32()).exp2();
+        let low_hz = 250.0 * (3.5 * random.f32()).exp2();
         let decay_s = 0.004 + 0.014 * random.f32();
         burst(random, [low_hz, 5.0 * low_hz], 0.0, decay_s)
     })
