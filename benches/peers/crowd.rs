@@ -10,7 +10,9 @@ use crate::harness::{Table, figure, race};
 use crate::voices;
 use crate::walk::{BLOCK_FRAMES, Player, resident_mb};
 
-const PASSES: usize = 4;
+const PASSES: usize = 6;
+const UPDATE_PASSES: usize = 16;
+const SCANS_PER_PASS: usize = 21;
 /// Frames from one control update to the next, and from one that also shares out the voices to the next.
 const STEP_FRAMES: usize = 256;
 const SCAN_FRAMES: usize = 1_024;
@@ -43,8 +45,8 @@ pub fn cpu() {
             continue;
         }
         let mut player = Player::new(&crowd(count, room));
-        let [ours_s, peer_s] = race(PASSES, [&mut || player.play(2), &mut peer]);
-        let (share, stats) = (ours_s / 2.0, player.engine.spatializer().stats());
+        let [ours_s, peer_s] = race(PASSES, [&mut || player.play(1), &mut peer]);
+        let (share, stats) = (ours_s, player.engine.spatializer().stats());
         table.row(&[
             count.to_string(),
             room_name.to_owned(),
@@ -69,13 +71,14 @@ pub fn update() {
             start.elapsed().as_secs_f64()
         };
         let mut times_s = [Vec::new(), Vec::new()];
-        for frame in (0..100 * SCAN_FRAMES).step_by(STEP_FRAMES) {
+        for frame in (0..UPDATE_PASSES * SCANS_PER_PASS * SCAN_FRAMES).step_by(STEP_FRAMES) {
             times_s[usize::from(frame.is_multiple_of(SCAN_FRAMES))].push(play(1) - play(1));
             play(STEP_FRAMES - 2);
         }
         let [plain, allocating] = times_s.map(|mut times_s| {
-            times_s.sort_by(f64::total_cmp);
-            figure(1e3 * times_s[times_s.len() / 2])
+            let pass_length = times_s.len() / UPDATE_PASSES;
+            let median = |pass: &mut [f64]| *pass.select_nth_unstable_by(pass_length / 2, f64::total_cmp).1;
+            figure(1e3 * times_s.chunks_mut(pass_length).map(median).fold(f64::INFINITY, f64::min))
         });
         table.row(&[count.to_string(), plain, allocating]);
     }

@@ -14,7 +14,9 @@ use crate::harness::{RATE_HZ, Table, cpu_time, figure, noise, race, ratio};
 pub const BLOCK_FRAMES: usize = 128;
 const SECOND: usize = RATE_HZ as usize;
 const SPEED_M_S: f64 = 1.4;
-const PASS_S: usize = 6;
+/// By then the convolvers have a whole tail's worth of input to work on.
+const FILLING_S: usize = 3;
+const WALK_S: usize = 12;
 const PASSES: usize = 3;
 
 pub fn score(scene: &Value) -> Arc<Score> {
@@ -64,7 +66,7 @@ fn peer() -> impl FnMut() {
         engine.init(BLOCK_FRAMES, 4_096, &noise(3 * SECOND, seed)).unwrap();
         engine
     });
-    let (input, mut output) = (noise(PASS_S * SECOND, 0), [0.0; BLOCK_FRAMES]);
+    let (input, mut output) = (noise(SECOND, 0), [0.0; BLOCK_FRAMES]);
     move || {
         for block in input.chunks(BLOCK_FRAMES) {
             engines.iter_mut().for_each(|engine| engine.process(block, black_box(&mut output)).unwrap());
@@ -81,7 +83,7 @@ pub fn resident_mb() -> f64 {
 }
 
 pub fn cpu() {
-    let seconds = (PASSES + 1) * PASS_S;
+    let seconds = FILLING_S + WALK_S;
     let with = |key: &str, value: Value| {
         let mut scene = hall_walk(seconds);
         scene[key] = value;
@@ -111,16 +113,24 @@ pub fn cpu() {
     let chosen = std::env::var("ROW").unwrap_or_default();
     for (name, scenes) in cases.into_iter().filter(|(name, _)| name.contains(&chosen)) {
         let mut players: Vec<Player> = scenes.iter().map(Player::new).collect();
-        let rebuilds = |players: &[Player]| players.iter().map(|player| player.engine.rebuild_count()).sum::<u64>();
-        players.iter_mut().for_each(|player| player.play(1));
-        let (first_rebuilds, mut peer, mut total) = (rebuilds(&players), peer(), [Duration::ZERO; 2]);
-        // Places differ in cost, so the passes are summed: the shortest would be the cheapest stretch of the walk.
+        let (mut peer, mut rebuild_count) = (peer(), 0);
+        // Places differ in cost, so the same walk is repeated, and each of its seconds keeps its shortest time.
+        let mut shortest_s = [[f64::INFINITY; 2]; WALK_S];
         for _ in 0..PASSES {
-            total[0] += cpu_time(|| players.iter_mut().for_each(|player| player.play(PASS_S)));
-            total[1] += cpu_time(&mut peer);
+            let rebuilds = |players: &[Player]| players.iter().map(|player| player.engine.rebuild_count()).sum::<u64>();
+            for player in &mut players {
+                player.engine.reset();
+                player.play(FILLING_S);
+            }
+            let first_count = rebuilds(&players);
+            for [ours_s, peer_s] in &mut shortest_s {
+                *ours_s = ours_s.min(cpu_time(|| players.iter_mut().for_each(|player| player.play(1))).as_secs_f64());
+                *peer_s = peer_s.min(cpu_time(&mut peer).as_secs_f64());
+            }
+            rebuild_count = rebuilds(&players) - first_count;
         }
-        let [ours, theirs] = total.map(|time| 100.0 * time.as_secs_f64() / (PASSES * PASS_S) as f64);
-        let rate = (rebuilds(&players) - first_rebuilds) as f64 / (PASSES * PASS_S) as f64;
+        let percent = |who: usize| 100.0 * shortest_s.iter().map(|times_s| times_s[who]).sum::<f64>() / WALK_S as f64;
+        let (ours, theirs, rate) = (percent(0), percent(1), rebuild_count as f64 / WALK_S as f64);
         let memory = figure(resident_mb());
         table.row(&[name.to_owned(), figure(ours), figure(theirs), ratio(ours, theirs), format!("{rate:.1}"), memory]);
     }
@@ -144,11 +154,12 @@ pub fn start() {
     }
 }
 
-/// The early reflections alone, for a listener who starts at `place`.
+/// The early reflections alone, with no time of flight to wait for, for a listener who starts at `place`.
 fn early_reflections(room: &str, source: [f32; 3], place: [f32; 3], offline: bool) -> (Control, Renderer) {
     let mut options = Options::new(RATE_HZ);
     (options.ambience, options.input_count, options.offline) = (Ambience::Room(room.into()), 1, offline);
     (options.format, options.limiter) = (OutputFormat::Omni, None);
+    options.spatializer.propagation_delay = false;
     let mut controls = RoomControls::default();
     (controls.direct_db, controls.late_db) = (-100.0, -100.0);
     let (mut control, renderer) = live::open(options).unwrap();

@@ -66,6 +66,7 @@ impl TapGroup {
 
     /// Adds its taps to `bus`, in a tick that starts `elapsed` frames into the step.
     #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "these loops must unroll, and adapters are not always inlined")]
     pub fn play<S: Simd>(
         &mut self,
         simd: S,
@@ -94,20 +95,20 @@ impl TapGroup {
         }
         for first in vectors_of(frames) {
             let mut samples = [f32x16::splat(simd, 0.0); GROUP_TAPS];
-            for (samples, signal) in samples.iter_mut().zip(signals.iter()) {
-                *samples = f32x16::from_slice(simd, &signal[first..][..LANES]);
+            for tap in 0..GROUP_TAPS {
+                samples[tap] = f32x16::from_slice(simd, &signals[tap][first..][..LANES]);
             }
             let passed = f32x16::load_array(simd, LANE_NUMBERS) + (elapsed + first) as i32 as f32;
             for (channel, output) in bus.iter_mut().enumerate() {
                 let output = &mut output[first..][..LANES];
                 let mut sum = f32x16::from_slice(simd, output);
-                for (tap, samples) in self.taps.iter().zip(&samples) {
-                    sum = samples.mul_add(tap.gains[channel], sum);
+                for tap in 0..GROUP_TAPS {
+                    sum = samples[tap].mul_add(self.taps[tap].gains[channel], sum);
                 }
                 if self.is_ramping {
-                    let mut change = samples[0] * self.taps[0].slopes[channel];
-                    for (tap, samples) in self.taps.iter().zip(&samples).skip(1) {
-                        change = samples.mul_add(tap.slopes[channel], change);
+                    let mut change = f32x16::splat(simd, 0.0);
+                    for tap in 0..GROUP_TAPS {
+                        change = samples[tap].mul_add(self.taps[tap].slopes[channel], change);
                     }
                     sum = change.mul_add(passed, sum);
                 }
