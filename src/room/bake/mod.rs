@@ -60,8 +60,7 @@ pub fn bake(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
 
 fn bake_in_pool(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
     recipe.validate()?;
-    let geometry = Geometry::new(&recipe.mesh);
-    monitor.check()?;
+    let geometry = Geometry::checking(&recipe.mesh, &|| monitor.check())?;
     let placement = place(&recipe, &geometry)?;
     let plan = Plan::new(&recipe, &geometry, &placement, monitor)?;
     let tracer = Tracer::new(&recipe, &geometry, &plan.zones, monitor);

@@ -5,17 +5,18 @@
 
 use std::ops::Range;
 
-use super::Bounds;
 use super::bvh::{Bvh, Link, Node, WIDTH};
 use super::facet::{Facet, FacetPacket};
 use super::split::{Piece, split};
+use super::{Bounds, Check};
+use crate::Result;
 
 /// The time to test a packet, against 1 for a node.
 const PACKET_COST: f32 = 1.0;
 /// Fewer facets than this are never split, or most of every packet would be empty.
 const MIN_SPLIT: usize = 5;
 
-pub(super) fn build(facets: &[Facet], margin_m: f32) -> Bvh {
+pub(super) fn build(facets: &[Facet], margin_m: f32, check: Check) -> Result<Bvh> {
     // Twice the margin, to cover the rounding of the box test too.
     let piece = |(facet, index): (&Facet, u32)| Piece { bounds: facet.bounds().grown(2.0 * margin_m), facet: index };
     let mut builder = Builder {
@@ -25,8 +26,8 @@ pub(super) fn build(facets: &[Facet], margin_m: f32) -> Bvh {
         branches: Vec::new(),
         bvh: Bvh { root: Link::default(), nodes: Vec::new(), packets: Vec::new() },
     };
-    let root = builder.grow(0..facets.len(), 0);
-    Bvh { root: builder.emit(root), ..builder.bvh }
+    let root = builder.grow(0..facets.len(), 0, check)?;
+    Ok(Bvh { root: builder.emit(root), ..builder.bvh })
 }
 
 /// A subtree of the binary tree.
@@ -47,13 +48,15 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn grow(&mut self, pieces: Range<usize>, depth: usize) -> usize {
+    fn grow(&mut self, pieces: Range<usize>, depth: usize, check: Check) -> Result<usize> {
+        check()?;
         let bounds = self.pieces[pieces.clone()].iter().fold(Bounds::EMPTY, |all, piece| all.union(piece.bounds));
         let packet_cost = if pieces.len() <= WIDTH { PACKET_COST * bounds.half_area() } else { f32::INFINITY };
         let mut branch = Branch { bounds, pieces: pieces.clone(), halves: None, costs: [packet_cost; WIDTH] };
         if pieces.len() >= MIN_SPLIT {
             let middle = pieces.start + split(&mut self.pieces[pieces.clone()], depth);
-            let halves = [pieces.start..middle, middle..pieces.end].map(|half| self.grow(half, depth + 1));
+            let halves =
+                [self.grow(pieces.start..middle, depth + 1, check)?, self.grow(middle..pieces.end, depth + 1, check)?];
             branch.halves = Some(halves);
             branch.costs[0] = packet_cost.min(bounds.half_area() + self.share(halves, WIDTH).1);
             for lanes in 2..=WIDTH {
@@ -61,7 +64,7 @@ impl Builder<'_> {
             }
         }
         self.branches.push(branch);
-        self.branches.len() - 1
+        Ok(self.branches.len() - 1)
     }
 
     /// How many of `lanes` the first half should get, and what both then cost.

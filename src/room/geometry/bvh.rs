@@ -179,9 +179,16 @@ impl Bvh {
         }
     }
 
-    /// Any face will do, so the children need no order.
+    /// Whether the ray meets a facet, given as a packet and a lane, that `counts`. They come in no order.
     #[inline(always)]
-    pub fn hits_any<S: Simd>(&self, simd: S, origin: Vec3, direction: Vec3, max_m: f32) -> bool {
+    pub fn any_hit<S: Simd>(
+        &self,
+        simd: S,
+        origin: Vec3,
+        direction: Vec3,
+        max_m: f32,
+        mut counts: impl FnMut(&FacetPacket, usize) -> bool,
+    ) -> bool {
         let Some(ray) = Ray::new(simd, origin, direction) else { return false };
         let max_m = f32x8::splat(simd, max_m);
         let mut slots = stack::slots();
@@ -189,8 +196,12 @@ impl Bvh {
         let mut link = self.root;
         loop {
             if link.is_packet() {
-                if self.packets[link.index()].intersect(&ray, max_m).1.any_true() {
-                    return true;
+                let packet = &self.packets[link.index()];
+                let mut lanes = packet.intersect(&ray, max_m).1.to_bitmask() as u32;
+                while lanes != 0 {
+                    if counts(packet, take_lane(&mut lanes)) {
+                        return true;
+                    }
                 }
             } else {
                 let node = &self.nodes[link.index()];

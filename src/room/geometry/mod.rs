@@ -6,6 +6,7 @@ mod bounds;
 mod build;
 mod bvh;
 mod facet;
+mod overlays;
 mod planes;
 mod split;
 mod stack;
@@ -19,11 +20,15 @@ pub use self::bounds::Bounds;
 use self::bvh::Bvh;
 pub use self::planes::Plane;
 use super::Mesh;
+use crate::Result;
 
 /// A surface this near to either end of a line of sight does not block it, so a point on a wall sees the room.
 const END_GAP_M: f32 = 1e-4;
 /// How many rounding errors of the largest coordinate a face is grown by.
 const MARGIN_ROUNDINGS: f32 = 4.0;
+
+/// Asked often during a build, which an error ends.
+type Check<'a> = &'a dyn Fn() -> Result<()>;
 
 /// Where a ray meets the mesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +45,8 @@ pub struct Geometry {
     surfaces: Vec<Surface>,
     planes: Vec<Plane>,
     plane_indices: Vec<u32>,
+    /// Which of two faces that overlap is met: see [`overlays`].
+    covers_m2: Vec<f32>,
     bounds: Bounds,
     margin_m: f32,
     level: Level,
@@ -55,6 +62,11 @@ struct Surface {
 impl Geometry {
     /// The mesh must be that of a valid recipe.
     pub fn new(mesh: &Mesh) -> Self {
+        Self::checking(mesh, &|| Ok(())).expect("only the check can fail")
+    }
+
+    /// For a build that can be cancelled, since the largest meshes take seconds.
+    pub(super) fn checking(mesh: &Mesh, check: Check) -> Result<Self> {
         let bounds = mesh.bounds();
         let reach_m = mesh.vertices.iter().map(|vertex| vertex.abs().max_element()).fold(1.0, f32::max);
         let margin_m = MARGIN_ROUNDINGS * f32::EPSILON * reach_m;
@@ -64,9 +76,11 @@ impl Geometry {
                 material,
             })
             .collect();
-        let (planes, plane_indices) = planes::group(mesh, margin_m);
-        let bvh = build::build(&facet::facets(mesh, margin_m), margin_m);
-        Self { bvh, surfaces, planes, plane_indices, bounds, margin_m, level: Level::new() }
+        let (planes, plane_indices) = planes::group(mesh, margin_m, check)?;
+        let bvh = build::build(&facet::facets(mesh, margin_m), margin_m, check)?;
+        let geometry =
+            Self { bvh, surfaces, planes, plane_indices, covers_m2: Vec::new(), bounds, margin_m, level: Level::new() };
+        Ok(Self { covers_m2: geometry.find_covers_m2(mesh), ..geometry })
     }
 
     /// The first face that a ray meets beyond its origin and within `max_m`. `direction` has length 1.
@@ -82,7 +96,8 @@ impl Geometry {
     /// [`Self::closest_hit`], for a loop that has dispatched already.
     #[inline(always)]
     pub fn closest_hit_simd<S: Simd>(&self, simd: S, origin: Vec3, direction: Vec3, max_m: f32) -> Option<Hit> {
-        self.bvh.closest_hit(simd, origin, direction, max_m)
+        let Hit { distance_m, triangle } = self.bvh.closest_hit(simd, origin, direction, max_m)?;
+        Some(Hit { distance_m, triangle: self.uppermost(triangle, origin + distance_m * direction) })
     }
 
     /// [`Self::is_clear`], for a loop that has dispatched already.
@@ -93,7 +108,7 @@ impl Geometry {
             return true;
         }
         let direction = (to - from) / length_m;
-        !self.bvh.hits_any(simd, from + gap_m * direction, direction, length_m - 2.0 * gap_m)
+        !self.bvh.any_hit(simd, from + gap_m * direction, direction, length_m - 2.0 * gap_m, |_, _| true)
     }
 
     /// How far off a face, along its normal, a ray must start so that rounding cannot put it behind that face.

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use glam::{IVec4, Vec3, Vec4};
 
+use super::Check;
+use crate::Result;
 use crate::room::Mesh;
 
 /// A triangle whose corners are this near a plane lies in it. Exporters often round to a millimetre.
-const FLATNESS_M: f32 = 1.5e-3;
+pub(super) const FLATNESS_M: f32 = 1.5e-3;
 /// Two planes whose normals differ by less than this are sure to be compared.
 const NORMAL_SLACK: f32 = 0.002;
 /// The side of a cell of the search grid, in slacks. The larger it is, the fewer planes straddle a border.
@@ -42,7 +44,7 @@ impl Plane {
 }
 
 /// The planes, and the index of each triangle's. Large triangles go first, since their normals are the most exact.
-pub(super) fn group(mesh: &Mesh, rounding_m: f32) -> (Vec<Plane>, Vec<u32>) {
+pub(super) fn group(mesh: &Mesh, rounding_m: f32, check: Check) -> Result<(Vec<Plane>, Vec<u32>)> {
     let areas: Vec<f32> = (0..mesh.triangles.len()).map(|triangle| mesh.triangle_area_m2(triangle)).collect();
     let mut by_area: Vec<usize> = (0..areas.len()).collect();
     by_area.sort_by(|&a, &b| areas[b].total_cmp(&areas[a]));
@@ -52,6 +54,7 @@ pub(super) fn group(mesh: &Mesh, rounding_m: f32) -> (Vec<Plane>, Vec<u32>) {
     let mut planes: Vec<Plane> = Vec::new();
     let mut indices = vec![0; areas.len()];
     for triangle in by_area {
+        check()?;
         let (own, corners) = (Plane::of_triangle(mesh, triangle), mesh.corners(triangle));
         let holds = |plane: &Plane| corners.iter().all(|&corner| plane.distance_m(corner).abs() <= flatness_m);
         let known = grid.near(&own).iter().copied().find(|&index| holds(&planes[index as usize]));
@@ -61,7 +64,7 @@ pub(super) fn group(mesh: &Mesh, rounding_m: f32) -> (Vec<Plane>, Vec<u32>) {
             planes.len() as u32 - 1
         });
     }
-    (planes, indices)
+    Ok((planes, indices))
 }
 
 /// A hash grid over normal and offset. A plane is entered in every cell within its slack, so a search opens only one.

@@ -147,3 +147,38 @@ fn tiles_of_a_slanted_wall_share_a_plane_whatever_their_winding() {
         assert!(plane.distance_m(mesh.corners(triangle)[1]).abs() < 1e-4);
     }
 }
+
+#[test]
+fn of_faces_drawn_on_each_other_the_smaller_is_met_from_both_sides() {
+    let mut random = Rng::with_seed(5);
+    // Level, and slanted with its corners rounded to a millimetre.
+    for turn in [Quat::IDENTITY, Quat::from_scaled_axis(Vec3::new(0.3, 0.5, 0.7))] {
+        let half_sides_m = [2.0, 5.0, 1.0];
+        let mut mesh = Mesh::default();
+        for (material, half_side_m) in (0..).zip(half_sides_m) {
+            let corner = |(x, y)| (1e3 * (turn * Vec3::new(x, y, 0.0) * half_side_m)).round() / 1e3;
+            mesh.add_convex_face(&[(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(corner), material);
+        }
+        let geometry = Geometry::new(&mesh);
+        for (material, from_m, to_m) in [(2, 0.0, 0.95), (0, 1.05, 1.95), (1, 2.05, 4.95)] {
+            for _ in 0..200 {
+                let target = Vec3::new(from_m + (to_m - from_m) * random.f32(), to_m * (2.0 * random.f32() - 1.0), 0.0);
+                let origin = (target + direction(&mut random)).with_z(if random.bool() { 1.0 } else { -1.0 });
+                let direction = turn * (target - origin).normalize();
+                let hit = without_allocating(|| geometry.closest_hit(turn * origin, direction, f32::MAX)).unwrap();
+                assert_eq!(geometry.material_index(hit.triangle), material, "at {target}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_build_ends_at_the_first_check_that_fails() {
+    let mesh = clutter(&mut Rng::with_seed(6), 200);
+    // One while the planes are grouped, and one while the tree is built.
+    for allowed in [10, mesh.triangles.len() + 10] {
+        let asked = std::cell::Cell::new(0);
+        let check = || if asked.replace(asked.get() + 1) < allowed { Ok(()) } else { Err(crate::Error::new("stop")) };
+        assert!(Geometry::checking(&mesh, &check).is_err() && asked.get() == allowed + 1);
+    }
+}
