@@ -126,7 +126,8 @@ impl WaveFile {
 
     fn has_whole_chunk_at(&mut self, position: u64) -> bool {
         let header = self.chunk_header_at(position);
-        header.is_some_and(|(_, size)| position + CHUNK_HEADER_BYTES + u64::from(size) <= self.length)
+        header
+            .is_some_and(|(_, size)| size == NO_SIZE || position + CHUNK_HEADER_BYTES + u64::from(size) <= self.length)
     }
 
     fn chunk_header_at(&mut self, position: u64) -> Option<(ChunkId, u32)> {

@@ -150,9 +150,8 @@ fn expected_with_swaps(input: &[f32], sends: &[(usize, Fade, Response)], channel
 
 #[test]
 fn swaps_at_random_times_follow_the_documented_timetable() {
-    for seed in 0..18 {
+    for (seed, longest) in (0..).zip([[300, 1_500, 7_000, 30_000].repeat(3), vec![100_000, 350_000]].concat()) {
         let mut random = Rng::with_seed(seed);
-        let longest = [300, 1_500, 7_000, 30_000, 100_000, 350_000][seed as usize % 6];
         let (channel_count, mut input) =
             (random.usize(1..=if longest > 50_000 { 2 } else { 9 }), noise(2 * longest + 3_000, seed));
         let gap_start = random.usize(1..input.len() / 2);

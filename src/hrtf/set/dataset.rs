@@ -28,6 +28,8 @@ const MAX_HEADER_BLOCKS: usize = 100;
 const DEFLATE: usize = 1;
 const SHUFFLE: usize = 2;
 const CHECKSUM: usize = 3;
+/// The most that deflation can shrink anything. A header that claims more is refused before memory is taken for it.
+const MAX_DEFLATE_RATIO: usize = 1_032;
 
 pub struct Dataset {
     pub shape: Vec<usize>,
@@ -183,6 +185,7 @@ fn read_chunked(
     if root == UNDEFINED || count == 0 || chunk_count == 0 {
         return Ok(Vec::new());
     }
+    ensure!(count.max(chunk_count) * numbers.size / MAX_DEFLATE_RATIO <= file.len(), "{DAMAGED}");
     // A tree has fewer nodes than chunks, so one with more entries than this runs in circles.
     let mut entries_left = 2 * shape.iter().zip(&chunk_shape).map(|(all, one)| all.div_ceil(*one)).product::<usize>();
     let (mut values, mut nodes) = (vec![0.0; count], vec![root]);

@@ -2,9 +2,10 @@
 //!
 //! Positions are exact fractions, so nothing drifts. Each block's weights are worked out once and serve every channel.
 
-use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x4, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
+use crate::dsp::fft::LANES;
 use crate::dsp::sinc::sinc;
 use crate::dsp::{TICK_FRAMES, Tick};
 use crate::joc::CORE_RATE_HZ;
@@ -18,10 +19,8 @@ const TAPS_AT_CORE: u32 = 40;
 /// Kernels are tabled at this many fractions of a sample. A line between two of them is true to -94 dB.
 const PHASES: usize = 256;
 
-const LANES: usize = 8;
-
 #[derive(Clone, Copy, Default)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 struct Weights([f32; LANES]);
 
 /// A channel's latest input: a ring, stored twice over so that any stretch of it is one slice.
@@ -117,8 +116,8 @@ fn plan<S: Simd>(simd: S, resampler: &mut Resampler, first_frame: i64) {
         let fraction = (place - f64::from(phase)) as f32;
         let (below, above) = resampler.kernels[phase as usize * groups..].split_at(groups);
         for ((weights, below), above) in weights.iter_mut().zip(below).zip(above) {
-            let below = f32x8::load_array_ref(simd, &below.0);
-            (f32x8::load_array_ref(simd, &above.0) - below).mul_add(fraction, below).store_array(&mut weights.0);
+            let below = f32x16::load_array_ref(simd, &below.0);
+            (f32x16::load_array_ref(simd, &above.0) - below).mul_add(fraction, below).store_array(&mut weights.0);
         }
         let carry = i64::from(remainder + remainder_step >= to_hz);
         (first_tap, remainder) = (first_tap + whole_step + carry, remainder + remainder_step - carry * to_hz);
@@ -135,15 +134,28 @@ fn read<S: Simd>(simd: S, resampler: &Resampler, ring: &[f32], output: &mut Tick
     for ((starts, weights), output) in blocks.zip(output.as_chunks_mut::<TOGETHER>().0) {
         let inputs: [_; TOGETHER] = std::array::from_fn(|frame| &ring[starts[frame]..].as_chunks().0[..groups]);
         let weights: [_; TOGETHER] = std::array::from_fn(|frame| &weights[frame * groups..][..groups]);
-        let mut sums = [f32x8::splat(simd, 0.0); TOGETHER];
+        let mut sums = [f32x16::splat(simd, 0.0); TOGETHER];
         for group in 0..groups {
             for (frame, sum) in sums.iter_mut().enumerate() {
-                let weights = f32x8::load_array_ref(simd, &weights[frame][group].0);
-                *sum = f32x8::load_array_ref(simd, &inputs[frame][group]).mul_add(weights, *sum);
+                let weights = f32x16::load_array_ref(simd, &weights[frame][group].0);
+                *sum = f32x16::load_array_ref(simd, &inputs[frame][group]).mul_add(weights, *sum);
             }
         }
-        for (output, sum) in output.iter_mut().zip(sums) {
-            *output = sum.reduce_sum();
-        }
+        totals(simd, sums).store_array(output);
     }
+}
+
+/// The sum of each vector's lanes. Four at once take fewer shuffles than one by one.
+#[inline(always)]
+fn totals<S: Simd>(simd: S, vectors: [f32x16<S>; 4]) -> f32x4<S> {
+    let mut quarters = [f32x4::splat(simd, 0.0); 4];
+    for (quarter, vector) in quarters.iter_mut().zip(vectors) {
+        let (low, high) = vector.split();
+        let (low, high) = (low + high).split();
+        *quarter = low + high;
+    }
+    let [a, b, c, d] = quarters;
+    let ((ac_low, ac_high), (bd_low, bd_high)) = (simd.interleave_f32x4(a, c), simd.interleave_f32x4(b, d));
+    let (low, high) = simd.interleave_f32x4(ac_low + ac_high, bd_low + bd_high);
+    low + high
 }
