@@ -31,6 +31,7 @@ mod engine;
 
 mod tracking;
 
+mod editor;
 mod plugin;
 
 mod host;
@@ -58,4 +59,9 @@ pub mod internals {
         BakeMonitor, Geometry, Material, Mesh, ProbeBundle, ProbeLayout, Recipe, Room, RoomControls, RoomFile, bake,
     };
     pub use crate::scene::{Loader, Scene, Score};
+
+    /// A plugin's state, from a scene's JSON.
+    pub fn clap_state_of(scene: &str) -> crate::Result<Vec<u8>> {
+        crate::plugin::clap_state(&crate::scene::Scene::parse(scene)?)
+    }
 }

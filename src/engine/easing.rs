@@ -29,6 +29,11 @@ impl<T: Copy + PartialEq + Add<Output = T> + Mul<f32, Output = T>> Glide<T> {
         Self { target: value, ahead: value, value }
     }
 
+    /// Makes it come to its target from further off.
+    pub fn displace(&mut self, by: T) {
+        (self.ahead, self.value) = (self.ahead + by, self.value + by);
+    }
+
     pub fn step_to(&mut self, target: T, share: f32) {
         self.target = target;
         self.step(share);
@@ -61,6 +66,14 @@ pub struct Turn {
 impl Turn {
     pub fn at(angles_deg: Vec3) -> Self {
         Self { angles_deg, target_deg: angles_deg, ticks_left: 0, ticks_since_change: u32::MAX }
+    }
+
+    /// Makes it come to its target from further off, in about the time between two frames of an editor.
+    pub fn displace(&mut self, by_deg: Vec3) {
+        const TICKS: u32 = 16;
+        if by_deg != Vec3::ZERO {
+            (self.angles_deg, self.ticks_left) = (self.angles_deg + by_deg, TICKS);
+        }
     }
 
     pub fn tick(&mut self, target_deg: Vec3, rate_hz: u32) -> Vec3 {

@@ -108,7 +108,7 @@ impl Engine {
     /// Swaps its score for one that it [can become](Score::can_become). The old one is left in `score`, to be freed
     /// on another thread.
     pub fn revise(&mut self, score: &mut Arc<Score>) {
-        self.sequencer.revise(score);
+        self.sequencer.revise(self.mixer.frame(), score);
     }
 
     pub fn score(&self) -> &Arc<Score> {

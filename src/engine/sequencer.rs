@@ -19,6 +19,8 @@ const TIMELINE_JITTER_FRAMES: i64 = 2;
 /// When time jumps, what has moved less than this glides; a stop and a start must not make a sound.
 const MIN_CUT_M: f32 = 0.03;
 const MIN_CUT_RADIANS: f32 = 0.05;
+/// A revision that moves the listener less than this is part of a drag, and glides.
+const MAX_DRAG_M: f32 = 2.0;
 
 /// How scene time follows the engine's clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,7 +87,12 @@ impl Sequencer {
         self.notes.clear();
     }
 
-    pub fn revise(&mut self, score: &mut Arc<Score>) {
+    pub fn revise(&mut self, engine_frame: i64, score: &mut Arc<Score>) {
+        let [old, new] = [&self.score, score].map(|score| score.listener.at(self.scene_time_s(engine_frame)));
+        if old.position.distance(new.position) < MAX_DRAG_M {
+            self.offsets.listener_m.displace(old.position - new.position);
+            self.offsets.turn.displace(old.angles_deg - new.angles_deg);
+        }
         std::mem::swap(&mut self.score, score);
         self.is_revised = true;
     }

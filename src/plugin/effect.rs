@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use nice_plug::prelude::*;
+use nice_plug_egui::EguiEditor;
 
 use super::preset::PROJECT_FIELD;
 use super::{HostClock, Instance, Kind, Note, Parameters, Processor};
+use crate::editor;
 
 pub type Insert = Effect<false>;
 pub type Bus = Effect<true>;
@@ -55,7 +57,7 @@ impl<const IS_BUS: bool> Plugin for Effect<IS_BUS> {
     const MIDI_INPUT: MidiConfig = MidiConfig::Basic;
     const SAMPLE_ACCURATE_AUTOMATION: bool = true;
 
-    type Editor = ();
+    type Editor = EguiEditor<editor::Window>;
     type SysExMessage = ();
     /// The framework's worker can abort the host when an instance goes with a task queued, so the threads are ours.
     type BackgroundTask = ();
@@ -64,6 +66,10 @@ impl<const IS_BUS: bool> Plugin for Effect<IS_BUS> {
         let instance = self.processor.instance();
         NEWEST_INSTANCE.set(Arc::downgrade(instance));
         Arc::<Instance>::clone(instance)
+    }
+
+    fn editor(&mut self, _: AsyncExecutor<Self>) -> Option<Self::Editor> {
+        editor::create(self.processor.instance())
     }
 
     fn filter_state(state: &mut PluginState) {

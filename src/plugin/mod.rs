@@ -11,11 +11,13 @@ mod instance;
 mod params;
 mod preset;
 mod project;
+#[cfg(test)]
+pub mod tests;
 mod vst3;
 
-pub use audio::{HostClock, Live, Note, Processor};
+pub use audio::{HostClock, Live, Note, Peaks, Processor};
 pub use instance::{Instance, Loaded, Peer, Status};
-pub use params::{InputMode, Parameters};
+pub use params::{InputMode, Parameters, typed_number};
 pub use preset::{clap_state, vst3_preset};
 pub use project::{BusLayout, Link, Project, Take, TakeSource};
 

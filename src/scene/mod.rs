@@ -4,6 +4,7 @@
 mod assets;
 mod check;
 mod document;
+mod editing;
 pub mod factory;
 mod parts;
 mod path;

@@ -23,6 +23,7 @@ pub struct LiveSource {
 pub struct Live {
     pub time_s: f64,
     pub is_running: bool,
+    pub input_count: usize,
     /// Since the last hand-over.
     pub peaks: Peaks,
     pub stats: Stats,
@@ -64,6 +65,7 @@ impl Live {
 
     pub(in crate::plugin) fn hand_over(&mut self, copy: &mut Self) {
         (copy.time_s, copy.is_running, copy.stats) = (self.time_s, self.is_running, self.stats);
+        copy.input_count = self.input_count;
         copy.peaks = std::mem::take(&mut self.peaks);
         if std::mem::take(&mut self.has_lists) {
             copy.sources.clone_from(&self.sources);

@@ -12,7 +12,7 @@ use std::time::Duration;
 use glam::Quat;
 
 pub use deliveries::Deliveries;
-pub use live::{Live, LiveSource};
+pub use live::{Live, Peaks};
 use routing::Routing;
 
 use super::project::TakeSource;
@@ -157,6 +157,7 @@ impl Processor {
         self.report_tail();
         if let Some(Some(live)) = self.instance.live.try_open().as_deref_mut() {
             let is_running = clock.is_none_or(|clock| clock.is_playing);
+            live.input_count = self.routing.input_count;
             live.update(self.playing(), is_running, self.routing.peaks());
         }
         self.routing.clear_peaks();

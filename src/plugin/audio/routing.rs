@@ -31,7 +31,7 @@ impl Fader {
 
 pub struct Routing {
     kind: Kind,
-    input_count: usize,
+    pub input_count: usize,
     stride: f32,
     /// Whether nothing has been played since the reset, so that faders need not move.
     is_fresh: bool,

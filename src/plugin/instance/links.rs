@@ -42,6 +42,14 @@ pub struct Peer {
     pub offsets: Offsets,
 }
 
+impl Peer {
+    /// Not every host tells a plugin its track's name.
+    pub fn label(&self) -> &str {
+        let of_source = || self.loaded.as_ref()?.project.scene.sources.first()?.name.as_deref();
+        Some(self.track_name.as_str()).filter(|name| !name.is_empty()).or_else(of_source).unwrap_or("Track")
+    }
+}
+
 struct Member {
     instance: Arc<Instance>,
     project: Arc<Project>,

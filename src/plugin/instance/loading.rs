@@ -10,7 +10,6 @@ use crate::audio_file::AudioReader;
 use crate::engine::Engine;
 use crate::error::ensure;
 use crate::plugin::Project;
-use crate::plugin::project::Seat;
 use crate::room::BakeMonitor;
 use crate::scene::{Assets, LoadedMaster, Loader, Recording, RoomAsset, RoomChoice, Scene, Score};
 use crate::{Error, Result};
@@ -69,9 +68,12 @@ impl Workbench {
         let headphone_eq = project.carried.load_headphone_eq()?;
         let Some(room) = self.room(&project, &mut loader)? else { return Ok(Outcome::Baking) };
         if project.is_moving() {
-            let seat = Seat::of(instance.kind, room.as_ref());
-            instance.amend(|on_desk| on_desk.has_room_of(&project).then(|| on_desk.settle(seat)).unwrap_or_default());
-            project.settle(seat);
+            instance.amend(|on_desk| {
+                if on_desk.has_room_of(&project) {
+                    on_desk.settle(instance.kind, room.as_ref());
+                }
+            });
+            project.settle(instance.kind, room.as_ref());
         }
         let mut assets = Assets { room, hrtf, headphone_eq, recordings: BTreeMap::new(), masters: BTreeMap::new() };
         let missing = self.add_sounds(&project.scene, &mut assets, &mut loader);

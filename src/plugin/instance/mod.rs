@@ -37,6 +37,8 @@ pub struct Status {
     /// The bake that the project is waiting for.
     pub bake: Option<Arc<Bake>>,
     pub is_loading: bool,
+    /// Whether there is an earlier project to go back to.
+    pub can_fall_back: bool,
     /// Why the last change, or the saved project, could not be loaded.
     pub failure: Option<Error>,
     /// A saved state that could not be read. It is saved back as it came, and until it is discarded nothing is edited.
@@ -116,7 +118,8 @@ impl Instance {
     }
 
     pub fn status(&self) -> Status {
-        self.desk().status.clone()
+        let desk = self.desk();
+        Status { can_fall_back: desk.fallback.is_some(), ..desk.status.clone() }
     }
 
     pub(super) fn save(&self) -> String {
@@ -179,7 +182,8 @@ impl Instance {
         let Some(fallback) = desk.fallback.as_ref().filter(|fallback| **fallback != desk.status.project) else {
             return false;
         };
-        let project = Project { link: desk.status.project.link.clone(), ..Project::clone(fallback) };
+        let mut project = Project::clone(&desk.status.project);
+        project.restore(fallback);
         desk.fallback = None;
         self.replace_project(desk, project);
         true

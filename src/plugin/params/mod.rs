@@ -11,6 +11,8 @@ use nice_plug::prelude::{
     RemoteControlsPage, RemoteControlsSection,
 };
 
+pub use units::typed_number;
+
 use super::Kind;
 use crate::dsp::level::db_to_gain;
 use crate::engine::{OBJECT_COUNT, ObjectOffset, Offsets};
@@ -158,6 +160,11 @@ impl Parameters {
         setter.begin_set_parameter(&self.revision);
         setter.set_parameter(&self.revision, (self.revision.value() + 1).rem_euclid(REVISION_COUNT));
         setter.end_set_parameter(&self.revision);
+    }
+
+    /// All that have no steps, in an order that holds while the program runs.
+    pub fn continuous(&self) -> Vec<&FloatParam> {
+        self.groups().into_iter().flat_map(|(_, entries)| entries).map(|entry| entry.param).collect()
     }
 
     /// The continuous parameters by group. A group fits the eight knobs of a remote page.

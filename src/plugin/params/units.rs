@@ -16,7 +16,7 @@ const LOW_CUT_MAX_HZ: f32 = 2_000.0;
 const HIGH_CUT_MIN_HZ: f32 = 500.0;
 
 /// The number that a text starts with. It may have a decimal comma, a unit, and `k` for thousands.
-fn typed_number(text: &str) -> Option<f32> {
+pub fn typed_number(text: &str) -> Option<f32> {
     let text = text.trim().replace(',', ".").replace('−', "-");
     let (digits, unit) = text.split_at(text.find(|sign| !"+-.0123456789".contains(sign)).unwrap_or(text.len()));
     let factor = if unit.trim_start().starts_with(['k', 'K']) { 1_000.0 } else { 1.0 };

@@ -1,6 +1,6 @@
 //! A project as text, which is what the framework's state holds: a version, a colon, and zlib in Base64.
 //!
-//! Inside are the project as JSON and the carried data, in postcard's layout. `tests/product/states/` has one of each version.
+//! Inside are the project as JSON and the carried data, in postcard's layout. `../tests/states/` has one of each version.
 
 use std::io::{Read, Write};
 

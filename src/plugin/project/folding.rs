@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use crate::dsp::level::{SILENCE_DB, gain_to_db};
 use crate::engine::Offsets;
-use crate::scene::{Motion, Part, PathPoint, Scene, Score, SourceEntry};
+use crate::scene::{Motion, Part, Scene, Score, SourceEntry};
 use crate::spatializer::Anchor;
 
 /// `score` is the scene's, and knows the places that the scene leaves unsaid.
@@ -13,7 +13,7 @@ pub(super) fn fold(scene: &Scene, score: &Score, offsets: &Offsets) -> Scene {
     folded.room_controls = offsets.apply_to(&scene.room_controls);
     folded.output.gain_db = add_gain(scene.output.gain_db, offsets.output_gain);
     if (offsets.listener_m, offsets.listener_deg) != (Vec3::ZERO, Vec3::ZERO) {
-        folded.listener = motion(score.listener.points(|mut key| {
+        folded.listener = Motion::through(score.listener.points(|mut key| {
             key.stance.position += offsets.listener_m;
             key.stance.angles_deg += offsets.listener_deg;
             key.stance
@@ -41,7 +41,7 @@ fn fold_source(entry: &SourceEntry, part: &Part, score: &Score, offsets: &Offset
         key.stance.position += spread_m + offsets.source_m + object.position_m;
         key.stance
     });
-    let Motion { position, yaw, pitch, path, .. } = if lfe { Motion::default() } else { motion(points) };
+    let Motion { position, yaw, pitch, path, .. } = if lfe { Motion::default() } else { Motion::through(points) };
     Some(SourceEntry {
         input: Some(channel + 1),
         gain_db: add_gain(entry.gain_db, object.gain),
@@ -55,13 +55,6 @@ fn fold_source(entry: &SourceEntry, part: &Part, score: &Score, offsets: &Offset
         lfe,
         ..entry.clone()
     })
-}
-
-fn motion(path: Vec<PathPoint>) -> Motion {
-    match path[..] {
-        [PathPoint { position, yaw, pitch, roll, .. }] => Motion { position, yaw, pitch, roll, path: Vec::new() },
-        _ => Motion { path, ..Motion::default() },
-    }
 }
 
 fn add_gain(level_db: f32, gain: f32) -> f32 {

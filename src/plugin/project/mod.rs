@@ -19,6 +19,7 @@ pub use take::{Take, TakeSource};
 
 use crate::error::Context;
 use crate::files::json::{self, is_default};
+use crate::plugin::Kind;
 use crate::room::{Material, Recipe};
 use crate::scene::{Motion, RoomChoice, Scene};
 use crate::tracking::TrackerSettings;
@@ -49,7 +50,7 @@ pub struct Project {
     pub link: Option<Link>,
     /// Set from the choice of a room until it has loaded.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) moving: Option<Move>,
+    moving: Option<Move>,
     #[serde(skip)]
     pub(super) carried: Carried,
 }
@@ -80,6 +81,16 @@ impl Project {
 
     fn forget_room(&mut self) {
         (self.carried.room, self.carried.notes) = (None, Vec::new());
+    }
+
+    /// Becomes as it was, but stays in the shared scene that it is in now.
+    pub fn restore(&mut self, earlier: &Self) {
+        *self = Self { link: self.link.take(), ..earlier.clone() };
+    }
+
+    /// The tracker belongs to the user's desk and not to the scene, so it stays.
+    pub fn start_again(&mut self, kind: Kind) {
+        self.restore(&Self { tracking: self.tracking, ..Self::first(kind) });
     }
 
     /// Takes a whole scene, and reads its files afresh.
@@ -130,7 +141,7 @@ impl Project {
     }
 
     /// A room whose file has yet to be read counts as the same.
-    pub(super) fn has_room_of(&self, other: &Self) -> bool {
+    pub fn has_room_of(&self, other: &Self) -> bool {
         let carried = self.carried.room.as_ref().zip(other.carried.room.as_ref());
         self.scene.room == other.scene.room && carried.is_none_or(|(own, others)| own == others)
     }

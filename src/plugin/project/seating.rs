@@ -13,8 +13,10 @@ use crate::space::direction_from_degrees;
 const FIRST_ROOM: &str = "studio";
 /// How far off a source or a speaker is where no room says.
 const DISTANCE_M: f32 = 2.0;
-/// Half the spacing of a stereo pair. Every factory room has this much space beside its source spot.
+/// Half the spacing of a stereo pair.
 const PAIR_OFFSET_M: f32 = 1.2;
+/// How much of the way to a wall a source goes, if it would be beyond it.
+const WALL_SHARE: f32 = 0.75;
 /// Each ear hears both of a pair, so each has half the energy.
 const PAIR_GAIN_DB: f32 = -3.0;
 
@@ -28,7 +30,7 @@ pub struct Seat {
 
 /// A change of room that is under way: everything is still arranged for the old one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Move {
+pub(super) struct Move {
     pub from: Seat,
     /// False if a linked instance has moved the listener's path already.
     pub with_listener: bool,
@@ -84,6 +86,16 @@ pub enum BusLayout {
 }
 
 impl BusLayout {
+    /// `None` if the scene's inputs are arranged in some other way.
+    pub fn of(scene: &Scene) -> Option<Self> {
+        match scene.sources.iter().filter(|source| source.input.is_some()).collect::<Vec<_>>()[..] {
+            [bed] => bed.layout.map(Self::Bed),
+            ref objects if objects.len() != OBJECT_COUNT => None,
+            [first, ..] if first.lfe => Some(Self::LfeAndObjects),
+            _ => Some(Self::Objects),
+        }
+    }
+
     /// Replaces the sources that the host feeds.
     pub(crate) fn arrange(self, scene: &mut Scene, listener: Stance) {
         let turn = Quat::from_rotation_z(listener.angles_deg.x.to_radians());
@@ -146,9 +158,18 @@ impl Project {
     }
 
     /// Ends a move, now that the room has loaded and its seat is known.
-    pub(crate) fn settle(&mut self, seat: Seat) {
-        if let Some(moving) = self.moving.take().filter(|moving| moving.from != seat) {
-            moving.carry(&mut self.scene, seat);
+    pub(crate) fn settle(&mut self, kind: Kind, room: Option<&RoomAsset>) {
+        let seat = Seat::of(kind, room);
+        let Some(moving) = self.moving.take().filter(|moving| moving.from != seat) else { return };
+        moving.carry(&mut self.scene, seat);
+        let Some(geometry) = room.and_then(RoomAsset::traced).map(|room| room.geometry()) else { return };
+        // In a smaller room, what stood apart from the seat might now be behind a wall.
+        let standing = self.scene.sources.iter_mut().filter(|source| !source.head_locked);
+        for position in standing.filter_map(|source| source.position.as_mut()) {
+            let (direction, distance_m) = (*position - seat.sources).normalize_and_length();
+            if let Some(wall) = geometry.closest_hit(seat.sources, direction, distance_m) {
+                *position = seat.sources + direction * WALL_SHARE * wall.distance_m;
+            }
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::audio_file::Audio;
 use crate::error::bail;
 
 /// In place of a file's path, this and a name mean a built-in sound.
-const SOUND_PREFIX: &str = "factory:";
+pub(super) const SOUND_PREFIX: &str = "factory:";
 
 const SCENES: [(&str, &str); 3] = [
     ("demo", include_str!("../../../presets/scenes/demo.json")),

@@ -1,0 +1,69 @@
+//! The room controls and the levels.
+
+use std::sync::Arc;
+
+use egui::Ui;
+use nice_plug::prelude::{FloatParam, Param};
+
+use super::session::Session;
+use super::widgets::knob;
+use crate::room::RoomControls;
+
+type Field = fn(&mut RoomControls) -> &mut f32;
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let instance = Arc::clone(&session.instance);
+    let params = &instance.params;
+    let levels: [(&FloatParam, Field, &str); 3] = [
+        (&params.direct, |room| &mut room.direct_db, "The sound that comes straight from the source"),
+        (&params.early, |room| &mut room.early_db, "Reflections in the first 80 ms, which tell where the walls are"),
+        (&params.late, |room| &mut room.late_db, "The reverberation after them"),
+    ];
+    let shapes: [(&FloatParam, Field, &str); 6] = [
+        (&params.decay, |room| &mut room.decay_scale, "Makes the room ring for a longer or a shorter time"),
+        (&params.size, |room| &mut room.size_scale, "Spreads the reflections out, as in a larger room"),
+        (&params.damping, |room| &mut room.damping, "Shortens the decay of the treble, or below 0 lengthens it"),
+        (&params.predelay, |room| &mut room.predelay_ms, "Delays all reflections"),
+        (&params.low_cut, |room| &mut room.low_cut_hz, "Takes bass out of the reflections"),
+        (&params.high_cut, |room| &mut room.high_cut_hz, "Takes treble out of the reflections"),
+    ];
+    ui.vertical(|ui| {
+        ui.spacing_mut().item_spacing = egui::vec2(2.0, 4.0);
+        ui.horizontal(|ui| {
+            levels.into_iter().for_each(|(param, field, tip)| room_knob(ui, session, param, field, tip));
+            if let Some(source) = &params.source {
+                own_knob(
+                    ui,
+                    session,
+                    &source.width,
+                    "How far apart the left and right channels stand; 0 makes them one",
+                );
+            }
+            own_knob(ui, session, &params.mix, "The share of the output that is Roomwalk's, and not the dry input");
+            own_knob(ui, session, &params.output, "The level of all that Roomwalk plays");
+        });
+        ui.horizontal(|ui| {
+            shapes.into_iter().for_each(|(param, field, tip)| room_knob(ui, session, param, field, tip))
+        });
+    });
+}
+
+fn own_knob(ui: &mut Ui, session: &mut Session, param: &FloatParam, tip: &str) {
+    if let Some(share) = knob(ui, param, session.share(param), tip) {
+        session.set_share(param, share);
+    }
+}
+
+/// Turns the parameter, or with its range and units the scene's own value.
+fn room_knob(ui: &mut Ui, session: &mut Session, param: &FloatParam, field: Field, tip: &str) {
+    if !session.edits_scene() {
+        return own_knob(ui, session, param, tip);
+    }
+    // The parameters of factors hold their logarithms.
+    let is_factor = *field(&mut RoomControls::default()) == 1.0;
+    let value = *field(&mut session.scene().room_controls.clone());
+    let share = param.preview_normalized(if is_factor { value.log2() } else { value });
+    if let Some(plain) = knob(ui, param, share, tip).map(|share| param.preview_plain(share)) {
+        session.edit_scene(|scene| *field(&mut scene.room_controls) = if is_factor { plain.exp2() } else { plain });
+    }
+}

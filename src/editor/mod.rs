@@ -1,0 +1,86 @@
+//! The editor. It opens on the room, with the settings beside it and the room's response below.
+//!
+//! Each frame starts from a copy of the instance's status, and every change goes through the [`Session`]. Whatever is
+//! slow is asked of a `background` thread, and those exist only while the window is open.
+
+mod background;
+mod chores;
+mod controls;
+mod notices;
+mod panels;
+mod plots;
+mod response;
+mod session;
+mod stage;
+#[cfg(test)]
+mod tests;
+mod theme;
+mod timeline;
+mod top_bar;
+mod widgets;
+mod window;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use egui::{CentralPanel, Frame, Panel, Ui};
+use nice_plug::context::gui::GuiContext;
+
+pub use window::{Window, create};
+
+use crate::plugin::Instance;
+use chores::{Chores, Picker};
+use panels::Panels;
+use plots::Plots;
+use session::{Memory, Session};
+use stage::Stage;
+
+const MIN_SIZE: egui::Vec2 = egui::vec2(980.0, 660.0);
+const FIRST_SIZE: egui::Vec2 = egui::vec2(1180.0, 780.0);
+const FRAME: Duration = Duration::from_millis(30);
+
+/// An open editor.
+struct Editor {
+    session: Session,
+    stage: Stage,
+    panels: Panels,
+    plots: Plots,
+}
+
+impl Editor {
+    fn open(instance: &Arc<Instance>, host: GuiContext, memory: Memory, picker: Picker) -> Self {
+        let session = Session::open(instance, host, memory, Chores::new(picker));
+        Self { session, stage: Stage::new(), panels: Panels::default(), plots: Plots::new() }
+    }
+
+    fn close(self) -> Memory {
+        self.session.close()
+    }
+
+    fn show(&mut self, ui: &mut Ui) {
+        let Self { session, stage, panels, plots } = self;
+        session.begin_frame(ui);
+        let frame = |fill, margin: egui::Margin| Frame::new().fill(fill).inner_margin(margin);
+        let bar = frame(theme::PANEL, egui::Margin::symmetric(14, 8));
+        Panel::top("top").frame(bar).exact_size(46.0).show(ui, |ui| top_bar::show(ui, session));
+        if notices::has_any(session) {
+            Panel::top("notices").frame(bar.fill(theme::RAISED)).show(ui, |ui| notices::show(ui, session));
+        }
+        if session.status.unreadable.is_some() {
+            ui.disable();
+        }
+        Panel::right("settings").frame(bar).exact_size(340.0).resizable(false).show(ui, |ui| panels.show(ui, session));
+        Panel::bottom("response").frame(bar).exact_size(178.0).show(ui, |ui| {
+            ui.horizontal_top(|ui| {
+                controls::show(ui, session);
+                plots.show(ui, session);
+            })
+        });
+        if session.memory.tab == panels::Tab::Path || session.has_path(&session.memory.selected) {
+            Panel::bottom("timeline").frame(bar).exact_size(52.0).show(ui, |ui| timeline::show(ui, session));
+        }
+        CentralPanel::no_frame().show(ui, |ui| stage.show(ui, session));
+        session.end_frame(ui);
+        ui.request_repaint_after(FRAME);
+    }
+}

@@ -1,0 +1,82 @@
+//! What the user must know now: failures, missing files, and a bake's progress.
+
+use egui::{Align, Label, Layout, ProgressBar, RichText, Ui};
+
+use super::chores::{AUDIO, Dialog};
+use super::session::Session;
+use super::theme;
+
+pub fn has_any(session: &Session) -> bool {
+    let status = &session.status;
+    let has_missing = status.loaded.as_ref().is_some_and(|loaded| !loaded.missing.is_empty());
+    status.failure.is_some() || status.bake.is_some() || has_missing || !session.notes.is_empty()
+}
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    if let Some(failure) = session.status.failure.clone() {
+        let (button, rest) = match session.status.unreadable {
+            Some(_) => ("Discard them", "They are kept as they are until you discard them."),
+            None => ("Dismiss", "The sound has not changed."),
+        };
+        if notice(ui, &format!("{failure}. {rest}"), theme::ALERT, &[button]).is_some() {
+            session.instance.dismiss_failure();
+        }
+    }
+    missing_files(ui, session);
+    if !session.notes.is_empty() && notice(ui, &session.notes.join("\n"), theme::TEXT, &["OK"]).is_some() {
+        session.notes.clear();
+    }
+    bake(ui, session);
+}
+
+/// Returns the button that was clicked.
+fn notice<'a>(ui: &mut Ui, text: &str, colour: egui::Color32, buttons: &[&'a str]) -> Option<&'a str> {
+    let contents = |ui: &mut Ui| {
+        let clicked =
+            buttons.iter().rev().fold(None, |clicked, &name| ui.button(name).clicked().then_some(name).or(clicked));
+        ui.with_layout(Layout::top_down(Align::Min), |ui| {
+            ui.add_space(3.0);
+            ui.add(Label::new(RichText::new(text).color(colour)).wrap().selectable(true));
+        });
+        clicked
+    };
+    ui.horizontal_top(|ui| ui.with_layout(Layout::right_to_left(Align::Min), contents).inner).inner
+}
+
+fn missing_files(ui: &mut Ui, session: &mut Session) {
+    let missing = session.status.missing_files();
+    let Some((lost, error)) = session.loaded().and_then(|loaded| loaded.missing.first_key_value()) else { return };
+    let others = match missing.len() - 1 {
+        0 => "It is silent until it is found.".to_owned(),
+        count => format!("It and {count} more are silent until they are found."),
+    };
+    let lost = lost.clone();
+    match notice(ui, &format!("{error}. {others}"), theme::ALERT, &["Locate…", "Try again"]) {
+        Some("Try again") => session.instance.retry(),
+        Some(_) => session.edit_with_file(Dialog::open("Locate the missing file", AUDIO), move |project, found| {
+            project.relink(&lost, &found, &missing);
+        }),
+        None => {}
+    }
+}
+
+fn bake(ui: &mut Ui, session: &mut Session) {
+    let Some(bake) = &session.status.bake else { return };
+    let (share, left) = bake.progress();
+    let text = match left {
+        Some(left) => {
+            format!("Baking the room: about {:.0} s left. You hear a draft meanwhile.", left.as_secs_f32().ceil())
+        }
+        None => "Preparing the room…".to_owned(),
+    };
+    ui.horizontal(|ui| {
+        ui.add(ProgressBar::new(share).desired_width(220.0).desired_height(8.0).fill(theme::SOURCE));
+        ui.label(text);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if session.status.can_fall_back && ui.button("Cancel").on_hover_text("Goes back to the last room").clicked()
+            {
+                session.instance.cancel_load();
+            }
+        });
+    });
+}

@@ -1,0 +1,80 @@
+//! What only Roomwalk Bus has: the meaning of its 16 inputs, its renderer, and its objects.
+
+use std::sync::Arc;
+
+use egui::{Grid, RichText, Ui, vec2};
+use nice_plug::prelude::{FloatParam, Param};
+
+use crate::editor::session::{Session, Thing};
+use crate::editor::theme;
+use crate::editor::widgets::{Number, choice, heading, meter, row};
+use crate::joc::Profile;
+use crate::plugin::BusLayout;
+use crate::scene::{OutputFormat, RendererChoice};
+use crate::space::beds::BedLayout;
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let objects =
+        [(BusLayout::LfeAndObjects, "LFE and 15 objects".to_owned()), (BusLayout::Objects, "16 objects".to_owned())];
+    let beds = BedLayout::ALL.map(|bed| (BusLayout::Bed(bed), format!("{} bed", bed.name())));
+    let layouts = objects.into_iter().chain(beds).map(|(layout, name)| (Some(layout), name));
+    let mut layout = BusLayout::of(session.scene());
+    if row(ui, "Inputs", "What the 16 channels carry", |ui, name| choice(ui, name, &mut layout, layouts))
+        && let Some((layout, listener)) = layout.zip(session.path(&Thing::Listener))
+    {
+        session.edit_scene(|scene| layout.arrange(scene, listener.at(0.0)));
+    }
+    let scene = session.scene();
+    let settings = (scene.output.format, scene.renderer, scene.joc);
+    let has_room = scene.room.is_some();
+    let widgets = |(format, renderer, joc): &mut (OutputFormat, RendererChoice, crate::scene::JocEntry)| {
+        let formats = [
+            (OutputFormat::Binaural, "Binaural, on 1 and 2"),
+            (OutputFormat::Stereo, "Stereo, on 1 and 2"),
+            (OutputFormat::Ambix, "AmbiX, third order"),
+        ];
+        row(ui, "Output", "What the outputs carry", |ui, name| choice(ui, name, format, formats));
+        if *format != OutputFormat::Binaural {
+            return;
+        }
+        let renderers = [(RendererChoice::Hrir, "HRIR: no latency"), (RendererChoice::Joc, "JOC: for object mixes")];
+        row(ui, "Renderer", "How objects reach the ears", |ui, name| choice(ui, name, renderer, renderers));
+        if *renderer == RendererChoice::Joc {
+            let profiles = [(Profile::Near, "Near"), (Profile::Mid, "Mid"), (Profile::Far, "Far")];
+            row(ui, "Profile", "How far off the objects sound", |ui, name| {
+                choice(ui, name, &mut joc.profile, profiles)
+            });
+            ui.add_enabled(!has_room, egui::Checkbox::new(&mut joc.room, "The renderer's own small room"));
+        }
+    };
+    session.edit_part(settings, widgets, |scene, new| (scene.output.format, scene.renderer, scene.joc) = new);
+    heading(ui, "Objects");
+    egui::CollapsingHeader::new("Offsets and levels").default_open(true).show_unindented(ui, |ui| table(ui, session));
+}
+
+fn table(ui: &mut Ui, session: &mut Session) {
+    let instance = Arc::clone(&session.instance);
+    let count = session.loaded().map_or(0, |loaded| loaded.score.host_input_count);
+    Grid::new("objects").spacing(vec2(3.0, 3.0)).min_col_width(0.0).show(ui, |ui| {
+        ["", "x, m", "y, m", "z, m", "dB"]
+            .into_iter()
+            .for_each(|title| drop(ui.label(RichText::new(title).small().color(theme::MUTED))));
+        ui.end_row();
+        for (index, object) in instance.params.objects.iter().enumerate().take(count) {
+            ui.label(RichText::new((index + 1).to_string()).color(theme::MUTED));
+            object.position_m.iter().for_each(|param| cell(ui, session, param, &Number::PLACE));
+            cell(ui, session, &object.gain, &Number { unit: "", ..Number::LEVEL });
+            meter(ui, &session.meters.0.inputs[index..=index], vec2(44.0, 9.0));
+            ui.end_row();
+        }
+    });
+}
+
+fn cell(ui: &mut Ui, session: &mut Session, param: &FloatParam, number: &Number) {
+    let old = session.value(param);
+    let mut new = old;
+    number.show(ui, param.name(), &mut new);
+    if new != old {
+        session.set_share(param, param.preview_normalized(new));
+    }
+}

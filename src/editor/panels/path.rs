@@ -1,0 +1,151 @@
+//! Drawing, recording and editing the selected path.
+
+use egui::{Button, Ui};
+
+use super::sources::place;
+use crate::editor::session::{Session, Thing, can_be_placed};
+use crate::editor::stage::Tool;
+use crate::editor::timeline::retime;
+use crate::editor::widgets::{Number, choice, heading, hint, position, row};
+use crate::plugin::{Take, TakeSource};
+
+const PACE: Number = Number { range: 0.1..=50.0, neutral: 1.4, unit: " m/s", decimals: 1, speed: 0.02 };
+/// The others are chosen in the plan.
+const MAX_LISTED: usize = 100;
+
+#[derive(Default)]
+pub struct Draft {
+    from_s: f64,
+    by_s: f64,
+}
+
+pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+    let mut thing =
+        Some(session.memory.selected.clone()).filter(|thing| !matches!(thing, Thing::Sound(_))).unwrap_or_default();
+    let sources = session.scene().sources.iter().enumerate().filter(|(_, source)| can_be_placed(source));
+    let listed = sources
+        .map(|(index, _)| Thing::Source(index))
+        .enumerate()
+        .filter(|(nth, source)| *nth < MAX_LISTED || *source == thing);
+    let things = std::iter::once(Thing::Listener).chain(listed.map(|(_, source)| source));
+    let options: Vec<_> = things.map(|thing| (thing.clone(), session.name_of(&thing))).collect();
+    row(ui, "Path of", "Paths follow the host's timeline", |ui, name| choice(ui, name, &mut thing, options));
+    session.select(thing.clone());
+
+    ui.horizontal(|ui| {
+        for (tool, tip) in [
+            (Tool::Move, "Drag points in the room, and their times in the timeline"),
+            (Tool::Draw, "Click or drag in the plan to add points, from the playhead on"),
+            (Tool::Record, "While the host plays, what you drag or walk is written into the path"),
+        ] {
+            let button = Button::new(format!("{tool:?}")).selected(session.tool == tool);
+            if ui.add_sized([(ui.max_rect().width() - 12.0) / 3.0, 26.0], button).on_hover_text(tip).clicked() {
+                session.tool = tool;
+            }
+        }
+    });
+    if session.tool == Tool::Draw {
+        let drawing = &mut session.memory.drawing;
+        PACE.row(ui, "Pace", "Sets the times of new points", &mut drawing.pace_m_s);
+        ui.checkbox(&mut drawing.faces_the_way, "Face the way");
+    }
+    match session.has_path(&thing) {
+        true => points(ui, session, &thing),
+        false => {
+            hint(ui, "It stands still. Draw or record to give it a path.");
+            place(ui, session, &thing);
+        }
+    }
+    shift(ui, session, draft);
+    if thing == Thing::Listener {
+        takes(ui, session);
+    }
+}
+
+fn points(ui: &mut Ui, session: &mut Session, thing: &Thing) {
+    let (old, playhead_s) = (session.points(thing), session.live.time_s);
+    let (mut points, Some(last)) = (old.clone(), old.len().checked_sub(1)) else { return };
+    let mut index = session.selected_point.unwrap_or(0).min(last);
+    heading(ui, &format!("Point {} of {}", index + 1, last + 1));
+    let mut time_s = points[index].t;
+    Number::TIME.row(ui, "Time", "On the host's timeline", &mut time_s);
+    if time_s != points[index].t {
+        retime(&mut points, index, time_s);
+    }
+    let point = &mut points[index];
+    position(ui, point.position.get_or_insert_default());
+    row(ui, "Yaw, pitch", "Left, and up. 360 is a whole turn", |ui, _| {
+        Number::ANGLE.show(ui, "Yaw", point.yaw.get_or_insert_default());
+        Number::ANGLE.show(ui, "Pitch", point.pitch.get_or_insert_default());
+    });
+    ui.add_enabled(index > 0, egui::Checkbox::new(&mut point.cut, "Cut to here"))
+        .on_hover_text("Waits at the point before, then jumps");
+    ui.horizontal(|ui| {
+        index -= usize::from(ui.add_enabled(index > 0, Button::new("Previous")).clicked());
+        index += usize::from(ui.add_enabled(index < last, Button::new("Next")).clicked());
+        if ui.button("Delete").clicked() && last > 0 {
+            points.remove(index);
+        }
+    });
+    let at_playhead = session.path(thing).map(|path| path.at(playhead_s).point(playhead_s, false));
+    ui.horizontal(|ui| {
+        if ui.button("Add at the playhead").clicked() {
+            index = points.partition_point(|point| point.t < playhead_s);
+            points.splice(index..index, at_playhead.filter(|_| old.get(index).is_none_or(|next| next.t != playhead_s)));
+        }
+        if ui.button("Clear the path").on_hover_text("It stays where it is at the playhead").clicked() {
+            points = at_playhead.into_iter().collect();
+        }
+    });
+    session.selected_point = Some(index);
+    if points != old {
+        session.set_points(thing, points);
+    }
+}
+
+fn shift(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+    heading(ui, "Follow an edit");
+    row(ui, "All from", "Every path, event and sound file of this scene", |ui, name| {
+        Number::TIME.show(ui, name, &mut draft.from_s);
+        if ui.button("Playhead").clicked() {
+            draft.from_s = session.live.time_s;
+        }
+    });
+    row(ui, "Later by", "Below 0, earlier. What it passes over is removed from paths", |ui, name| {
+        Number::TIME.show(ui, name, &mut draft.by_s);
+        if ui.add_enabled(draft.by_s != 0.0, Button::new("Shift")).clicked() {
+            session.edit_scene(|scene| scene.shift_times(draft.from_s, draft.by_s));
+        }
+    });
+}
+
+fn takes(ui: &mut Ui, session: &mut Session) {
+    heading(ui, "Write into the path");
+    if !session.instance.is_taking() {
+        ui.horizontal(|ui| {
+            let is_tracking = matches!(session.status.tracker, Some(Ok(_)));
+            for (source, name, is_there) in [
+                (TakeSource::Automation, "This track's automation", true),
+                (TakeSource::Tracker, "The tracker", is_tracking),
+            ] {
+                if ui.add_enabled(is_there, Button::new(name)).clicked() {
+                    session.instance.swap_take(Some(Take::new(source)));
+                }
+            }
+        });
+        return hint(ui, "Linked tracks follow the path, and so does a bounce.");
+    }
+    hint(ui, "Listening. Play the passage in the host, and then write it.");
+    let (writes, discards) = ui.horizontal(|ui| (ui.button("Write").clicked(), ui.button("Discard").clicked())).inner;
+    let take = (writes || discards).then(|| session.instance.swap_take(None)).flatten().filter(|_| writes);
+    let Some((take, path)) = take.zip(session.path(&Thing::Listener)) else { return };
+    let note = match take.source {
+        _ if take.is_empty() => "Nothing was written, since the host did not play.",
+        TakeSource::Automation => "Written. Now turn the Listener automation off and reset it, or it will count twice.",
+        TakeSource::Tracker => "Written. The tracker still adds to the path while it is on.",
+    };
+    session.notes = vec![note.to_owned()];
+    if !take.is_empty() {
+        session.set_points(&Thing::Listener, take.written_into(&path).path);
+    }
+}

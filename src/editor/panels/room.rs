@@ -1,0 +1,195 @@
+//! Choosing, building and importing a room, and its materials.
+
+use std::sync::Arc;
+
+use egui::{Button, Sense, Ui, vec2};
+use serde_json::{Value, json};
+
+use super::title_of;
+use crate::editor::chores::{AUDIO, Dialog, Done};
+use crate::editor::session::Session;
+use crate::editor::theme;
+use crate::editor::widgets::{Number, choice, file_name, heading, hint, row};
+use crate::files::json;
+use crate::response::measured::Layout;
+use crate::room::{Material, factory, material_names};
+use crate::scene::{MeasuredEntry, RoomChoice};
+
+const SIDE: Number = Number { range: 1.0..=200.0, neutral: 5.0, unit: "", decimals: 1, speed: 0.05 };
+const UNITS: [(&str, &str); 5] =
+    [("m", "Metres"), ("cm", "Centimetres"), ("mm", "Millimetres"), ("in", "Inches"), ("ft", "Feet")];
+const UP_AXES: [(Option<&str>, &str); 3] = [(None, "As is usual for the format"), (Some("y"), "y"), (Some("z"), "z")];
+const LAYOUTS: [(Option<Layout>, &str); 6] = [
+    (None, "From the file"),
+    (Some(Layout::Mono), "Mono"),
+    (Some(Layout::Stereo), "Stereo"),
+    (Some(Layout::TrueStereo), "True stereo"),
+    (Some(Layout::Ambix), "AmbiX"),
+    (Some(Layout::Fuma), "FuMa"),
+];
+/// A mesh with more has the rest left out of the list, which would be too slow to draw.
+const MAX_MATERIALS_SHOWN: usize = 200;
+
+pub struct Draft {
+    size_m: [f64; 3],
+    units: &'static str,
+    up: Option<&'static str>,
+    layout: Option<Layout>,
+}
+
+impl Default for Draft {
+    fn default() -> Self {
+        Self { size_m: [8.0, 6.0, 3.5], units: "m", up: None, layout: None }
+    }
+}
+
+pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+    browser(ui, session);
+    heading(ui, "Your own room");
+    ui.collapsing("Build a box", |ui| shoebox(ui, session, draft));
+    ui.collapsing("Import a 3D model", |ui| mesh(ui, session, draft));
+    ui.collapsing("Use a measured response", |ui| measured(ui, session, draft));
+    if ui
+        .button("Open a room file or bundle…")
+        .on_hover_text("A room's .json, or a .probes that was baked from one")
+        .clicked()
+    {
+        ask_for(session, Dialog::open("Open a room", &["json", "probes"]), |path| Ok(RoomChoice::File(path)));
+    }
+    materials(ui, session);
+}
+
+fn choose(session: &mut Session, room: Option<RoomChoice>) {
+    let (instance, seat) = (Arc::clone(&session.instance), session.status.seat(session.instance.kind));
+    session.edit(|project| project.choose_room(room, seat));
+    // So that the listener and the track land on the room's spots.
+    let params = &instance.params;
+    session.reset(params.listener_m.iter().chain(params.source.iter().flat_map(|source| &source.position_m)));
+}
+
+fn ask_for(
+    session: &mut Session,
+    dialog: Dialog,
+    room: impl FnOnce(std::path::PathBuf) -> crate::Result<RoomChoice> + Send + 'static,
+) {
+    let seat = session.status.seat(session.instance.kind);
+    session.run_chore(dialog, move |path| {
+        let room = room(path)?;
+        Ok(Done::Edit(Box::new(move |project| project.choose_room(Some(room), seat))))
+    });
+}
+
+fn browser(ui: &mut Ui, session: &mut Session) {
+    let rooms: Vec<Option<&str>> = factory::names().map(Some).chain([None]).collect();
+    let size = vec2((ui.available_width() - 2.0 * ui.spacing().item_spacing.x) / 3.0, 30.0);
+    for names in rooms.chunks(3) {
+        ui.horizontal(|ui| {
+            for name in names {
+                let room = name.map(|name| RoomChoice::Factory(name.to_owned()));
+                let button = Button::new(name.map_or_else(|| "No room".to_owned(), title_of))
+                    .selected(session.scene().room == room);
+                if ui.add_sized(size, button).clicked() {
+                    choose(session, room);
+                }
+            }
+        });
+    }
+    match &session.scene().room {
+        Some(RoomChoice::File(path) | RoomChoice::Measured(MeasuredEntry { ir: path, .. })) => {
+            hint(ui, format!("From {}", file_name(path)))
+        }
+        _ => {}
+    }
+    if let Some(bundle) = session.room().map(|room| room.bundle()) {
+        let (report, triangles) = (&bundle.report, bundle.recipe.mesh.triangles.len());
+        let probes = bundle.placement.probes.len();
+        hint(
+            ui,
+            format!("{:.0} m³ · {:.0} m² · {triangles} triangles · {probes} probes", report.volume_m3, report.area_m2),
+        );
+    }
+    for warning in session.loaded().iter().flat_map(|loaded| &loaded.warnings) {
+        ui.add(egui::Label::new(egui::RichText::new(warning).small().color(theme::ALERT)).wrap());
+    }
+}
+
+/// The scene's room as JSON, if it is written in place and has `key`.
+fn written_room(session: &Session, key: &str) -> Option<Value> {
+    let Some(RoomChoice::InPlace(file)) = &session.scene().room else { return None };
+    serde_json::to_value(file).ok().filter(|written| written.get(key).is_some())
+}
+
+fn choose_written(session: &mut Session, written: Value) {
+    match json::from_value(written) {
+        Ok(room) => choose(session, Some(room)),
+        Err(error) => session.instance.report(error),
+    }
+}
+
+fn shoebox(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+    for (name, side_m) in ["Length, m", "Width, m", "Height, m"].into_iter().zip(&mut draft.size_m) {
+        SIDE.row(ui, name, "Inside the walls", side_m);
+    }
+    if ui.button("Build").on_hover_text("Bakes the box. Its materials are listed below").clicked() {
+        let plain = || json!({"name": "Box", "shoebox": {"walls": "plaster", "floor": "wood-floor", "ceiling": "acoustic-tile"}});
+        let mut written = written_room(session, "shoebox").unwrap_or_else(plain);
+        written["shoebox"]["size"] = json!(draft.size_m);
+        choose_written(session, written);
+    }
+}
+
+fn mesh(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+    let has_changed =
+        row(ui, "Units", "What a length of 1 in the file means", |ui, name| choice(ui, name, &mut draft.units, UNITS))
+            | row(ui, "Up axis", "glTF usually has y up, and the others z", |ui, name| {
+                choice(ui, name, &mut draft.up, UP_AXES)
+            });
+    let (units, up) = (draft.units, draft.up);
+    if let Some(mut written) = written_room(session, "mesh").filter(|_| has_changed) {
+        (written["mesh"]["units"], written["mesh"]["up"]) = (json!(units), json!(up));
+        choose_written(session, written);
+    }
+    if ui.button("Choose a model…").on_hover_text("OBJ, glTF or STL").clicked() {
+        ask_for(session, Dialog::open("Import a model", &["obj", "gltf", "glb", "stl"]), move |path| {
+            let file = serde_json::to_value(&path).map_err(crate::Error::new)?;
+            json::from_value(json!({"mesh": {"file": file, "units": units, "up": up}}))
+        });
+    }
+}
+
+fn measured(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+    let tip = "Four channels may be true stereo, AmbiX or FuMa";
+    let has_changed = row(ui, "Channels", tip, |ui, name| choice(ui, name, &mut draft.layout, LAYOUTS));
+    let layout = draft.layout;
+    if let Some(RoomChoice::Measured(entry)) = session.scene().room.clone().filter(|_| has_changed) {
+        choose(session, Some(RoomChoice::Measured(MeasuredEntry { layout, ..entry })));
+    }
+    if ui.button("Choose a response…").clicked() {
+        ask_for(session, Dialog::open("Open an impulse response", AUDIO), move |ir| {
+            Ok(RoomChoice::Measured(MeasuredEntry { ir, layout }))
+        });
+    }
+}
+
+fn materials(ui: &mut Ui, session: &mut Session) {
+    let Some(room) = session.room().cloned() else { return };
+    heading(ui, "Materials");
+    // The list is that of the room that is playing, which must be the one that would be changed.
+    if session.loaded().is_some_and(|loaded| !loaded.project.has_room_of(&session.status.project)) {
+        ui.disable();
+    }
+    for (index, surface) in room.recipe().materials.iter().enumerate().take(MAX_MATERIALS_SHOWN) {
+        let tip = format!("{}: absorbs {:.0}% at 1 kHz", surface.name, 100.0 * surface.absorption[3]);
+        let mut chosen = surface.library_name().unwrap_or_default();
+        let is_picked = ui.horizontal(|ui| {
+            let (swatch, _) = ui.allocate_exact_size(vec2(10.0, 16.0), Sense::hover());
+            ui.painter().rect_filled(swatch, 2.0, theme::material(index));
+            row(ui, &surface.name, &tip, |ui, name| {
+                choice(ui, name, &mut chosen, material_names().map(|name| (name, name)))
+            })
+        });
+        if let Some(material) = Material::from_library(chosen).filter(|_| is_picked.inner) {
+            session.try_edit(|project| project.assign_material(room.recipe(), &surface.name, &material));
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Sounds that notes and events fire, the buses, and the voices that all sources share.
+
+use egui::{Button, Ui};
+
+use super::sources::place;
+use crate::audio_file::AudioReader;
+use crate::editor::chores::{AUDIO, Dialog, Done};
+use crate::editor::session::{Session, Thing};
+use crate::editor::widgets::{Number, choice, heading, hint, row, text};
+use crate::scene::{EventEntry, SoundEntry};
+use crate::spatializer::{Clustering, SpatializerSettings};
+
+const MIDDLE_C: u8 = 60;
+
+pub fn show(ui: &mut Ui, session: &mut Session, bus_name: &mut String) {
+    hint(ui, "A sound plays at its place when its MIDI note comes, or at set times.");
+    for name in session.scene().sounds.keys().cloned().collect::<Vec<_>>() {
+        let thing = Thing::Sound(name.clone());
+        let button = Button::selectable(session.memory.selected == thing, name).truncate();
+        if ui.add(button.min_size(egui::vec2(ui.available_width(), 22.0))).clicked() {
+            session.select(thing);
+        }
+    }
+    if ui.button("Add a sound…").clicked() {
+        add_sound(session);
+    }
+    if let Thing::Sound(name) = session.memory.selected.clone() {
+        details(ui, session, &name);
+    }
+    buses(ui, session, bus_name);
+    voices(ui, session);
+}
+
+fn add_sound(session: &mut Session) {
+    let position = Some(session.free_place());
+    session.run_chore(Dialog::open("Add a sound", AUDIO), move |audio| {
+        AudioReader::open(&audio)?;
+        Ok(Done::Edit(Box::new(move |project| {
+            let (sounds, mut name) =
+                (&mut project.scene.sounds, audio.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+            while sounds.contains_key(&name) {
+                name.push('+');
+            }
+            let note = (MIDDLE_C..=127).find(|&note| sounds.values().all(|sound| sound.note != Some(note)));
+            sounds.insert(name, SoundEntry { audio, position, note, ..SoundEntry::default() });
+        })))
+    });
+}
+
+fn details(ui: &mut Ui, session: &mut Session, name: &str) {
+    let Some(sound) = session.scene().sounds.get(name).cloned() else { return };
+    heading(ui, name);
+    let buses: Vec<String> = session.scene().buses.keys().cloned().collect();
+    let widgets = |sound: &mut SoundEntry| {
+        row(ui, "MIDI note", "60 is middle C", |ui, field| {
+            let (mut has_note, mut note) = (sound.note.is_some(), sound.note.unwrap_or(MIDDLE_C));
+            ui.checkbox(&mut has_note, "").accessible_name("Has a note");
+            ui.add_enabled_ui(has_note, |ui| Number::whole(0.0..=127.0, MIDDLE_C.into()).show(ui, field, &mut note));
+            sound.note = has_note.then_some(note);
+        });
+        Number::LEVEL.row(ui, "Gain", "Of each time that it plays", &mut sound.gain_db);
+        let semitones = Number { range: -24.0..=24.0, unit: "", ..Number::LEVEL };
+        semitones.row(ui, "Semitones", "Plays it faster or slower", &mut sound.pitch_semitones);
+        bus_choice(ui, &mut sound.bus, &buses);
+    };
+    session.edit_part(sound, widgets, |scene, sound| drop(scene.sounds.insert(name.to_owned(), sound)));
+    place(ui, session, &Thing::Sound(name.to_owned()));
+    hint(
+        ui,
+        format!("Times on the timeline: {}", session.scene().events.iter().filter(|event| event.sound == name).count()),
+    );
+    ui.horizontal(|ui| {
+        if ui.button("Add at the playhead").clicked() {
+            let event = EventEntry { t: session.live.time_s, sound: name.to_owned(), ..EventEntry::default() };
+            session.edit_scene(|scene| scene.events.push(event));
+        }
+        let (clears, removes) = (ui.button("Clear times").clicked(), ui.button("Remove").clicked());
+        if clears || removes {
+            session.edit_scene(|scene| {
+                scene.events.retain(|event| event.sound != name);
+                scene.sounds.retain(|known, _| !removes || known != name);
+            });
+        }
+    });
+}
+
+pub fn bus_choice(ui: &mut Ui, bus: &mut Option<String>, buses: &[String]) {
+    let options = std::iter::once((None, "Main")).chain(buses.iter().map(|name| (Some(name.clone()), name.as_str())));
+    row(ui, "Bus", "Buses are made under Sounds", |ui, name| choice(ui, name, bus, options));
+}
+
+fn buses(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
+    heading(ui, "Buses");
+    for (name, bus) in session.scene().buses.clone() {
+        row(ui, &name, "The gain of all that is on this bus", |ui, name| {
+            let store = |scene: &mut crate::scene::Scene, bus| drop(scene.buses.insert(name.to_owned(), bus));
+            session.edit_part(bus, |bus| Number::LEVEL.show(ui, name, &mut bus.gain_db), store);
+            if ui.button("Remove").on_hover_text("Its sources go to the main bus").clicked() {
+                session.edit_scene(|scene| scene.remove_bus(name));
+            }
+        });
+    }
+    ui.horizontal(|ui| {
+        if ui.add_enabled(!new_name.trim().is_empty(), Button::new("Add bus")).clicked() {
+            session
+                .edit_scene(|scene| drop(scene.buses.entry(std::mem::take(new_name).trim().to_owned()).or_default()));
+        }
+        text(ui, "New bus", new_name, "Its name");
+    });
+}
+
+fn voices(ui: &mut Ui, session: &mut Session) {
+    heading(ui, "Voices");
+    let budget = session
+        .loaded()
+        .map_or(SpatializerSettings::DEFAULT_VOICES, |loaded| loaded.score.blueprint.settings.voice_budget());
+    let widgets = |settings: &mut SpatializerSettings| {
+        let (old, mut clusters) = (settings.max_voices.unwrap_or(budget), settings.clustering.is_some());
+        let (number, mut new) = (Number::whole(1.0..=512.0, SpatializerSettings::DEFAULT_VOICES as f64), old);
+        number.row(ui, "At most", "The loudest sources get a voice, and the rest wait", &mut new);
+        settings.max_voices = (new != old).then_some(new).or(settings.max_voices);
+        ui.checkbox(&mut clusters, "Far sources share voices");
+        settings.clustering = clusters.then(|| settings.clustering.unwrap_or_else(Clustering::default));
+    };
+    session.edit_part(session.scene().spatializer, widgets, |scene, settings| scene.spatializer = settings);
+    let stats = session.live.stats;
+    for (name, tip, count) in [
+        ("Sources", "With every instance of a sound", stats.sources),
+        ("Audible", "Above the silence threshold", stats.audible),
+        ("Voices", "In use now", stats.voices),
+        ("Clusters", "Voices that several sources share", stats.clusters),
+        ("Virtual", "Audible, and waiting for a voice", stats.virtual_sources),
+    ] {
+        row(ui, name, tip, |ui, _| ui.label(count.to_string()));
+    }
+}

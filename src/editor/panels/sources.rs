@@ -1,0 +1,121 @@
+//! What the host feeds in, and the sound files that play along the timeline.
+
+use std::sync::Arc;
+
+use egui::{Button, ScrollArea, Ui};
+use glam::Vec3;
+use nice_plug::prelude::Enum;
+
+use super::bus;
+use super::sounds::bus_choice;
+use crate::adm::Master;
+use crate::audio_file::AudioReader;
+use crate::editor::chores::{AUDIO, Dialog, Done};
+use crate::editor::session::{Session, Thing};
+use crate::editor::widgets::{Number, choice, heading, hint, position, row, text};
+use crate::plugin::InputMode;
+use crate::propagation::Directivity;
+use crate::scene::{SourceEntry, Stance};
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let instance = Arc::clone(&session.instance);
+    match &instance.params.source {
+        Some(source) => {
+            let mut mode = source.input.value();
+            let modes =
+                InputMode::variants().iter().enumerate().map(|(index, name)| (InputMode::from_index(index), *name));
+            if row(ui, "Input", "A stereo pair, or one source", |ui, name| choice(ui, name, &mut mode, modes)) {
+                session.switch(&source.input, mode);
+            }
+        }
+        None => bus::show(ui, session),
+    }
+    let switches = (session.scene().output.keep_level, session.scene().spatializer.propagation_delay);
+    let widgets = |(keep_level, delay): &mut (bool, bool)| {
+        ui.checkbox(keep_level, "Keep the level").on_hover_text("Makes every room about as loud as the dry track");
+        ui.checkbox(delay, "Travel time and Doppler").on_hover_text("Off, the track stays in time wherever it is");
+    };
+    session
+        .edit_part(switches, widgets, |scene, on| (scene.output.keep_level, scene.spatializer.propagation_delay) = on);
+
+    heading(ui, "Sources");
+    list(ui, session);
+    if ui
+        .button("Add a sound file…")
+        .on_hover_text("It starts at the playhead. An ADM master brings its objects")
+        .clicked()
+    {
+        add_file(session);
+    }
+    match session.memory.selected {
+        Thing::Source(index) => details(ui, session, index),
+        _ => hint(ui, "Select a source to change it."),
+    }
+}
+
+fn list(ui: &mut Ui, session: &mut Session) {
+    let area = ScrollArea::vertical().id_salt("sources").max_height(134.0).auto_shrink([false, true]);
+    area.show_rows(ui, 22.0, session.scene().sources.len(), |ui, rows| {
+        for thing in rows.map(Thing::Source) {
+            let button = Button::selectable(session.memory.selected == thing, session.name_of(&thing)).truncate();
+            if ui.add(button.min_size(egui::vec2(ui.available_width(), 22.0))).clicked() {
+                session.select(thing);
+            }
+        }
+    });
+}
+
+fn add_file(session: &mut Session) {
+    let (position, start_s) = (session.free_place(), session.live.time_s);
+    session.run_chore(Dialog::open("Add a sound file", AUDIO), move |path| {
+        AudioReader::open(&path)?;
+        let source = match Master::read(&path)? {
+            Some(_) => SourceEntry { adm: Some(path), start_s, ..SourceEntry::default() },
+            None => SourceEntry { audio: Some(path), start_s, position: Some(position), ..SourceEntry::default() },
+        };
+        Ok(Done::Edit(Box::new(|project| project.scene.sources.push(source))))
+    });
+}
+
+fn details(ui: &mut Ui, session: &mut Session, index: usize) {
+    let (Some(source), thing) = (session.scene().sources.get(index).cloned(), Thing::Source(index)) else { return };
+    heading(ui, &source.label());
+    let (buses, label): (Vec<String>, _) = (session.scene().buses.keys().cloned().collect(), source.label());
+    let widgets = |source: &mut SourceEntry| {
+        let mut name = source.name.clone().unwrap_or_default();
+        row(ui, "Name", "As the plan shows it", |ui, field| text(ui, field, &mut name, &label));
+        source.name = Some(name).filter(|name| !name.is_empty());
+        Number::LEVEL.row(ui, "Gain", "Of the source as a whole", &mut source.gain_db);
+        Number::LEVEL.row(ui, "Room send", "Of its reflections alone", &mut source.send_db);
+        let patterns =
+            [(Directivity::Omni, "All round"), (Directivity::Cardioid, "Cardioid"), (Directivity::Voice, "A voice")];
+        row(ui, "Radiates", "How its sound spreads", |ui, name| choice(ui, name, &mut source.directivity, patterns));
+        bus_choice(ui, &mut source.bus, &buses);
+        if source.input.is_none() {
+            Number::TIME.row(ui, "Starts at", "On the host's timeline", &mut source.start_s);
+        }
+        if source.audio.is_some() {
+            ui.checkbox(&mut source.looping, "Loop");
+        }
+    };
+    session.edit_part(source, widgets, |scene, source| drop(scene.sources.get_mut(index).map(|old| *old = source)));
+    place(ui, session, &thing);
+    if ui.button("Remove").clicked() {
+        session.edit_scene(|scene| drop((index < scene.sources.len()).then(|| scene.sources.remove(index))));
+        session.select(Thing::Listener);
+    }
+}
+
+/// Where a thing is now, in the scene. A change moves its whole path.
+pub fn place(ui: &mut Ui, session: &mut Session, thing: &Thing) {
+    let Some(old) = session.path(thing).map(|path| path.at(session.live.time_s)) else { return };
+    let mut new = old;
+    position(ui, &mut new.position);
+    if !matches!(thing, Thing::Sound(_)) {
+        Number::ANGLE.row(ui, "Faces", "Degrees to the left of the x axis", &mut new.angles_deg.x);
+    }
+    let by = Stance { position: new.position - old.position, angles_deg: new.angles_deg - old.angles_deg };
+    if by != Stance::at(Vec3::ZERO) {
+        session.shift(thing, None, by);
+    }
+}

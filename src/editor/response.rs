@@ -1,0 +1,106 @@
+//! The impulse response between two places, rendered by an engine of its own so that it is what the listener hears.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::session::Session;
+use crate::Result;
+use crate::audio_file::{BitDepth, WavWriter};
+use crate::engine::{Engine, Stem};
+use crate::response::analysis::{BandAnalysis, analyze, echogram_db};
+use crate::scene::{Assets, Motion, OutputFormat, Scene, Score, SourceEntry, Stance};
+
+/// A scene of one source and one listener that stand still.
+#[derive(Clone)]
+pub struct Setup {
+    scene: Scene,
+    assets: Assets,
+}
+
+impl PartialEq for Setup {
+    fn eq(&self, other: &Self) -> bool {
+        self.scene == other.scene && self.assets.room == other.assets.room
+    }
+}
+
+/// What an omnidirectional microphone would measure.
+pub struct Measurement {
+    pub echogram_db: Vec<f32>,
+    pub duration_s: f32,
+    /// When the direct sound would arrive in a straight line.
+    pub arrival_s: f32,
+    pub bands: Vec<BandAnalysis>,
+    pub direct_to_reverberant_db: Option<f32>,
+}
+
+impl Setup {
+    pub fn new(session: &Session, source: Vec3, listener: Stance, format: OutputFormat) -> Option<Self> {
+        let loaded = session.loaded()?;
+        let mut scene = Scene {
+            seed: loaded.project.scene.seed,
+            sample_rate: loaded.score.blueprint.rate_hz,
+            room_controls: session.offsets.apply_to(&loaded.score.controls),
+            hrtf: loaded.project.scene.hrtf.clone(),
+            listener: Motion::through(vec![listener.point(0.0, false)]),
+            sources: vec![SourceEntry { input: Some(1), position: Some(source), ..SourceEntry::default() }],
+            ..Scene::default()
+        };
+        scene.output.format = format;
+        let Assets { room, hrtf, .. } = &loaded.assets;
+        let (room, hrtf) = (room.clone(), hrtf.clone());
+        let assets =
+            Assets { room, hrtf, headphone_eq: None, recordings: Default::default(), masters: Default::default() };
+        Some(Self { scene, assets })
+    }
+
+    pub fn engine(&self) -> Result<Engine> {
+        let score = Score::new(&self.scene, &self.assets, self.scene.sample_rate, &mut Vec::new())?;
+        let mut engine = Engine::new(Arc::new(score))?;
+        engine.set_offline(true);
+        Ok(engine)
+    }
+
+    pub fn export(&self, path: &Path) -> Result<()> {
+        let channels = ring(&mut self.engine()?, usize::MAX);
+        let mut writer = WavWriter::create(path, channels.len(), self.scene.sample_rate, BitDepth::default())?;
+        writer.write(&channels)?;
+        writer.finish().map(drop)
+    }
+}
+
+/// An engine's answer to a unit impulse.
+fn ring(engine: &mut Engine, max_frames: usize) -> Vec<Vec<f32>> {
+    let mut channels = vec![vec![0.0]; engine.score().blueprint.formats[0].channel_count()];
+    engine.process(&[[1.0]], &mut channels);
+    let frames = 1 + engine.tail_frames().min(max_frames);
+    channels.iter_mut().for_each(|channel| channel.resize(frames, 0.0));
+    let mut rest: Vec<&mut [f32]> = channels.iter_mut().map(|channel| &mut channel[1..]).collect();
+    engine.process(&[[0.0; 0]], &mut rest);
+    channels
+}
+
+/// `engine` is that of a setup with omni output.
+pub fn measure(engine: &mut Engine, point_count: usize) -> Option<Measurement> {
+    let rate_hz = engine.score().blueprint.rate_hz;
+    engine.solo(Stem::Room);
+    let mut whole = ring(engine, usize::MAX).swap_remove(0);
+    engine.reset();
+    engine.solo(Stem::Bus(0));
+    let direct = ring(engine, 2 * rate_hz as usize).swap_remove(0);
+
+    let energy = |signal: &[f32]| signal.iter().map(|sample| sample * sample).sum::<f32>();
+    let ratio_db = 10.0 * (energy(&direct) / energy(&whole)).log10();
+    whole.resize(whole.len().max(direct.len()), 0.0);
+    whole.iter_mut().zip(&direct).for_each(|(whole, direct)| *whole += direct);
+    let spatializer = engine.spatializer();
+    let flight_frames = spatializer.conditions.flight_frames(spatializer.sources().first()?.pose.position);
+    Some(Measurement {
+        bands: analyze(&whole, rate_hz).ok()?.bands,
+        echogram_db: echogram_db(&whole, whole.len().div_ceil(point_count)),
+        duration_s: whole.len() as f32 / rate_hz as f32,
+        arrival_s: flight_frames as f32 / rate_hz as f32,
+        direct_to_reverberant_db: ratio_db.is_finite().then_some(ratio_db),
+    })
+}

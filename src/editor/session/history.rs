@@ -1,0 +1,78 @@
+//! Undo and redo, of the project and of the parameters that the editor has moved.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::Session;
+use crate::plugin::Project;
+
+const MAX_STEPS: usize = 200;
+
+/// How things were before a step, as far as it changed them.
+#[derive(Default)]
+pub struct Step {
+    pub project: Option<Arc<Project>>,
+    pub shares: Vec<(usize, f32)>,
+}
+
+#[derive(Default)]
+pub struct History {
+    undos: VecDeque<Step>,
+    redos: VecDeque<Step>,
+    load_count: u64,
+}
+
+impl History {
+    pub fn record(&mut self, step: Step) {
+        if step.project.is_some() || !step.shares.is_empty() {
+            self.undos.truncate(MAX_STEPS - 1);
+            self.undos.push_front(step);
+            self.redos.clear();
+        }
+    }
+
+    /// The steps of one state mean nothing in another that the host has loaded.
+    pub fn forget_unless_from(&mut self, load_count: u64) {
+        if self.load_count != load_count {
+            *self = Self { load_count, ..Self::default() };
+        }
+    }
+}
+
+impl Session {
+    pub fn can_undo(&self) -> bool {
+        !self.memory.history.undos.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.memory.history.redos.is_empty()
+    }
+
+    pub fn undo(&mut self) {
+        self.end_step();
+        if let Some(step) = self.memory.history.undos.pop_front() {
+            let opposite = self.go_back_to(step);
+            self.memory.history.redos.push_front(opposite);
+        }
+    }
+
+    pub fn redo(&mut self) {
+        self.end_step();
+        if let Some(step) = self.memory.history.redos.pop_front() {
+            let opposite = self.go_back_to(step);
+            self.memory.history.undos.push_front(opposite);
+        }
+    }
+
+    fn go_back_to(&mut self, step: Step) -> Step {
+        let instance = Arc::clone(&self.instance);
+        if let Some(old) = step.project {
+            self.edit(|project| project.restore(&old));
+            self.mark_unsaved();
+        }
+        step.shares.into_iter().for_each(|(index, share)| self.set_share(instance.params.continuous()[index], share));
+        let opposite = std::mem::take(&mut self.step);
+        self.end_step();
+        opposite
+    }
+}

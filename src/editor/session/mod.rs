@@ -1,0 +1,252 @@
+//! What all parts of the editor see in a frame, and the one way in which they change things.
+//!
+//! Changes come in steps. A step lasts while a button or a key is held, and is one gesture for each parameter that it
+//! touches and one entry in the history.
+
+mod history;
+mod things;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use egui::Ui;
+use nice_plug::context::gui::GuiContext;
+use nice_plug::prelude::{FloatParam, Param};
+
+use history::{History, Step};
+pub use things::{Thing, can_be_placed, place_of};
+
+use super::chores::{Chores, Dialog, Done};
+use super::panels::Tab;
+use super::stage::{Drawing, Layers, Tool};
+use super::widgets::Meters;
+use crate::Result;
+use crate::engine::Offsets;
+use crate::plugin::{InputMode, Instance, Live, Loaded, Peer, Project, Status};
+use crate::room::Room;
+use crate::scene::{Identified, RoomAsset, Scene};
+
+/// What lasts from one opening of the editor to the next. It is not saved.
+#[derive(Default)]
+pub struct Memory {
+    pub tab: Tab,
+    pub selected: Thing,
+    pub layers: Layers,
+    pub drawing: Drawing,
+    /// Whether changes go to the scene and not to the parameters, if the user has said.
+    pub edits_scene: Option<bool>,
+    history: History,
+}
+
+pub struct Session {
+    pub instance: Arc<Instance>,
+    pub status: Status,
+    pub live: Live,
+    pub meters: Meters,
+    pub peers: Vec<Peer>,
+    pub offsets: Offsets,
+    pub memory: Memory,
+    pub tool: Tool,
+    /// Of the selected thing's path.
+    pub selected_point: Option<usize>,
+    /// What the last chore had to say.
+    pub notes: Vec<String>,
+    pub chores: Chores,
+    host: GuiContext,
+    step: Step,
+    /// The parameters in a gesture, and the share that each was last given. A host applies that a little later.
+    gestures: Vec<(usize, f32)>,
+}
+
+impl Session {
+    pub fn open(instance: &Arc<Instance>, host: GuiContext, memory: Memory, chores: Chores) -> Self {
+        instance.set_watched(true);
+        instance.start(None).unwrap_or_else(|error| instance.report(error));
+        Self {
+            instance: Arc::clone(instance),
+            status: instance.status(),
+            live: Live::default(),
+            meters: Meters::default(),
+            peers: Vec::new(),
+            offsets: instance.params.offsets(),
+            memory,
+            tool: Tool::default(),
+            selected_point: None,
+            notes: Vec::new(),
+            chores,
+            host,
+            step: Step::default(),
+            gestures: Vec::new(),
+        }
+    }
+
+    pub fn close(mut self) -> Memory {
+        self.end_step();
+        self.instance.set_watched(false);
+        self.memory
+    }
+
+    pub fn begin_frame(&mut self, ui: &Ui) {
+        self.status = self.instance.status();
+        self.memory.history.forget_unless_from(self.status.load_count);
+        match self.chores.finished() {
+            Some(Ok(Done::Edit(edit))) => self.edit(edit),
+            Some(Ok(Done::Notes(notes))) => self.notes = notes,
+            Some(Err(error)) => self.instance.report(error),
+            None => {}
+        }
+        self.instance.read_live(&mut self.live);
+        self.meters.update(&self.live.peaks, ui.input(|input| input.stable_dt));
+        (self.peers, self.offsets) = (self.instance.peers(), self.instance.params.offsets());
+        if self.is_mono() {
+            self.offsets.width = 0.0;
+        }
+        if !self.exists(&self.memory.selected) {
+            self.select(Thing::Listener);
+        }
+    }
+
+    pub fn end_frame(&mut self, ui: &Ui) {
+        if !ui.input(|input| input.pointer.any_down() || !input.keys_down.is_empty()) {
+            self.end_step();
+        }
+    }
+
+    fn end_step(&mut self) {
+        let (setter, params) = (self.host.param_setter(), &self.instance.params);
+        self.gestures.drain(..).for_each(|(index, _)| setter.end_set_parameter(params.continuous()[index]));
+        if self.step.project.is_some() {
+            params.mark_unsaved(&setter);
+        }
+        self.memory.history.record(std::mem::take(&mut self.step));
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.status.project.scene
+    }
+
+    pub fn loaded(&self) -> Option<&Arc<Loaded>> {
+        self.status.loaded.as_ref()
+    }
+
+    /// The traced room that is playing.
+    pub fn room(&self) -> Option<&Identified<Room>> {
+        match &self.loaded()?.assets.room {
+            Some(RoomAsset::Traced(room)) => Some(room),
+            _ => None,
+        }
+    }
+
+    pub fn is_linked(&self) -> bool {
+        self.status.project.link.is_some()
+    }
+
+    /// Whether a pair of inputs plays as one source.
+    pub fn is_mono(&self) -> bool {
+        self.live.input_count == 1 || self.instance.params.input_mode() != InputMode::Scene
+    }
+
+    /// Whether the listener and the room controls are changed in the scene, which linked instances share.
+    pub fn edits_scene(&self) -> bool {
+        self.memory.edits_scene.unwrap_or(self.is_linked())
+    }
+
+    pub fn try_edit(&mut self, edit: impl FnOnce(&mut Project) -> Result<()>) {
+        let before = Arc::clone(&self.status.project);
+        if self.step.project.is_none() && self.status.unreadable.is_none() {
+            self.instance.dismiss_failure();
+        }
+        self.instance.edit(edit);
+        self.status = self.instance.status();
+        if !Arc::ptr_eq(&before, &self.status.project) {
+            self.step.project.get_or_insert(before);
+        }
+    }
+
+    pub fn edit(&mut self, edit: impl FnOnce(&mut Project)) {
+        self.try_edit(|project| {
+            edit(project);
+            Ok(())
+        });
+    }
+
+    pub fn edit_scene(&mut self, edit: impl FnOnce(&mut Scene)) {
+        self.edit(|project| project.edit_scene(edit));
+    }
+
+    /// Lets widgets work on a copy of a part of the scene, and stores it if they have changed it.
+    pub fn edit_part<T: Clone + PartialEq>(
+        &mut self,
+        mut part: T,
+        widgets: impl FnOnce(&mut T),
+        store: impl FnOnce(&mut Scene, T),
+    ) {
+        let before = part.clone();
+        widgets(&mut part);
+        if part != before {
+            self.edit_scene(|scene| store(scene, part));
+        }
+    }
+
+    /// For changes that are made on the instance itself, and cannot be undone.
+    pub fn mark_unsaved(&mut self) {
+        self.instance.params.mark_unsaved(&self.host.param_setter());
+        self.status = self.instance.status();
+    }
+
+    pub fn run_chore(&mut self, dialog: Dialog, work: impl FnOnce(PathBuf) -> Result<Done> + Send + 'static) {
+        self.chores.start(dialog, work).unwrap_or_else(|error| self.instance.report(error));
+    }
+
+    /// Asks for a file, and then changes the project with it.
+    pub fn edit_with_file(&mut self, dialog: Dialog, edit: impl FnOnce(&mut Project, PathBuf) + Send + 'static) {
+        self.run_chore(dialog, |path| Ok(Done::Edit(Box::new(|project| edit(project, path)))));
+    }
+
+    fn index_of(&self, param: &FloatParam) -> Option<usize> {
+        self.instance.params.continuous().into_iter().position(|known| std::ptr::eq(known, param))
+    }
+
+    /// A parameter's place in its range, from 0 to 1.
+    pub fn share(&self, param: &FloatParam) -> f32 {
+        let index = (!self.gestures.is_empty()).then(|| self.index_of(param)).flatten();
+        let in_gesture = self.gestures.iter().find(|gesture| Some(gesture.0) == index);
+        in_gesture.map_or_else(|| param.unmodulated_normalized_value(), |gesture| gesture.1)
+    }
+
+    pub fn value(&self, param: &FloatParam) -> f32 {
+        param.preview_plain(self.share(param))
+    }
+
+    pub fn set_share(&mut self, param: &FloatParam, share: f32) {
+        let (old_share, setter) = (self.share(param), self.host.param_setter());
+        let Some(index) = self.index_of(param).filter(|_| share != old_share) else { return };
+        match self.gestures.iter_mut().find(|gesture| gesture.0 == index) {
+            Some(gesture) => gesture.1 = share,
+            None => {
+                setter.begin_set_parameter(param);
+                self.gestures.push((index, share));
+                self.step.shares.push((index, old_share));
+            }
+        }
+        setter.set_parameter_normalized(param, share);
+    }
+
+    pub fn add_to(&mut self, param: &FloatParam, change: f32) {
+        if change != 0.0 {
+            self.set_share(param, param.preview_normalized(self.value(param) + change));
+        }
+    }
+
+    pub fn reset<'a>(&mut self, params: impl IntoIterator<Item = &'a FloatParam>) {
+        params.into_iter().for_each(|param| self.set_share(param, param.default_normalized_value()));
+    }
+
+    /// A whole gesture, for a parameter that has steps.
+    pub fn switch<P: Param>(&self, param: &P, value: P::Plain) {
+        let setter = self.host.param_setter();
+        setter.begin_set_parameter(param);
+        setter.set_parameter(param, value);
+        setter.end_set_parameter(param);
+    }
+}

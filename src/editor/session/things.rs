@@ -1,0 +1,184 @@
+//! The things that have a place: where each is now, and how it is moved.
+
+use std::sync::Arc;
+
+use glam::{Quat, Vec3};
+
+use super::Session;
+use crate::engine::Offsets;
+use crate::scene::{Motion, Part, Path, PathPoint, Score, SourceEntry, Stance};
+use crate::space::orientation_from_degrees;
+use crate::spatializer::Anchor;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Thing {
+    #[default]
+    Listener,
+    /// An index into the scene's sources.
+    Source(usize),
+    Sound(String),
+}
+
+/// Where a part is heard from, unless it is an LFE.
+pub fn place_of(part: &Part, score: &Score, offsets: &Offsets, listener: Stance, time_s: f64) -> Option<Vec3> {
+    let mut position = part.path.at(time_s).position;
+    if let Some(channel) = score.host_channel(part) {
+        let own_m = offsets.objects.get(channel).map_or(Vec3::ZERO, |object| object.position_m);
+        position += (position - score.middle_of_inputs(time_s)) * (offsets.width - 1.0) + offsets.source_m + own_m;
+    }
+    match part.traits.anchor {
+        Anchor::Room => Some(position),
+        Anchor::Head => Some(listener.position + orientation_from_degrees(listener.angles_deg.into()) * position),
+        Anchor::Nowhere => None,
+    }
+}
+
+/// Beds and ADM masters bring their own places.
+pub fn can_be_placed(source: &SourceEntry) -> bool {
+    source.layout.is_none() && source.adm.is_none() && source.oamd.is_none() && !source.lfe
+}
+
+impl Session {
+    pub fn exists(&self, thing: &Thing) -> bool {
+        match thing {
+            Thing::Listener => true,
+            Thing::Source(index) => *index < self.scene().sources.len(),
+            Thing::Sound(name) => self.scene().sounds.contains_key(name),
+        }
+    }
+
+    pub fn select(&mut self, thing: Thing) {
+        if self.memory.selected != thing {
+            (self.memory.selected, self.selected_point) = (thing, None);
+        }
+    }
+
+    pub fn name_of(&self, thing: &Thing) -> String {
+        match thing {
+            Thing::Listener => "Listener".to_owned(),
+            Thing::Sound(name) => name.clone(),
+            Thing::Source(index) => self.scene().sources.get(*index).map(SourceEntry::label).unwrap_or_default(),
+        }
+    }
+
+    /// With the parameters and the tracker.
+    pub fn listener(&self) -> Stance {
+        let on_path = self.path(&Thing::Listener).map_or(Stance::at(Vec3::ZERO), |path| path.at(self.live.time_s));
+        let (tracked, angles_deg) = (self.instance.head.offset(), on_path.angles_deg + self.offsets.listener_deg);
+        let stepped_m = Quat::from_rotation_z(angles_deg.x.to_radians()) * tracked.position;
+        Stance {
+            position: on_path.position + self.offsets.listener_m + stepped_m,
+            angles_deg: angles_deg + tracked.angles_deg,
+        }
+    }
+
+    /// The place whose sound the plots and the layers show: the selected source's, or else the inputs'.
+    pub fn place_in_focus(&self) -> Vec3 {
+        let (listener, time_s) = (self.listener(), self.live.time_s);
+        let of_parts = self.loaded().and_then(|loaded| {
+            let score = &loaded.score;
+            let is_selected = |part: &&Part| self.memory.selected == Thing::Source(part.entry);
+            let mut parts = score.parts.iter().filter(is_selected).chain(&score.parts);
+            parts.find_map(|part| place_of(part, score, &self.offsets, listener, time_s))
+        });
+        let of_sound =
+            matches!(self.memory.selected, Thing::Sound(_)).then(|| self.path(&self.memory.selected)).flatten();
+        of_sound.map(|path| path.at(0.0).position).or(of_parts).unwrap_or_else(|| self.free_place())
+    }
+
+    /// For a new source: a step ahead of the listener, on this side of any wall.
+    pub fn free_place(&self) -> Vec3 {
+        const AHEAD_M: f32 = 1.5;
+        let listener = self.listener();
+        let ahead = Quat::from_rotation_z(listener.angles_deg.x.to_radians()) * Vec3::X;
+        let wall = self.room().and_then(|room| room.geometry().closest_hit(listener.position, ahead, 2.0 * AHEAD_M));
+        listener.position + ahead * wall.map_or(AHEAD_M, |wall| wall.distance_m / 2.0)
+    }
+
+    pub fn has_path(&self, thing: &Thing) -> bool {
+        match thing {
+            Thing::Listener => !self.scene().listener.path.is_empty(),
+            Thing::Source(index) => self.scene().sources.get(*index).is_some_and(|source| !source.path.is_empty()),
+            Thing::Sound(_) => false,
+        }
+    }
+
+    /// As the scene has it, without the parameters. `None` for what cannot be placed.
+    pub fn path(&self, thing: &Thing) -> Option<Path> {
+        let score = &self.loaded()?.score;
+        let start = |path: &Path| path.at(f64::NEG_INFINITY);
+        match thing {
+            Thing::Listener => Some(Path::new(&self.scene().listener, start(&score.listener))),
+            Thing::Source(index) => {
+                let source = self.scene().sources.get(*index).filter(|source| can_be_placed(source))?;
+                Some(Path::new(&source.motion(), start(&score.parts.iter().find(|part| part.entry == *index)?.path)))
+            }
+            Thing::Sound(name) => {
+                let (index, (_, sound)) =
+                    self.scene().sounds.iter().enumerate().find(|(_, (known, _))| *known == name)?;
+                let position = sound.position.or(score.sounds.get(index).map(|sound| sound.trigger.pose.position))?;
+                Some(Path::fixed(Stance::at(position)))
+            }
+        }
+    }
+
+    /// With every value written out. What stands still has one.
+    pub fn points(&self, thing: &Thing) -> Vec<PathPoint> {
+        self.path(thing).map(|path| path.points(|key| key.stance)).unwrap_or_default()
+    }
+
+    /// With one point, it stands still there.
+    pub fn set_points(&mut self, thing: &Thing, points: Vec<PathPoint>) {
+        if points.is_empty() {
+            return;
+        }
+        let motion = Motion::through(points);
+        self.edit_scene(|scene| match thing {
+            Thing::Listener => scene.listener = motion,
+            Thing::Source(index) => {
+                scene.sources.get_mut(*index).into_iter().for_each(|source| source.set_motion(motion.clone()))
+            }
+            Thing::Sound(name) => {
+                scene.sounds.get_mut(name).into_iter().for_each(|sound| sound.position = motion.position)
+            }
+        });
+    }
+
+    /// Moves and turns it in the scene: one point of its path, or all.
+    pub fn shift(&mut self, thing: &Thing, only_point: Option<usize>, mut by: Stance) {
+        if matches!(thing, Thing::Source(index) if self.scene().sources.get(*index).is_some_and(|source| source.head_locked))
+        {
+            by.position = orientation_from_degrees(self.listener().angles_deg.into()).inverse() * by.position;
+        }
+        let mut points = self.points(thing);
+        for (_, point) in
+            points.iter_mut().enumerate().filter(|(index, _)| only_point.is_none_or(|only| only == *index))
+        {
+            point.position = point.position.map(|position| position + by.position);
+            (point.yaw, point.pitch) =
+                (point.yaw.map(|yaw| yaw + by.angles_deg.x), point.pitch.map(|pitch| pitch + by.angles_deg.y));
+        }
+        self.set_points(thing, points);
+    }
+
+    /// Through the parameters, or in the scene.
+    pub fn move_listener(&mut self, by: Stance) {
+        if self.edits_scene() {
+            return self.shift(&Thing::Listener, None, by);
+        }
+        let instance = Arc::clone(&self.instance);
+        instance
+            .params
+            .listener_m
+            .iter()
+            .zip(by.position.to_array())
+            .for_each(|(param, change)| self.add_to(param, change));
+        for (param, change) in instance.params.listener_deg.iter().zip(by.angles_deg.to_array()) {
+            let value = self.value(param);
+            self.add_to(
+                param,
+                if change == 0.0 { 0.0 } else { (value + change + 180.0).rem_euclid(360.0) - 180.0 - value },
+            );
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! What can be laid over the room to show how its sound is made.
+
+use std::sync::Arc;
+
+use egui::{Align2, Painter, Shape, Stroke, Ui};
+use glam::Vec3;
+
+use super::camera::Camera;
+use crate::editor::background::Background;
+use crate::editor::session::Session;
+use crate::editor::theme;
+use crate::propagation::{PathFinder, Reflections};
+use crate::response::TailMixer;
+use crate::room::Room;
+use crate::scene::Identified;
+use crate::spatializer::Standing;
+
+#[derive(Clone, Copy)]
+pub struct Layers {
+    pub probes: bool,
+    pub reflections: bool,
+    pub direct_way: bool,
+    pub voices: bool,
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        Self { probes: false, reflections: false, direct_way: true, voices: false }
+    }
+}
+
+impl Layers {
+    pub fn switches(&mut self, ui: &mut Ui) {
+        for (is_on, name, tip) in [
+            (
+                &mut self.voices,
+                "Voices",
+                "Dots have a voice, rings are virtual, and a number counts a cluster's members",
+            ),
+            (&mut self.probes, "Probes", "Where the room was baked. The larger, the more it counts at the listener"),
+            (&mut self.reflections, "Reflections", "The early reflections of the selected source"),
+            (&mut self.direct_way, "Direct", "The way that the selected source's sound takes, round doors too"),
+        ] {
+            ui.toggle_value(is_on, name).on_hover_text(tip);
+        }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+struct Places {
+    room: Identified<Room>,
+    source: Vec3,
+    listener: Vec3,
+}
+
+#[derive(Default)]
+struct Ways {
+    direct: Vec<Vec3>,
+    /// Each with its strength, the strongest being 1.
+    reflected: Vec<(Vec<Vec3>, f32)>,
+    probe_weights: Vec<(Vec3, f32)>,
+}
+
+pub struct Overlay {
+    finder: Background<Places, Ways>,
+    ways: Ways,
+}
+
+impl Overlay {
+    pub fn new() -> Self {
+        let mut tools: Option<(Identified<Room>, PathFinder, TailMixer)> = None;
+        let find = move |Places { room, source, listener }| {
+            tools.take_if(|tools| tools.0 != room);
+            let new =
+                || (room.clone(), PathFinder::new(Arc::clone(&room.value)), TailMixer::new(Arc::clone(&room.value)));
+            let ((_, finder, mixer), mut reflections) = (tools.get_or_insert_with(new), Reflections::default());
+            finder.reflections(0, source, listener, &mut reflections);
+            let paths = reflections.paths().iter().filter(|path| !path.bounces().is_empty());
+            let strength = |path: &crate::propagation::Reflection| {
+                path.gains[path.gains.len() / 2] / path.mirror.transform_point3(source).distance(listener)
+            };
+            let strongest = paths.clone().map(strength).fold(f32::MIN_POSITIVE, f32::max);
+            let probes = &room.placement().probes;
+            Ways {
+                direct: finder.direct_way(source, listener),
+                reflected: paths
+                    .map(|path| ([&[source], path.bounces(), &[listener]].concat(), strength(path) / strongest))
+                    .collect(),
+                probe_weights: mixer
+                    .probe_weights(listener)
+                    .into_iter()
+                    .map(|(probe, weight)| (probes[probe], weight))
+                    .collect(),
+            }
+        };
+        Self { finder: Background::new(find), ways: Ways::default() }
+    }
+
+    #[cfg(test)]
+    pub fn is_busy(&self) -> bool {
+        self.finder.is_busy()
+    }
+
+    pub fn refresh(&mut self, session: &Session) {
+        if let Some(ways) = self.finder.new_answer() {
+            self.ways = ways;
+        }
+        let Layers { probes, reflections, direct_way, .. } = session.memory.layers;
+        match session.room().filter(|_| probes || reflections || direct_way).cloned() {
+            Some(room) => self.finder.ask(Places {
+                room,
+                source: session.place_in_focus(),
+                listener: session.listener().position,
+            }),
+            None if session.room().is_none() => self.ways = Ways::default(),
+            None => {}
+        }
+    }
+
+    pub fn draw(&self, painter: &Painter, camera: Camera, session: &Session) {
+        let layers = session.memory.layers;
+        let on_screen = |points: &[Vec3]| points.iter().map(|&point| camera.to_screen(point)).collect::<Vec<_>>();
+        if let Some(room) = session.room().filter(|_| layers.probes) {
+            for &probe in &room.placement().probes {
+                painter.circle_filled(camera.to_screen(probe), 1.8, theme::MUTED);
+            }
+            for &(probe, weight) in &self.ways.probe_weights {
+                painter.circle_filled(
+                    camera.to_screen(probe),
+                    2.0 + 11.0 * weight.sqrt(),
+                    theme::LISTENER.gamma_multiply(0.45),
+                );
+            }
+        }
+        for (points, strength) in self.ways.reflected.iter().filter(|_| layers.reflections) {
+            let stroke = Stroke::new(1.0, theme::SOURCE.gamma_multiply(0.04 + 0.6 * strength * strength));
+            on_screen(points).array_windows().for_each(|&ends| drop(painter.line_segment(ends, stroke)));
+        }
+        if layers.direct_way && session.loaded().is_some_and(|loaded| !loaded.score.parts.is_empty()) {
+            painter.add(Shape::line(on_screen(&self.ways.direct), Stroke::new(1.5, theme::TEXT.gamma_multiply(0.4))));
+        }
+        if layers.voices {
+            draw_voices(painter, camera, session);
+        }
+    }
+}
+
+fn draw_voices(painter: &Painter, camera: Camera, session: &Session) {
+    for source in &session.live.sources {
+        let at = camera.to_screen(source.position);
+        match source.standing {
+            Standing::Inaudible => painter.circle_filled(at, 1.5, theme::LINE),
+            Standing::Virtual => painter.circle_stroke(at, 3.0, Stroke::new(1.0, theme::MUTED)),
+            Standing::Voiced => painter.circle_filled(at, 3.0, theme::TEXT),
+            Standing::Clustered { .. } => painter.circle_filled(at, 2.5, theme::PEER),
+        };
+    }
+    for cluster in &session.live.clusters {
+        let at = camera.to_screen(cluster.position.into());
+        painter.circle_filled(at, 9.0, theme::PEER);
+        painter.text(at, Align2::CENTER_CENTER, cluster.members, theme::small(), theme::VOID);
+    }
+}

@@ -1,0 +1,235 @@
+//! The listener, the sources and the points of a path, as they are drawn and picked up.
+
+use egui::{Align2, Color32, Painter, Pos2, Shape, Stroke, vec2};
+use glam::Vec3;
+
+use super::camera::{Camera, Side};
+use crate::editor::panels::Tab;
+use crate::editor::session::{Session, Thing, can_be_placed, place_of};
+use crate::editor::theme;
+use crate::plugin::Kind;
+use crate::propagation::Directivity;
+use crate::space::orientation_from_degrees;
+
+/// With more sources than this, they are small and only the selected one has a name.
+const MAX_NAMED: usize = 24;
+/// How far from the head the handle that turns it is.
+const NOSE_POINTS: f32 = 34.0;
+
+/// What a drag moves.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Handle {
+    Listener,
+    Nose,
+    /// All that the host feeds, through the `Source` parameters.
+    Inputs,
+    /// One side of a pair, through `Width`, with where it is from the middle at a width of 1.
+    Width(Vec3),
+    /// Through an `Object`'s parameters.
+    Object(usize),
+    /// In the scene.
+    Whole(Thing),
+    Point(usize),
+}
+
+pub struct Marker {
+    pub position: Vec3,
+    /// `None` for what cannot be moved here.
+    pub handle: Option<Handle>,
+    /// What a click selects.
+    pub thing: Option<Thing>,
+    name: Option<String>,
+    radius: f32,
+    colour: Color32,
+    /// Where a source that is not omnidirectional points.
+    aim: Option<Vec3>,
+}
+
+impl Marker {
+    fn new(position: Vec3, handle: Option<Handle>, radius: f32, colour: Color32) -> Self {
+        Self { position, handle, thing: None, name: None, radius, colour, aim: None }
+    }
+}
+
+/// The later ones lie on top.
+pub struct Markers {
+    pub all: Vec<Marker>,
+    /// The two ends of a stereo pair.
+    pair: Option<[Vec3; 2]>,
+    facing: Vec3,
+}
+
+impl Markers {
+    pub fn of(session: &Session) -> Self {
+        let listener = session.listener();
+        let facing = orientation_from_degrees(listener.angles_deg.into()) * Vec3::X;
+        let mut markers = Self { all: Vec::new(), pair: None, facing };
+        markers.add_peers(session);
+        markers.add_sources(session);
+        for name in session.scene().sounds.keys() {
+            let thing = Thing::Sound(name.clone());
+            let Some(path) = session.path(&thing) else { continue };
+            let marker = Marker::new(path.at(0.0).position, Some(Handle::Whole(thing.clone())), 5.0, theme::TEXT);
+            markers.all.push(Marker { name: Some(name.clone()), thing: Some(thing), ..marker });
+        }
+        let head = Marker::new(listener.position, Some(Handle::Listener), 10.0, theme::LISTENER);
+        markers.all.push(Marker { thing: Some(Thing::Listener), ..head });
+        let selected = &session.memory.selected;
+        if session.memory.tab == Tab::Path && session.has_path(selected) {
+            for (index, point) in session.points(selected).into_iter().enumerate() {
+                let marker =
+                    Marker::new(point.position.unwrap_or_default(), Some(Handle::Point(index)), 3.5, theme::TEXT);
+                markers.all.push(Marker {
+                    name: (session.selected_point == Some(index)).then(|| format!("{:.2} s", point.t)),
+                    ..marker
+                });
+            }
+        }
+        markers
+    }
+
+    fn add_peers(&mut self, session: &Session) {
+        let listener = session.listener();
+        for peer in &session.peers {
+            let Some(score) = peer.loaded.as_ref().map(|loaded| &loaded.score) else { continue };
+            let fed = score.parts.iter().filter(|part| score.host_channel(part).is_some());
+            let places: Vec<Vec3> =
+                fed.filter_map(|part| place_of(part, score, &peer.offsets, listener, session.live.time_s)).collect();
+            self.all.extend(places.iter().map(|&place| Marker::new(place, None, 2.5, theme::PEER)));
+            if !places.is_empty() {
+                let middle = Marker::new(places.iter().sum::<Vec3>() / places.len() as f32, None, 6.0, theme::PEER);
+                self.all.push(Marker { name: Some(peer.label().to_owned()), ..middle });
+            }
+        }
+    }
+
+    fn add_sources(&mut self, session: &Session) {
+        let Some(score) = session.loaded().map(|loaded| &loaded.score) else { return };
+        let (listener, time_s, is_crowd) = (session.listener(), session.live.time_s, score.parts.len() > MAX_NAMED);
+        // Sources are never shared, so in a linked scene their parameters stay the way to move them.
+        let by_parameters = session.is_linked() || !session.edits_scene();
+        let (is_insert, middle) = (session.instance.kind == Kind::Insert, score.middle_of_inputs(time_s));
+        let mut inputs = Vec::new();
+        for part in &score.parts {
+            let Some(position) = place_of(part, score, &session.offsets, listener, time_s) else { continue };
+            let Some(source) = session.scene().sources.get(part.entry) else { continue };
+            let (thing, channel) = (Thing::Source(part.entry), score.host_channel(part));
+            let mut marker = Marker::new(position, None, if is_crowd { 2.5 } else { 7.0 }, theme::SOURCE);
+            marker.name = (!is_crowd || session.memory.selected == thing).then(|| match channel {
+                Some(channel) if source.name.is_none() || source.layout.is_some() => (channel + 1).to_string(),
+                _ if source.adm.is_some() || source.layout.is_some() => String::new(),
+                _ => source.label(),
+            });
+            marker.handle = match channel.filter(|_| by_parameters) {
+                Some(_) if is_insert => Some(Handle::Width(part.path.at(time_s).position - middle)),
+                Some(channel) => Some(Handle::Object(channel)),
+                None => can_be_placed(source).then(|| Handle::Whole(thing.clone())),
+            };
+            if part.traits.directivity != Directivity::Omni {
+                marker.aim = Some(orientation_from_degrees(part.path.at(time_s).angles_deg.into()) * Vec3::X);
+            }
+            marker.thing = Some(thing);
+            if is_insert && by_parameters && channel.is_some() { inputs.push(marker) } else { self.all.push(marker) }
+        }
+        self.add_inputs(inputs, session);
+    }
+
+    /// An insert's inputs move as one, by their middle. The ends of a pair set its width.
+    fn add_inputs(&mut self, mut inputs: Vec<Marker>, session: &Session) {
+        if let [only] = &mut inputs[..] {
+            only.handle = Some(Handle::Inputs);
+        } else if let [left, right] = &mut inputs[..] {
+            self.pair = Some([left.position, right.position]);
+            let track_name = Some(session.status.track_name.clone()).filter(|name| !name.is_empty());
+            let middle = Marker::new(left.position.midpoint(right.position), Some(Handle::Inputs), 9.0, theme::SOURCE);
+            let middle = Marker {
+                thing: left.thing.clone(),
+                name: Some(track_name.unwrap_or_else(|| "This track".to_owned())),
+                ..middle
+            };
+            for (end, letter) in [(left, "L"), (right, "R")] {
+                (end.radius, end.name) = (4.5, Some(letter.to_owned()));
+            }
+            inputs.truncate(if session.is_mono() { 0 } else { 2 });
+            self.pair.take_if(|_| session.is_mono());
+            inputs.push(middle);
+        }
+        self.all.append(&mut inputs);
+    }
+
+    fn head(&self) -> Option<&Marker> {
+        self.all.iter().rfind(|marker| marker.handle == Some(Handle::Listener))
+    }
+
+    /// Only the plan has it.
+    pub fn nose(&self, camera: Camera) -> Option<Pos2> {
+        let ahead = vec2(self.facing.x, -self.facing.y).normalized();
+        self.head()
+            .filter(|_| camera.side == Side::Plan)
+            .map(|head| camera.to_screen(head.position) + NOSE_POINTS * ahead)
+    }
+
+    /// What the pointer would pick up, and what that selects.
+    pub fn under(&self, camera: Camera, pointer: Pos2) -> Option<(Option<Handle>, Option<Thing>)> {
+        const REACH: f32 = 5.0;
+        let gap = |marker: &Marker| camera.to_screen(marker.position).distance(pointer);
+        let near = self.all.iter().rev().filter(|marker| marker.thing.is_some() || marker.handle.is_some());
+        match near
+            .filter(|marker| gap(marker) < marker.radius + REACH)
+            .min_by(|a, b| gap(a).round().total_cmp(&gap(b).round()))
+        {
+            Some(marker) => Some((marker.handle.clone(), marker.thing.clone())),
+            None => self
+                .nose(camera)
+                .filter(|nose| nose.distance(pointer) < 2.0 * REACH)
+                .map(|_| (Some(Handle::Nose), Some(Thing::Listener))),
+        }
+    }
+
+    pub fn draw(&self, painter: &Painter, camera: Camera, selected: &Thing) {
+        if let Some(pair) = self.pair {
+            painter.line_segment(
+                pair.map(|end| camera.to_screen(end)),
+                Stroke::new(2.0, theme::SOURCE.gamma_multiply(0.5)),
+            );
+        }
+        for marker in &self.all {
+            let at = camera.to_screen(marker.position);
+            if marker.handle == Some(Handle::Listener) {
+                self.draw_gaze(painter, camera, at);
+            }
+            if let Some(aim) = marker.aim.map(|aim| camera.side.flatten(aim)) {
+                painter.line_segment(
+                    [at, at + (marker.radius + 9.0) * vec2(aim.x, -aim.y)],
+                    Stroke::new(2.5, marker.colour),
+                );
+            }
+            let radius = if camera.side == Side::Plan { marker.radius } else { marker.radius.min(6.0) };
+            painter.circle_filled(at, radius, marker.colour);
+            if marker.thing.as_ref() == Some(selected)
+                && !matches!(marker.handle, Some(Handle::Width(_) | Handle::Listener))
+            {
+                painter.circle_stroke(at, radius + 3.0, Stroke::new(1.2, theme::TEXT));
+            }
+            if let Some(name) = marker.name.as_ref().filter(|_| camera.side == Side::Plan) {
+                painter.text(at + vec2(radius + 6.0, 0.0), Align2::LEFT_CENTER, name, theme::small(), theme::TEXT);
+            }
+        }
+    }
+
+    fn draw_gaze(&self, painter: &Painter, camera: Camera, head: Pos2) {
+        let Some(nose) = self.nose(camera) else { return };
+        let ahead = (nose - head) / NOSE_POINTS;
+        let rim = (-6..=6).map(|step| head + NOSE_POINTS * egui::Vec2::angled(ahead.angle() + 0.09 * step as f32));
+        painter.add(Shape::convex_polygon(
+            std::iter::once(head).chain(rim).collect(),
+            theme::LISTENER.gamma_multiply(0.22),
+            Stroke::NONE,
+        ));
+        painter.circle_filled(nose, 4.0, theme::LISTENER);
+        for side in [-10.5, 10.5] {
+            let ear = head + side * ahead.rot90();
+            painter.line_segment([ear - 4.0 * ahead, ear + 4.0 * ahead], Stroke::new(5.0, theme::TEXT));
+        }
+    }
+}

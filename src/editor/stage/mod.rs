@@ -1,0 +1,252 @@
+//! The room from above and from the side, with everything in it that can be dragged.
+
+mod camera;
+mod layers;
+mod markers;
+mod moving;
+mod section;
+
+use egui::{
+    Align, Align2, CursorIcon, Layout, Painter, Pos2, Rect, Response, Sense, Shape, Stroke, Ui, UiBuilder, vec2,
+};
+use glam::Vec3;
+
+use camera::{Camera, Side};
+pub use layers::Layers;
+use layers::Overlay;
+use markers::{Handle, Markers};
+use moving::Mover;
+pub use moving::{Drawing, Tool};
+use section::Section;
+
+use super::session::{Session, Thing};
+use super::theme;
+use super::widgets::{drag_scale, round_step};
+use crate::room::Bounds;
+use crate::scene::{Id, RoomAsset};
+
+/// The cut follows the listener in steps of this much, each of which needs a new picture.
+const CUT_STEP_M: f32 = 0.25;
+/// A stroke of the pointer gets a point of a path this often.
+const STROKE_POINTS: f32 = 28.0;
+
+pub struct Stage {
+    views: [View; 2],
+    overlay: Overlay,
+    mover: Mover,
+    /// The room that the cameras were fitted to, or with none what was in the free field.
+    framed: Option<(Option<Id>, Bounds)>,
+}
+
+struct View {
+    camera: Camera,
+    /// Once the user has zoomed or panned, the camera is left alone.
+    is_steered: bool,
+    section: Section,
+    held: Option<Handle>,
+}
+
+impl Stage {
+    pub fn new() -> Self {
+        let view = |side| View {
+            camera: Camera::fitting(side, Rect::ZERO, Bounds::around([Vec3::ZERO])),
+            is_steered: false,
+            section: Section::new(),
+            held: None,
+        };
+        Self {
+            views: [Side::Plan, Side::Elevation].map(view),
+            overlay: Overlay::new(),
+            mover: Mover::default(),
+            framed: None,
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
+        let (area, markers) = (ui.available_rect_before_wrap(), Markers::of(session));
+        let bounds = self.frame(session, &markers);
+        let (plan, elevation) = area.split_top_bottom_at_y(area.bottom() - (0.24 * area.height()).clamp(84.0, 260.0));
+        self.overlay.refresh(session);
+        let mut is_moving = false;
+        for (view, rect) in self.views.iter_mut().zip([plan, elevation]) {
+            view.camera.rect = rect;
+            if !view.is_steered {
+                view.camera = Camera::fitting(view.camera.side, rect, bounds);
+            }
+            let response =
+                ui.interact(rect, ui.id().with(view.name()), Sense::click_and_drag()).accessible_name(view.name());
+            view.interact(ui, &response, session, &markers, &mut self.mover);
+            is_moving |= view.held.is_some();
+            view.draw(&ui.painter_at(rect), session, &markers, &self.overlay);
+        }
+        let may_walk = ui.is_enabled() && !ui.egui_wants_keyboard_input() && !ui.any_popup_open();
+        if !(may_walk && self.mover.walk(ui, session)) && !is_moving {
+            self.mover.rest();
+        }
+        ui.painter().hline(area.x_range(), plan.bottom(), Stroke::new(1.0, theme::RAISED));
+        let corner = UiBuilder::new().max_rect(plan.shrink(6.0)).layout(Layout::right_to_left(Align::Min));
+        session.memory.layers.switches(&mut ui.new_child(corner));
+        if session.loaded().is_none() {
+            ui.painter().text(plan.center(), Align2::CENTER_CENTER, "Loading…", theme::small(), theme::MUTED);
+        }
+    }
+
+    /// What the cameras should take in. A room of another size starts them afresh.
+    fn frame(&mut self, session: &Session, markers: &Markers) -> Bounds {
+        let (room, has_loaded) = (session.room(), session.loaded().is_some());
+        if let Some((_, bounds)) = self.framed.filter(|(id, _)| *id == room.map(|room| room.id)) {
+            return bounds;
+        }
+        let of_things = || Bounds::around(markers.all.iter().map(|marker| marker.position)).grown(1.5);
+        let bounds = room.map_or_else(of_things, |room| room.geometry().bounds());
+        if self.framed.is_none_or(|(_, old)| old != bounds) {
+            self.views.iter_mut().for_each(|view| view.is_steered = false);
+        }
+        self.framed = has_loaded.then_some((room.map(|room| room.id), bounds));
+        bounds
+    }
+
+    #[cfg(test)]
+    pub fn in_plan(&self, position: Vec3) -> Pos2 {
+        self.views[0].camera.to_screen(position)
+    }
+
+    #[cfg(test)]
+    pub fn is_busy(&self) -> bool {
+        self.overlay.is_busy() || self.views.iter().any(|view| view.section.is_busy())
+    }
+}
+
+impl View {
+    fn name(&self) -> &'static str {
+        if self.camera.side == Side::Plan { "Plan" } else { "Elevation" }
+    }
+
+    fn interact(&mut self, ui: &Ui, response: &Response, session: &mut Session, markers: &Markers, mover: &mut Mover) {
+        self.held.take_if(|_| !response.is_pointer_button_down_on() && !response.dragged());
+        let Some(pointer) = response.interact_pointer_pos().or(response.hover_pos()) else { return };
+        let (camera, under) = (self.camera, markers.under(self.camera, pointer));
+        let is_drawing = session.tool == Tool::Draw && camera.side == Side::Plan;
+        let is_press = response.contains_pointer() && ui.input(|input| input.pointer.primary_pressed());
+        // While drawing, only the path's own points can be picked up, so that it can pass anything else.
+        let under = under.filter(|(handle, _)| !is_drawing || matches!(handle, Some(Handle::Point(_))));
+        let handle = under.as_ref().and_then(|(handle, _)| handle.clone());
+        if is_press {
+            self.held.clone_from(&handle);
+            under.and_then(|(_, thing)| thing).into_iter().for_each(|thing| session.select(thing));
+            if let Some(Handle::Point(index)) = handle {
+                session.selected_point = Some(index);
+            }
+        }
+        let way = if is_press { egui::Vec2::ZERO } else { ui.input(|input| input.pointer.delta()) };
+        if let Some(held) = &self.held {
+            let (head, scale) = (camera.to_screen(session.listener().position), drag_scale(ui));
+            let round_deg = ((pointer - way - head).angle() - (pointer - head).angle()).to_degrees();
+            let round_deg = (round_deg + 180.0).rem_euclid(360.0) - 180.0;
+            mover.drag(session, held, camera.side.lift(camera.metres(way * scale), 0.0), round_deg * scale);
+            ui.set_cursor_icon(CursorIcon::Grabbing);
+        } else if is_drawing && (is_press || response.dragged_by(egui::PointerButton::Primary)) {
+            let end = session.points(&session.memory.selected).last().and_then(|point| point.position);
+            if is_press || end.is_some_and(|end| camera.to_screen(end).distance(pointer) > STROKE_POINTS) {
+                moving::draw_to(session, camera.to_flat(pointer).extend(0.0));
+            }
+        } else if response.dragged() {
+            self.camera.pan(response.drag_delta());
+            self.is_steered = true;
+        } else if handle.is_some() || is_drawing {
+            ui.set_cursor_icon(if handle.is_some() { CursorIcon::Grab } else { CursorIcon::Crosshair });
+        }
+        match handle.filter(|_| response.double_clicked()) {
+            Some(handle) => moving::reset(session, &handle),
+            None => self.is_steered &= !response.double_clicked(),
+        }
+        let zoom = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / 300.0).exp());
+        if zoom != 1.0 && response.hovered() {
+            self.camera.zoom(zoom, pointer);
+            self.is_steered = true;
+        }
+    }
+
+    fn draw(&mut self, painter: &Painter, session: &Session, markers: &Markers, overlay: &Overlay) {
+        let camera = self.camera;
+        painter.rect_filled(camera.rect, 0.0, theme::VOID);
+        let level_m = (camera.side.level(session.listener().position) / CUT_STEP_M).round() * CUT_STEP_M;
+        let title = match session.room() {
+            Some(room) => {
+                self.section.refresh(painter.ctx(), room, camera, level_m);
+                self.section.draw(painter, camera);
+                match camera.side {
+                    Side::Plan => format!("{}, cut at {level_m:.1} m", room.recipe().name),
+                    Side::Elevation => "From the side".to_owned(),
+                }
+            }
+            None => {
+                draw_grid(painter, camera);
+                let is_measured =
+                    session.loaded().is_some_and(|loaded| matches!(loaded.assets.room, Some(RoomAsset::Measured(_))));
+                let what = if is_measured { "A measured room, which has no walls to show" } else { "No room" };
+                (if camera.side == Side::Plan { what } else { "From the side" }).to_owned()
+            }
+        };
+        overlay.draw(painter, camera, session);
+        for thing in std::iter::once(&Thing::Listener)
+            .chain((session.memory.selected != Thing::Listener).then_some(&session.memory.selected))
+        {
+            draw_path(painter, camera, session, thing);
+        }
+        markers.draw(painter, camera, &session.memory.selected);
+        painter.text(camera.rect.min + vec2(12.0, 10.0), Align2::LEFT_TOP, title, theme::small(), theme::MUTED);
+        draw_scale(painter, camera);
+        if camera.side == Side::Plan {
+            let help = match session.tool {
+                Tool::Move => "Drag to move · W A S D to walk, Q E to turn · scroll to zoom",
+                Tool::Draw => "Click or drag to extend the path",
+                Tool::Record => "Play in the host, and drag or walk",
+            };
+            painter.text(camera.rect.max - vec2(12.0, 8.0), Align2::RIGHT_BOTTOM, help, theme::small(), theme::MUTED);
+        }
+    }
+}
+
+fn draw_path(painter: &Painter, camera: Camera, session: &Session, thing: &Thing) {
+    let colour = if *thing == Thing::Listener { theme::LISTENER } else { theme::SOURCE };
+    let points = if session.has_path(thing) { session.points(thing) } else { Vec::new() };
+    for [from, to] in points.array_windows() {
+        let ends: [Pos2; 2] = [from, to].map(|point| camera.to_screen(point.position.unwrap_or_default()));
+        // Zoomed far in, a cut would be thousands of dashes.
+        let dash = (ends[0].distance(ends[1]) / 100.0).max(3.0);
+        match to.cut {
+            true => painter.extend(Shape::dashed_line(
+                &ends,
+                Stroke::new(1.0, colour.gamma_multiply(0.5)),
+                dash,
+                2.0 * dash,
+            )),
+            false => drop(painter.line_segment(ends, Stroke::new(2.0, colour.gamma_multiply(0.7)))),
+        }
+    }
+}
+
+fn draw_grid(painter: &Painter, camera: Camera) {
+    let (step_m, rect, stroke) = (round_step(40.0 / camera.points_per_m), camera.rect, Stroke::new(1.0, theme::PANEL));
+    let corner = camera.flat_to_screen((camera.to_flat(rect.min) / step_m).round() * step_m);
+    for line in -1..(rect.size().max_elem() / 40.0) as i32 + 1 {
+        let offset = line as f32 * step_m * camera.points_per_m;
+        painter.vline(corner.x + offset, rect.y_range(), stroke);
+        painter.hline(rect.x_range(), corner.y + offset, stroke);
+    }
+}
+
+fn draw_scale(painter: &Painter, camera: Camera) {
+    let length_m = round_step(36.0 / camera.points_per_m);
+    let start = camera.rect.left_bottom() + vec2(12.0, -10.0);
+    let end = start + vec2(length_m * camera.points_per_m, 0.0);
+    painter.line(vec![start - vec2(0.0, 4.0), start, end, end - vec2(0.0, 4.0)], Stroke::new(1.0, theme::MUTED));
+    painter.text(
+        start.lerp(end, 0.5) - vec2(0.0, 2.0),
+        Align2::CENTER_BOTTOM,
+        format!("{} m", (length_m * 100.0).round() / 100.0),
+        theme::small(),
+        theme::MUTED,
+    );
+}

@@ -1,0 +1,178 @@
+//! What the pointer and the keys do to the things in the room.
+
+use std::sync::Arc;
+
+use egui::{Key, Ui};
+use glam::{Quat, Vec3};
+
+use super::markers::Handle;
+use crate::editor::session::{Session, Thing};
+use crate::editor::widgets::drag_scale;
+use crate::plugin::{Take, TakeSource};
+use crate::scene::{Path, Stance};
+
+const WALK_M_S: f32 = 1.4;
+const TURN_DEG_S: f32 = 90.0;
+/// A recording is written this far ahead of the playhead, which the audio thread is past by the time it gets there.
+const RECORDING_LEAD_S: f64 = 0.1;
+
+/// What dragging in the room does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tool {
+    #[default]
+    Move,
+    /// Adds points to the selected path.
+    Draw,
+    /// Writes moves into a path while the host plays.
+    Record,
+}
+
+/// How drawn points are timed and turned.
+#[derive(Clone, Copy)]
+pub struct Drawing {
+    pub pace_m_s: f32,
+    pub faces_the_way: bool,
+}
+
+impl Default for Drawing {
+    fn default() -> Self {
+        Self { pace_m_s: WALK_M_S, faces_the_way: true }
+    }
+}
+
+struct Recording {
+    thing: Thing,
+    original: Path,
+    take: Take,
+    stance: Stance,
+}
+
+#[derive(Default)]
+pub struct Mover {
+    recording: Option<Recording>,
+}
+
+fn turn(yaw_deg: f32) -> Stance {
+    Stance { position: Vec3::ZERO, angles_deg: yaw_deg * Vec3::X }
+}
+
+fn wrapped(angle_deg: f32) -> f32 {
+    (angle_deg + 180.0).rem_euclid(360.0) - 180.0
+}
+
+impl Mover {
+    /// Called in every frame of a drag. `way_m` is how far the pointer has gone, and `yaw_deg` how far round the head.
+    pub fn drag(&mut self, session: &mut Session, handle: &Handle, way_m: Vec3, yaw_deg: f32) {
+        let by = if *handle == Handle::Nose { turn(wrapped(yaw_deg)) } else { Stance::at(way_m) };
+        let (instance, selected) = (Arc::clone(&session.instance), session.memory.selected.clone());
+        if session.tool == Tool::Record && session.live.is_running && !matches!(handle, Handle::Point(_)) {
+            return self.record(session, selected, by);
+        }
+        if by == Stance::at(Vec3::ZERO) {
+            return;
+        }
+        let params = &instance.params;
+        let mut shift = |position_m: &[_; 3]| {
+            position_m.iter().zip(way_m.to_array()).for_each(|(param, change)| session.add_to(param, change))
+        };
+        match (handle, &params.source) {
+            (Handle::Inputs, Some(source)) => shift(&source.position_m),
+            (Handle::Object(channel), _) => {
+                params.objects.get(*channel).into_iter().for_each(|object| shift(&object.position_m))
+            }
+            (Handle::Width(arm), Some(source)) => {
+                session.add_to(&source.width, way_m.dot(*arm) / arm.length_squared().max(0.01))
+            }
+            (Handle::Listener | Handle::Nose, _) => session.move_listener(by),
+            (Handle::Whole(thing), _) => session.shift(thing, None, by),
+            (Handle::Point(index), _) => session.shift(&selected, Some(*index), by),
+            (Handle::Inputs | Handle::Width(_), None) => {}
+        }
+    }
+
+    /// With the keys. Returns whether any is held.
+    pub fn walk(&mut self, ui: &Ui, session: &mut Session) -> bool {
+        let axis = |more: &[Key], less: &[Key]| {
+            let is_down = |keys: &[Key]| {
+                ui.input(|input| !input.modifiers.command && keys.iter().any(|&key| input.key_down(key)))
+            };
+            f32::from(is_down(more)) - f32::from(is_down(less))
+        };
+        let stride = Vec3::new(
+            axis(&[Key::W, Key::ArrowUp], &[Key::S, Key::ArrowDown]),
+            axis(&[Key::A], &[Key::D]),
+            axis(&[Key::PageUp], &[Key::PageDown]),
+        );
+        let turning = axis(&[Key::Q, Key::ArrowLeft], &[Key::E, Key::ArrowRight]);
+        if stride == Vec3::ZERO && turning == 0.0 {
+            return false;
+        }
+        let elapsed_s = ui.input(|input| input.stable_dt.min(0.1)) * drag_scale(ui);
+        let heading = Quat::from_rotation_z(session.listener().angles_deg.x.to_radians());
+        let by = Stance { position: heading * stride * WALK_M_S * elapsed_s, ..turn(turning * TURN_DEG_S * elapsed_s) };
+        match session.tool == Tool::Record && session.live.is_running {
+            true => self.record(session, Thing::Listener, by),
+            false => session.move_listener(by),
+        }
+        true
+    }
+
+    pub fn rest(&mut self) {
+        self.recording = None;
+    }
+
+    fn record(&mut self, session: &mut Session, thing: Thing, by: Stance) {
+        let time_s = session.live.time_s + RECORDING_LEAD_S;
+        self.recording.take_if(|recording| recording.thing != thing);
+        if self.recording.is_none() {
+            let Some(original) = session.path(&thing).filter(|_| !matches!(thing, Thing::Sound(_))) else { return };
+            let take = Take::new(TakeSource::Automation);
+            self.recording = Some(Recording { stance: original.at(time_s), take, original, thing });
+        }
+        let Some(Recording { thing, original, take, stance }) = &mut self.recording else { return };
+        *stance = Stance { position: stance.position + by.position, angles_deg: stance.angles_deg + by.angles_deg };
+        let old = original.at(time_s);
+        take.record(
+            time_s,
+            Stance { position: stance.position - old.position, angles_deg: stance.angles_deg - old.angles_deg },
+        );
+        session.set_points(thing, take.written_into(original).path);
+    }
+}
+
+/// For a double-click: takes back what the parameters add.
+pub fn reset(session: &mut Session, handle: &Handle) {
+    let instance = Arc::clone(&session.instance);
+    let params = &instance.params;
+    match (handle, &params.source) {
+        (Handle::Listener, _) => session.reset(&params.listener_m),
+        (Handle::Nose, _) => session.reset(&params.listener_deg),
+        (Handle::Inputs, Some(source)) => session.reset(&source.position_m),
+        (Handle::Width(_), Some(source)) => session.reset([&source.width]),
+        (Handle::Object(channel), _) => {
+            session.reset(params.objects.get(*channel).into_iter().flat_map(|object| &object.position_m))
+        }
+        _ => {}
+    }
+}
+
+/// Extends the selected path, to `target`, on the level.
+pub fn draw_to(session: &mut Session, target: Vec3) {
+    let thing = session.memory.selected.clone();
+    let mut points = if matches!(thing, Thing::Sound(_)) { Vec::new() } else { session.points(&thing) };
+    let Some(last) = points.last_mut() else { return };
+    if !session.has_path(&thing) {
+        last.t = session.live.time_s;
+    }
+    let (from, yaw_deg) = (last.position.unwrap_or_default(), last.yaw.unwrap_or_default());
+    let way = target.with_z(from.z) - from;
+    let mut next = *last;
+    (next.t, next.position, next.cut) =
+        (last.t + f64::from((way.length() / session.memory.drawing.pace_m_s).max(0.01)), Some(from + way), false);
+    if session.memory.drawing.faces_the_way && way != Vec3::ZERO {
+        next.yaw = Some(yaw_deg + wrapped(way.truncate().to_angle().to_degrees() - yaw_deg));
+    }
+    points.push(next);
+    session.selected_point = Some(points.len() - 1);
+    session.set_points(&thing, points);
+}

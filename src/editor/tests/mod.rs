@@ -1,0 +1,242 @@
+//! The editor's main jobs, done as a user does them.
+
+mod gallery;
+mod picture;
+mod rig;
+
+use egui::{Key, vec2};
+use egui_kittest::kittest::Queryable;
+use glam::Vec3;
+use serde_json::json;
+
+use super::FIRST_SIZE;
+use super::session::Thing;
+use crate::audio_file::Audio;
+use crate::plugin::tests::{Track, small_room, write_wav};
+use crate::plugin::{HostClock, Kind};
+use crate::scene::{RoomChoice, Scene};
+use crate::testing::{noise, residual_db};
+use rig::Rig;
+
+fn new_plugin(kind: Kind) -> Track {
+    let mut track = Track::new(kind);
+    track.activate(kind.channel_count());
+    track
+}
+
+fn new_insert() -> Rig {
+    Rig::new(new_plugin(Kind::Insert), FIRST_SIZE, 1.0)
+}
+
+fn in_small_room() -> Rig {
+    let scene = json!({"room": small_room(), "listener": {"position": [1, 2, 1.5]}, "sources": [{"input": 1, "position": [4, 2, 1.5]}]});
+    Rig::new(Track::with_scene(&scene), FIRST_SIZE, 1.0)
+}
+
+impl Rig {
+    fn drag_in_plan(&mut self, from: Vec3, by: Vec3) {
+        let [from, to] = [from, from + by].map(|position| self.editor().stage.in_plan(position));
+        self.drag(from, to);
+    }
+}
+
+#[test]
+fn dragging_the_listener_is_one_gesture_that_undo_takes_back() {
+    let mut rig = new_insert();
+    let (start, way) = (rig.session().listener().position, Vec3::new(1.0, -0.5, 0.0));
+    rig.drag_in_plan(start, way);
+    assert!(rig.track.instance.params.offsets().listener_m.abs_diff_eq(way, 0.01));
+    assert_eq!(["Listener X", "Listener Y", "Listener Z"].map(|name| rig.gestures(name)), ["(====)", "(====)", ""]);
+
+    rig.click("Undo");
+    assert_eq!(rig.session().listener().position, start);
+    rig.click("Redo");
+    assert!(rig.session().listener().position.abs_diff_eq(start + way, 0.01));
+    rig.click_at(rig.editor().stage.in_plan(start + way), 2);
+    assert_eq!(rig.session().listener().position, start);
+}
+
+#[test]
+fn the_head_turns_by_its_nose_and_the_keys_walk_where_it_faces() {
+    let mut rig = in_small_room();
+    let head = rig.editor().stage.in_plan(rig.session().listener().position);
+    rig.drag(head + vec2(34.0, 0.0), head - vec2(0.0, 34.0));
+    assert!((rig.session().listener().angles_deg.x - 90.0).abs() < 0.5);
+    rig.harness.key_down(Key::W);
+    rig.harness.run_steps(10);
+    rig.harness.key_up(Key::W);
+    rig.settle();
+    assert!(rig.session().offsets.listener_m.abs_diff_eq(0.7 * Vec3::Y, 0.1), "{}", rig.session().offsets.listener_m);
+    assert_eq!(rig.gestures("Listener Y").matches('(').count(), 1);
+}
+
+#[test]
+fn a_pair_moves_by_its_middle_and_widens_by_an_end() {
+    let mut rig = new_insert();
+    let [left, right] = [0, 1].map(|index| rig.session().scene().sources[index].position.unwrap());
+    rig.drag_in_plan(left, 0.25 * (left - right));
+    rig.drag_in_plan(left.midpoint(right), Vec3::X);
+    let offsets = rig.session().offsets;
+    assert!((offsets.width - 1.5).abs() < 0.01 && offsets.source_m.abs_diff_eq(Vec3::X, 0.01));
+}
+
+#[test]
+fn a_knob_is_dragged_typed_into_and_reset_and_the_plots_follow() {
+    let mut rig = in_small_room();
+    let decay_s = |rig: &mut Rig| {
+        rig.finish_drawing();
+        rig.editor().plots.measurement.as_ref().unwrap().bands[3].t20_s.unwrap()
+    };
+    let (plain_s, knob) = (decay_s(&mut rig), rig.harness.get_by_label("Decay").rect().center());
+    rig.drag(knob, knob - vec2(0.0, 44.0));
+    assert!(rig.session().offsets.controls.decay_scale > 1.5);
+    assert!(rig.gestures("Decay").starts_with("(==") && rig.gestures("Decay").ends_with("=)"));
+
+    rig.click("Decay value");
+    rig.harness.get_by_label("Decay value").type_text("3,0");
+    rig.harness.key_press(Key::Enter);
+    rig.settle();
+    assert!((decay_s(&mut rig) / plain_s - 3.0).abs() < 0.5);
+    rig.click_at(knob, 2);
+    assert_eq!(rig.session().offsets.controls.decay_scale, 1.0);
+}
+
+#[test]
+fn choosing_a_room_moves_to_its_spots_and_marks_the_project_unsaved() {
+    let mut rig = new_insert();
+    rig.drag_in_plan(rig.session().listener().position, Vec3::Y);
+    rig.click("Living room");
+    let (session, spots) = (rig.session(), rig.session().room().unwrap().placement().spots);
+    assert_eq!(session.scene().room, Some(RoomChoice::Factory("living-room".to_owned())));
+    assert_eq!(session.listener().position, spots.listener);
+    assert!(session.loaded().unwrap().score.middle_of_inputs(0.0).distance(spots.source) < 0.5);
+    assert_eq!(rig.gestures("Revision"), "(=)");
+}
+
+#[test]
+fn a_new_material_is_baked_and_heard() {
+    let mut rig = in_small_room();
+    let decay_s = |rig: &Rig| rig.session().room().unwrap().bundle().report.decay_s[3];
+    let before_s = decay_s(&rig);
+    rig.click("walls");
+    rig.click("concrete");
+    assert_eq!(serde_json::to_value(rig.session().scene()).unwrap()["room"]["shoebox"]["walls"], "concrete");
+    assert!(decay_s(&rig) > 1.3 * before_s);
+    rig.click("Undo");
+    assert_eq!(decay_s(&rig), before_s);
+}
+
+#[test]
+fn a_long_bake_plays_a_draft_and_can_be_cancelled() {
+    let mut rig = new_insert();
+    let mut room = small_room();
+    room["bake"]["rays"] = json!(10_000_000);
+    rig.harness
+        .state_mut()
+        .session
+        .edit(|project| project.choose_room(Some(serde_json::from_value(room).unwrap()), None));
+    crate::testing::wait_until(|| {
+        rig.harness.step();
+        rig.session().room().unwrap().recipe().name == "Shoebox"
+    });
+    rig.harness.run_steps(2);
+    rig.harness.get_by_label("Cancel").click();
+    rig.settle();
+    assert_eq!(rig.session().scene().room, Some(RoomChoice::Factory("studio".to_owned())));
+    assert!(rig.session().status.bake.is_none() && rig.session().status.failure.is_none());
+}
+
+#[test]
+fn a_bad_sofa_file_is_named_and_the_sound_stays() {
+    let (mut rig, folder, input) = (in_small_room(), tempfile::tempdir().unwrap(), noise(4_800, 1));
+    let (before, path) = (rig.track.bounce(&input), folder.path().join("my ears.sofa"));
+    std::fs::write(&path, "not HDF5").unwrap();
+    rig.click("Ears");
+    rig.click_and_pick("Load a SOFA file…", &path);
+    assert!(rig.harness.query_all_by_label_contains("my ears.sofa").next().is_some());
+    assert_eq!(rig.session().scene().hrtf.file, None);
+    assert!(residual_db(&rig.track.bounce(&input), &before) < -100.0);
+}
+
+#[test]
+fn a_path_is_drawn_cut_and_shifted() {
+    let mut rig = in_small_room();
+    ["Path", "Draw"].into_iter().for_each(|label| rig.click(label));
+    for place in [Vec3::new(2.4, 2.0, 0.0), Vec3::new(2.4, 3.4, 0.0)] {
+        rig.click_at(rig.editor().stage.in_plan(place), 1);
+    }
+    rig.click("Cut to here");
+    rig.click("Later by");
+    rig.harness.event(egui::Event::Text("2".to_owned()));
+    rig.harness.key_press(Key::Enter);
+    rig.click("Shift");
+    let path = &rig.session().scene().listener.path;
+    let seen: Vec<_> = path
+        .iter()
+        .map(|point| ((10.0 * point.t).round() as i32, point.yaw.unwrap().round() as i32, point.cut))
+        .collect();
+    assert_eq!(seen, [(20, 0, false), (30, 0, false), (40, 90, true)], "1.4 m take a second");
+}
+
+#[test]
+fn a_walk_is_recorded_while_the_host_plays() {
+    let mut rig = in_small_room();
+    ["Path", "Record"].into_iter().for_each(|label| rig.click(label));
+    rig.track.clock = Some(HostClock { frame: 0, is_playing: true });
+    rig.track.play([&[0.0; 2_400]; 2]);
+    rig.harness.key_down(Key::W);
+    for _ in 0..20 {
+        rig.harness.step();
+        rig.track.play([&[0.0; 2_400]; 2]);
+    }
+    let path = rig.session().path(&Thing::Listener).unwrap();
+    assert!((path.at(0.9).position.x - path.at(0.4).position.x - 0.7).abs() < 0.05);
+    assert_eq!(rig.gestures("Listener X"), "");
+}
+
+#[test]
+fn a_sound_is_added_and_the_scene_and_its_response_are_saved() {
+    let (mut rig, folder) = (in_small_room(), tempfile::tempdir().unwrap());
+    let [sound, scene, response] = ["tap.wav", "scene.json", "response.wav"].map(|name| folder.path().join(name));
+    write_wav(&sound, &noise(480, 1));
+    rig.click("Sources");
+    rig.click_and_pick("Add a sound file…", &sound);
+    rig.drag_in_plan(rig.session().scene().sources[1].position.unwrap(), Vec3::Y);
+    for (label, file) in [("Save scene…", &scene), ("Export response…", &response)] {
+        rig.click("File");
+        rig.click_and_pick(label, file);
+    }
+    let saved = Scene::read(&scene).unwrap();
+    assert!(saved.sources[1].position.unwrap().abs_diff_eq(Vec3::new(2.5, 3.0, 1.5), 0.01));
+    assert_eq!(Audio::read(&response).unwrap().channels.len(), 2);
+
+    ["File", "Start again"].into_iter().for_each(|label| rig.click(label));
+    assert!(rig.session().scene() != &saved);
+    rig.click("File");
+    rig.click_and_pick("Open scene…", &scene);
+    assert_eq!(rig.session().scene(), &saved);
+}
+
+#[test]
+fn in_a_shared_scene_a_drag_moves_the_listener_of_every_track() {
+    let (mut rig, other) = (in_small_room(), new_plugin(Kind::Insert));
+    other.instance.set_track_name("Cello");
+    ["Link", "Share"].into_iter().for_each(|label| rig.click(label));
+    other.instance.join_scene(rig.session().status.project.link.as_ref().unwrap().id);
+    rig.settle();
+    rig.harness.get_by_label("Cello");
+    rig.drag_in_plan(rig.session().listener().position, Vec3::X);
+    other.settle();
+    let theirs = other.instance.status().loaded.unwrap().score.listener.at(0.0).position;
+    assert!(theirs.abs_diff_eq(Vec3::new(2.0, 2.0, 1.5), 0.01));
+    assert_eq!(rig.gestures("Listener X"), "");
+}
+
+#[test]
+fn the_bus_moves_an_object_and_takes_a_bed() {
+    let mut rig = Rig::new(new_plugin(Kind::Bus), FIRST_SIZE, 1.0);
+    rig.drag_in_plan(rig.session().scene().sources[3].position.unwrap(), 0.5 * Vec3::X);
+    assert!(rig.session().offsets.objects[3].position_m.abs_diff_eq(0.5 * Vec3::X, 0.01));
+    ["Sources", "Inputs", "7.1.4 bed"].into_iter().for_each(|label| rig.click(label));
+    assert_eq!(rig.session().loaded().unwrap().score.parts.len(), 12);
+}

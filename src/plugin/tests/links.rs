@@ -1,0 +1,92 @@
+use std::sync::Arc;
+
+use glam::Vec3;
+use serde_json::json;
+
+use super::{Track, automate, small_room};
+use crate::plugin::Kind;
+use crate::scene::RoomChoice;
+use crate::testing::{noise, residual_db};
+
+fn linked<const N: usize>() -> [Track; N] {
+    let tracks = [(); N].map(|()| Track::with_scene(&json!({"sources": [{"input": 1, "position": [2, 0, 0]}]})));
+    tracks[0].instance.share_scene("Stage");
+    let id = tracks[0].instance.status().project.link.as_ref().unwrap().id;
+    tracks[1..].iter().for_each(|track| track.instance.join_scene(id));
+    tracks
+}
+
+fn set_late_db(track: &Track, level_db: f32) {
+    track.instance.edit(|project| Ok(project.scene.room_controls.late_db = level_db));
+    track.settle();
+}
+
+fn late_db(track: &Track) -> f32 {
+    track.settle();
+    track.instance.status().loaded.unwrap().score.controls.late_db
+}
+
+#[test]
+fn members_share_one_copy_of_a_room_and_move_their_own_sources_into_it() {
+    let [first, second] = linked();
+    second.instance.set_track_name("Bass");
+    let (room, seat) = (serde_json::from_value(small_room()).unwrap(), first.instance.status().seat(Kind::Insert));
+    first.instance.edit(|project| Ok(project.choose_room(Some(room), seat)));
+    second.settle();
+    let [own, others] = [&first, &second].map(|track| track.instance.status().loaded.unwrap());
+    let rooms = [&own, &others].map(|loaded| loaded.assets.room.as_ref().unwrap().traced().unwrap());
+    assert!(Arc::ptr_eq(rooms[0], rooms[1]));
+    assert!(others.score.parts[0].path.at(0.0).position.distance(rooms[0].placement().spots.source) < 1e-4);
+    assert_eq!(first.instance.peers().iter().map(|peer| peer.label().to_owned()).collect::<Vec<_>>(), ["Bass"]);
+
+    first.instance.edit(|project| Ok(project.scene.sources[0].position = Some(Vec3::ONE)));
+    second.settle();
+    assert!(second.instance.status().project.scene.sources == others.project.scene.sources);
+}
+
+#[test]
+fn automation_and_failures_stay_with_their_instance() {
+    let ([mut first, mut second], input) = (linked(), noise(4_800, 1));
+    let before = second.bounce(&input);
+    automate(&first.instance.params.listener_deg[0], 90.0);
+    first.instance.edit(|project| Ok(project.choose_room(Some(RoomChoice::File("nowhere.json".into())), None)));
+    assert!(residual_db(&first.bounce(&input), &before) > -10.0);
+    assert!(first.instance.status().failure.unwrap().to_string().contains("nowhere.json"));
+    assert_eq!(second.bounce(&input), before);
+    assert!([&first, &second].iter().all(|track| track.instance.status().project.scene.room.is_none()));
+    assert!(second.instance.status().failure.is_none());
+}
+
+#[test]
+fn the_highest_revision_wins_in_whichever_order_a_project_opens() {
+    let [first, second] = linked();
+    let stale = first.instance.save();
+    set_late_db(&second, -6.0);
+    let fresh = second.instance.save();
+    drop((first, second));
+    for states in [[&stale, &fresh], [&fresh, &stale]] {
+        let tracks = states.map(|state| Track::with_state(state));
+        assert_eq!(tracks.each_ref().map(late_db), [-6.0; 2]);
+        assert_eq!(tracks[0].instance.peers().len(), 1);
+    }
+}
+
+#[test]
+fn a_second_copy_of_a_project_links_only_with_itself() {
+    let [first, second] = linked();
+    let mut states = vec![first.instance.save(), second.instance.save()];
+    // The copy has gained a track, which happens to be loaded first.
+    let mut extra = crate::plugin::Project::decode(&states[0]).unwrap();
+    extra.link.as_mut().unwrap().member += 1;
+    let member = extra.link.as_ref().unwrap().member;
+    extra.link.as_mut().unwrap().roster.insert(member);
+    states.insert(0, extra.encode().unwrap());
+    let copy: Vec<Track> = states.iter().map(|state| Track::with_state(state)).collect();
+    set_late_db(&copy[0], -9.0);
+    assert_eq!(copy.iter().map(late_db).collect::<Vec<_>>(), [-9.0; 3]);
+    assert_eq!([&first, &second].map(late_db), [0.0; 2]);
+
+    copy[2].instance.leave_scene();
+    set_late_db(&copy[1], -3.0);
+    assert_eq!(copy.iter().map(late_db).collect::<Vec<_>>(), [-3.0, -3.0, -9.0]);
+}

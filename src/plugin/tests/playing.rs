@@ -1,0 +1,179 @@
+use std::net::UdpSocket;
+
+use serde_json::json;
+
+use super::{SECOND, Track, automate, small_room, state_of, wire, write_wav};
+use crate::plugin::{HostClock, InputMode, Kind, Note, Take, TakeSource};
+use crate::scene::{Path, RoomChoice, Stance};
+use crate::testing::{energy, free_udp_port, noise, power_db, residual_db, share_db, tone, wait_until};
+use crate::tracking::{Sender, TrackerSettings};
+
+#[test]
+fn nothing_is_loaded_for_a_scan() {
+    let track = Track::new(Kind::Insert);
+    assert!(track.instance.save().len() < 1_000);
+    assert!(track.instance.status().loaded.is_none());
+}
+
+#[test]
+fn every_factory_room_keeps_a_new_insert_about_as_loud_as_its_input() {
+    let (mut track, mut level) = (Track::new(Kind::Insert), 0.0);
+    track.activate(2);
+    // Pink enough to be like music.
+    let inputs = [1, 2].map(|seed| {
+        noise(2 * SECOND, seed)
+            .into_iter()
+            .map(|sample| {
+                level = 0.8 * level + sample;
+                level
+            })
+            .collect::<Vec<f32>>()
+    });
+    for name in crate::room::factory::names() {
+        let seat = track.instance.status().seat(Kind::Insert);
+        track.instance.edit(|project| Ok(project.choose_room(Some(RoomChoice::Factory(name.to_owned())), seat)));
+        track.instance.set_offline(true);
+        track.processor.reset();
+        let ears = track.play([&inputs[0], &inputs[1]]);
+        let gain_db =
+            power_db((energy(&ears[0][SECOND..]) + energy(&ears[1][SECOND..])) / (2.0 * energy(&inputs[0][SECOND..])));
+        assert!(gain_db.abs() < 3.0, "{name}: {gain_db:.1} dB");
+    }
+}
+
+#[test]
+fn bypass_and_mix_are_in_time_with_the_latency_and_do_not_click() {
+    let mut track = Track::with_scene(&json!({"renderer": "joc", "sources": [{"input": 1, "position": [1, 1, 0]}]}));
+    let (latency, input) = (track.processor.latency_frames(), tone(300.0, SECOND));
+    assert!(latency >= 961);
+    let mut output = track.play([&input[..SECOND / 2]; 2]).swap_remove(0);
+    automate(&track.instance.params.bypass, true);
+    output.extend(track.play([&input[SECOND / 2..]; 2]).swap_remove(0));
+    assert!(share_db(&output[SECOND / 4..SECOND * 3 / 4], |frequency_hz| frequency_hz > 2_000.0) < -70.0);
+    assert_eq!(output[SECOND * 3 / 4..], input[SECOND * 3 / 4 - latency..SECOND - latency]);
+
+    automate(&track.instance.params.bypass, false);
+    let wet = track.bounce(&input);
+    automate(&track.instance.params.mix, 25.0);
+    let expected: Vec<f32> = wet[latency..].iter().zip(&input).map(|(wet, dry)| 0.25 * wet + 0.75 * dry).collect();
+    assert!(residual_db(&track.bounce(&input)[latency..], &expected) < -100.0);
+}
+
+#[test]
+fn one_input_or_the_mean_plays_as_one_source_in_the_middle() {
+    let mut scene = wire();
+    let side = |input, y| json!({"input": input, "position": [1, y, 0], "gain_db": -3.0103});
+    scene["sources"] = json!([side(1, 3), side(2, -3)]);
+    let (mut track, left, right) = (Track::with_scene(&scene), noise(4_800, 1), noise(4_800, 2));
+    let mean: Vec<f32> = left.iter().zip(&right).map(|(left, right)| 0.5 * (left + right)).collect();
+    for (input_count, mode, expected) in
+        [(2, InputMode::Mono, &mean), (2, InputMode::Right, &right), (1, InputMode::Scene, &left)]
+    {
+        automate(&track.instance.params.source.as_ref().unwrap().input, mode);
+        track.activate(input_count);
+        assert!(residual_db(&track.play([&left, &right])[0], expected) < -80.0, "{mode:?}");
+    }
+}
+
+#[test]
+fn a_state_that_is_loaded_while_audio_runs_fades_in() {
+    let (mut track, input) = (Track::with_scene(&wire()), tone(300.0, SECOND));
+    let mut output = track.play([&input[..SECOND / 2]; 2]).swap_remove(0);
+    let mut other = wire();
+    (other["seed"], other["sources"][0]["position"]) = (json!(2), json!([4, 0, 0]));
+    track.instance.load(&state_of(&other));
+    track.settle();
+    output.extend(track.play([&input[SECOND / 2..]; 2]).swap_remove(0));
+    assert!(share_db(&output, |frequency_hz| frequency_hz > 1_000.0) < -70.0);
+    let quarter: Vec<f32> = input[SECOND * 3 / 4..].iter().map(|sample| sample / 4.0).collect();
+    assert!(residual_db(&output[SECOND * 3 / 4..], &quarter) < -80.0);
+}
+
+#[test]
+fn rooms_change_and_the_listener_walks_without_an_allocation() {
+    let mut track = Track::new(Kind::Insert);
+    track.activate(2);
+    track.instance.set_watched(true);
+    let input = noise(SECOND / 10, 1);
+    for step in 0..24 {
+        automate(&track.instance.params.listener_m[0], 0.05 * step as f32);
+        track.instance.edit(|project| {
+            project.scene.room_controls.late_db = -(step as f32);
+            Ok(project.edit_scene(|scene| {
+                scene.room = Some(RoomChoice::Factory(["booth", "studio"][step / 5 % 2].to_owned()))
+            }))
+        });
+        track.settle();
+        assert!(energy(&track.play([&input; 2])[0]) > 0.0);
+    }
+}
+
+#[test]
+fn a_bounce_does_not_depend_on_what_was_heard_before_it() {
+    let path = json!([{"t": 0, "position": [1, 1, 1.5]}, {"t": 1, "position": [3, 3, 1.5], "yaw": 90}]);
+    let scene = json!({"room": small_room(), "listener": {"path": path}, "sources": [{"input": 1}]});
+    let (input, mut track) = (noise(SECOND / 2, 1), Track::with_scene(&scene));
+    let cold = Track::with_scene(&scene).bounce(&input);
+    track.clock = Some(HostClock { frame: 30_000, is_playing: false });
+    track.play([&input[..1_234]; 2]);
+    // As Ardour does it: with no reset.
+    track.instance.set_offline(true);
+    track.clock = Some(HostClock { frame: 0, is_playing: true });
+    assert!(residual_db(&track.play([&input; 2])[0], &cold) < -100.0);
+}
+
+#[test]
+fn sound_files_follow_seeks_and_stops_and_notes_fire_sounds() {
+    let (folder, clip) = (tempfile::tempdir().unwrap(), noise(SECOND, 1));
+    let path = folder.path().join("clip.wav");
+    write_wav(&path, &clip);
+    let mut scene = wire();
+    scene["sources"] = json!([{"audio": path, "start_s": 2, "position": [1, 0, 0]}]);
+    scene["sounds"] = json!({"hit": {"audio": path, "note": 60, "position": [2, 0, 0]}});
+    let (mut track, silence) = (Track::with_scene(&scene), vec![0.0; 9_600]);
+    assert!(
+        track.instance.tail_frames().unwrap() as usize >= 3 * SECOND,
+        "hosts must keep calling until it has played"
+    );
+    for into_clip in [24_000, 1_000] {
+        track.clock = Some(HostClock { frame: 2 * SECOND as i64 + into_clip as i64, is_playing: true });
+        assert!(residual_db(&track.play([&silence; 2])[0][4_800..], &clip[into_clip..][4_800..9_600]) < -80.0);
+    }
+    track.clock = Some(HostClock { frame: 2 * SECOND as i64, is_playing: false });
+    assert_eq!(energy(&track.play([&silence; 2])[0][4_800..]), 0.0);
+
+    let (mut left, mut right) = (silence.clone(), silence);
+    track.processor.process(
+        &mut [&mut left, &mut right],
+        track.clock,
+        [Note { frame: 100, key: 60, velocity: 1.0 }].into_iter(),
+    );
+    let start = 100 + crate::dsp::STEP_FRAMES;
+    let halved: Vec<f32> = clip[..9_600 - start].iter().map(|sample| sample / 2.0).collect();
+    assert!(residual_db(&left[start..], &halved) < -80.0);
+}
+
+#[test]
+fn the_tracker_turns_the_head_and_can_be_recorded_but_stays_out_of_a_bounce() {
+    let (mut track, input) =
+        (Track::with_scene(&json!({"sources": [{"input": 1, "position": [2, 0, 0]}]})), noise(9_600, 1));
+    let untracked = track.bounce(&input);
+    let tracking =
+        TrackerSettings { enabled: true, sender: Sender::OpentrackUdp, port: free_udp_port(), ..Default::default() };
+    track.instance.edit(|project| Ok(project.tracking = tracking));
+    track.settle();
+    let to_the_right: Vec<u8> = [0.0, 0.0, 0.0, 80.0f64, 0.0, 0.0].into_iter().flat_map(f64::to_ne_bytes).collect();
+    UdpSocket::bind("127.0.0.1:0").unwrap().send_to(&to_the_right, ("127.0.0.1", tracking.port)).unwrap();
+    wait_until(|| track.instance.head.offset().angles_deg.x != 0.0);
+
+    track.instance.swap_take(Some(Take::new(TakeSource::Tracker)));
+    track.clock = Some(HostClock { frame: 0, is_playing: true });
+    let ears = track.play([&input; 2]);
+    assert!(power_db(energy(&ears[0]) / energy(&ears[1])) > 6.0, "the source is now on the left");
+    let still = Path::fixed(Stance::at(glam::Vec3::ZERO));
+    let written = track.instance.swap_take(None).unwrap().written_into(&still);
+    assert!((Path::new(&written, still.at(0.0)).at(0.1).angles_deg.x + 80.0).abs() < 0.1);
+
+    track.clock = None;
+    assert!(residual_db(&track.bounce(&input), &untracked) < -100.0);
+}

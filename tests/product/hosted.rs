@@ -1,0 +1,135 @@
+//! The CLAP in a host that treats it roughly.
+
+use std::sync::Mutex;
+
+use roomwalk::internals::{Activation, Bundle, HostedPlugin};
+
+use crate::allocation_trap::without_allocating;
+use crate::{built_plugin, energy, residual_db};
+
+const PLUGINS: [(&str, usize); 2] = [("org.roomwalk.roomwalk", 2), ("org.roomwalk.bus", 16)];
+const BLOCK_FRAMES: usize = 256;
+
+/// One test counts the process's threads, so they take turns.
+static TURN: Mutex<()> = Mutex::new(());
+
+fn activation(rate_hz: u32, is_offline: bool) -> Activation {
+    Activation { rate_hz, max_block_frames: BLOCK_FRAMES, is_offline }
+}
+
+fn noise(frames: usize) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(1);
+    (0..frames).map(|_| random.f32() - 0.5).collect()
+}
+
+/// The left output, with `input` on the first two inputs.
+fn play(plugin: &mut HostedPlugin, input: &[f32]) -> Vec<f32> {
+    let mut output = vec![0.0; input.len()];
+    for (input, output) in input.chunks(BLOCK_FRAMES).zip(output.chunks_mut(BLOCK_FRAMES)) {
+        plugin.process(&[input; 2], &mut [output]).unwrap();
+    }
+    output
+}
+
+#[test]
+fn the_built_clap_reopens_with_its_parameters_and_turns_the_short_way() {
+    let (_turn, bundle, input) = (TURN.lock(), Bundle::load(&built_plugin()).unwrap(), noise(12_000));
+    let [mut first, mut second] = [(); 2].map(|()| HostedPlugin::new(&bundle, PLUGINS[0].0, 2).unwrap());
+    first.activate(activation(48_000, true)).unwrap();
+    assert_eq!(first.latency_frames(), 0);
+    let neutral = play(&mut first, &input);
+    assert!(first.tail_frames() > 12_000, "the room rings");
+    for (name, text) in [("Listener Yaw", "179"), ("Decay", "2x"), ("Source Y", "-0,5 m"), ("Input", "Mono")] {
+        first.set_parameter(name, text).unwrap();
+    }
+    play(&mut first, &input[..1]);
+    first.reset();
+    let changed = play(&mut first, &input);
+    assert!(residual_db(&changed, &neutral) > -10.0);
+
+    let state = first.save_state().unwrap();
+    assert!(state.len() < 3_000, "{} bytes", state.len());
+    second.load_state(&state).unwrap();
+    second.activate(activation(48_000, true)).unwrap();
+    assert!(residual_db(&play(&mut second, &input), &changed) < -100.0);
+    second.set_parameter("Listener Yaw", "-179.9").unwrap();
+    assert!(residual_db(&play(&mut second, &input[..512]), &play(&mut first, &input[..512])) < -15.0);
+}
+
+#[test]
+fn every_rate_is_served_or_refused_and_bad_samples_do_not_stay() {
+    let (_turn, bundle, mut input) = (TURN.lock(), Bundle::load(&built_plugin()).unwrap(), noise(24_000));
+    input[100..104].copy_from_slice(&[f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX]);
+    for (id, channel_count) in PLUGINS {
+        let mut plugin = HostedPlugin::new(&bundle, id, channel_count).unwrap();
+        for rate_hz in [1_000, 8_000, 11_025, 44_100, 47_999, 768_000, 176_400, 384_000] {
+            let is_served = plugin.activate(activation(rate_hz, true)).is_ok();
+            assert_eq!(is_served, (8_000..=384_000).contains(&rate_hz), "{id} at {rate_hz} Hz");
+            if is_served {
+                plugin.set_parameter("Mix", "50").unwrap();
+                let output = play(&mut plugin, &input);
+                assert!(output.iter().all(|sample| sample.abs() < 10.0), "{id} at {rate_hz} Hz");
+                assert!(energy(output[20_000..].iter().copied()) > 1.0, "{id} at {rate_hz} Hz");
+            }
+        }
+    }
+}
+
+/// Where the system tells.
+fn own_threads() -> Vec<String> {
+    let tasks = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    tasks
+        .filter_map(|task| std::fs::read_to_string(task.path().join("comm")).ok())
+        .filter(|name| name.starts_with("roomwalk-"))
+        .collect()
+}
+
+#[test]
+fn sixty_four_instances_come_and_go_on_four_threads() {
+    let (_turn, bundle, input) = (TURN.lock(), Bundle::built_in().unwrap(), noise(BLOCK_FRAMES));
+    let state_of = |scene: &str| roomwalk::internals::clap_state_of(scene).unwrap();
+    let states = [
+        state_of(r#"{"room": "booth", "sources": [{"input": 1}]}"#),
+        state_of(
+            r#"{"room": "studio", "listener": {"path": [{"t": 0}, {"t": 1, "position": [5, 3, 1]}]}, "sources": [{"input": 2}]}"#,
+        ),
+        state_of(r#"{"renderer": "joc", "sources": [{"input": 1, "layout": "stereo"}]}"#),
+        state_of(r#"{"sounds": {"crow": {"audio": "factory:crow", "note": 60}}, "sources": [{"audio": "gone.wav"}]}"#),
+    ];
+    let session = |seed| {
+        let (mut random, mut plugins, mut unmade) = (fastrand::Rng::with_seed(seed), Vec::new(), 16);
+        while unmade > 0 || !plugins.is_empty() {
+            let rate_hz = random.choice([44_100, 48_000, 96_000]).unwrap();
+            if unmade > 0 && (plugins.is_empty() || random.u8(..5) == 0) {
+                let (id, channel_count) = PLUGINS[usize::from(random.u8(..4) == 0)];
+                plugins
+                    .push_mut(HostedPlugin::new(&bundle, id, channel_count).unwrap())
+                    .activate(activation(rate_hz, false))
+                    .unwrap();
+                unmade -= 1;
+            }
+            let index = random.usize(..plugins.len());
+            let plugin = &mut plugins[index];
+            match random.u8(..12) {
+                0 => plugin.activate(activation(rate_hz, false)).unwrap(),
+                1 | 2 => plugin.load_state(random.choice(&states).unwrap()).unwrap(),
+                3 => plugin.save_state().and_then(|state| plugin.load_state(&state)).unwrap(),
+                4 => without_allocating(|| plugin.reset()),
+                5 => plugin.play_note(60, 1.0),
+                _ => plugin.automate("Listener X", 0, 0.4 + 0.2 * random.f64()).unwrap(),
+            }
+            for _ in 0..8 {
+                let (mut output, frames) = ([0.0; BLOCK_FRAMES], random.usize(1..=BLOCK_FRAMES));
+                without_allocating(|| plugin.process(&[&input[..frames]; 2], &mut [&mut output[..frames]])).unwrap();
+                assert!(output.iter().all(|sample| sample.is_finite()));
+            }
+            if random.u8(..10) == 0 {
+                plugins.swap_remove(index);
+            }
+        }
+    };
+    std::thread::scope(|scope| (0..4).for_each(|seed| drop(scope.spawn(move || session(seed)))));
+    // A thread that has been joined may still be listed for a moment.
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    assert_eq!(own_threads(), [""; 0]);
+}

@@ -1,0 +1,80 @@
+//! The built program and the built plugin, from outside. One binary, so that they are linked once.
+
+#[path = "../../src/testing/allocation_trap.rs"]
+mod allocation_trap;
+mod cli;
+mod hosted;
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// The library that `cargo xtask bundle` renames, as built for these tests.
+fn built_plugin() -> PathBuf {
+    std::env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}roomwalk{DLL_SUFFIX}"))
+}
+
+/// The CLI in a folder of its own, which is also where it caches.
+struct Roomwalk(TempDir);
+
+impl Roomwalk {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn call(&self, arguments: &[&str]) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_roomwalk"));
+        command.current_dir(self.0.path()).env("XDG_CACHE_HOME", self.0.path()).args(arguments).output().unwrap()
+    }
+
+    fn run(&self, arguments: &[&str]) -> String {
+        let output = self.call(arguments);
+        assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn write_json(&self, name: &str, document: &Value) {
+        std::fs::write(self.path(name), document.to_string()).unwrap();
+    }
+
+    /// Half a second of noise at 48 kHz.
+    fn write_noise(&self, name: &str, channels: u16) {
+        let spec = hound::WavSpec {
+            channels,
+            sample_rate: 48_000,
+            bits_per_sample: 32,
+            sample_format: hound::SampleFormat::Float,
+        };
+        let (mut writer, mut random) =
+            (hound::WavWriter::create(self.path(name), spec).unwrap(), fastrand::Rng::with_seed(1));
+        (0..24_000 * u32::from(channels)).for_each(|_| writer.write_sample(random.f32() - 0.5).unwrap());
+    }
+
+    /// The interleaved samples that a command writes.
+    fn audio(&self, arguments: &[&str]) -> Vec<f32> {
+        self.run(&[arguments, &["-o", "out.wav"]].concat());
+        read_wav(&self.path("out.wav"))
+    }
+}
+
+fn read_wav(path: &Path) -> Vec<f32> {
+    hound::WavReader::open(path).unwrap().into_samples().map(Result::unwrap).collect()
+}
+
+fn energy(signal: impl IntoIterator<Item = f32>) -> f64 {
+    signal.into_iter().map(|sample| f64::from(sample).powi(2)).sum()
+}
+
+fn residual_db(actual: &[f32], expected: &[f32]) -> f64 {
+    assert_eq!(actual.len(), expected.len());
+    let reference = energy(expected.iter().copied());
+    assert!(reference > 0.0, "the reference is silent");
+    10.0 * (energy(actual.iter().zip(expected).map(|(a, b)| a - b)) / reference).max(1e-30).log10()
+}
