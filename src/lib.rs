@@ -51,17 +51,15 @@ pub use joc::{JocMode, JocModel, JocRenderer, Profile as JocProfile};
 pub mod internals {
     pub use crate::cli::main as run_command_line;
     pub use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+    pub use crate::editor::without_window as editor_without_window;
     pub use crate::engine::Engine;
     pub use crate::host::{Activation, Bundle, HostedPlugin};
     pub use crate::hrtf::{AmbisonicDecoder, Hrtf, HrtfSet, VoiceRenderer};
+    pub use crate::plugin::{Kind, Processor, clap_state};
     pub use crate::response::{EnergyField, TailMixer, TailSynthesizer};
     pub use crate::room::{
         BakeMonitor, Geometry, Material, Mesh, ProbeBundle, ProbeLayout, Recipe, Room, RoomControls, RoomFile, bake,
     };
+    pub use crate::scene::Scene;
     pub use crate::scene::{Loader, Scene, Score};
-
-    /// A plugin's state, from a scene's JSON.
-    pub fn clap_state_of(scene: &str) -> crate::Result<Vec<u8>> {
-        crate::plugin::clap_state(&crate::scene::Scene::parse(scene)?)
-    }
 }

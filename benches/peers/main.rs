@@ -6,6 +6,7 @@ mod bake;
 mod convolver;
 mod crowd;
 mod joc;
+mod plugin;
 mod rays;
 mod voices;
 mod walk;
@@ -30,6 +31,9 @@ const TOPICS: &[(&str, fn())] = &[
     ("crowd-update", crowd::update),
     ("joc-objects", joc::objects),
     ("joc-fit", joc::fit),
+    ("plugin-start", plugin::start),
+    ("plugin-linked", plugin::linked),
+    ("plugin-editor", plugin::editor),
 ];
 
 fn main() -> ExitCode {

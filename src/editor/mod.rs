@@ -84,3 +84,14 @@ impl Editor {
         ui.request_repaint_after(FRAME);
     }
 }
+
+/// Lays out a frame each time that it is called, for the benchmark.
+pub fn without_window(
+    instance: &Arc<Instance>,
+    host: GuiContext,
+    context: &egui::Context,
+) -> impl FnMut(&mut Ui) + use<> {
+    theme::apply(context);
+    let mut editor = Editor::open(instance, host, Memory::default(), Arc::new(|_| None));
+    move |ui| editor.show(ui)
+}

@@ -1,6 +1,8 @@
 //! Colours and type. Amber is the listener and blue a source; no meaning rests on red against green.
 
-use egui::{Color32, Context, CornerRadius, FontId, Stroke, TextStyle, Theme, Visuals};
+use egui::{
+    Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Stroke, TextStyle, Theme, Visuals,
+};
 
 const fn rgb(hex: u32) -> Color32 {
     Color32::from_rgb((hex >> 16) as u8, (hex >> 8) as u8, hex as u8)
@@ -30,7 +32,19 @@ pub fn small() -> FontId {
     FontId::proportional(11.5)
 }
 
+/// One typeface, with Latin, Greek and Cyrillic letters.
+fn fonts() -> FontDefinitions {
+    const NAME: &str = "Ubuntu Light";
+    let mut fonts = FontDefinitions::empty();
+    fonts.font_data.insert(NAME.to_owned(), FontData::from_static(epaint_default_fonts::UBUNTU_LIGHT).into());
+    fonts
+        .families
+        .extend([FontFamily::Proportional, FontFamily::Monospace].map(|family| (family, vec![NAME.to_owned()])));
+    fonts
+}
+
 pub fn apply(context: &Context) {
+    context.set_fonts(fonts());
     let mut visuals = Visuals::dark();
     (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, RAISED, VOID);
     (visuals.selection.bg_fill, visuals.selection.stroke) = (rgb(0x24557a), Stroke::new(1.0, Color32::WHITE));

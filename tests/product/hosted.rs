@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use roomwalk::internals::{Activation, Bundle, HostedPlugin};
+use roomwalk::internals::{Activation, Bundle, HostedPlugin, Scene, clap_state};
 
 use crate::allocation_trap::without_allocating;
 use crate::{built_plugin, energy, residual_db};
@@ -87,7 +87,7 @@ fn own_threads() -> Vec<String> {
 #[test]
 fn sixty_four_instances_come_and_go_on_four_threads() {
     let (_turn, bundle, input) = (TURN.lock(), Bundle::built_in().unwrap(), noise(BLOCK_FRAMES));
-    let state_of = |scene: &str| roomwalk::internals::clap_state_of(scene).unwrap();
+    let state_of = |scene: &str| clap_state(&Scene::parse(scene).unwrap()).unwrap();
     let states = [
         state_of(r#"{"room": "booth", "sources": [{"input": 1}]}"#),
         state_of(

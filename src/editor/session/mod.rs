@@ -156,7 +156,7 @@ impl Session {
         if self.step.project.is_none() && self.status.unreadable.is_none() {
             self.instance.dismiss_failure();
         }
-        self.instance.edit(edit);
+        self.instance.try_edit(edit);
         self.status = self.instance.status();
         if !Arc::ptr_eq(&before, &self.status.project) {
             self.step.project.get_or_insert(before);

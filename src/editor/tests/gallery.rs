@@ -18,7 +18,7 @@ use crate::testing::noise;
 fn playing(kind: Kind, scene: &str, time_s: i64) -> Track {
     let mut track = new_plugin(kind);
     if let Some(scene) = factory::scene(scene) {
-        track.instance.edit(|project| scene.map(|scene| project.open_scene(scene)));
+        track.instance.try_edit(|project| scene.map(|scene| project.open_scene(scene)));
     }
     track.settle();
     track.clock = Some(HostClock { frame: 48_000 * time_s, is_playing: true });
@@ -66,7 +66,7 @@ fn draw_the_gallery() {
 fn draw_the_manuals_picture() {
     let voice = playing(Kind::Insert, "", 0);
     let seat = voice.instance.status().seat(Kind::Insert);
-    voice.instance.edit(|project| Ok(project.choose_room(Some(RoomChoice::Factory("concert-hall".to_owned())), seat)));
+    voice.instance.edit(|project| project.choose_room(Some(RoomChoice::Factory("concert-hall".to_owned())), seat));
     voice.settle();
     voice.instance.set_track_name("Piano");
     voice.instance.share_scene("Stage");

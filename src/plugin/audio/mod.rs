@@ -57,6 +57,8 @@ pub struct Processor {
     frame: usize,
     was_offline: bool,
     was_playing: bool,
+    /// Where the host's transport last said that it was.
+    host_frame: Option<i64>,
     wet: [Tick; OBJECT_COUNT],
     fading: [Tick; OBJECT_COUNT],
 }
@@ -73,6 +75,7 @@ impl Processor {
             frame: 0,
             was_offline: false,
             was_playing: false,
+            host_frame: None,
             wet: [SILENT_TICK; OBJECT_COUNT],
             fading: [SILENT_TICK; OBJECT_COUNT],
         }
@@ -101,7 +104,7 @@ impl Processor {
     pub fn reset(&mut self) {
         self.engine.iter_mut().for_each(|engine| engine.reset());
         self.routing.reset();
-        (self.frame, self.faded_frames) = (0, self.fade_frames());
+        (self.frame, self.faded_frames, self.host_frame) = (0, self.fade_frames(), None);
     }
 
     pub fn latency_frames(&self) -> usize {
@@ -138,19 +141,29 @@ impl Processor {
         self.collect(is_offline);
 
         let clock = clock.filter(|clock| clock.is_playing || !is_offline);
+        // Where the framework splits a block at an automation point, it moves the position on only if there is a tempo.
+        let last_frame = std::mem::replace(&mut self.host_frame, clock.filter(|_| is_playing).map(|clock| clock.frame));
+        let news = clock.filter(|clock| !is_playing || Some(clock.frame) != last_frame);
         let offsets = self.offsets(is_offline, is_playing);
         for engine in self.engine.iter_mut().chain(&mut self.outgoing) {
             engine.set_offline(is_offline);
             engine.set_offsets(&offsets);
-            clock.inspect(|clock| engine.locate(clock.frame, clock.is_playing));
+            news.inspect(|clock| engine.locate(clock.frame, clock.is_playing));
         }
         let (mut notes, mut done) = (notes.peekable(), 0);
+        let project_start =
+            clock.filter(|_| is_offline).and_then(|clock| usize::try_from(clock.frame.saturating_neg()).ok());
         while done < frame_count {
+            // A silent run-up to a bounce would leave the control grid elsewhere than the CLI has it.
+            if project_start == Some(done) && news.is_some() && self.frame > 0 && !self.routing.has_heard {
+                self.reset();
+            }
             while let Some(note) = notes.next_if(|note| note.frame <= done) {
                 self.engine.iter_mut().for_each(|engine| engine.play_note(note.key, note.velocity));
             }
             let tick_end = done + TICK_FRAMES - self.frame % TICK_FRAMES;
-            let end = tick_end.min(frame_count).min(notes.peek().map_or(usize::MAX, |note| note.frame));
+            let breaks = [notes.peek().map(|note| note.frame), project_start.filter(|&start| start > done)];
+            let end = breaks.into_iter().flatten().fold(tick_end.min(frame_count), usize::min);
             self.render(channels, done..end);
             (self.frame, done) = (self.frame + end - done, end);
         }

@@ -35,6 +35,8 @@ pub struct Routing {
     stride: f32,
     /// Whether nothing has been played since the reset, so that faders need not move.
     is_fresh: bool,
+    /// Whether anything but silence has come in since the reset.
+    pub has_heard: bool,
     /// How much of the left and of the right channel the engine's first input gets.
     first_input: [Fader; 2],
     wet_share: Fader,
@@ -53,6 +55,7 @@ impl Routing {
             input_count,
             stride: (FADE_S * rate_hz as f32).recip(),
             is_fresh: true,
+            has_heard: false,
             first_input: Default::default(),
             wet_share: Fader::default(),
             dry_lines: (0..input_count).map(line).collect(),
@@ -64,7 +67,7 @@ impl Routing {
 
     pub fn reset(&mut self) {
         self.dry_lines.iter_mut().for_each(DelayLine::reset);
-        self.is_fresh = true;
+        (self.is_fresh, self.has_heard) = (true, false);
     }
 
     /// Takes up the parameters. Where they make one source of a pair, that is added to `offsets`.
@@ -94,6 +97,7 @@ impl Routing {
                 *clean = if sample.abs() <= MAX_INPUT { sample } else { 0.0 };
             }
             self.peaks.inputs[index] = peak(self.peaks.inputs[index], input);
+            self.has_heard |= self.peaks.inputs[index] > 0.0;
             line.write(input);
             line.read_behind(latency_frames.min(line.max_delay_frames()), &mut self.dry[index][..length]);
         }

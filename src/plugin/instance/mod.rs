@@ -160,7 +160,14 @@ impl Instance {
     }
 
     /// Changes the project. A change that turns out to be wrong, now or when it loads, is reported and undone.
-    pub fn edit(&self, edit: impl FnOnce(&mut Project) -> Result<()>) {
+    pub fn edit(&self, edit: impl FnOnce(&mut Project)) {
+        self.try_edit(|project| {
+            edit(project);
+            Ok(())
+        });
+    }
+
+    pub fn try_edit(&self, edit: impl FnOnce(&mut Project) -> Result<()>) {
         let mut desk = self.desk();
         if desk.status.unreadable.is_some() {
             return;

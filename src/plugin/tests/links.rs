@@ -17,7 +17,7 @@ fn linked<const N: usize>() -> [Track; N] {
 }
 
 fn set_late_db(track: &Track, level_db: f32) {
-    track.instance.edit(|project| Ok(project.scene.room_controls.late_db = level_db));
+    track.instance.edit(|project| project.scene.room_controls.late_db = level_db);
     track.settle();
 }
 
@@ -31,7 +31,7 @@ fn members_share_one_copy_of_a_room_and_move_their_own_sources_into_it() {
     let [first, second] = linked();
     second.instance.set_track_name("Bass");
     let (room, seat) = (serde_json::from_value(small_room()).unwrap(), first.instance.status().seat(Kind::Insert));
-    first.instance.edit(|project| Ok(project.choose_room(Some(room), seat)));
+    first.instance.edit(|project| project.choose_room(Some(room), seat));
     second.settle();
     let [own, others] = [&first, &second].map(|track| track.instance.status().loaded.unwrap());
     let rooms = [&own, &others].map(|loaded| loaded.assets.room.as_ref().unwrap().traced().unwrap());
@@ -39,7 +39,7 @@ fn members_share_one_copy_of_a_room_and_move_their_own_sources_into_it() {
     assert!(others.score.parts[0].path.at(0.0).position.distance(rooms[0].placement().spots.source) < 1e-4);
     assert_eq!(first.instance.peers().iter().map(|peer| peer.label().to_owned()).collect::<Vec<_>>(), ["Bass"]);
 
-    first.instance.edit(|project| Ok(project.scene.sources[0].position = Some(Vec3::ONE)));
+    first.instance.edit(|project| project.scene.sources[0].position = Some(Vec3::ONE));
     second.settle();
     assert!(second.instance.status().project.scene.sources == others.project.scene.sources);
 }
@@ -49,7 +49,7 @@ fn automation_and_failures_stay_with_their_instance() {
     let ([mut first, mut second], input) = (linked(), noise(4_800, 1));
     let before = second.bounce(&input);
     automate(&first.instance.params.listener_deg[0], 90.0);
-    first.instance.edit(|project| Ok(project.choose_room(Some(RoomChoice::File("nowhere.json".into())), None)));
+    first.instance.edit(|project| project.choose_room(Some(RoomChoice::File("nowhere.json".into())), None));
     assert!(residual_db(&first.bounce(&input), &before) > -10.0);
     assert!(first.instance.status().failure.unwrap().to_string().contains("nowhere.json"));
     assert_eq!(second.bounce(&input), before);

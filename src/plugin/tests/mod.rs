@@ -47,8 +47,9 @@ impl Track {
     }
 
     pub fn activate(&mut self, input_count: usize) {
-        self.processor.activate(RATE_HZ, input_count).unwrap();
+        self.instance.start(Some(RATE_HZ)).unwrap();
         self.settle();
+        self.processor.activate(RATE_HZ, input_count).unwrap();
     }
 
     pub fn settle(&self) {

@@ -31,7 +31,7 @@ fn every_factory_room_keeps_a_new_insert_about_as_loud_as_its_input() {
     });
     for name in crate::room::factory::names() {
         let seat = track.instance.status().seat(Kind::Insert);
-        track.instance.edit(|project| Ok(project.choose_room(Some(RoomChoice::Factory(name.to_owned())), seat)));
+        track.instance.edit(|project| project.choose_room(Some(RoomChoice::Factory(name.to_owned())), seat));
         track.instance.set_offline(true);
         track.processor.reset();
         let ears = track.play([&inputs[0], &inputs[1]]);
@@ -96,12 +96,11 @@ fn rooms_change_and_the_listener_walks_without_an_allocation() {
     track.instance.set_watched(true);
     let input = noise(SECOND / 10, 1);
     for step in 0..24 {
-        automate(&track.instance.params.listener_m[0], 0.05 * step as f32);
+        automate(&track.instance.params.listener_m[0], 0.02 * step as f32);
+        let (room, seat) = (["booth", "studio"][step / 5 % 2].to_owned(), track.instance.status().seat(Kind::Insert));
         track.instance.edit(|project| {
             project.scene.room_controls.late_db = -(step as f32);
-            Ok(project.edit_scene(|scene| {
-                scene.room = Some(RoomChoice::Factory(["booth", "studio"][step / 5 % 2].to_owned()))
-            }))
+            project.choose_room(Some(RoomChoice::Factory(room)), seat);
         });
         track.settle();
         assert!(energy(&track.play([&input; 2])[0]) > 0.0);
@@ -116,10 +115,11 @@ fn a_bounce_does_not_depend_on_what_was_heard_before_it() {
     let cold = Track::with_scene(&scene).bounce(&input);
     track.clock = Some(HostClock { frame: 30_000, is_playing: false });
     track.play([&input[..1_234]; 2]);
-    // As Ardour does it: with no reset.
+    // As Ardour does it: with no reset, and with a run-up.
     track.instance.set_offline(true);
-    track.clock = Some(HostClock { frame: 0, is_playing: true });
-    assert!(residual_db(&track.play([&input; 2])[0], &cold) < -100.0);
+    track.clock = Some(HostClock { frame: -700, is_playing: true });
+    let input = [vec![0.0; 700], input].concat();
+    assert!(residual_db(&track.play([&input; 2])[0][700..], &cold) < -100.0);
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn the_tracker_turns_the_head_and_can_be_recorded_but_stays_out_of_a_bounce() {
     let untracked = track.bounce(&input);
     let tracking =
         TrackerSettings { enabled: true, sender: Sender::OpentrackUdp, port: free_udp_port(), ..Default::default() };
-    track.instance.edit(|project| Ok(project.tracking = tracking));
+    track.instance.edit(|project| project.tracking = tracking);
     track.settle();
     let to_the_right: Vec<u8> = [0.0, 0.0, 0.0, 80.0f64, 0.0, 0.0].into_iter().flat_map(f64::to_ne_bytes).collect();
     UdpSocket::bind("127.0.0.1:0").unwrap().send_to(&to_the_right, ("127.0.0.1", tracking.port)).unwrap();

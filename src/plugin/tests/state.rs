@@ -48,7 +48,7 @@ fn print_states() {
     for scene in scenes_with_files(folder) {
         let track = Track::with_scene(&scene);
         track.instance.share_scene("Stage");
-        track.instance.edit(|project| Ok(project.tracking.port = 9_001));
+        track.instance.edit(|project| project.tracking.port = 9_001);
         println!("\n{}", track.instance.save());
     }
     std::fs::remove_dir_all(folder).unwrap();
@@ -62,7 +62,7 @@ fn a_damaged_or_newer_state_is_reported_and_saved_back_as_it_came() {
     {
         let track = Track::with_state(state);
         assert!(track.instance.status().failure.unwrap().to_string().contains(cause));
-        track.instance.edit(|project| Ok(project.scene.seed = 5));
+        track.instance.edit(|project| project.scene.seed = 5);
         assert_eq!(track.instance.save(), state);
         track.instance.dismiss_failure();
         assert!(Project::decode(&track.instance.save()).is_ok());
@@ -101,7 +101,7 @@ fn a_missing_sound_is_named_survives_a_save_and_is_relinked_with_its_neighbours(
 
     let clip = noise(4_800, 1);
     ["a.wav", "b.wav"].iter().for_each(|name| write_wav(&folder.path().join(name), &clip));
-    track.instance.edit(|project| Ok(project.relink(Path::new("/gone/b.wav"), &folder.path().join("b.wav"), &missing)));
+    track.instance.edit(|project| project.relink(Path::new("/gone/b.wav"), &folder.path().join("b.wav"), &missing));
     let both: Vec<f32> = clip.iter().map(|sample| 2.0 * sample).collect();
     assert!(residual_db(&track.bounce(&silence), &both) < -80.0);
 }
@@ -118,7 +118,7 @@ fn an_exported_scene_sounds_as_the_plugin_does_with_its_parameters_and_its_chang
         track.instance.status().loaded.unwrap().assets.room.as_ref().unwrap().traced().unwrap().recipe().clone();
     track
         .instance
-        .edit(|project| project.assign_material(&recipe, "floor", &Material::from_library("concrete").unwrap()));
+        .try_edit(|project| project.assign_material(&recipe, "floor", &Material::from_library("concrete").unwrap()));
     let (params, source) = (&track.instance.params, track.instance.params.source.as_ref().unwrap());
     for (param, value) in
         [(&params.listener_deg[0], 30.0), (&params.decay, 0.5), (&params.output, -6.0), (&source.width, 0.5)]
