@@ -60,6 +60,5 @@ pub mod internals {
     pub use crate::room::{
         BakeMonitor, Geometry, Material, Mesh, ProbeBundle, ProbeLayout, Recipe, Room, RoomControls, RoomFile, bake,
     };
-    pub use crate::scene::Scene;
     pub use crate::scene::{Loader, Scene, Score};
 }

@@ -28,6 +28,11 @@ impl<Q: Clone + PartialEq + Send + 'static, A: Send + 'static> Background<Q, A> 
         }
     }
 
+    /// So that the same question is answered again.
+    pub fn forget(&mut self) {
+        self.asked = None;
+    }
+
     pub fn new_answer(&mut self) -> Option<A> {
         self.answers.try_recv().ok().inspect(|_| self.is_busy = false)
     }

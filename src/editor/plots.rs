@@ -55,7 +55,10 @@ impl Plots {
         if let Some(answer) = self.measurer.new_answer() {
             (self.measurement, self.answered_s) = (answer, now_s);
         }
-        if now_s - self.answered_s >= REST_S {
+        if session.loaded().is_none_or(|loaded| loaded.assets.room.is_none()) {
+            self.measurement = None;
+            self.measurer.forget();
+        } else if now_s - self.answered_s >= REST_S {
             let snap = |position: Vec3| (position / GRID_M).round() * GRID_M;
             let listener = Stance::at(snap(session.listener().position));
             if let Some(setup) = Setup::new(session, snap(session.place_in_focus()), listener, OutputFormat::Omni) {
@@ -70,7 +73,7 @@ fn draw_echogram(painter: &Painter, rect: Rect, measurement: &Measurement) {
     let count = levels.iter().rposition(|&level_db| level_db > -RANGE_DB).map_or(1, |last| last + 1);
     let point_s = measurement.duration_s / levels.len() as f32;
     let (width, shown_s) = (rect.width() / count as f32, point_s * count as f32);
-    let step_s = round_step(shown_s * 44.0 / rect.width());
+    let step_s = round_step(shown_s * 32.0 / rect.width());
     for tick in 0..=((shown_s - 16.0 / width * point_s) / step_s) as usize {
         let (time_s, x) = (tick as f32 * step_s, rect.left() + tick as f32 * step_s / shown_s * rect.width());
         let (text, align) = if tick == 0 {

@@ -56,8 +56,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 fn list(ui: &mut Ui, session: &mut Session) {
     let area = ScrollArea::vertical().id_salt("sources").max_height(134.0).auto_shrink([false, true]);
     area.show_rows(ui, 22.0, session.scene().sources.len(), |ui, rows| {
-        for thing in rows.map(Thing::Source) {
-            let button = Button::selectable(session.memory.selected == thing, session.name_of(&thing)).truncate();
+        for (index, thing) in rows.map(|index| (index, Thing::Source(index))) {
+            let name = format!("{}  {}", index + 1, session.name_of(&thing));
+            let button = Button::selectable(session.memory.selected == thing, name).truncate();
             if ui.add(button.min_size(egui::vec2(ui.available_width(), 22.0))).clicked() {
                 session.select(thing);
             }

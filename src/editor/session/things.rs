@@ -6,6 +6,7 @@ use glam::{Quat, Vec3};
 
 use super::Session;
 use crate::engine::Offsets;
+use crate::plugin::Kind;
 use crate::scene::{Motion, Part, Path, PathPoint, Score, SourceEntry, Stance};
 use crate::space::orientation_from_degrees;
 use crate::spatializer::Anchor;
@@ -79,7 +80,9 @@ impl Session {
             let score = &loaded.score;
             let is_selected = |part: &&Part| self.memory.selected == Thing::Source(part.entry);
             let mut parts = score.parts.iter().filter(is_selected).chain(&score.parts);
-            parts.find_map(|part| place_of(part, score, &self.offsets, listener, time_s))
+            // A pair is heard as one, from its middle.
+            let offsets = Offsets { width: if self.instance.kind == Kind::Insert { 0.0 } else { 1.0 }, ..self.offsets };
+            parts.find_map(|part| place_of(part, score, &offsets, listener, time_s))
         });
         let of_sound =
             matches!(self.memory.selected, Thing::Sound(_)).then(|| self.path(&self.memory.selected)).flatten();

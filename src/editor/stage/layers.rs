@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Align2, Painter, Shape, Stroke, Ui};
 use glam::Vec3;
 
-use super::camera::Camera;
+use super::camera::{Camera, Side};
 use crate::editor::background::Background;
 use crate::editor::session::Session;
 use crate::editor::theme;
@@ -35,7 +35,7 @@ impl Layers {
             (
                 &mut self.voices,
                 "Voices",
-                "Dots have a voice, rings are virtual, and a number counts a cluster's members",
+                "White sources have a voice, violet ones share one, rings are virtual and grey ones unheard",
             ),
             (&mut self.probes, "Probes", "Where the room was baked. The larger, the more it counts at the listener"),
             (&mut self.reflections, "Reflections", "The early reflections of the selected source"),
@@ -112,7 +112,10 @@ impl Overlay {
                 source: session.place_in_focus(),
                 listener: session.listener().position,
             }),
-            None if session.room().is_none() => self.ways = Ways::default(),
+            None if session.room().is_none() => {
+                self.ways = Ways::default();
+                self.finder.forget();
+            }
             None => {}
         }
     }
@@ -139,23 +142,21 @@ impl Overlay {
         if layers.direct_way && session.loaded().is_some_and(|loaded| !loaded.score.parts.is_empty()) {
             painter.add(Shape::line(on_screen(&self.ways.direct), Stroke::new(1.5, theme::TEXT.gamma_multiply(0.4))));
         }
-        if layers.voices {
-            draw_voices(painter, camera, session);
-        }
     }
 }
 
-fn draw_voices(painter: &Painter, camera: Camera, session: &Session) {
+/// Over the sources' own markers.
+pub fn draw_voices(painter: &Painter, camera: Camera, session: &Session) {
     for source in &session.live.sources {
         let at = camera.to_screen(source.position);
         match source.standing {
-            Standing::Inaudible => painter.circle_filled(at, 1.5, theme::LINE),
-            Standing::Virtual => painter.circle_stroke(at, 3.0, Stroke::new(1.0, theme::MUTED)),
+            Standing::Inaudible => painter.circle_filled(at, 3.0, theme::LINE),
+            Standing::Virtual => painter.circle(at, 3.0, theme::VOID, Stroke::new(1.0, theme::MUTED)),
             Standing::Voiced => painter.circle_filled(at, 3.0, theme::TEXT),
-            Standing::Clustered { .. } => painter.circle_filled(at, 2.5, theme::PEER),
+            Standing::Clustered { .. } => painter.circle_filled(at, 3.0, theme::PEER),
         };
     }
-    for cluster in &session.live.clusters {
+    for cluster in session.live.clusters.iter().filter(|_| camera.side == Side::Plan) {
         let at = camera.to_screen(cluster.position.into());
         painter.circle_filled(at, 9.0, theme::PEER);
         painter.text(at, Align2::CENTER_CENTER, cluster.members, theme::small(), theme::VOID);

@@ -141,14 +141,14 @@ impl Markers {
         } else if let [left, right] = &mut inputs[..] {
             self.pair = Some([left.position, right.position]);
             let track_name = Some(session.status.track_name.clone()).filter(|name| !name.is_empty());
-            let middle = Marker::new(left.position.midpoint(right.position), Some(Handle::Inputs), 9.0, theme::SOURCE);
+            let middle = Marker::new(left.position.midpoint(right.position), Some(Handle::Inputs), 10.0, theme::SOURCE);
             let middle = Marker {
                 thing: left.thing.clone(),
                 name: Some(track_name.unwrap_or_else(|| "This track".to_owned())),
                 ..middle
             };
             for (end, letter) in [(left, "L"), (right, "R")] {
-                (end.radius, end.name) = (4.5, Some(letter.to_owned()));
+                (end.radius, end.name) = (7.0, Some(letter.to_owned()));
             }
             inputs.truncate(if session.is_mono() { 0 } else { 2 });
             self.pair.take_if(|_| session.is_mono());
@@ -204,7 +204,13 @@ impl Markers {
                     Stroke::new(2.5, marker.colour),
                 );
             }
-            let radius = if camera.side == Side::Plan { marker.radius } else { marker.radius.min(6.0) };
+            // A number or a letter goes inside, where a neighbour cannot cover it.
+            let is_inside = marker.name.as_ref().is_some_and(|name| (1..=2).contains(&name.len()));
+            let radius = match camera.side {
+                Side::Plan if is_inside => marker.radius.max(8.5),
+                Side::Plan => marker.radius,
+                Side::Elevation => marker.radius.min(6.0),
+            };
             painter.circle_filled(at, radius, marker.colour);
             if marker.thing.as_ref() == Some(selected)
                 && !matches!(marker.handle, Some(Handle::Width(_) | Handle::Listener))
@@ -212,7 +218,16 @@ impl Markers {
                 painter.circle_stroke(at, radius + 3.0, Stroke::new(1.2, theme::TEXT));
             }
             if let Some(name) = marker.name.as_ref().filter(|_| camera.side == Side::Plan) {
-                painter.text(at + vec2(radius + 6.0, 0.0), Align2::LEFT_CENTER, name, theme::small(), theme::TEXT);
+                match is_inside {
+                    true => painter.text(at, Align2::CENTER_CENTER, name, theme::small(), theme::VOID),
+                    false => painter.text(
+                        at + vec2(radius + 6.0, 0.0),
+                        Align2::LEFT_CENTER,
+                        name,
+                        theme::small(),
+                        theme::TEXT,
+                    ),
+                };
             }
         }
     }

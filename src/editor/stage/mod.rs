@@ -97,7 +97,7 @@ impl Stage {
         if let Some((_, bounds)) = self.framed.filter(|(id, _)| *id == room.map(|room| room.id)) {
             return bounds;
         }
-        let of_things = || Bounds::around(markers.all.iter().map(|marker| marker.position)).grown(1.5);
+        let of_things = || Bounds::around(markers.all.iter().map(|marker| marker.position)).grown(0.6);
         let bounds = room.map_or_else(of_things, |room| room.geometry().bounds());
         if self.framed.is_none_or(|(_, old)| old != bounds) {
             self.views.iter_mut().for_each(|view| view.is_steered = false);
@@ -195,6 +195,9 @@ impl View {
             draw_path(painter, camera, session, thing);
         }
         markers.draw(painter, camera, &session.memory.selected);
+        if session.memory.layers.voices {
+            layers::draw_voices(painter, camera, session);
+        }
         painter.text(camera.rect.min + vec2(12.0, 10.0), Align2::LEFT_TOP, title, theme::small(), theme::MUTED);
         draw_scale(painter, camera);
         if camera.side == Side::Plan {

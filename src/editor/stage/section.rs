@@ -45,7 +45,9 @@ impl Section {
         if let Some((cut, picture, lines)) = self.cutter.new_answer() {
             self.shown = Some((cut, context.load_texture("section", picture, TextureOptions::LINEAR), lines));
         }
-        self.shown.take_if(|(cut, ..)| cut.room != *room);
+        if self.shown.take_if(|(cut, ..)| cut.room != *room).is_some() {
+            self.cutter.forget();
+        }
         let pixels_per_point = context.pixels_per_point().min((MAX_PIXELS / camera.rect.area()).sqrt());
         // Off any round level, where whole faces would lie in the cut.
         self.cutter.ask(Cut { room: room.clone(), camera, level_m: level_m + 0.003, pixels_per_point });

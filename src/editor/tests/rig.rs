@@ -116,10 +116,15 @@ impl Rig {
         });
     }
 
+    /// A row's name comes before its field, which has the same.
+    fn control<'a>(&'a self, label: &'a str) -> egui_kittest::Node<'a> {
+        self.harness.get_all_by_label(label).next_back().unwrap()
+    }
+
     pub fn click(&mut self, label: &str) {
-        self.harness.get_by_label(label).scroll_to_me();
+        self.control(label).scroll_to_me();
         self.harness.run_steps(8);
-        self.harness.get_by_label(label).click();
+        self.control(label).click();
         self.settle();
     }
 

@@ -99,7 +99,7 @@ pub fn choice<T: PartialEq, L: Into<String>>(
     options: impl IntoIterator<Item = (T, L)>,
 ) -> bool {
     let options: Vec<(T, String)> = options.into_iter().map(|(option, label)| (option, label.into())).collect();
-    let shown = options.iter().find(|(option, _)| option == value).map_or("Custom", |(_, label)| label).to_owned();
+    let shown = options.iter().find(|(option, _)| option == value).map_or("Its own", |(_, label)| label).to_owned();
     let menu = ComboBox::from_id_salt(name).width(ui.available_width()).height(340.0).truncate().selected_text(shown);
     let shown = menu.show_ui(ui, |ui| {
         options.into_iter().fold(None, |picked, (option, label)| {
