@@ -99,6 +99,12 @@ impl ResponseSender {
         }
     }
 
+    /// Collects, and keeps no memory for the next response. For a sender among many, whose next may be long in coming.
+    pub(crate) fn release_spares(&mut self) {
+        self.collect();
+        self.spares = Default::default();
+    }
+
     /// Puts `parcel` into the mailbox and returns what was in it.
     fn exchange(&mut self, parcel: Option<Box<Parcel>>) -> Option<Box<Parcel>> {
         *self.mailbox.input_buffer_mut() = parcel;

@@ -42,6 +42,9 @@ impl<D: Designer> Job for Rebuild<D> {
             // A response that the convolver refuses leaves the old one playing.
             is_new && self.sender.send(response).is_ok()
         });
+        if !self.has_sent {
+            self.sender.release_spares();
+        }
     }
 }
 

@@ -104,6 +104,49 @@ fn a_custom_reverb_gets_the_send_of_the_game_models() {
 }
 
 #[test]
+fn whatever_a_game_does_in_a_room_the_renderer_never_allocates_and_stays_under_the_ceiling() {
+    let ambience = Ambience::Room("apartment".into());
+    let (mut control, mut renderer) =
+        open(Options { ambience, input_count: 1, max_sources: 40, ..Options::new(RATE_HZ) }).unwrap();
+    let (mut random, input) = (fastrand::Rng::with_seed(1), noise(700, 1));
+    let mut sounds = vec![control.add_sound(&input, RATE_HZ, SoundSettings::default()).unwrap()];
+    let mut sources = vec![control.create_source(Feed::Input(0), [2.0, 2.0, 1.0], &SourceOptions::default()).unwrap()];
+    let mut heard_energy = 0.0;
+    for _ in 0..600 {
+        // Inside walls and outside the flat too. Most handles are soon stale, and the sources run out.
+        let place = [20.0 * random.f32() - 1.0, 10.0 * random.f32() - 3.0, 3.0 * random.f32()];
+        let (source, sound) = (sources[random.usize(..sources.len())], sounds[random.usize(..sounds.len())]);
+        let (pitch_semitones, bus) = (72.0 * random.f32() - 36.0, random.usize(..3));
+        let options =
+            SourceOptions { pitch_semitones, bus, head_locked: random.u8(..8) == 0, ..SourceOptions::default() };
+        let spatializer =
+            SpatializerSettings { max_voices: Some(random.usize(1..=64)), planar: random.bool(), ..Default::default() };
+        let (decay_scale, predelay_ms) = (0.1 + 2.0 * random.f32(), 500.0 * random.f32());
+        match random.u8(..12) {
+            0 => {
+                sounds.push(control.add_sound(&input[..random.usize(..700)], 44_100, SoundSettings::default()).unwrap())
+            }
+            1 | 2 => sources.extend(control.play_at(sound, place, &options)),
+            3 => sources.extend(control.create_source(Feed::Loop(sound), place, &options)),
+            4 => control.move_source(source, place).unwrap(),
+            5 => control.teleport_source(source, place).unwrap(),
+            6 => control.stop(source).unwrap(),
+            7 => control.set_source_bus(source, bus).unwrap(),
+            8 => control.set_listener(place, place.map(|value| 100.0 * value)).unwrap(),
+            9 => control.teleport_listener(place, [0.0; 3]).unwrap(),
+            10 => control.set_spatializer(spatializer).unwrap(),
+            _ => {
+                control.set_room_controls(RoomControls { decay_scale, predelay_ms, ..RoomControls::default() }).unwrap()
+            }
+        }
+        let ears = play(&mut renderer, &input, random.usize(..700));
+        assert!(ears.iter().flatten().all(|sample| sample.abs() < 0.9));
+        heard_energy += energy(&ears[0]);
+    }
+    assert!(heard_energy > 1.0);
+}
+
+#[test]
 fn statistics_and_clusters_are_reported() {
     let (mut control, mut renderer) = open(plain(OutputFormat::Stereo)).unwrap();
     let hum = control.add_sound(&[0.5; 100], RATE_HZ, SoundSettings::default()).unwrap();
