@@ -1,45 +1,41 @@
-mod error;
-mod files;
-mod limits;
-mod sharing;
-
-mod dsp;
-mod space;
-
-mod audio_file;
+//! Puts dry sound in a path-traced 3D room, and lets a listener on headphones walk through it.
+//!
+//! | Start with | For |
+//! |---|---|
+//! | [`live`] | Sources, sounds and a room, played from a game or a tool |
+//! | [`Convolver`] | Convolution with no latency, whose response can be swapped while it plays |
+//! | [`JocRenderer`] | Objects to two ears, through a filterbank |
+//!
+//! Each has a program in `examples/`. The same library is the CLAP and VST3 plugin and the `roomwalk` command, and
+//! `docs/architecture.md` says how its modules fit together.
 
 mod adm;
-
-mod convolver;
-
-mod headphones;
-mod hrtf;
-
-mod room;
-
-mod propagation;
-
-mod response;
-
-mod joc;
-
-mod spatializer;
-
-mod scene;
-
-mod engine;
-
-mod tracking;
-
-mod editor;
-mod plugin;
-
-mod host;
-
+mod audio_file;
 mod cli;
-
+mod convolver;
+mod dsp;
+mod editor;
+mod engine;
+mod error;
+mod files;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+mod headphones;
+mod host;
+mod hrtf;
+mod joc;
+mod limits;
+mod plugin;
+mod propagation;
+mod response;
+mod room;
+mod scene;
+mod sharing;
+mod space;
+mod spatializer;
 #[cfg(test)]
 mod testing;
+mod tracking;
 
 pub use convolver::{Convolver, Fade, FadeCurve, ResponseSender};
 pub use engine::live;

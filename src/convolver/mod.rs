@@ -29,6 +29,7 @@ use triple_buffer::TripleBuffer;
 
 pub use fade::{Fade, FadeCurve};
 pub use sender::ResponseSender;
+pub(crate) use sender::Spares;
 
 use crate::Result;
 use crate::dsp::denormals::FlushToZero;

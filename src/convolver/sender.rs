@@ -16,6 +16,10 @@ use crate::dsp::denormals::FlushToZero;
 use crate::dsp::fft::Points;
 use crate::error::{bail, ensure};
 
+/// A retired segment for each stage. Fresh memory would take longer to map than to fill.
+#[derive(Default)]
+pub(crate) struct Spares([Option<Segment>; STAGE_COUNT]);
+
 /// Prepares impulse responses and sends them to its [`Convolver`]. Not for the audio thread.
 pub struct ResponseSender {
     level: Level,
@@ -27,8 +31,7 @@ pub struct ResponseSender {
     /// The longest response that the convolver has memory for, without and with the parcel last sent.
     longest_delivered_frames: usize,
     longest_sent_frames: usize,
-    /// A retired segment for each stage. Fresh memory would take longer to map than to fill.
-    spares: [Option<Segment>; STAGE_COUNT],
+    spares: Spares,
     scratch: Vec<Points>,
 }
 
@@ -75,7 +78,7 @@ impl ResponseSender {
         self.collect();
         let segments = Span::all().map(|span| {
             let _flush = FlushToZero::new();
-            let mut segment = self.spares[span.index].take().unwrap_or_default();
+            let mut segment = self.spares.0[span.index].take().unwrap_or_default();
             segment.prepare(self.level, span, channels, self.fade, &mut self.scratch);
             segment
         });
@@ -99,10 +102,13 @@ impl ResponseSender {
         }
     }
 
-    /// Collects, and keeps no memory for the next response. For a sender among many, whose next may be long in coming.
-    pub(crate) fn release_spares(&mut self) {
+    /// Runs `work` with a pool in place of its own spares, so that many senders on one thread keep one set between them.
+    pub(crate) fn with_spares<T>(&mut self, pool: &mut Spares, work: impl FnOnce(&mut Self) -> T) -> T {
+        std::mem::swap(&mut self.spares, pool);
         self.collect();
-        self.spares = Default::default();
+        let result = work(self);
+        std::mem::swap(&mut self.spares, pool);
+        result
     }
 
     /// Puts `parcel` into the mailbox and returns what was in it.
@@ -116,7 +122,7 @@ impl ResponseSender {
         let mut keep = |segment: Segment| {
             if segment.partition_count > 0 {
                 let stage = segment.stage;
-                self.spares[stage] = Some(segment);
+                self.spares.0[stage] = Some(segment);
             }
         };
         match retired {

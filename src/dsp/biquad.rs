@@ -5,8 +5,6 @@
 
 use std::f64::consts::PI;
 
-use realfft::num_complex::Complex64;
-
 /// A filter's coefficients and its state (transposed direct form II).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Biquad {
@@ -98,13 +96,6 @@ impl Biquad {
         self.state = [0.0; 2];
     }
 
-    /// The magnitude of the transfer function.
-    pub fn gain_at(&self, frequency_hz: f64, rate_hz: u32) -> f64 {
-        let delay = Complex64::cis(-2.0 * PI * frequency_hz / f64::from(rate_hz));
-        let ([b0, b1, b2], [a1, a2]) = (self.feed_forward, self.feedback);
-        ((b0 + delay * (b1 + delay * b2)) / (1.0 + delay * (a1 + delay * a2))).norm()
-    }
-
     /// How long its slower pole takes to fall by `drop_db`.
     pub fn ring_frames(&self, drop_db: f64) -> usize {
         let [a1, a2] = self.feedback;
@@ -140,7 +131,6 @@ mod tests {
                 (0..filter.ring_frames(160.0)).map(|frame| filter.process(f64::from(frame == 0)) as f32).collect();
             for (frequency_hz, expected) in [0.0, 3_000.0, 24_000.0].into_iter().zip(gains) {
                 assert!((gain_at(&response, frequency_hz, RATE_HZ) - expected).abs() < 1e-4, "{prototype:?}");
-                assert!((filter.gain_at(frequency_hz, RATE_HZ) - expected).abs() < 1e-9, "{prototype:?}");
             }
         }
     }

@@ -154,6 +154,6 @@ fn show_figures(ui: &Ui, rect: Rect, measurement: Option<&Measurement>) {
             egui::FontId::proportional(17.0),
             theme::TEXT,
         );
-        ui.interact(cell, ui.id().with(name), Sense::hover()).on_hover_text(tip);
+        ui.interact(cell, ui.scope_id().with(name), Sense::hover()).on_hover_text(tip);
     }
 }

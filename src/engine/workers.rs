@@ -27,8 +27,11 @@ trait Counter: Send + Sync {
     fn serve(&self);
 }
 
+/// Requests, and answers.
+type Queues<J> = (Consumer<Box<J>>, Producer<Box<J>>);
+
 struct Desk<J> {
-    queues: Mutex<(Consumer<Box<J>>, Producer<Box<J>>)>,
+    queues: Mutex<Queues<J>>,
     served: Condvar,
 }
 

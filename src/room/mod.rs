@@ -31,6 +31,6 @@ pub use controls::RoomControls;
 pub use geometry::{Bounds, Geometry, Hit, Plane};
 pub use material::{Material, material_names};
 pub use mesh::Mesh;
-pub use placement::{Placement, Spots, place};
+pub use placement::{Placement, place};
 pub use recipe::{BakeSettings, GivenSpots, ProbeLayout, Recipe};
 pub use room_file::RoomFile;

@@ -15,12 +15,11 @@ mod source_entry;
 
 pub use assets::{Assets, Id, Identified, LoadedMaster, Loader, RoomAsset};
 pub use document::{
-    BusEntry, EventEntry, HrtfChoice, JocEntry, Motion, OutputEntry, OutputFormat, PathPoint, RendererChoice, Scene,
-    SoundEntry, VERSION,
+    EventEntry, HrtfChoice, JocEntry, Motion, OutputFormat, PathPoint, RendererChoice, Scene, SoundEntry, VERSION,
 };
 pub use parts::{Part, Stream};
 pub use path::{Key, Path, Stance};
 pub use recording::Recording;
 pub use room_choice::{MeasuredEntry, RoomChoice};
-pub use score::{Blueprint, Cue, Score};
+pub use score::{Blueprint, Score};
 pub use source_entry::SourceEntry;

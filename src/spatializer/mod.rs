@@ -33,7 +33,7 @@ use sounds::Sound;
 pub use sounds::{SoundSettings, Steal, Trigger, check_level, check_pitch, speed_of};
 pub use source::{Anchor, Claim, Source, SourceId, Traits};
 pub use stats::{Cluster, Standing, Stats};
-pub use voices::{Bearing, Voice, Voices};
+pub use voices::{Bearing, Voices};
 
 use crate::dsp::delay::DelayLine;
 use crate::dsp::level::db_to_gain;

@@ -9,6 +9,8 @@ mod receiver;
 use serde::{Deserialize, Serialize};
 
 pub use head::TrackedHead;
+#[cfg(fuzzing)]
+pub use packets::Reading;
 pub use receiver::Tracker;
 
 /// Who is sending. Each has its own messages and signs; `docs/head-tracking.md` lists them.

@@ -17,7 +17,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     if session.instance.kind == Kind::Insert {
         let formats = [(OutputFormat::Binaural, "Headphones"), (OutputFormat::Stereo, "Loudspeakers")];
         let widgets = |format: &mut _| {
-            drop(row(ui, "Listen on", "Loudspeakers need no HRTF", |ui, name| choice(ui, name, format, formats)))
+            row(ui, "Listen on", "Loudspeakers need no HRTF", |ui, name| choice(ui, name, format, formats));
         };
         session.edit_part(session.scene().output.format, widgets, |scene, format| scene.output.format = format);
     }
@@ -137,7 +137,9 @@ fn settings(ui: &mut Ui, settings: &mut TrackerSettings) {
     ];
     for (name, switches, labels) in groups {
         row(ui, name, "If the room moves the wrong way", |ui, _| {
-            switches.iter_mut().zip(labels).for_each(|(is_on, label)| drop(ui.checkbox(is_on, label)));
+            for (is_on, label) in switches.iter_mut().zip(labels) {
+                ui.checkbox(is_on, label);
+            }
         });
     }
 }

@@ -94,11 +94,8 @@ fn browser(ui: &mut Ui, session: &mut Session) {
             }
         });
     }
-    match &session.scene().room {
-        Some(RoomChoice::File(path) | RoomChoice::Measured(MeasuredEntry { ir: path, .. })) => {
-            hint(ui, format!("From {}", file_name(path)))
-        }
-        _ => {}
+    if let Some(RoomChoice::File(path) | RoomChoice::Measured(MeasuredEntry { ir: path, .. })) = &session.scene().room {
+        hint(ui, format!("From {}", file_name(path)));
     }
     if let Some(bundle) = session.room().map(|room| room.bundle()) {
         let (report, triangles) = (&bundle.report, bundle.recipe.mesh.triangles.len());

@@ -8,7 +8,7 @@ use crate::editor::chores::{AUDIO, Dialog, Done};
 use crate::editor::session::{Session, Thing};
 use crate::editor::widgets::{Number, choice, heading, hint, row, text};
 use crate::scene::{EventEntry, SoundEntry};
-use crate::spatializer::{Clustering, SpatializerSettings};
+use crate::spatializer::SpatializerSettings;
 
 const MIDDLE_C: u8 = 60;
 
@@ -63,7 +63,9 @@ fn details(ui: &mut Ui, session: &mut Session, name: &str) {
         semitones.row(ui, "Semitones", "Plays it faster or slower", &mut sound.pitch_semitones);
         bus_choice(ui, &mut sound.bus, &buses);
     };
-    session.edit_part(sound, widgets, |scene, sound| drop(scene.sounds.insert(name.to_owned(), sound)));
+    session.edit_part(sound, widgets, |scene, sound| {
+        scene.sounds.insert(name.to_owned(), sound);
+    });
     place(ui, session, &Thing::Sound(name.to_owned()));
     hint(
         ui,
@@ -93,7 +95,9 @@ fn buses(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
     heading(ui, "Buses");
     for (name, bus) in session.scene().buses.clone() {
         row(ui, &name, "The gain of all that is on this bus", |ui, name| {
-            let store = |scene: &mut crate::scene::Scene, bus| drop(scene.buses.insert(name.to_owned(), bus));
+            let store = |scene: &mut crate::scene::Scene, bus| {
+                scene.buses.insert(name.to_owned(), bus);
+            };
             session.edit_part(bus, |bus| Number::LEVEL.show(ui, name, &mut bus.gain_db), store);
             if ui.button("Remove").on_hover_text("Its sources go to the main bus").clicked() {
                 session.edit_scene(|scene| scene.remove_bus(name));
@@ -102,8 +106,9 @@ fn buses(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
     }
     ui.horizontal(|ui| {
         if ui.add_enabled(!new_name.trim().is_empty(), Button::new("Add bus")).clicked() {
-            session
-                .edit_scene(|scene| drop(scene.buses.entry(std::mem::take(new_name).trim().to_owned()).or_default()));
+            session.edit_scene(|scene| {
+                scene.buses.entry(std::mem::take(new_name).trim().to_owned()).or_default();
+            });
         }
         text(ui, "New bus", new_name, "Its name");
     });
@@ -120,7 +125,7 @@ fn voices(ui: &mut Ui, session: &mut Session) {
         number.row(ui, "At most", "The loudest sources get a voice, and the rest wait", &mut new);
         settings.max_voices = (new != old).then_some(new).or(settings.max_voices);
         ui.checkbox(&mut clusters, "Far sources share voices");
-        settings.clustering = clusters.then(|| settings.clustering.unwrap_or_else(Clustering::default));
+        settings.clustering = clusters.then(|| settings.clustering.unwrap_or_default());
     };
     session.edit_part(session.scene().spatializer, widgets, |scene, settings| scene.spatializer = settings);
     let stats = session.live.stats;

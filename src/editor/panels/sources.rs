@@ -99,10 +99,18 @@ fn details(ui: &mut Ui, session: &mut Session, index: usize) {
             ui.checkbox(&mut source.looping, "Loop");
         }
     };
-    session.edit_part(source, widgets, |scene, source| drop(scene.sources.get_mut(index).map(|old| *old = source)));
+    session.edit_part(source, widgets, |scene, source| {
+        if let Some(old) = scene.sources.get_mut(index) {
+            *old = source;
+        }
+    });
     place(ui, session, &thing);
     if ui.button("Remove").clicked() {
-        session.edit_scene(|scene| drop((index < scene.sources.len()).then(|| scene.sources.remove(index))));
+        session.edit_scene(|scene| {
+            if index < scene.sources.len() {
+                scene.sources.remove(index);
+            }
+        });
         session.select(Thing::Listener);
     }
 }

@@ -137,7 +137,9 @@ impl Overlay {
         }
         for (points, strength) in self.ways.reflected.iter().filter(|_| layers.reflections) {
             let stroke = Stroke::new(1.0, theme::SOURCE.gamma_multiply(0.04 + 0.6 * strength * strength));
-            on_screen(points).array_windows().for_each(|&ends| drop(painter.line_segment(ends, stroke)));
+            for &ends in on_screen(points).array_windows() {
+                painter.line_segment(ends, stroke);
+            }
         }
         if layers.direct_way && session.loaded().is_some_and(|loaded| !loaded.score.parts.is_empty()) {
             painter.add(Shape::line(on_screen(&self.ways.direct), Stroke::new(1.5, theme::TEXT.gamma_multiply(0.4))));

@@ -73,14 +73,16 @@ impl Stage {
             if !view.is_steered {
                 view.camera = Camera::fitting(view.camera.side, rect, bounds);
             }
-            let response =
-                ui.interact(rect, ui.id().with(view.name()), Sense::click_and_drag()).accessible_name(view.name());
+            let response = ui
+                .interact(rect, ui.scope_id().with(view.name()), Sense::click_and_drag())
+                .accessible_name(view.name());
             view.interact(ui, &response, session, &markers, &mut self.mover);
             is_moving |= view.held.is_some();
             view.draw(&ui.painter_at(rect), session, &markers, &self.overlay);
         }
         let may_walk = ui.is_enabled() && !ui.egui_wants_keyboard_input() && !ui.any_popup_open();
-        if !(may_walk && self.mover.walk(ui, session)) && !is_moving {
+        let is_walking = may_walk && self.mover.walk(ui, session);
+        if !is_walking && !is_moving {
             self.mover.rest();
         }
         ui.painter().hline(area.x_range(), plan.bottom(), Stroke::new(1.0, theme::RAISED));
@@ -225,7 +227,9 @@ fn draw_path(painter: &Painter, camera: Camera, session: &Session, thing: &Thing
                 dash,
                 2.0 * dash,
             )),
-            false => drop(painter.line_segment(ends, Stroke::new(2.0, colour.gamma_multiply(0.7)))),
+            false => {
+                painter.line_segment(ends, Stroke::new(2.0, colour.gamma_multiply(0.7)));
+            }
         }
     }
 }

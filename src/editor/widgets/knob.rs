@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use egui::{Align, Align2, Key, Pos2, Rect, Sense, Shape, Stroke, TextEdit, Ui, Vec2, WidgetInfo, vec2};
+use egui::{Align2, Key, Pos2, Rect, Sense, Shape, Stroke, TextEdit, Ui, Vec2, WidgetInfo, vec2};
 use nice_plug::prelude::{FloatParam, Param};
 
 use super::drag_scale;
@@ -53,9 +53,8 @@ fn readout_field(ui: &mut Ui, rect: Rect, param: &FloatParam, share: f32) -> Opt
     let (id, shown) = (ui.make_persistent_id(("readout", param.name())), param.normalized_value_to_string(share, true));
     let mut text = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_else(|| shown.clone());
     let field = TextEdit::singleline(&mut text).id(id).frame(egui::Frame::NONE).font(theme::small());
-    let response = ui
-        .place(rect, field.horizontal_align(Align::Center).margin(0))
-        .accessible_name(format!("{} value", param.name()));
+    let response =
+        ui.place(rect, field.align(Align2::CENTER_TOP).margin(0)).accessible_name(format!("{} value", param.name()));
     if response.gained_focus() {
         let mut state = TextEdit::load_state(ui.ctx(), id).unwrap_or_default();
         let all = [0, text.chars().count()].map(egui::text::CCursor::new);

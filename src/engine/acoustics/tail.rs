@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Result;
-use crate::convolver::{Convolver, Fade, FadeCurve, ResponseSender};
+use crate::convolver::{Convolver, Fade, FadeCurve, ResponseSender, Spares};
 use crate::dsp::{SILENT_TICK, Tick};
 use crate::engine::workers::{Errand, Job, Worker};
 
@@ -15,8 +15,8 @@ const REMEMBERED_S: usize = 3;
 const FADE_S: f32 = 0.03;
 
 thread_local! {
-    /// A response is megabytes and is needed only until it is sent, so all tails on a worker share one buffer.
-    static RESPONSE: RefCell<Vec<Vec<f32>>> = const { RefCell::new(Vec::new()) };
+    /// A response's samples and the room for its spectra are megabytes, so all tails on a worker share one of each.
+    static BUFFERS: RefCell<(Vec<Vec<f32>>, Spares)> = RefCell::default();
 }
 
 /// Makes a tail's responses, on the worker.
@@ -37,14 +37,11 @@ struct Rebuild<D: Designer> {
 
 impl<D: Designer> Job for Rebuild<D> {
     fn run(&mut self) {
-        self.has_sent = RESPONSE.with_borrow_mut(|response| {
+        self.has_sent = BUFFERS.with_borrow_mut(|(response, spares)| {
             let is_new = self.request.is_some_and(|request| self.designer.design(&request, self.afresh, response));
             // A response that the convolver refuses leaves the old one playing.
-            is_new && self.sender.send(response).is_ok()
+            self.sender.with_spares(spares, |sender| is_new && sender.send(response).is_ok())
         });
-        if !self.has_sent {
-            self.sender.release_spares();
-        }
     }
 }
 

@@ -16,7 +16,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
 pub use baking::Bake;
-pub use links::{OpenScene, Peer};
+pub use links::Peer;
 pub use loading::Loaded;
 use steward::Steward;
 

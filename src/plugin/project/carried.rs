@@ -91,3 +91,18 @@ impl Carried {
         unpack(packed, &RESPONSES, MeasuredResponse::from_bytes).within("the saved response").map(RoomAsset::Measured)
     }
 }
+
+#[cfg(fuzzing)]
+impl super::Project {
+    pub(crate) fn unpack_carried(&self) -> Result<()> {
+        let (Carried { room, hrtf, .. }, is_measured) =
+            (&self.carried, matches!(self.scene.room, Some(RoomChoice::Measured(_))));
+        match room {
+            Some(room) if is_measured => drop(MeasuredResponse::from_bytes(room)?),
+            Some(room) => drop(unpack_recipe(room)?),
+            None => {}
+        }
+        hrtf.as_ref().map(|hrtf| HrtfSet::from_bytes(hrtf)).transpose()?;
+        self.carried.load_headphone_eq().map(drop)
+    }
+}

@@ -20,6 +20,7 @@ use crate::{Error, Result, scene};
 const VERSION: u32 = 1;
 /// Once unpacked. The framework loads no CLAP state much larger than this.
 const MAX_STATE_MB: u64 = 200;
+const DAMAGED: &str = "it is cut short or damaged; open a backup of the project";
 
 type Contents<'a> = (&'a str, [Option<&'a [u8]>; 3]);
 
@@ -36,7 +37,6 @@ impl Project {
     }
 
     pub(crate) fn decode(text: &str) -> Result<Self> {
-        const DAMAGED: &str = "it is cut short or damaged; open a backup of the project";
         let Some((Ok(version), text)) = text.split_once(':').map(|(version, rest)| (version.parse(), rest)) else {
             bail!("{DAMAGED}");
         };
@@ -46,8 +46,11 @@ impl Project {
         let mut decoder = ZlibDecoder::new(packed.as_slice()).take(MAX_STATE_MB * 1_000_000 + 1);
         ensure!(decoder.read_to_end(&mut contents).is_ok(), "{DAMAGED}");
         check_size(contents.len())?;
-        let Ok((document, carried)) = postcard::from_bytes::<Contents>(&contents) else { bail!("{DAMAGED}") };
+        Self::from_contents(&contents)
+    }
 
+    pub(crate) fn from_contents(contents: &[u8]) -> Result<Self> {
+        let Ok((document, carried)) = postcard::from_bytes::<Contents>(contents) else { bail!("{DAMAGED}") };
         let mut project: Self = crate::files::json::parse(document, VERSION)?;
         check_version(project.scene.version, scene::VERSION)?;
         project.scene.check()?;

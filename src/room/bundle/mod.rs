@@ -63,7 +63,11 @@ impl ProbeBundle {
 
     /// Reads the contents of a `.probes` file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        match postcard::from_bytes::<Self>(&unseal(bytes)?) {
+        Self::from_contents(&unseal(bytes)?)
+    }
+
+    pub(crate) fn from_contents(contents: &[u8]) -> Result<Self> {
+        match postcard::from_bytes::<Self>(contents) {
             Ok(bundle) if bundle.is_sound() => Ok(bundle),
             _ => bail!("the probe bundle's contents make no sense; bake the room again"),
         }

@@ -1,0 +1,95 @@
+//! What the targets in `fuzz/` call. Each reads any bytes and uses the result, and may fail but never panic.
+//!
+//! Bundles and states are given unpacked, since no fuzzer gets past a checksum.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use crate::adm::Master;
+use crate::audio_file::AudioReader;
+use crate::dsp::{SILENT_TICK, TICK_FRAMES};
+use crate::engine::Engine;
+use crate::error::ensure;
+use crate::headphones::{HeadphoneEq, HeadphoneFilter};
+use crate::plugin::Project;
+use crate::room::{BakeMonitor, ProbeBundle, Room};
+use crate::scene::{Identified, Loader, RoomAsset, RoomChoice, Scene, Score};
+use crate::tracking::{Reading, Sender};
+use crate::{Error, Result};
+
+const RATE_HZ: u32 = 16_000;
+
+/// Plays a moment of a scene, in `room` if there is one.
+fn play(scene: &Scene, room: Option<RoomAsset>) -> Result<Engine> {
+    let mut assets = Loader::new(RATE_HZ, &BakeMonitor::default()).assets(scene)?;
+    assets.room = room.or(assets.room);
+    let mut engine = Engine::new(Arc::new(Score::new(scene, &assets, RATE_HZ, &mut Vec::new())?))?;
+    let mut output = [[0.0; 1_100]; 16];
+    engine.set_offline(true);
+    engine.process(&[[0.1; 1_100]; 2], &mut output);
+    assert!(output.as_flattened().iter().all(|sample| sample.is_finite()));
+    Ok(engine)
+}
+
+/// One source. An engine of it stays open, so that the HRTF is prepared only once.
+fn talker() -> &'static Scene {
+    static TALKER: LazyLock<Scene> = LazyLock::new(|| {
+        let scene = Scene::parse(r#"{"sources": [{"input": 1}]}"#).unwrap();
+        std::mem::forget((Loader::new(RATE_HZ, &BakeMonitor::default()).hrtf(&scene.hrtf), play(&scene, None)));
+        scene
+    });
+    &TALKER
+}
+
+pub fn bundle(contents: &[u8]) -> Result<()> {
+    let value = Arc::new(Room::new(ProbeBundle::from_contents(contents)?));
+    play(talker(), Some(RoomAsset::Traced(Identified { id: blake3::hash(contents).into(), value }))).map(drop)
+}
+
+pub fn state(contents: &[u8]) -> Result<()> {
+    let project = Project::from_contents(contents)?;
+    assert!(Project::decode(&project.encode()?).is_ok_and(|again| again == project));
+    project.unpack_carried()
+}
+
+pub fn scene(text: &[u8]) -> Result<()> {
+    let scene = Scene::parse(str::from_utf8(text).map_err(Error::new)?)?;
+    let is_built_in = |(path, _): (&Path, bool)| path.to_string_lossy().starts_with("factory:");
+    let names_no_file = scene.recordings().all(is_built_in)
+        && scene.sources.iter().all(|source| source.adm.is_none())
+        && (&scene.hrtf.file, &scene.output.headphone_eq) == (&None, &None)
+        && matches!(scene.room, None | Some(RoomChoice::Factory(_)));
+    ensure!(names_no_file, "a fuzzer's paths are not opened");
+    talker();
+    play(&scene, None).map(drop)
+}
+
+/// RIFF, RF64 and ADM.
+pub fn wave(bytes: &[u8]) -> Result<()> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, [b"R", bytes.get(1..).unwrap_or_default()].concat()).unwrap();
+    let mut reader = AudioReader::open(file.path())?;
+    reader.read(&mut vec![Vec::new(); reader.channels()], TICK_FRAMES)?;
+    for track in Master::read(file.path())?.iter().flat_map(|master| &master.tracks) {
+        track.apply_gain(0, RATE_HZ, &mut [0.1; TICK_FRAMES]);
+    }
+    Ok(())
+}
+
+pub fn eq(text: &[u8]) -> Result<()> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let mut ears = [SILENT_TICK.map(|_| 0.1); 2];
+    HeadphoneFilter::new(&HeadphoneEq::read(file.path())?, RATE_HZ)?.process(0..TICK_FRAMES, &mut ears);
+    assert!(ears.as_flattened().iter().all(|sample| sample.is_finite()));
+    Ok(())
+}
+
+pub fn tracker(packet: &[u8]) -> Result<()> {
+    for sender in Sender::ALL {
+        let mut reading = Reading::default();
+        reading.update(sender, packet);
+        assert!(reading.pose.position.is_finite() && reading.pose.orientation.is_normalized());
+    }
+    Ok(())
+}
