@@ -97,9 +97,10 @@ fn a_baked_room_measures_what_eyring_predicts() {
 #[test]
 fn the_manuals_example_files_work() {
     let roomwalk = Roomwalk::new();
-    roomwalk.write_noise("in.wav", 2);
+    roomwalk.write_noise("in.wav", 6);
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/examples");
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path().to_str().unwrap().to_owned());
+    let entries = ["rooms", "scenes"].into_iter().flat_map(|kind| folder.join(kind).read_dir().unwrap());
+    let paths = entries.map(|entry| entry.unwrap().path().to_str().unwrap().to_owned());
     let examples: Vec<String> = paths.filter(|path| path.ends_with(".json")).collect();
     assert!(!examples.is_empty());
     for path in examples {
