@@ -28,7 +28,8 @@ mod tests {
     use glam::{Quat, Vec3};
 
     use super::*;
-    use crate::room::{BakeMonitor, Geometry, RoomFile, Spots, bake, place};
+    use crate::room::placement::Spots;
+    use crate::room::{BakeMonitor, Geometry, RoomFile, bake, place};
 
     const STALE: &str = "is stale; run `cargo xtask rooms`";
 

@@ -1,9 +1,10 @@
 use glam::Vec3;
 
 use super::*;
+use crate::room::placement::Spots;
 use crate::room::test_rooms::{BOX_SIZE_M, eyring_s, ratio_db};
 use crate::room::time_bins::{self, BIN_COUNT};
-use crate::room::{Air, BakeSettings, GivenSpots, Material, Mesh, ProbeLayout, Room, Spots};
+use crate::room::{Air, BakeSettings, GivenSpots, Material, Mesh, ProbeLayout, Room};
 
 /// Written by the first release. It is never to be baked again.
 const VERSION_1: &[u8] = include_bytes!("version-1.probes");
