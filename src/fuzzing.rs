@@ -11,6 +11,7 @@ use crate::dsp::{SILENT_TICK, TICK_FRAMES};
 use crate::engine::Engine;
 use crate::error::ensure;
 use crate::headphones::{HeadphoneEq, HeadphoneFilter};
+use crate::hrtf::HrtfSet;
 use crate::plugin::Project;
 use crate::room::{BakeMonitor, ProbeBundle, Room};
 use crate::scene::{Identified, Loader, RoomAsset, RoomChoice, Scene, Score};
@@ -74,6 +75,12 @@ pub fn wave(bytes: &[u8]) -> Result<()> {
         track.apply_gain(0, RATE_HZ, &mut [0.1; TICK_FRAMES]);
     }
     Ok(())
+}
+
+pub fn sofa(bytes: &[u8]) -> Result<()> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    HrtfSet::from_sofa(file.path()).map(drop)
 }
 
 pub fn eq(text: &[u8]) -> Result<()> {

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::loading::is_mesh;
+use super::outputs::check_output;
 use super::progress::show_bake;
 use super::warn;
 use crate::Result;
@@ -26,6 +27,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
+    // A bundle holds its recipe, so it may be baked again in place.
+    check_output(&arguments.output, Some(&arguments.room).filter(|room| !ProbeBundle::is_meant_by(room)))?;
     let mut warnings = Vec::new();
     let recipe = read_recipe(&arguments.room, &mut warnings)?;
     warn(&warnings);

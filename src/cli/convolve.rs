@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::bits::Bits;
+use super::outputs::check_output;
 use super::progress;
 use crate::audio_file::{Audio, AudioReader, WavWriter};
 use crate::error::{Context, bail, ensure};
@@ -52,6 +53,7 @@ fn routes(inputs: usize, response_channels: usize) -> Result<Vec<Route>> {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
+    check_output(&arguments.output, [&arguments.audio, &arguments.response])?;
     let mut reader = AudioReader::open(&arguments.audio)?;
     let response = Audio::read_response(&arguments.response)?;
     let routes = routes(reader.channels(), response.channels.len()).in_file(&arguments.response)?;

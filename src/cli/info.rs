@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::loading::{has_extension, is_audio, is_mesh, read_scene};
+use super::loading::{has_extension, is_audio, is_mesh, is_room_file, read_scene};
 use super::warn;
 use crate::Result;
 use crate::adm::Master;
 use crate::audio_file::AudioReader;
 use crate::error::{Context, Error};
-use crate::files::json;
 use crate::hrtf::HrtfSet;
 use crate::joc::FitErrors;
 use crate::room::{self, ProbeBundle, Recipe, RoomFile};
@@ -52,11 +51,6 @@ fn describe(path: &Path, as_json: bool, warnings: &mut Vec<String>) -> Result<Va
     } else {
         Ok(describe_scene(&read_scene(path)?))
     }
-}
-
-fn is_room_file(path: &Path) -> Result<bool> {
-    let document: Value = json::read(path, u32::MAX)?;
-    Ok(["mesh", "shoebox"].iter().any(|key| document.get(key).is_some()))
 }
 
 /// Adds the keys of `more` to `facts`.

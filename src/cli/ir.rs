@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::bits::Bits;
 use super::bounce::{Bounce, Feed, Take};
+use super::outputs::check_output;
 use super::{loading, warn};
 use crate::Result;
 use crate::audio_file::WavWriter;
@@ -54,6 +55,7 @@ fn parse_position(text: &str) -> Result<Vec3, String> {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
+    check_output(&arguments.output, arguments.hrtf.iter().chain([&arguments.room]))?;
     let mut scene = Scene {
         sample_rate: arguments.rate,
         room: Some(loading::room_choice(&arguments.room)),

@@ -3,12 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::progress::show_bake;
 use super::warn;
 use crate::Result;
 use crate::audio_file::AudioReader;
 use crate::engine::Engine;
-use crate::error::{Context, bail};
+use crate::error::{Context, bail, ensure};
+use crate::files::json;
 use crate::hrtf::HrtfSet;
 use crate::room::{BakeMonitor, RoomFile};
 use crate::scene::{Assets, HrtfChoice, Loader, MeasuredEntry, RoomChoice, Scene, Score, factory};
@@ -27,6 +30,11 @@ pub fn is_mesh(path: &Path) -> bool {
     has_extension(path, &["obj", "stl", "gltf", "glb"])
 }
 
+pub fn is_room_file(path: &Path) -> Result<bool> {
+    let document: Value = json::read(path, u32::MAX)?;
+    Ok(["mesh", "shoebox"].iter().any(|key| document.get(key).is_some()))
+}
+
 /// A factory scene or a scene file.
 pub fn read_scene(name: &Path) -> Result<Scene> {
     if let Some(scene) = name.to_str().and_then(factory::scene) {
@@ -36,6 +44,7 @@ pub fn read_scene(name: &Path) -> Result<Scene> {
         let names: Vec<&str> = factory::names().collect();
         bail!("{}: there is no such file or factory scene; those are {}", name.display(), names.join(", "));
     }
+    ensure!(!is_room_file(name)?, "{}: this is a room file; name it in a scene, or with --room", name.display());
     Scene::read(name)
 }
 

@@ -10,6 +10,7 @@ mod info;
 mod ir;
 mod list;
 mod loading;
+mod outputs;
 mod preset;
 mod progress;
 mod render;

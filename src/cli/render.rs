@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::bits::Bits;
 use super::bounce::{Bounce, Feed, Take};
+use super::outputs::check_output;
 use super::{hosting, loading, stems, warn};
 use crate::Result;
 use crate::adm::Master;
@@ -59,6 +60,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let (scene, input) = choose_scene(&arguments)?;
+    let played = scene.sources.iter().flat_map(|source| [&source.audio, &source.adm]);
+    let named = [&arguments.input, &arguments.room, &arguments.hrtf].into_iter().chain(played).flatten();
+    let inputs = named.chain(scene.sounds.values().map(|sound| &sound.audio)).chain([&arguments.scene]);
+    arguments.stats.iter().chain([&arguments.output]).try_for_each(|output| check_output(output, inputs.clone()))?;
     let depth = arguments.bits.depth();
     let create = |path: &Path| WavWriter::create(path, scene.output.format.channel_count(), scene.sample_rate, depth);
     // Wrong paths should not cost a bake.

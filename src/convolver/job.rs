@@ -187,7 +187,8 @@ impl Blend<'_> {
                     (None, Side::New) => *output = samples,
                     (None, Side::Old) => *output = SILENT_TICK,
                     (Some((fade, position)), side) => {
-                        let gains = fade.gains(side, position);
+                        let level = if side == Side::Old { self.succession.old_gain() } else { 1.0 };
+                        let gains = fade.gains(side, position).map(|gain| gain * level);
                         for frame in 0..TICK_FRAMES {
                             output[frame] = samples[frame] * gains[frame] + if self.adds { output[frame] } else { 0.0 };
                         }

@@ -6,6 +6,7 @@
 //! came before it. The `sender` transforms responses into `segment`s and does all allocating and freeing; each stage
 //! fades from one segment to the next in its own time (`succession`).
 
+mod ducking;
 mod fade;
 mod history;
 mod job;

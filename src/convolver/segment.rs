@@ -32,6 +32,8 @@ pub struct Segment {
     pub response_frames: usize,
     /// How this segment takes over.
     pub fade: Fade,
+    /// Of its first channel, for [`ducking`](super::ducking).
+    pub energy: f32,
 }
 
 impl Segment {

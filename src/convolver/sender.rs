@@ -4,6 +4,7 @@ use fearless_simd::Level;
 use rtrb::Consumer;
 
 use super::Convolver;
+use super::ducking;
 use super::fade::Fade;
 use super::history::History;
 use super::layout::{STAGE_COUNT, Span};
@@ -32,6 +33,8 @@ pub struct ResponseSender {
     longest_delivered_frames: usize,
     longest_sent_frames: usize,
     spares: Spares,
+    /// See [`ducking`].
+    pub(crate) ducks: bool,
     scratch: Vec<Points>,
 }
 
@@ -53,6 +56,7 @@ impl ResponseSender {
             longest_delivered_frames: 0,
             longest_sent_frames: 0,
             spares: Default::default(),
+            ducks: false,
             scratch: Vec::new(),
         }
     }
@@ -80,6 +84,9 @@ impl ResponseSender {
             let _flush = FlushToZero::new();
             let mut segment = self.spares.0[span.index].take().unwrap_or_default();
             segment.prepare(self.level, span, channels, self.fade, &mut self.scratch);
+            let taps = channels[0].iter().skip(span.first_tap()).take(segment.partition_count * span.block_frames());
+            let is_ducked = self.ducks && span.block_frames() >= ducking::MIN_BLOCK_FRAMES;
+            segment.energy = if is_ducked { taps.map(|tap| tap * tap).sum() } else { 0.0 };
             segment
         });
 

@@ -8,6 +8,7 @@ use std::mem;
 use fearless_simd::Level;
 use rtrb::Producer;
 
+use super::ducking::Ducking;
 use super::history::History;
 use super::job::{Job, Materials};
 use super::layout::Span;
@@ -27,12 +28,13 @@ pub struct Stage {
     workspace: Option<Workspace>,
     job: Job,
     is_playing: bool,
+    ducking: Ducking,
 }
 
 impl Stage {
     pub fn new(span: Span, level: Level) -> Self {
-        let (succession, job) = Default::default();
-        Self { span, level, succession, windows: Ring::EMPTY, workspace: None, job, is_playing: false }
+        let (succession, job, ducking) = Default::default();
+        Self { span, level, succession, windows: Ring::EMPTY, workspace: None, job, is_playing: false, ducking }
     }
 
     /// Takes what the parcel brings, and leaves in it a segment that was still waiting.
@@ -51,7 +53,7 @@ impl Stage {
     pub fn clear(&mut self, retire_queue: &mut Producer<Retired>) {
         self.succession.skip_fades(retire_queue);
         self.windows.iter_mut().for_each(|window| window.is_stale = true);
-        (self.job, self.is_playing) = (Job::default(), false);
+        (self.job, self.is_playing, self.ducking) = Default::default();
     }
 
     /// The longest response that has taps in this stage and is heard or will be.
@@ -93,9 +95,12 @@ impl Stage {
         if tick == 0 {
             mem::swap(&mut materials.workspace.playing, &mut materials.workspace.computed);
             self.is_playing = !self.job.is_silent();
+            self.ducking.begin_block(succession.block());
             self.job = Job::new(self.span, history.now() + block_frames as i64, &materials);
         }
         self.job.work(tick + 1, block_frames / TICK_FRAMES, &mut materials);
+        let channel_count = workspace.sums.len();
+        self.ducking.apply(succession.newest_energy(), &mut workspace.playing[tick * channel_count..][..channel_count]);
     }
 
     /// For the later stages: the tick that begins at `tick_start`, by channel, unless it is silent.

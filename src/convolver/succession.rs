@@ -4,6 +4,7 @@ use std::mem;
 
 use rtrb::Producer;
 
+use super::ducking::{self, Block};
 use super::fade::{Fade, Side};
 use super::parcel::Retired;
 use super::segment::Segment;
@@ -61,6 +62,20 @@ impl Succession {
     pub fn fade_at(&self, offset_frames: usize) -> Option<(Fade, usize)> {
         let position = self.faded_frames.saturating_add(offset_frames);
         (self.old.is_some() && position < self.new.fade.frames).then_some((self.new.fade, position))
+    }
+
+    /// What the old segment is ducked to throughout its fade.
+    pub fn old_gain(&self) -> f32 {
+        self.old.as_ref().map_or(1.0, |old| ducking::gain_for(old.energy, self.new.energy))
+    }
+
+    /// The block being computed.
+    pub fn block(&self) -> Block {
+        Block { energy: self.new.energy, old_gain: if self.faded_frames == 0 { self.old_gain() } else { 1.0 } }
+    }
+
+    pub fn newest_energy(&self) -> f32 {
+        self.waiting.as_ref().unwrap_or(&self.new).energy
     }
 
     /// The segments that are heard or will be.

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 use crate::error::{Context, contain_panic};
 use crate::plugin::Project;
 use crate::{Error, Result};
 
 pub const AUDIO: &[&str] = &["wav", "flac", "aif", "aiff"];
+/// A dialog that cannot open looks like one that was cancelled, but for how soon it returns.
+const QUICKEST_CANCEL: Duration = Duration::from_millis(300);
 
 pub struct Dialog {
     pub title: &'static str,
@@ -45,17 +48,16 @@ pub enum Done {
     Notes(Vec<String>),
 }
 
+/// Its result is `None` if the user cancels.
+pub type Chore = JoinHandle<Option<Result<Done>>>;
+
 /// One at a time. Nobody can close a dialog but its user, so the thread is not joined if the editor goes first.
 pub struct Chores {
-    picker: Picker,
-    running: Option<JoinHandle<Option<Result<Done>>>>,
+    pub picker: Picker,
+    pub running: Option<Chore>,
 }
 
 impl Chores {
-    pub fn new(picker: Picker) -> Self {
-        Self { picker, running: None }
-    }
-
     pub fn is_busy(&self) -> bool {
         self.running.is_some()
     }
@@ -65,7 +67,12 @@ impl Chores {
             return Err(Error::new("a file dialog is open already; close it first"));
         }
         let picker = Arc::clone(&self.picker);
-        let run = move || picker(&dialog).map(|path| contain_panic(|| work(path)));
+        let opened = Instant::now();
+        let run = move || match picker(&dialog) {
+            Some(path) => Some(contain_panic(|| work(path))),
+            None if opened.elapsed() > QUICKEST_CANCEL => None,
+            None => Some(Err(Error::new("no file dialog opened; on Linux, install xdg-desktop-portal or zenity"))),
+        };
         let thread = std::thread::Builder::new().name("roomwalk-files".to_owned()).spawn(run);
         self.running = Some(thread.within("opening a file dialog")?);
         Ok(())

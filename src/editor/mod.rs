@@ -29,7 +29,7 @@ use nice_plug::context::gui::GuiContext;
 pub use window::{Window, create};
 
 use crate::plugin::Instance;
-use chores::{Chores, Picker};
+use chores::Picker;
 use panels::Panels;
 use plots::Plots;
 use session::{Memory, Session};
@@ -49,7 +49,7 @@ struct Editor {
 
 impl Editor {
     fn open(instance: &Arc<Instance>, host: GuiContext, memory: Memory, picker: Picker) -> Self {
-        let session = Session::open(instance, host, memory, Chores::new(picker));
+        let session = Session::open(instance, host, memory, picker);
         Self { session, stage: Stage::new(), panels: Panels::default(), plots: Plots::new() }
     }
 

@@ -73,9 +73,8 @@ fn bake(ui: &mut Ui, session: &mut Session) {
         ui.add(ProgressBar::new(share).desired_width(220.0).desired_height(8.0).fill(theme::SOURCE));
         ui.label(text);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if session.status.can_fall_back && ui.button("Cancel").on_hover_text("Goes back to the last room").clicked()
-            {
-                session.instance.cancel_load();
+            if session.status.can_cancel && ui.button("Cancel").on_hover_text("Goes back to the last room").clicked() {
+                session.instance.cancel_bake();
             }
         });
     });

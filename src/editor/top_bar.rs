@@ -48,6 +48,10 @@ fn scene_menu(ui: &mut Ui, session: &mut Session) {
     }
     ui.separator();
     let Some(loaded) = session.loaded().cloned() else { return };
+    if session.status.bake.is_some() {
+        ui.label(RichText::new("When the bake has ended:").small().color(theme::MUTED));
+        ui.disable();
+    }
     if ui.button("Save scene…").on_hover_text("With the knobs as they stand now").clicked() {
         let (dialog, offsets) = (
             Dialog { save_as: Some("scene.json".to_owned()), ..Dialog::open("Save the scene", &["json"]) },

@@ -16,6 +16,9 @@ use nice_plug_egui::{
 use super::{Editor, FIRST_SIZE, MIN_SIZE, Memory, chores, theme};
 use crate::plugin::Instance;
 
+/// By then the window has its size and its scale.
+const SETTLED_PASS: u64 = 5;
+
 pub struct Window {
     instance: Arc<Instance>,
     /// What an editor leaves for the next.
@@ -42,6 +45,10 @@ impl NiceEguiApp for Window {
 
     fn ui(&mut self, ui: &mut Ui, frame: &mut Frame) {
         let Some(editor) = &mut self.editor else { return };
+        // With a scale from the host, the framework opens a second window at the first one's size in pixels.
+        if ui.cumulative_pass_nr() == SETTLED_PASS && ui.content_rect().width() < MIN_SIZE.x - 1.0 {
+            ui.send_viewport_cmd(egui::ViewportCommand::InnerSize(FIRST_SIZE));
+        }
         // The space bar stays the host's, to start and stop.
         let for_the_host = if ui.text_edit_focused() { Vec::new() } else { vec![Key::Character(" ".to_owned())] };
         frame.set_key_capture(KeyCapture::IgnoreKeys(for_the_host));

@@ -173,8 +173,9 @@ impl Sequencer {
         let before = |frame: i64| self.score.cues.partition_point(|cue| cue.trigger.start_frame < frame);
         let due = &self.score.cues[before(self.cued_until)..before(horizon.max(self.cued_until))];
         for cue in due.iter().filter(|cue| cue.trigger.looping || cue.end_frame > now) {
-            let source =
-                spatializer.play(&Trigger { start_frame: cue.trigger.start_frame - lead_frames, ..cue.trigger });
+            let trigger = Trigger { start_frame: cue.trigger.start_frame - lead_frames, ..cue.trigger };
+            let listener = self.score.listener.at(self.scene_time_s(trigger.start_frame.max(step.frame) + 1));
+            let source = spatializer.play_for(&trigger, listener.position + self.offsets.listener_m.value);
             join(spatializer, source, cue.trigger.start_frame);
         }
         self.cued_until = horizon.max(self.cued_until);
@@ -198,7 +199,9 @@ impl Sequencer {
             let Some((id, source)) = player.source.and_then(|id| Some((id, spatializer.source(id)?))) else { continue };
             let shot = part.path.shot_at(start_s);
             // A moving source is heard from where it was when the sound left it, which makes its Doppler shift exact.
-            let emitted_s = if source.is_new || may_have_jumped || shot != player.shot {
+            let emitted_s = if !part.traits.has_flight {
+                end_s
+            } else if source.is_new || may_have_jumped || shot != player.shot {
                 end_s - frame_s * spatializer.conditions.flight_frames(part.path.in_shot(shot, end_s).position)
             } else {
                 (end_s - frame_s * source.delay_frames()).max(player.emitted_s)

@@ -24,6 +24,8 @@ const UNEQUALIZED_S: f32 = 2.0 * EQUALIZED_S;
 const FAR_FIELD_M: f32 = 1.0;
 /// Closer than this, nothing changes any more; that is where gain by distance stops too.
 const CLOSEST_M: f32 = 0.2;
+/// The radius of a head.
+const HEAD_M: f32 = 0.09;
 const LANES: usize = 16;
 
 /// Where a source is, as far as the ears can tell.
@@ -36,8 +38,14 @@ pub struct Place {
 impl Place {
     /// A direction that is none, as at the head's centre, counts as straight ahead.
     pub fn new(direction: Vec3, distance_m: f32) -> Self {
-        let distance_m = if distance_m.is_nan() { FAR_FIELD_M } else { distance_m.clamp(CLOSEST_M, FAR_FIELD_M) };
-        Self { direction: direction.normalize_or(Vec3::X), distance_m }
+        let distance_m = if distance_m.is_nan() { FAR_FIELD_M } else { distance_m };
+        let mut direction = direction.normalize_or(Vec3::X);
+        if distance_m < HEAD_M {
+            // A way through the head is led over it, so that the ears do not change sides in an instant.
+            let depth = 1.0 - distance_m.max(0.0) / HEAD_M;
+            direction = direction.lerp(Vec3::Z, depth).normalize_or(Vec3::X);
+        }
+        Self { direction, distance_m: distance_m.clamp(CLOSEST_M, FAR_FIELD_M) }
     }
 
     pub fn far(direction: Vec3) -> Self {

@@ -19,7 +19,7 @@ pub use audio::{HostClock, Live, Note, Peaks, Processor};
 pub use instance::{Instance, Loaded, Peer, Status};
 pub use params::{InputMode, Parameters, typed_number};
 pub use preset::{clap_state, vst3_preset};
-pub use project::{BusLayout, Link, Project, Take, TakeSource};
+pub use project::{BusLayout, Link, Project, Take, TakeSource, fold_shared_part};
 
 use crate::engine::OBJECT_COUNT;
 use crate::scene::{OutputFormat, Scene};

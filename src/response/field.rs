@@ -41,6 +41,21 @@ impl EnergyField {
         }
     }
 
+    /// Multiplies each bin by its gain.
+    pub(super) fn scale(&mut self, gains: &[f32; BIN_COUNT]) {
+        let before = self.broadband();
+        self.energies.iter_mut().zip(gains).for_each(|(bands, gain)| *bands = bands.map(|energy| energy * gain));
+        let after = self.broadband();
+        for (span, flows) in self.flows.iter_mut().enumerate() {
+            let [before, after] = [&before, &after].map(|bins| bins[time_bins::bins_of(span)].iter().sum::<f32>());
+            flows.as_flattened_mut().iter_mut().for_each(|flow| *flow *= after / before.max(f32::MIN_POSITIVE));
+        }
+    }
+
+    pub(super) fn broadband(&self) -> [f32; BIN_COUNT] {
+        self.energies.each_ref().map(|bands| bands.iter().sum())
+    }
+
     /// The whole tail's.
     pub fn energy(&self) -> Bands {
         self.energies.iter().fold([0.0; BAND_COUNT], |total, bands| sum(&total, bands))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::assets::{Assets, LoadedMaster};
+use super::assets::{Assets, LoadedMaster, RoomAsset};
 use super::document::Scene;
 use super::path::{Key, Path, Stance};
 use super::source_entry::SourceEntry;
@@ -63,7 +63,7 @@ impl Cast<'_> {
     pub fn traits_of(&self, entry: &SourceEntry, bus: usize) -> Traits {
         let mut law = entry.distance_law(self.scene.spatializer.distance_law());
         if self.is_pure_joc {
-            law.air = AirModel::Off;
+            (law.model, law.air) = (DistanceModel::Physical, AirModel::Off);
         }
         Traits {
             gain: db_to_gain(entry.gain_db),
@@ -93,6 +93,7 @@ impl Cast<'_> {
             };
             let (traits, path) = match (entry.layout.map(|layout| layout.speakers()[offset]), &entry.oamd) {
                 _ if entry.lfe => self.speaker(Speaker::Lfe, traits),
+                (Some(Speaker::Lfe), _) => self.speaker(Speaker::Lfe, self.among_speakers(traits)),
                 (Some(speaker), _) => self.speaker(speaker, traits),
                 (None, Some(updates)) => (traits, self.oamd_path(updates, &traits)?),
                 (None, None) if entry.head_locked => {
@@ -139,10 +140,17 @@ impl Cast<'_> {
         Ok(Signal::Clip(Playback { clip, start_frame: self.start_frame(entry), speed: 1.0, looping: entry.looping }))
     }
 
-    /// From the axes of the listener at the start to those of the anchor.
+    /// An LFE has no distance, so it is given the loss of the speakers that it plays with.
+    fn among_speakers(&self, lfe: Traits) -> Traits {
+        let loss = if self.is_pure_joc { 1.0 } else { lfe.law.attenuation(SPEAKER_DISTANCE_M) };
+        Traits { gain: lfe.gain * loss, ..lfe }
+    }
+
+    /// From the axes of the listener at the start to those of the anchor. What would be behind a wall comes nearer.
     fn around_listener(&self, offset: Vec3, anchor: Anchor) -> Stance {
         let Stance { position, angles_deg, .. } = self.listener_start;
         let start = Pose { position, orientation: orientation_from_degrees(angles_deg.into()) };
+        let offset = offset * self.share_in_room(start.position, start.orientation * offset);
         let (position, back) = match anchor {
             Anchor::Head => (offset, -offset),
             _ => (start.position + start.orientation * offset, start.orientation * -offset),
@@ -152,12 +160,26 @@ impl Cast<'_> {
         Stance { angles_deg: angles.map(f32::to_degrees), ..Stance::at(position) }
     }
 
-    fn speaker(&self, speaker: Speaker, traits: Traits) -> (Traits, Path) {
+    fn share_in_room(&self, from: Vec3, offset: Vec3) -> f32 {
+        const SHORT_OF_WALL: f32 = 0.9;
+        let room = self.assets.room.as_ref().and_then(RoomAsset::traced);
+        let Some((room, direction)) = room.zip(offset.try_normalize()) else { return 1.0 };
+        let wall = room.geometry().closest_hit(from, direction, offset.length() / SHORT_OF_WALL);
+        wall.map_or(1.0, |wall| SHORT_OF_WALL * wall.distance_m / offset.length())
+    }
+
+    fn speaker(&self, speaker: Speaker, mut traits: Traits) -> (Traits, Path) {
         let (anchor, direction) = match speaker {
             Speaker::Lfe => (Anchor::Nowhere, Vec3::ZERO),
             Speaker::Direction(direction) => (traits.anchor, direction),
         };
-        let path = Path::fixed(self.around_listener(SPEAKER_DISTANCE_M * direction, anchor));
+        let stance = self.around_listener(SPEAKER_DISTANCE_M * direction, anchor);
+        let centre = if anchor == Anchor::Head { Vec3::ZERO } else { self.listener_start.position };
+        if stance.position.distance(centre) < 0.99 * SPEAKER_DISTANCE_M {
+            // One that had to come nearer is no louder than the others.
+            traits.law.nearest_m = SPEAKER_DISTANCE_M;
+        }
+        let path = Path::fixed(stance);
         (Traits { anchor, claim: Claim::Reserved, ..traits }, path)
     }
 
@@ -193,11 +215,14 @@ impl Cast<'_> {
                 _ => traits.anchor,
             };
             let profile = entry.profile.or(track.binaural_mode.map(profile_of)).unwrap_or(traits.profile);
-            let mut traits = Traits { anchor, profile, claim: Claim::Reserved, ..traits };
+            let mut traits = Traits { anchor, profile, claim: Claim::Reserved, has_flight: false, ..traits };
+            if track.kind == TrackKind::Lfe {
+                traits = self.among_speakers(traits);
+            }
             let unit_m = if self.is_pure_joc { profile.distance_m() } else { SPEAKER_DISTANCE_M };
             // A mix has its levels in it: anywhere from the middle of its cube to a corner, an object is as loud as a speaker.
             traits.law.nearest_m = CORNER_DISTANCE * unit_m;
-            if !self.is_pure_joc && traits.law.model == DistanceModel::Physical {
+            if !self.is_pure_joc && track.kind != TrackKind::Lfe && traits.law.model == DistanceModel::Physical {
                 (traits.gain, traits.send_gain) = (traits.gain * CORNER_DISTANCE, traits.send_gain / CORNER_DISTANCE);
             }
             let keys = track.keyframes.iter().map(|keyframe| Key {

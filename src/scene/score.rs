@@ -17,9 +17,10 @@ use crate::error::Context;
 use crate::headphones::HeadphoneEq;
 use crate::hrtf::HrtfSet;
 use crate::limits::MAX_SOURCES;
+use crate::response::is_served;
 use crate::room::RoomControls;
 use crate::space::{Pose, orientation_from_degrees};
-use crate::spatializer::{Claim, Clip, Signal, SoundSettings, SpatializerSettings, Trigger};
+use crate::spatializer::{Anchor, Claim, Clip, DistanceModel, Signal, SoundSettings, SpatializerSettings, Trigger};
 
 /// The JOC format has 15 objects.
 const JOC_VOICES: usize = 15;
@@ -120,6 +121,32 @@ fn starting_places(scene: &Scene, assets: &Assets) -> (Path, Stance) {
     (listener, Stance { angles_deg: yaw_deg * Vec3::X, ..Stance::at(position) })
 }
 
+/// Names the first place that the bake knows nothing of. A slip of a digit would otherwise give a plausible sound.
+fn stray_place(scene: &Scene, score: &Score) -> Option<String> {
+    /// Of each path, and in all.
+    const TRIED_KEYS: usize = 16;
+    const TRIED_PLACES: usize = 512;
+    let room = score.blueprint.room.as_ref()?.traced()?;
+    let placed = score.parts.iter().filter(|part| part.traits.anchor == Anchor::Room);
+    let paths = [(None, &score.listener)].into_iter().chain(placed.map(|part| (Some(part.entry), &part.path)));
+    let places = paths.flat_map(|(entry, path)| {
+        let stride = path.keys().count().div_ceil(TRIED_KEYS).max(1);
+        path.keys().step_by(stride).map(move |key| (entry, key.stance.position))
+    });
+    let (entry, place) = places.take(TRIED_PLACES).find(|&(_, place)| !is_served(room, place))?;
+    let who = match entry.map(|entry| (entry, &scene.sources[entry].name)) {
+        None => "the listener".to_owned(),
+        Some((_, Some(name))) => format!("`{name}`"),
+        Some((entry, None)) => format!("source {}", entry + 1),
+    };
+    let bounds = room.geometry().bounds();
+    Some(format!(
+        "{who} at {place:.1} is outside the room, which spans {:.1} to {:.1}, or in a closed space that was taken \
+         for a solid; move it, or put one of the room's `spots` in that space",
+        bounds.min, bounds.max
+    ))
+}
+
 impl Score {
     pub fn new(scene: &Scene, assets: &Assets, rate_hz: u32, warnings: &mut Vec<String>) -> Result<Self> {
         let (listener, default_source) = starting_places(scene, assets);
@@ -127,6 +154,11 @@ impl Score {
         let is_joc = scene.renderer == RendererChoice::Joc && scene.output.format == OutputFormat::Binaural;
         if assets.headphone_eq.is_some() && scene.output.format != OutputFormat::Binaural {
             warnings.push("headphone_eq acts on binaural output only".to_owned());
+        }
+        let mut models =
+            scene.sources.iter().filter_map(|source| source.distance_model).chain([scene.spatializer.distance_model]);
+        if is_joc && assets.room.is_none() && models.any(|model| model != DistanceModel::Physical) {
+            warnings.push("distance_model is ignored: without a room, the joc renderer has its own".to_owned());
         }
         let from_host = scene.sources.iter().filter(|source| source.input.is_some());
         let host_input_count = from_host.map(|source| source.channels().end).max().unwrap_or(0);
@@ -165,6 +197,7 @@ impl Score {
             last_sound_frame: 0,
             has_loops: false,
         };
+        warnings.extend(stray_place(scene, &score));
         let ends = score.endings().filter(|&(_, looping)| !looping);
         score.last_sound_frame = ends.fold(0, |last, (end, _)| last.max(end));
         score.has_loops = score.last_loop_frame().is_some();

@@ -1,5 +1,6 @@
 //! Fire-and-forget sounds: variation, culling, and the rules that keep a machine gun from filling every voice.
 
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::Spatializer;
@@ -124,6 +125,12 @@ pub fn speed_of(semitones: f32) -> f64 {
 impl Spatializer {
     /// Starts an instance, unless the sound's rules or a full pool forbid it.
     pub fn play(&mut self, trigger: &Trigger) -> Option<SourceId> {
+        self.play_for(trigger, self.conditions.listener.position)
+    }
+
+    /// The same ahead of time, for a listener who will be at `position` when it starts.
+    pub fn play_for(&mut self, trigger: &Trigger, position: Vec3) -> Option<SourceId> {
+        let listener = Pose { position, ..self.conditions.listener };
         let &Sound { settings, clip, last_start_frame } = self.sounds.get(trigger.sound)?;
         let mut random = fastrand::Rng::with_seed(trigger.seed);
         let detune = settings.pitch_variation * (2.0 * random.f32() - 1.0);
@@ -134,23 +141,20 @@ impl Spatializer {
             Source::new(self.sources.next_id()?, signal, Traits { sound_gain, ..trigger.traits }, trigger.pose);
         instance.sound = Some(trigger.sound);
 
-        let loudness = self.present_loudness(&instance);
+        let loudness = instance.loudness_in_plain_sight(&listener, self.conditions.settings.planar);
         let is_culled = trigger.cull && !trigger.looping && loudness < self.conditions.silence_threshold();
         let min_interval_frames = (settings.min_interval_s * f64::from(self.rate_hz)).round() as i64;
         let is_too_soon = last_start_frame.is_some_and(|last| (trigger.start_frame - last).abs() < min_interval_frames);
-        if is_culled || is_too_soon || !self.make_way(trigger, &settings, loudness) {
+        if is_culled || is_too_soon || !self.make_way(trigger, &settings, &listener, loudness) {
             return None;
         }
         self.sounds[trigger.sound].last_start_frame = Some(trigger.start_frame);
         Some(self.sources.insert(instance))
     }
 
-    fn present_loudness(&self, source: &Source) -> f32 {
-        source.loudness_in_plain_sight(&self.conditions.listener, self.conditions.settings.planar)
-    }
-
     /// Steals an instance if the sound is at its limit. Returns whether there is room for one more.
-    fn make_way(&mut self, trigger: &Trigger, settings: &SoundSettings, loudness: f32) -> bool {
+    fn make_way(&mut self, trigger: &Trigger, settings: &SoundSettings, listener: &Pose, loudness: f32) -> bool {
+        let loudness_of = |source: &Source| source.loudness_in_plain_sight(listener, self.conditions.settings.planar);
         let instances = self.sources.all().iter().filter(|source| {
             let has_ended = self.signals.last_frame(&source.signal).is_some_and(|end| end <= trigger.start_frame);
             source.sound == Some(trigger.sound) && !source.gate.is_closing() && !has_ended
@@ -162,8 +166,8 @@ impl Spatializer {
             Steal::None => None,
             Steal::Oldest => instances.min_by_key(|source| source.signal.start_frame()),
             Steal::Quietest => instances
-                .min_by(|a, b| self.present_loudness(a).total_cmp(&self.present_loudness(b)))
-                .filter(|quietest| self.present_loudness(quietest) <= loudness),
+                .min_by(|a, b| loudness_of(a).total_cmp(&loudness_of(b)))
+                .filter(|quietest| loudness_of(quietest) <= loudness),
         };
         let Some(victim) = victim else { return false };
         // What it has already sent on its way still arrives.

@@ -59,6 +59,8 @@ pub struct Traits {
     pub anchor: Anchor,
     pub claim: Claim,
     pub profile: Profile,
+    /// False for what is panned rather than moved, which has no propagation delay and so no Doppler shift.
+    pub has_flight: bool,
 }
 
 impl Traits {
@@ -73,6 +75,7 @@ impl Traits {
             anchor: Anchor::Room,
             claim: Claim::Clusterable,
             profile: Profile::default(),
+            has_flight: true,
         }
     }
 }
@@ -237,7 +240,7 @@ impl Source {
     #[inline]
     fn aim_delay(&mut self, conditions: &Conditions, length_m: f32, max_frames: f64) {
         let min_frames = if matches!(self.signal, Signal::Input(_)) { MIN_LIVE_DELAY_FRAMES } else { 0.0 };
-        let target_frames = match conditions.settings.propagation_delay {
+        let target_frames = match conditions.settings.propagation_delay && self.traits.has_flight {
             true => (f64::from(length_m) * conditions.frames_per_m).max(min_frames).min(max_frames),
             false => 0.0,
         };

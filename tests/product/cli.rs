@@ -110,3 +110,16 @@ fn the_manuals_example_files_work() {
         assert!(energy(roomwalk.audio(&arguments)) > 0.0, "{path}");
     }
 }
+
+#[test]
+fn an_input_is_never_written_over_and_a_place_outside_the_room_is_named() {
+    let roomwalk = Roomwalk::new();
+    roomwalk.write_noise("in.wav", 1);
+    let recording = std::fs::read(roomwalk.path("in.wav")).unwrap();
+    for call in [["render", "in.wav", "-o", "./in.wav"], ["analyze", "in.wav", "--plot", "in.wav"]] {
+        assert_eq!(roomwalk.call(&call).status.code(), Some(1));
+    }
+    assert_eq!(std::fs::read(roomwalk.path("in.wav")).unwrap(), recording);
+    let warnings = roomwalk.call(&["ir", "booth", "--listener", "50,1,1", "-o", "out.wav"]).stderr;
+    assert!(String::from_utf8_lossy(&warnings).contains("the listener at [50.0, 1.0, 1.0] is outside the room"));
+}

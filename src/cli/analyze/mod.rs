@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
+use super::outputs::check_output;
 use crate::Result;
 use crate::audio_file::Audio;
 use crate::error::{Context, bail};
@@ -65,6 +66,7 @@ impl Figure {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let path = &arguments.response;
+    arguments.plot.iter().try_for_each(|picture| check_output(picture, [path]))?;
     let audio = Audio::read_response(path)?;
     let Some(response) = audio.channels.get(usize::from(arguments.channel) - 1) else {
         bail!("{}: there is no channel {}; the file has {}", path.display(), arguments.channel, audio.channels.len());
@@ -112,6 +114,7 @@ fn table(analysis: &Analysis) -> String {
     text.extend(FIGURES.iter().map(|figure| row(figure.label, &|band| figure.shown(band))));
     if analysis.bands.iter().any(|band| FIGURES.iter().any(|figure| (figure.of)(band).is_none())) {
         text += "\n-: cannot be measured. T30 needs a range of 45 dB, T20 35 dB, the others 20 dB.\n";
+        text += "A decay time also needs a decay: a direct sound that drowns the room leaves none.\n";
     }
     text
 }

@@ -4,6 +4,7 @@ use egui::{Button, Ui};
 
 use crate::editor::session::Session;
 use crate::editor::widgets::{heading, hint, text};
+use crate::plugin::fold_shared_part;
 
 pub fn show(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
     let link = session.status.project.link.clone();
@@ -25,10 +26,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
             heading(ui, "Share this scene");
             ui.horizontal(|ui| {
                 if ui.button("Share").clicked() {
-                    session
-                        .instance
-                        .share_scene(Some(new_name.trim()).filter(|name| !name.is_empty()).unwrap_or("Stage"));
-                    session.mark_unsaved();
+                    share(session, Some(new_name.trim()).filter(|name| !name.is_empty()).unwrap_or("Stage"));
                 }
                 text(ui, "Scene name", new_name, "Stage");
             });
@@ -49,9 +47,16 @@ pub fn show(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
             .on_hover_text(format!("Replaces this track's room and listener\n{}", scene.track_names.join(", ")))
             .clicked()
         {
-            session.instance.join_scene(scene.id);
-            session.memory.edits_scene = None;
-            session.mark_unsaved();
+            session.link(|instance| instance.join_scene(scene.id));
         }
     }
+}
+
+/// With the listener and the room knobs as they stand.
+fn share(session: &mut Session, name: &str) {
+    if let Some(loaded) = session.loaded().cloned() {
+        let offsets = session.offsets;
+        session.edit_scene(|scene| fold_shared_part(scene, &loaded.score, &offsets));
+    }
+    session.link(|instance| instance.share_scene(name));
 }

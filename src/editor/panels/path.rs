@@ -22,12 +22,20 @@ pub struct Draft {
 pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
     let mut thing =
         Some(session.memory.selected.clone()).filter(|thing| !matches!(thing, Thing::Sound(_))).unwrap_or_default();
-    let sources = session.scene().sources.iter().enumerate().filter(|(_, source)| can_be_placed(source));
+    // A mono track is heard from the middle of its pair, so a path for one side would take it only half the way.
+    let (pair, is_mono) = (session.pair(), session.is_mono());
+    let is_merged = |index: &usize| is_mono && pair.is_some_and(|pair| pair.contains(index));
+    if matches!(&thing, Thing::Source(index) if is_merged(index)) {
+        thing = Thing::Pair;
+    }
+    let sources = session.scene().sources.iter().enumerate();
+    let sources = sources.filter(|(index, source)| can_be_placed(source) && !is_merged(index));
     let listed = sources
         .map(|(index, _)| Thing::Source(index))
         .enumerate()
         .filter(|(nth, source)| *nth < MAX_LISTED || *source == thing);
-    let things = std::iter::once(Thing::Listener).chain(listed.map(|(_, source)| source));
+    let things =
+        std::iter::once(Thing::Listener).chain(pair.map(|_| Thing::Pair)).chain(listed.map(|(_, source)| source));
     let options: Vec<_> = things.map(|thing| (thing.clone(), session.name_of(&thing))).collect();
     row(ui, "Path of", "Paths follow the host's timeline", |ui, name| choice(ui, name, &mut thing, options));
     session.select(thing.clone());

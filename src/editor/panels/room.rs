@@ -1,7 +1,5 @@
 //! Choosing, building and importing a room, and its materials.
 
-use std::sync::Arc;
-
 use egui::{Button, Sense, Ui, vec2};
 use serde_json::{Value, json};
 
@@ -31,7 +29,7 @@ const LAYOUTS: [(Option<Layout>, &str); 6] = [
 const MAX_MATERIALS_SHOWN: usize = 200;
 
 pub struct Draft {
-    size_m: [f64; 3],
+    size_m: Option<[f64; 3]>,
     units: &'static str,
     up: Option<&'static str>,
     layout: Option<Layout>,
@@ -39,7 +37,7 @@ pub struct Draft {
 
 impl Default for Draft {
     fn default() -> Self {
-        Self { size_m: [8.0, 6.0, 3.5], units: "m", up: None, layout: None }
+        Self { size_m: None, units: "m", up: None, layout: None }
     }
 }
 
@@ -60,11 +58,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
 }
 
 fn choose(session: &mut Session, room: Option<RoomChoice>) {
-    let (instance, seat) = (Arc::clone(&session.instance), session.status.seat(session.instance.kind));
+    let seat = session.status.seat(session.instance.kind);
     session.edit(|project| project.choose_room(room, seat));
-    // So that the listener and the track land on the room's spots.
-    let params = &instance.params;
-    session.reset(params.listener_m.iter().chain(params.source.iter().flat_map(|source| &source.position_m)));
+    session.go_to_spots();
 }
 
 fn ask_for(
@@ -124,7 +120,9 @@ fn choose_written(session: &mut Session, written: Value) {
 }
 
 fn shoebox(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
-    for (name, side_m) in ["Length, m", "Width, m", "Height, m"].into_iter().zip(&mut draft.size_m) {
+    let built_m = || json::from_value(written_room(session, "shoebox")?["shoebox"]["size"].take()).ok();
+    let size_m = draft.size_m.get_or_insert_with(|| built_m().unwrap_or([8.0, 6.0, 3.5]));
+    for (name, side_m) in ["Length, m", "Width, m", "Height, m"].into_iter().zip(size_m) {
         SIDE.row(ui, name, "Inside the walls", side_m);
     }
     if ui.button("Build").on_hover_text("Bakes the box. Its materials are listed below").clicked() {
@@ -171,18 +169,27 @@ fn measured(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
 fn materials(ui: &mut Ui, session: &mut Session) {
     let Some(room) = session.room().cloned() else { return };
     heading(ui, "Materials");
+    let is_factory = matches!(session.scene().room, Some(RoomChoice::Factory(_)));
     // The list is that of the room that is playing, which must be the one that would be changed.
     if session.loaded().is_some_and(|loaded| !loaded.project.has_room_of(&session.status.project)) {
         ui.disable();
     }
     for (index, surface) in room.recipe().materials.iter().enumerate().take(MAX_MATERIALS_SHOWN) {
-        let tip = format!("{}: absorbs {:.0}% at 1 kHz", surface.name, 100.0 * surface.absorption[3]);
+        let (absorbed, scattered) = (100.0 * surface.absorption[3], 100.0 * surface.scattering[3]);
+        let tip = format!("{}: absorbs {absorbed:.0}% and scatters {scattered:.0}% at 1 kHz", surface.name);
+        // A factory room's surfaces are named as `stone-s40`, by material and scattering.
+        let is_scattering = |end: &str| is_factory && end.parse::<u8>().is_ok();
+        let label = match surface.name.rsplit_once("-s") {
+            Some((material, end)) if is_scattering(end) => title_of(material),
+            _ if is_factory => title_of(&surface.name),
+            _ => surface.name.clone(),
+        };
         let mut chosen = surface.library_name().unwrap_or_default();
         let is_picked = ui.horizontal(|ui| {
             let (swatch, _) = ui.allocate_exact_size(vec2(10.0, 16.0), Sense::hover());
             ui.painter().rect_filled(swatch, 2.0, theme::material(index));
-            row(ui, &surface.name, &tip, |ui, name| {
-                choice(ui, name, &mut chosen, material_names().map(|name| (name, name)))
+            row(ui, &label, &tip, |ui, _| {
+                choice(ui, &surface.name, &mut chosen, material_names().map(|name| (name, name)))
             })
         });
         if let Some(material) = Material::from_library(chosen).filter(|_| is_picked.inner) {

@@ -49,6 +49,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     }
     match session.memory.selected {
         Thing::Source(index) => details(ui, session, index),
+        Thing::Pair => place(ui, session, &Thing::Pair),
         _ => hint(ui, "Select a source to change it."),
     }
 }

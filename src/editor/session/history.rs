@@ -12,6 +12,8 @@ const MAX_STEPS: usize = 200;
 #[derive(Default)]
 pub struct Step {
     pub project: Option<Arc<Project>>,
+    /// And how it left the project.
+    pub outcome: Arc<Project>,
     pub shares: Vec<(usize, f32)>,
 }
 
@@ -19,7 +21,7 @@ pub struct Step {
 pub struct History {
     undos: VecDeque<Step>,
     redos: VecDeque<Step>,
-    load_count: u64,
+    era: u64,
 }
 
 impl History {
@@ -31,10 +33,10 @@ impl History {
         }
     }
 
-    /// The steps of one state mean nothing in another that the host has loaded.
-    pub fn forget_unless_from(&mut self, load_count: u64) {
-        if self.load_count != load_count {
-            *self = Self { load_count, ..Self::default() };
+    /// The steps of one state or room mean nothing in another.
+    pub fn forget_unless_from(&mut self, era: u64) {
+        if self.era != era {
+            *self = Self { era, ..Self::default() };
         }
     }
 }
@@ -67,7 +69,7 @@ impl Session {
     fn go_back_to(&mut self, step: Step) -> Step {
         let instance = Arc::clone(&self.instance);
         if let Some(old) = step.project {
-            self.edit(|project| project.restore(&old));
+            self.edit(|project| project.undo(&old, &step.outcome));
             self.mark_unsaved();
         }
         step.shares.into_iter().for_each(|(index, share)| self.set_share(instance.params.continuous()[index], share));

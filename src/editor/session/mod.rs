@@ -16,7 +16,7 @@ use nice_plug::prelude::{FloatParam, Param};
 use history::{History, Step};
 pub use things::{Thing, can_be_placed, place_of};
 
-use super::chores::{Chores, Dialog, Done};
+use super::chores::{Chore, Chores, Dialog, Done, Picker};
 use super::panels::Tab;
 use super::stage::{Drawing, Layers, Tool};
 use super::widgets::Meters;
@@ -36,6 +36,8 @@ pub struct Memory {
     /// Whether changes go to the scene and not to the parameters, if the user has said.
     pub edits_scene: Option<bool>,
     history: History,
+    /// A file dialog may outlast the window.
+    chore: Option<Chore>,
 }
 
 pub struct Session {
@@ -59,7 +61,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(instance: &Arc<Instance>, host: GuiContext, memory: Memory, chores: Chores) -> Self {
+    pub fn open(instance: &Arc<Instance>, host: GuiContext, mut memory: Memory, picker: Picker) -> Self {
+        let chores = Chores { picker, running: memory.chore.take() };
         instance.set_watched(true);
         instance.start(None).unwrap_or_else(|error| instance.report(error));
         Self {
@@ -83,14 +86,20 @@ impl Session {
     pub fn close(mut self) -> Memory {
         self.end_step();
         self.instance.set_watched(false);
-        self.memory
+        Memory { chore: self.chores.running, ..self.memory }
     }
 
     pub fn begin_frame(&mut self, ui: &Ui) {
         self.status = self.instance.status();
-        self.memory.history.forget_unless_from(self.status.load_count);
+        self.memory.history.forget_unless_from(self.status.era);
         match self.chores.finished() {
-            Some(Ok(Done::Edit(edit))) => self.edit(edit),
+            Some(Ok(Done::Edit(edit))) => {
+                let room = self.scene().room.clone();
+                self.edit(edit);
+                if self.scene().room != room {
+                    self.go_to_spots();
+                }
+            }
             Some(Ok(Done::Notes(notes))) => self.notes = notes,
             Some(Err(error)) => self.instance.report(error),
             None => {}
@@ -160,6 +169,7 @@ impl Session {
         self.status = self.instance.status();
         if !Arc::ptr_eq(&before, &self.status.project) {
             self.step.project.get_or_insert(before);
+            self.step.outcome = Arc::clone(&self.status.project);
         }
     }
 
@@ -186,6 +196,24 @@ impl Session {
         if part != before {
             self.edit_scene(|scene| store(scene, part));
         }
+    }
+
+    /// Takes back what the parameters add to the places of the listener and the track.
+    pub fn go_to_spots(&mut self) {
+        let params = &Arc::clone(&self.instance).params;
+        self.reset(params.listener_m.iter().chain(params.source.iter().flat_map(|source| &source.position_m)));
+    }
+
+    /// Shares or joins a scene, as a step that undo takes back by leaving it.
+    pub fn link(&mut self, link: impl FnOnce(&Instance)) {
+        self.step.project.get_or_insert(Arc::clone(&self.status.project));
+        link(&self.instance);
+        self.status = self.instance.status();
+        self.step.outcome = Arc::clone(&self.status.project);
+        // From now on these would set this track apart from the others, unseen.
+        let params = &Arc::clone(&self.instance).params;
+        self.reset(params.listener_m.iter().chain(&params.listener_deg).chain(params.of_the_room()));
+        self.memory.edits_scene = None;
     }
 
     /// For changes that are made on the instance itself, and cannot be undone.

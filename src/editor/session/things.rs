@@ -15,6 +15,8 @@ use crate::spatializer::Anchor;
 pub enum Thing {
     #[default]
     Listener,
+    /// An insert's two inputs as one, at their middle.
+    Pair,
     /// An index into the scene's sources.
     Source(usize),
     Sound(String),
@@ -43,9 +45,39 @@ impl Session {
     pub fn exists(&self, thing: &Thing) -> bool {
         match thing {
             Thing::Listener => true,
+            Thing::Pair => self.pair().is_some(),
             Thing::Source(index) => *index < self.scene().sources.len(),
             Thing::Sound(name) => self.scene().sounds.contains_key(name),
         }
+    }
+
+    /// The sources that make up [`Thing::Pair`].
+    pub fn pair(&self) -> Option<[usize; 2]> {
+        let mut fed = self.scene().sources.iter().enumerate().filter(|(_, source)| source.input.is_some());
+        let pair = [fed.next()?, fed.next()?];
+        let is_pair = self.instance.kind == Kind::Insert && pair.iter().all(|(_, source)| can_be_placed(source));
+        (is_pair && fed.next().is_none()).then(|| pair.map(|(index, _)| index))
+    }
+
+    /// What the parameters add to a thing's path.
+    pub fn offset_of(&self, thing: &Thing) -> Stance {
+        let (Offsets { listener_m, listener_deg, source_m, objects, .. }, sources) =
+            (self.offsets, &self.scene().sources);
+        let of_input = |input: usize| source_m + objects.get(input - 1).map_or(Vec3::ZERO, |object| object.position_m);
+        match thing {
+            Thing::Listener => Stance { position: listener_m, angles_deg: listener_deg },
+            Thing::Pair => Stance::at(source_m),
+            Thing::Source(index) => {
+                Stance::at(sources.get(*index).and_then(|source| source.input).map_or(Vec3::ZERO, of_input))
+            }
+            Thing::Sound(_) => Stance::at(Vec3::ZERO),
+        }
+    }
+
+    /// Where its path's points are heard.
+    pub fn places_on_path(&self, thing: &Thing) -> Vec<(Vec3, PathPoint)> {
+        let offset_m = self.offset_of(thing).position;
+        self.points(thing).into_iter().map(|point| (point.position.unwrap_or_default() + offset_m, point)).collect()
     }
 
     pub fn select(&mut self, thing: Thing) {
@@ -57,6 +89,8 @@ impl Session {
     pub fn name_of(&self, thing: &Thing) -> String {
         match thing {
             Thing::Listener => "Listener".to_owned(),
+            Thing::Pair if self.status.track_name.is_empty() => "This track".to_owned(),
+            Thing::Pair => self.status.track_name.clone(),
             Thing::Sound(name) => name.clone(),
             Thing::Source(index) => self.scene().sources.get(*index).map(SourceEntry::label).unwrap_or_default(),
         }
@@ -102,6 +136,7 @@ impl Session {
         match thing {
             Thing::Listener => !self.scene().listener.path.is_empty(),
             Thing::Source(index) => self.scene().sources.get(*index).is_some_and(|source| !source.path.is_empty()),
+            Thing::Pair => self.pair().into_iter().flatten().any(|index| self.has_path(&Thing::Source(index))),
             Thing::Sound(_) => false,
         }
     }
@@ -112,6 +147,17 @@ impl Session {
         let start = |path: &Path| path.at(f64::NEG_INFINITY);
         match thing {
             Thing::Listener => Some(Path::new(&self.scene().listener, start(&score.listener))),
+            Thing::Pair => {
+                let [first, second] = self.pair()?.map(|index| self.path(&Thing::Source(index)));
+                let mut paths = [first?, second?];
+                paths.sort_by_key(|path| path.keys().count());
+                let [other, timed] = paths;
+                let middle = timed.points(|key| Stance {
+                    position: key.stance.position.midpoint(other.at(key.time_s).position),
+                    ..key.stance
+                });
+                Some(Path::new(&Motion::through(middle), start(&timed)))
+            }
             Thing::Source(index) => {
                 let source = self.scene().sources.get(*index).filter(|source| can_be_placed(source))?;
                 Some(Path::new(&source.motion(), start(&score.parts.iter().find(|part| part.entry == *index)?.path)))
@@ -135,14 +181,30 @@ impl Session {
         if points.is_empty() {
             return;
         }
+        if let (Thing::Pair, Some(pair)) = (thing, self.pair()) {
+            return self.set_pairs_points(pair, &points);
+        }
         let motion = Motion::through(points);
         self.edit_scene(|scene| match thing {
+            Thing::Pair => {}
             Thing::Listener => scene.listener = motion,
             Thing::Source(index) => {
                 scene.sources.get_mut(*index).into_iter().for_each(|source| source.set_motion(motion.clone()))
             }
             Thing::Sound(name) => {
                 scene.sounds.get_mut(name).into_iter().for_each(|sound| sound.position = motion.position)
+            }
+        });
+    }
+
+    /// The two keep the spacing that they start with.
+    fn set_pairs_points(&mut self, pair: [usize; 2], middle: &[PathPoint]) {
+        let starts = pair.map(|index| self.points(&Thing::Source(index)).first().and_then(|point| point.position));
+        let [Some(first), Some(second)] = starts else { return };
+        self.edit_scene(|scene| {
+            for (index, arm) in pair.into_iter().zip([0.5 * (first - second), 0.5 * (second - first)]) {
+                let aside = |point: &PathPoint| PathPoint { position: point.position.map(|at| at + arm), ..*point };
+                scene.sources[index].set_motion(Motion::through(middle.iter().map(aside).collect()));
             }
         });
     }

@@ -21,7 +21,7 @@ const NOSE_POINTS: f32 = 34.0;
 pub enum Handle {
     Listener,
     Nose,
-    /// All that the host feeds, through the `Source` parameters.
+    /// All that the host feeds, through the `Source` parameters or in the scene.
     Inputs,
     /// One side of a pair, through `Width`, with where it is from the middle at a width of 1.
     Width(Vec3),
@@ -76,9 +76,8 @@ impl Markers {
         markers.all.push(Marker { thing: Some(Thing::Listener), ..head });
         let selected = &session.memory.selected;
         if session.memory.tab == Tab::Path && session.has_path(selected) {
-            for (index, point) in session.points(selected).into_iter().enumerate() {
-                let marker =
-                    Marker::new(point.position.unwrap_or_default(), Some(Handle::Point(index)), 3.5, theme::TEXT);
+            for (index, (place, point)) in session.places_on_path(selected).into_iter().enumerate() {
+                let marker = Marker::new(place, Some(Handle::Point(index)), 3.5, theme::TEXT);
                 markers.all.push(Marker {
                     name: (session.selected_point == Some(index)).then(|| format!("{:.2} s", point.t)),
                     ..marker
@@ -106,10 +105,10 @@ impl Markers {
     fn add_sources(&mut self, session: &Session) {
         let Some(score) = session.loaded().map(|loaded| &loaded.score) else { return };
         let (listener, time_s, is_crowd) = (session.listener(), session.live.time_s, score.parts.len() > MAX_NAMED);
-        // Sources are never shared, so in a linked scene their parameters stay the way to move them.
+        // Only where the user has asked for the scene itself do the two sides of a pair come apart.
         let by_parameters = session.is_linked() || !session.edits_scene();
         let (is_insert, middle) = (session.instance.kind == Kind::Insert, score.middle_of_inputs(time_s));
-        let mut inputs = Vec::new();
+        let (by_parameters, mut inputs) = (by_parameters || (is_insert && session.is_mono()), Vec::new());
         for part in &score.parts {
             let Some(position) = place_of(part, score, &session.offsets, listener, time_s) else { continue };
             let Some(source) = session.scene().sources.get(part.entry) else { continue };
@@ -140,11 +139,10 @@ impl Markers {
             only.handle = Some(Handle::Inputs);
         } else if let [left, right] = &mut inputs[..] {
             self.pair = Some([left.position, right.position]);
-            let track_name = Some(session.status.track_name.clone()).filter(|name| !name.is_empty());
             let middle = Marker::new(left.position.midpoint(right.position), Some(Handle::Inputs), 10.0, theme::SOURCE);
             let middle = Marker {
-                thing: left.thing.clone(),
-                name: Some(track_name.unwrap_or_else(|| "This track".to_owned())),
+                thing: session.pair().map(|_| Thing::Pair),
+                name: Some(session.name_of(&Thing::Pair)),
                 ..middle
             };
             for (end, letter) in [(left, "L"), (right, "R")] {

@@ -22,6 +22,7 @@ use section::Section;
 use super::session::{Session, Thing};
 use super::theme;
 use super::widgets::{drag_scale, round_step};
+use crate::response::is_served;
 use crate::room::Bounds;
 use crate::scene::{Id, RoomAsset};
 
@@ -148,7 +149,7 @@ impl View {
             mover.drag(session, held, camera.side.lift(camera.metres(way * scale), 0.0), round_deg * scale);
             ui.set_cursor_icon(CursorIcon::Grabbing);
         } else if is_drawing && (is_press || response.dragged_by(egui::PointerButton::Primary)) {
-            let end = session.points(&session.memory.selected).last().and_then(|point| point.position);
+            let end = session.places_on_path(&session.memory.selected).last().map(|point| point.0);
             if is_press || end.is_some_and(|end| camera.to_screen(end).distance(pointer) > STROKE_POINTS) {
                 moving::draw_to(session, camera.to_flat(pointer).extend(0.0));
             }
@@ -208,19 +209,29 @@ impl View {
                 Tool::Draw => "Click or drag to extend the path",
                 Tool::Record => "Play in the host, and drag or walk",
             };
-            painter.text(camera.rect.max - vec2(12.0, 8.0), Align2::RIGHT_BOTTOM, help, theme::small(), theme::MUTED);
+            let (help, colour) = stray(session).map_or((help, theme::MUTED), |warning| (warning, theme::ALERT));
+            painter.text(camera.rect.max - vec2(12.0, 8.0), Align2::RIGHT_BOTTOM, help, theme::small(), colour);
         }
     }
 }
 
+fn stray(session: &Session) -> Option<&'static str> {
+    let room = session.room()?;
+    let places = [
+        (session.listener().position, "The listener is outside the room, or inside a solid"),
+        (session.place_in_focus(), "The source is outside the room, or inside a solid"),
+    ];
+    places.into_iter().find(|(place, _)| !is_served(room, *place)).map(|(_, warning)| warning)
+}
+
 fn draw_path(painter: &Painter, camera: Camera, session: &Session, thing: &Thing) {
     let colour = if *thing == Thing::Listener { theme::LISTENER } else { theme::SOURCE };
-    let points = if session.has_path(thing) { session.points(thing) } else { Vec::new() };
+    let points = if session.has_path(thing) { session.places_on_path(thing) } else { Vec::new() };
     for [from, to] in points.array_windows() {
-        let ends: [Pos2; 2] = [from, to].map(|point| camera.to_screen(point.position.unwrap_or_default()));
+        let ends: [Pos2; 2] = [from, to].map(|point| camera.to_screen(point.0));
         // Zoomed far in, a cut would be thousands of dashes.
         let dash = (ends[0].distance(ends[1]) / 100.0).max(3.0);
-        match to.cut {
+        match to.1.cut {
             true => painter.extend(Shape::dashed_line(
                 &ends,
                 Stroke::new(1.0, colour.gamma_multiply(0.5)),

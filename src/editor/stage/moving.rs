@@ -71,6 +71,9 @@ impl Mover {
         if by == Stance::at(Vec3::ZERO) {
             return;
         }
+        if *handle == Handle::Inputs && session.edits_scene() && session.path(&selected).is_some() {
+            return session.shift(&selected, None, by);
+        }
         let params = &instance.params;
         let mut shift = |position_m: &[_; 3]| {
             position_m.iter().zip(way_m.to_array()).for_each(|(param, change)| session.add_to(param, change))
@@ -136,12 +139,34 @@ impl Mover {
             time_s,
             Stance { position: stance.position - old.position, angles_deg: stance.angles_deg - old.angles_deg },
         );
-        session.set_points(thing, take.written_into(original).path);
+        let mut points = take.written_into(original).path;
+        if original.keys().all(|key| key.time_s <= time_s) {
+            // There is nothing to rejoin, so it stays where it is let go.
+            points.pop();
+        }
+        session.set_points(thing, points);
     }
 }
 
-/// For a double-click: takes back what the parameters add.
+/// Puts what stands still in the scene back on the room's spot.
+fn return_to_spot(session: &mut Session, handle: &Handle) -> Option<()> {
+    let (spots, thing) = (session.room()?.placement().spots, session.memory.selected.clone());
+    let now = session.path(&thing).filter(|_| !session.has_path(&thing))?.at(0.0);
+    let by = match handle {
+        Handle::Listener => Stance::at(spots.listener - now.position),
+        Handle::Nose => turn(spots.yaw_deg - now.angles_deg.x),
+        Handle::Inputs => Stance::at(spots.source - now.position),
+        _ => return None,
+    };
+    session.shift(&thing, None, by);
+    Some(())
+}
+
+/// For a double-click: takes back what the parameters add, and what drags have changed in the scene.
 pub fn reset(session: &mut Session, handle: &Handle) {
+    if session.edits_scene() {
+        return_to_spot(session, handle);
+    }
     let instance = Arc::clone(&session.instance);
     let params = &instance.params;
     match (handle, &params.source) {
@@ -165,12 +190,13 @@ pub fn draw_to(session: &mut Session, target: Vec3) {
         last.t = session.live.time_s;
     }
     let (from, yaw_deg) = (last.position.unwrap_or_default(), last.yaw.unwrap_or_default());
-    let way = target.with_z(from.z) - from;
+    let offset = session.offset_of(&thing);
+    let way = (target - offset.position).with_z(from.z) - from;
     let mut next = *last;
     (next.t, next.position, next.cut) =
         (last.t + f64::from((way.length() / session.memory.drawing.pace_m_s).max(0.01)), Some(from + way), false);
     if session.memory.drawing.faces_the_way && way != Vec3::ZERO {
-        next.yaw = Some(yaw_deg + wrapped(way.truncate().to_angle().to_degrees() - yaw_deg));
+        next.yaw = Some(yaw_deg + wrapped(way.truncate().to_angle().to_degrees() - offset.angles_deg.x - yaw_deg));
     }
     points.push(next);
     session.selected_point = Some(points.len() - 1);

@@ -139,9 +139,11 @@ fn a_long_bake_plays_a_draft_and_can_be_cancelled() {
         rig.harness.step();
         rig.session().room().unwrap().recipe().name == "Shoebox"
     });
+    rig.harness.state_mut().session.edit_scene(|scene| scene.output.gain_db = -3.0);
     rig.harness.run_steps(2);
     rig.harness.get_by_label("Cancel").click();
     rig.settle();
+    assert_eq!(rig.session().scene().output.gain_db, -3.0, "what was done meanwhile stays");
     assert_eq!(rig.session().scene().room, Some(RoomChoice::Factory("studio".to_owned())));
     assert!(rig.session().status.bake.is_none() && rig.session().status.failure.is_none());
 }
@@ -191,7 +193,39 @@ fn a_walk_is_recorded_while_the_host_plays() {
     }
     let path = rig.session().path(&Thing::Listener).unwrap();
     assert!((path.at(0.9).position.x - path.at(0.4).position.x - 0.7).abs() < 0.05);
+    assert!(path.at(60.0).position.x > 2.0, "it stays where the walk ended");
     assert_eq!(rig.gestures("Listener X"), "");
+}
+
+#[test]
+fn a_track_that_was_dragged_follows_the_path_as_it_is_drawn() {
+    let mut rig = new_insert();
+    rig.drag_in_plan(rig.session().place_in_focus(), -Vec3::X);
+    ["Path", "Draw"].into_iter().for_each(|label| rig.click(label));
+    let goal = rig.session().place_in_focus() + Vec3::new(-1.0, 1.0, 0.0);
+    rig.click_at(rig.editor().stage.in_plan(goal), 1);
+    let session = rig.session();
+    let end = session.loaded().unwrap().score.middle_of_inputs(60.0) + session.offsets.source_m;
+    assert!(end.distance(goal) < 0.02, "{end}, {goal}");
+}
+
+#[test]
+fn sharing_takes_the_knobs_along_and_undo_leaves_what_other_tracks_have_done() {
+    let (mut rig, other) = (in_small_room(), new_plugin(Kind::Insert));
+    rig.drag_in_plan(rig.session().listener().position, Vec3::X);
+    ["Link", "Share"].into_iter().for_each(|label| rig.click(label));
+    other.instance.join_scene(rig.session().status.project.link.as_ref().unwrap().id);
+    assert!(other.instance.status().project.scene.listener.position.unwrap().distance(Vec3::new(2.0, 2.0, 1.5)) < 0.01);
+    assert_eq!(rig.session().offsets.listener_m, Vec3::ZERO);
+
+    ["Sources", "Keep the level"].into_iter().for_each(|label| rig.click(label));
+    other.instance.edit(|project| project.scene.room_controls.late_db = -6.0);
+    other.settle();
+    rig.click("Undo");
+    assert_eq!((rig.session().scene().output.keep_level, rig.session().scene().room_controls.late_db), (false, -6.0));
+    rig.click("Undo");
+    assert!(!rig.session().is_linked());
+    assert_eq!(other.instance.status().project.scene.room_controls.late_db, -6.0);
 }
 
 #[test]

@@ -33,6 +33,7 @@ pub struct Feature {
     pub pose: Pose,
     pub directivity: Directivity,
     pub reverb_gain: f32,
+    has_flight: bool,
     pub player: TapPlayer,
     prominence: f32,
     share: f32,
@@ -85,6 +86,7 @@ impl Feature {
             return;
         };
         (self.pose, self.directivity) = (spatializer.pose_in_room(&source), source.traits.directivity);
+        self.has_flight = source.traits.has_flight;
         if source.has_jumped && self.since_frame != moment.frame {
             self.player.cut();
             self.since_frame = moment.frame;
@@ -121,6 +123,7 @@ impl Features {
             pose: Pose::default(),
             directivity: Directivity::Omni,
             reverb_gain: 1.0,
+            has_flight: true,
             player: TapPlayer::new(rate_hz, room),
             prominence: 0.0,
             share: 0.0,
@@ -193,7 +196,7 @@ impl Features {
                 directivity: feature.directivity,
                 controls: moment.controls,
                 direct_gain: db_to_gain(moment.controls.direct_db),
-                propagation_delay: conditions.settings.propagation_delay,
+                propagation_delay: conditions.settings.propagation_delay && feature.has_flight,
             });
         }
     }

@@ -112,7 +112,8 @@ impl Survey {
         for source in spatializer.sources_mut().iter_mut().filter(|source| source.is_new || source.has_jumped) {
             count += 1;
             let position = source.pose_in_room(&listener, planar).position;
-            let is_seen = count <= MAX_GLANCES && self.room.geometry().is_clear(position, listener.position);
+            let is_seen = source.traits.anchor == Anchor::Head
+                || (count <= MAX_GLANCES && self.room.geometry().is_clear(position, listener.position));
             let known = &mut source.surroundings;
             (known.path, known.target_reverb_gain) = ((!is_seen).then_some(DirectPath::BLOCKED), f32::from(is_seen));
             (known.surveyed_at, known.since_frame) = (None, moment.frame);
@@ -171,10 +172,12 @@ impl Survey {
     fn collect(&mut self, moment: &Moment, spatializer: &mut Spatializer, features: &mut Features) {
         let Some(answers) = self.errand.collect(moment.may_wait).filter(|_| !self.is_fresh) else { return };
         for answer in &answers.direct {
-            let known = spatializer.source_mut(answer.id).map(|source| &mut source.surroundings);
-            if let Some(known) = known.filter(|known| known.since_frame <= answers.frame) {
-                known.path = (!answer.path.is_straight()).then_some(answer.path);
-                known.target_reverb_gain = answer.reverb_gain;
+            let source = spatializer.source_mut(answer.id);
+            if let Some(source) = source.filter(|source| source.surroundings.since_frame <= answers.frame) {
+                // What goes with the head would otherwise vanish whenever the listener came near a wall.
+                let is_hidden = !answer.path.is_straight() && source.traits.anchor != Anchor::Head;
+                source.surroundings.path = is_hidden.then_some(answer.path);
+                source.surroundings.target_reverb_gain = answer.reverb_gain;
             }
         }
         for (answer, feature) in answers.reflected.iter().zip(&mut features.all) {

@@ -58,6 +58,7 @@ impl<D: Designer> Tail<D> {
     pub fn new(designer: D, channel_count: usize, rate_hz: u32, worker: &Arc<Worker>) -> Result<Self> {
         let (convolver, mut sender) = Convolver::new(channel_count, REMEMBERED_S * rate_hz as usize)?;
         sender.set_fade(Fade { frames: (FADE_S * rate_hz as f32) as usize, curve: FadeCurve::Smooth });
+        sender.ducks = true;
         let errand = Errand::new(Rebuild { designer, sender, request: None, afresh: true, has_sent: false }, worker);
         Ok(Self { input: SILENT_TICK, convolver, errand, request: None, rebuild_count: 0 })
     }

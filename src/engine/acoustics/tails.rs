@@ -1,8 +1,8 @@
 //! The reverberant tails of a traced room: a few for the featured sources, and one that the crowd shares.
 //!
 //! A tail is built for one featured source, its leader. When there are more sources than tails, the others borrow
-//! that of the nearest leader in sight, each at its own delay and level. Each tail has its own noise, so a stereo pair
-//! stays wide.
+//! that of the nearest leader in their space, each at its own delay and level. Half of the tails are kept for sources
+//! that have no leader there. Each tail has its own noise, so a stereo pair stays wide.
 
 use std::sync::Arc;
 
@@ -20,15 +20,18 @@ use crate::engine::workers::Worker;
 use crate::propagation::Directivity;
 use crate::response::{EnergyField, TAIL_CHANNELS, TailMixer, TailSynthesizer};
 use crate::room::{Room, RoomControls};
-use crate::spatializer::{Anchor, Spatializer};
+use crate::spatializer::{Anchor, SourceId, Spatializer};
 
-const MAX_OWN_TAILS: usize = 4;
+const MAX_OWN_TAILS: usize = 8;
+/// Beyond this many, only a source that cannot borrow gets one.
+const USUAL_TAILS: usize = 4;
 /// The shared tail comes first.
 const SHARED: usize = 0;
 /// Sources this near each other are one, and get one tail.
 const SAME_PLACE_M: f32 = 0.02;
 /// A tail that was built for a place this near is likely to need no rebuild, so it is better than a silent one.
 const NEARBY_M: f32 = 2.0;
+const DOOR_WIDTH_M: f32 = 1.1;
 /// A borrower stays with its leader until another is this much nearer.
 const LOYALTY: f32 = 0.7;
 /// A borrower's level is scaled from its leader's by at most 12 dB.
@@ -83,8 +86,8 @@ struct Route {
 
 pub struct Tails {
     tails: Vec<Tail<Synthesis>>,
-    /// For each tail, the feature that it is built for.
-    leaders: Vec<Option<usize>>,
+    /// For each tail, the feature that it is built for, and the source that this was playing then.
+    leaders: Vec<Option<(usize, SourceId)>>,
     routes: Vec<Route>,
     /// For each feature, its sound on the way to the tails.
     pub feeds: Vec<Tick>,
@@ -133,24 +136,31 @@ impl Tails {
         for tail in 0..self.leaders.len() {
             let position = self.leader_position(tail, features);
             let twin = position.and_then(|position| self.twin_of(position, features));
-            if position.is_none() || twin != Some(tail) {
+            let could_borrow = |position| self.leaders_around(position, features).any(|(other, _)| other < tail);
+            let is_surplus = self.leader_count() > USUAL_TAILS && position.is_some_and(could_borrow);
+            if position.is_none() || twin != Some(tail) || is_surplus {
                 self.leaders[tail] = None;
             }
         }
         for (index, feature) in features.iter().enumerate() {
-            let Some(position) = feature.position() else { continue };
+            let Some((position, source)) = feature.position().zip(feature.source) else { continue };
             let tail = self.twin_of(position, features).or_else(|| {
-                let free = self.best_free_tail(position)?;
-                self.leaders[free] = Some(index);
-                Some(free)
+                let borrowed = self.nearest_leader(index, position, features);
+                let may_lead = borrowed.is_none() || self.leader_count() < USUAL_TAILS;
+                let free = may_lead.then(|| self.best_free_tail(position, borrowed.is_none())).flatten();
+                free.inspect(|&free| self.leaders[free] = Some((index, source))).or(borrowed)
             });
-            self.routes[index].tail =
-                tail.or_else(|| self.nearest_in_sight(index, position, features)).or(Some(SHARED));
+            self.routes[index].tail = tail.or(Some(SHARED));
         }
     }
 
+    fn leader_count(&self) -> usize {
+        self.leaders.iter().flatten().count()
+    }
+
     fn leader_position(&self, tail: usize, features: &[Feature]) -> Option<Vec3> {
-        self.leaders[tail].and_then(|leader| features[leader].position())
+        let (leader, source) = self.leaders[tail]?;
+        features[leader].position().filter(|_| features[leader].source == Some(source))
     }
 
     /// The first tail whose leader is at `position`.
@@ -159,26 +169,39 @@ impl Tails {
         (0..self.tails.len()).find(|&tail| self.leader_position(tail, features).is_some_and(is_there))
     }
 
-    /// Rebuilding a tail changes what still rings in it, so the less that is, the better.
-    fn best_free_tail(&self, position: Vec3) -> Option<usize> {
-        let cost = |&tail: &usize| match self.tails[tail].request().and_then(|places| places.source) {
-            Some(old) if self.tails[tail].is_ringing() => match self.room.geometry().is_clear(old, position) {
-                true => old.distance(position),
-                false => f32::INFINITY,
-            },
-            _ => NEARBY_M,
+    /// Rebuilding a tail changes what still rings in it, so one that rings for another room is never taken.
+    fn best_free_tail(&self, position: Vec3, is_needed: bool) -> Option<usize> {
+        let own = SHARED + 1..self.tails.len();
+        let busy_count =
+            own.clone().filter(|&tail| self.leaders[tail].is_some() || self.tails[tail].is_ringing()).count();
+        let cost = |tail: &Tail<Synthesis>| match tail.request().and_then(|places| places.source) {
+            Some(old) if tail.is_ringing() => self.share_a_space(old, position).then(|| old.distance(position)),
+            _ if busy_count < USUAL_TAILS => Some(NEARBY_M),
+            _ => is_needed.then_some(f32::MAX),
         };
-        let free = (SHARED + 1..self.tails.len()).filter(|&tail| self.leaders[tail].is_none());
-        free.min_by(|a, b| cost(a).total_cmp(&cost(b)))
+        let free = own.filter(|&tail| self.leaders[tail].is_none());
+        cheapest(free.filter_map(|tail| Some((tail, cost(&self.tails[tail])?))))
     }
 
-    fn nearest_in_sight(&self, index: usize, position: Vec3, features: &[Feature]) -> Option<usize> {
-        let distances = (0..self.tails.len()).filter_map(|tail| {
+    /// Whether two places see each other through more than a door.
+    fn share_a_space(&self, a: Vec3, b: Vec3) -> bool {
+        let is_clear = |from, to| self.room.geometry().is_clear(from, to);
+        let aside = DOOR_WIDTH_M * (b - a).cross(Vec3::Z).normalize_or(Vec3::Y);
+        let is_open = |aside: Vec3| is_clear(a, a + aside) && is_clear(a + aside, b + aside);
+        is_clear(a, b) && (a.distance(b) < NEARBY_M || is_open(aside) || is_open(-aside))
+    }
+
+    /// Their tails, and how far away they are.
+    fn leaders_around(&self, position: Vec3, features: &[Feature]) -> impl Iterator<Item = (usize, f32)> {
+        (0..self.tails.len()).filter_map(move |tail| {
             let leader = self.leader_position(tail, features)?;
-            let bias = if self.routes[index].tail == Some(tail) { LOYALTY } else { 1.0 };
-            self.room.geometry().is_clear(leader, position).then(|| (tail, bias * leader.distance(position)))
-        });
-        distances.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(tail, _)| tail)
+            self.share_a_space(leader, position).then(|| (tail, leader.distance(position)))
+        })
+    }
+
+    fn nearest_leader(&self, index: usize, position: Vec3, features: &[Feature]) -> Option<usize> {
+        let bias = |tail| if self.routes[index].tail == Some(tail) { LOYALTY } else { 1.0 };
+        cheapest(self.leaders_around(position, features).map(|(tail, distance_m)| (tail, bias(tail) * distance_m)))
     }
 
     /// Has the tails that are in use, or still ring, rebuilt for where things are now.
@@ -212,7 +235,7 @@ impl Tails {
             };
             let is_new = route.shares.iter().all(|&share| share == 0.0);
             let stride = if is_new { 1.0 } else { stride };
-            let gain = match self.leaders[chosen].map(|leader| features[leader].reverb_gain) {
+            let gain = match self.leaders[chosen].map(|(leader, _)| features[leader].reverb_gain) {
                 _ if chosen == SHARED => feature.reverb_gain,
                 Some(leader_gain) if leader_gain > 0.0 => (feature.reverb_gain / leader_gain).min(MAX_BORROWED_GAIN),
                 _ => 1.0,
@@ -243,4 +266,8 @@ impl Tails {
             tail.process(piece.frames.clone(), reverb);
         }
     }
+}
+
+fn cheapest(costs: impl Iterator<Item = (usize, f32)>) -> Option<usize> {
+    costs.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(tail, _)| tail)
 }

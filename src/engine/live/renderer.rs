@@ -21,6 +21,8 @@ struct Commands {
     queue: Consumer<Command>,
     head: triple_buffer::Output<Head>,
     teleport_count: u64,
+    /// The first place is not glided to, however late it comes.
+    has_listener: bool,
     ended_slots: Producer<usize>,
     slots: Vec<Option<Slot>>,
     listener: Glide<Vec3>,
@@ -50,6 +52,7 @@ impl Renderer {
             queue,
             head,
             teleport_count: 0,
+            has_listener: false,
             ended_slots,
             slots: vec![None; blueprint.source_capacity],
             listener: Glide::at(Vec3::ZERO),
@@ -103,7 +106,7 @@ impl Commands {
             Command::Listener { position, angles_deg, jumps } => {
                 self.listener.target = position;
                 self.teleport_count += u64::from(jumps);
-                if jumps || frame == 0 {
+                if !std::mem::replace(&mut self.has_listener, true) || jumps || frame == 0 {
                     (self.listener, self.turn, self.angles_deg) =
                         (Glide::at(position), Turn::at(angles_deg), angles_deg);
                     // At once, so that the sounds that follow in the queue are culled by the new place.

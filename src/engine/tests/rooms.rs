@@ -187,3 +187,41 @@ fn in_real_time_the_audio_thread_never_waits_for_a_stalled_worker() {
     }
     assert!(energy(&play(&mut engine, &input[..512], SECOND / 4)[0][SECOND / 8..]) > 0.0, "the room rings");
 }
+
+const LIVING_ROOM: [f32; 3] = [2.2, 2.3, 1.6];
+const STAIRWELL: [f32; 3] = [16.0, 2.5, 1.5];
+
+#[test]
+fn a_clap_in_another_room_keeps_its_tail_whatever_plays_nearby() {
+    let clap = json!({"audio": "clap", "position": STAIRWELL, "start_s": 0.1});
+    // Silent, but each has a claim to a tail.
+    let bystander = |y: usize| json!({"input": 1, "position": [3.5, 1.5 + 0.3 * y as f32, 1.5]});
+    let heard = |sources: Vec<Value>| {
+        let scene = plain(json!({"room": "apartment", "listener": {"position": LIVING_ROOM}, "sources": sources}));
+        play(&mut offline(&score(&scene, &[1.0])), &[], SECOND).swap_remove(0)
+    };
+    let (alone, in_company) = (heard(vec![clap.clone()]), heard((0..6).map(bystander).chain([clap]).collect()));
+    for part in [0..SECOND, SECOND * 6 / 10..SECOND] {
+        assert!(power_db(energy(&in_company[part.clone()]) / energy(&alone[part])).abs() < 1.5);
+    }
+}
+
+#[test]
+fn after_a_cut_the_old_rooms_long_tail_is_gone_at_once() {
+    let level_db = |path: Value| {
+        let scene =
+            json!({"room": "apartment", "listener": {"path": path}, "sources": [{"input": 1, "position": STAIRWELL}]});
+        power_db(energy(&render(&plain(scene), &noise(SECOND / 10, 1), SECOND)[SECOND * 80 / 100..]))
+    };
+    let far_away = json!({"t": 0.74, "position": LIVING_ROOM, "cut": true});
+    let cut_db = level_db(json!([{"t": 0, "position": [15.2, 2.5, 1.6]}, far_away]));
+    assert!((cut_db - level_db(json!([{"t": 0, "position": LIVING_ROOM}]))).abs() < 4.0);
+}
+
+#[test]
+fn every_speaker_of_a_bed_is_heard_in_a_room_too_small_for_it() {
+    let scene = plain(json!({
+        "room": "booth", "sources": [{"input": 1, "layout": "7.1.4"}], "room_controls": {"early_db": -100, "late_db": -100},
+    }));
+    assert!((crate::testing::gain_at(&render(&scene, &[1.0], SECOND / 4), 5_000.0, RATE_HZ) - 5.5).abs() < 0.05);
+}

@@ -65,7 +65,7 @@ fn a_bed_has_its_speakers_at_2_m_and_a_low_passed_lfe() {
     let scene = plain(json!({"sources": [{"input": 1, "layout": "5.1"}], "spatializer": {"max_voices": 1}}));
     let response = render(&scene, &[1.0], SECOND / 4);
     assert!((gain_at(&response, 5_000.0, RATE_HZ) - 2.5).abs() < 0.01, "five speakers, whatever the budget");
-    assert!((gain_at(&response, 0.0, RATE_HZ) - 2.5 - 2.239).abs() < 0.01, "and the LFE at +7 dB");
+    assert!((gain_at(&response, 0.0, RATE_HZ) - 2.5 - 0.5 * 2.239).abs() < 0.01, "and the LFE 7 dB over one of them");
 }
 
 #[test]
@@ -165,4 +165,23 @@ fn stems_sum_to_the_mix() {
         sum.iter_mut().zip(heard).for_each(|(sum, sample)| *sum += sample);
     }
     assert!(residual_db(&sum, &play(&mut offline(&score), &input, sum.len())[0]) < -100.0);
+}
+
+#[test]
+fn an_event_on_a_cut_is_judged_from_the_new_place() {
+    let scene = plain(json!({
+        "listener": {"path": [{"t": 0, "position": [200, 0, 0]}, {"t": 0.5, "position": [0, 0, 0], "cut": true}]},
+        "sounds": {"clap": {"audio": "clap"}}, "events": [{"t": 0.5, "sound": "clap", "position": [1, 0, 0]}],
+        "spatializer": {"distance_model": "inverse"},
+    }));
+    let clap = noise(SECOND / 4, 1);
+    assert!(power_db(energy(&render(&scene, &clap, SECOND)) / energy(&clap)).abs() < 0.5);
+}
+
+#[test]
+fn a_source_passes_through_the_head_without_a_click() {
+    let path = json!([{"t": 0, "position": [0, -1, 0]}, {"t": 1, "position": [0, 1, 0]}]);
+    let scene = json!({"sources": [{"input": 1, "path": path}], "spatializer": {"propagation_delay": false}});
+    let left = render(&scene, &tone(500.0, SECOND), SECOND);
+    assert!(share_db(&left[SECOND * 48 / 100..SECOND * 52 / 100], |hz| hz > 2_500.0) < -65.0);
 }

@@ -2,8 +2,8 @@
 
 mod analysis;
 mod compact;
-mod dataset;
 mod gaps;
+mod hdf;
 mod selection;
 mod sofa;
 

@@ -1,19 +1,15 @@
 //! The variables of a SOFA file (AES69) that matter here, checked and in the head's axes.
-//!
-//! This uses only sofar's HDF5 parser. Its higher level accepts conventions that it cannot read, and changes the gain
-//! when it resamples.
 
 use glam::{Mat3, Vec3};
-use sofar::hdf::{self, DataObject, ParsedHdf};
 
-use super::dataset::{self, Dataset};
+use super::hdf::dataset::{self, Dataset};
+use super::hdf::{self, names};
 use crate::error::{Context, bail, ensure};
 use crate::{Error, Result, limits};
 
 const CONVENTIONS: [&str; 2] = ["SimpleFreeFieldHRIR", "GeneralFIR"];
 /// The densest databases have a tenth as many, at all their distances together.
 const MAX_MEASUREMENTS: usize = 1_000_000;
-const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
 
 pub struct Recording {
     pub convention: String,
@@ -35,19 +31,24 @@ impl Recording {
 
 struct File<'a> {
     bytes: &'a [u8],
-    parsed: ParsedHdf<'a>,
+    variables: Vec<names::Member<'a>>,
+}
+
+impl File<'_> {
+    fn address_of(&self, name: &str) -> Option<usize> {
+        self.variables.iter().find(|variable| variable.0 == name.as_bytes()).map(|variable| variable.1)
+    }
 }
 
 pub fn read(bytes: &[u8]) -> Result<Recording> {
-    ensure!(bytes.starts_with(HDF5_SIGNATURE), "this is not a SOFA file");
-    let parsed = hdf::parse_with_children(bytes)
-        .map_err(|_| Error::new("the SOFA file is cut short, damaged or not netCDF-4; download or export it again"))?;
-    let file = File { bytes, parsed };
-    let Some(convention) = attribute(&file.parsed.root, "SOFAConventions") else {
+    ensure!(bytes.starts_with(hdf::SIGNATURE), "this is not a SOFA file; choose an HRTF that was saved as one");
+    let root = hdf::root(bytes)?;
+    let file = File { bytes, variables: names::members(bytes, root)? };
+    let Some(convention) = names::attribute(bytes, root, "SOFAConventions")? else {
         bail!("this is an HDF5 file, but it names no SOFA convention");
     };
     ensure!(
-        CONVENTIONS.contains(&convention),
+        CONVENTIONS.contains(&convention.as_str()),
         "the SOFA convention {convention} is not supported; use a file in {}",
         CONVENTIONS.join(" or ")
     );
@@ -65,14 +66,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording> {
     let delays_samples =
         optional(&file, "Data.Delay")?.map_or(Ok(vec![[0.0; 2]; count]), |delays| delays.rows(count))?;
     let positions = source_positions(&file, count)?;
-    Ok(Recording {
-        convention: convention.into(),
-        rate_hz,
-        tap_count,
-        positions,
-        taps: responses.values,
-        delays_samples,
-    })
+    Ok(Recording { convention, rate_hz, tap_count, positions, taps: responses.values, delays_samples })
 }
 
 /// Some databases move the source round the listener, and others turn the listener.
@@ -135,22 +129,15 @@ fn required(file: &File, name: &'static str) -> Result<Variable> {
 
 /// `None` if the variable is absent, or was declared and never written.
 fn optional(file: &File, name: &'static str) -> Result<Option<Variable>> {
-    let Some(entry) = file.parsed.root.child_directories.iter().find(|entry| entry.name == name) else {
-        return Ok(None);
-    };
-    let Dataset { shape, values } = dataset::read(file.bytes, entry.address as usize).within(name)?;
+    let Some(address) = file.address_of(name) else { return Ok(None) };
+    let Dataset { shape, values } = dataset::read(file.bytes, address).within(name)?;
     Ok((!values.is_empty()).then_some(Variable { name, shape, values }))
 }
 
 fn is_spherical(file: &File, name: &str) -> Option<bool> {
-    match attribute(&file.parsed.get_child(name)?.ok()?, "Type")?.to_ascii_lowercase().as_str() {
+    match names::attribute(file.bytes, file.address_of(name)?, "Type").ok()??.to_ascii_lowercase().as_str() {
         "spherical" => Some(true),
         "cartesian" => Some(false),
         _ => None,
     }
-}
-
-fn attribute<'a>(object: &'a DataObject, name: &str) -> Option<&'a str> {
-    let value = object.parsed_attributes.iter().find(|attribute| attribute.name == name)?.value.as_deref()?;
-    Some(value.trim_matches(['\0', ' ']))
 }

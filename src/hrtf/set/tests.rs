@@ -200,17 +200,19 @@ fn a_damaged_sofa_file_is_refused_or_plays_finite_sound() {
 }
 
 #[test]
-fn the_dataset_reader_survives_any_damage_by_itself() {
-    let file = sofar::hdf::parse_with_children(TURNTABLE).unwrap();
+fn the_hdf_reader_survives_any_damage_by_itself() {
+    let members = hdf::names::members(TURNTABLE, hdf::root(TURNTABLE).unwrap()).unwrap();
+    assert_eq!(members.len(), 12, "six dimensions and six variables");
     let mut random = fastrand::Rng::with_seed(3);
-    for entry in file.root.child_directories.iter().filter(|entry| entry.name.starts_with("Data.")) {
+    for (_, address) in members {
         for _ in 0..300 {
             let mut damaged = TURNTABLE.to_vec();
-            damaged[entry.address as usize + random.usize(..200)] = random.u8(..);
-            (0..5).for_each(|_| damaged[random.usize(..TURNTABLE.len())] = random.u8(..));
-            if let Ok(dataset::Dataset { shape, values }) = dataset::read(&damaged, entry.address as usize) {
+            damaged[address + random.usize(..200)] = random.u8(..);
+            (0..50).for_each(|_| damaged[random.usize(..TURNTABLE.len())] = random.u8(..));
+            if let Ok(hdf::dataset::Dataset { shape, values }) = hdf::dataset::read(&damaged, address) {
                 assert!(values.is_empty() || values.len() == shape.iter().product::<usize>());
             }
+            let _ = sofa::read(&damaged);
         }
     }
 }

@@ -144,7 +144,7 @@ impl Processor {
         // Where the framework splits a block at an automation point, it moves the position on only if there is a tempo.
         let last_frame = std::mem::replace(&mut self.host_frame, clock.filter(|_| is_playing).map(|clock| clock.frame));
         let news = clock.filter(|clock| !is_playing || Some(clock.frame) != last_frame);
-        let offsets = self.offsets(is_offline, is_playing);
+        let offsets = self.offsets(is_offline, clock.filter(|_| is_playing));
         for engine in self.engine.iter_mut().chain(&mut self.outgoing) {
             engine.set_offline(is_offline);
             engine.set_offsets(&offsets);
@@ -203,7 +203,7 @@ impl Processor {
     }
 
     /// The parameters, the tracker and the choice of input. What a take wants of them is recorded.
-    fn offsets(&mut self, is_offline: bool, is_playing: bool) -> Offsets {
+    fn offsets(&mut self, is_offline: bool, playing_clock: Option<HostClock>) -> Offsets {
         let mut offsets = self.instance.params.offsets();
         let score = self.engine.as_ref().map(|engine| engine.score());
         self.routing.follow(&self.instance.params, score.map_or(0, |score| score.host_input_count), &mut offsets);
@@ -213,7 +213,9 @@ impl Processor {
         // The tracker's forward is wherever the listener would face without it.
         let yaw_deg = engine.score().listener.at(time_s).angles_deg.x + offsets.listener_deg.x;
         tracked.position = Quat::from_rotation_z(yaw_deg.to_radians()) * tracked.position;
-        if let Some(Some(take)) = self.instance.take.try_open().as_deref_mut().filter(|_| is_playing) {
+        if let (Some(clock), Some(Some(take))) = (playing_clock, self.instance.take.try_open().as_deref_mut()) {
+            // The engine learns of a jump only at its next step.
+            let time_s = clock.frame as f64 / f64::from(self.rate_hz);
             let automated = Stance { position: offsets.listener_m, angles_deg: offsets.listener_deg };
             take.record(time_s, if take.source == TakeSource::Tracker { tracked } else { automated });
         }

@@ -24,7 +24,10 @@ pub(super) fn register(instance: &Arc<Instance>) {
 }
 
 pub(super) fn unregister(instance: &Instance) {
-    registry().0.retain(|known| !std::ptr::eq(known.as_ptr(), instance));
+    let mut registry = registry();
+    let member = instance.desk().status.project.link.as_ref().map(|link| link.member);
+    registry.peers_of(instance).iter().for_each(|peer| peer.instance.desk().departed.extend(member));
+    registry.0.retain(|known| !std::ptr::eq(known.as_ptr(), instance));
 }
 
 /// A shared scene that could be joined.
@@ -82,28 +85,39 @@ impl Registry {
         for member in self.members(link.id, own) {
             let is_tie = member.link.revision == link.revision && !member.project.agrees_with(&project);
             if member.link.revision < link.revision || is_tie {
+                member.instance.desk().status.era += u64::from(member.project.scene.room != project.scene.room);
                 member.instance.adopt(&project);
             }
         }
     }
 
-    /// Finds its scene for an instance whose state has just been loaded.
+    /// Finds its scene for an instance whose state has just been loaded, and which until then `played_as` a member.
     ///
     /// A second copy of a project has the same IDs. It shows in that its members are there already, or are unknown to
-    /// those that are. All of that copy then move on to the same other ID, and so find each other.
-    pub fn rejoin(&self, own: &Instance) {
+    /// those that are, or were removed and come back different. All of that copy then move on to the same other ID, and
+    /// so find each other.
+    pub fn rejoin(&self, own: &Instance, played_as: Option<u64>) {
         let project = Arc::clone(&own.desk().status.project);
         let Some(mut link) = project.link.clone() else { return };
         let members = loop {
             let members = self.members(link.id, own);
-            let is_expected = members.iter().any(|member| member.link.roster.contains(&link.member));
+            let is_outdated = |member: &Member| {
+                member.instance.desk().departed.contains(&link.member) && !member.project.agrees_with(&project)
+            };
+            let is_known = members.iter().any(|member| member.link.roster.contains(&link.member));
+            let is_expected = is_known && (played_as == Some(link.member) || !members.iter().any(is_outdated));
             if members.is_empty() || (is_expected && members.iter().all(|member| member.link.member != link.member)) {
                 break members;
             }
             link.id = fastrand::Rng::with_seed(link.id).u64(..);
         };
+        let newest = members.iter().max_by_key(|member| member.link.revision);
+        if let Some(newest) = newest.filter(|_| played_as == Some(link.member)) {
+            // The host's undo or a snapshot is the latest change, however old its state.
+            link.revision = link.revision.max(newest.link.revision);
+        }
         own.set_link(Some(link.clone()));
-        match members.iter().max_by_key(|member| member.link.revision) {
+        match newest {
             Some(newest) if newest.link.revision > link.revision => own.adopt(&newest.project),
             _ => self.publish(own),
         }

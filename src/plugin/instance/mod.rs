@@ -9,6 +9,7 @@ mod links;
 mod loading;
 mod steward;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
@@ -37,8 +38,8 @@ pub struct Status {
     /// The bake that the project is waiting for.
     pub bake: Option<Arc<Bake>>,
     pub is_loading: bool,
-    /// Whether there is an earlier project to go back to.
-    pub can_fall_back: bool,
+    /// Whether there is a baked room to go back to.
+    pub can_cancel: bool,
     /// Why the last change, or the saved project, could not be loaded.
     pub failure: Option<Error>,
     /// A saved state that could not be read. It is saved back as it came, and until it is discarded nothing is edited.
@@ -46,8 +47,8 @@ pub struct Status {
     /// `None` while tracking is off.
     pub tracker: Option<Result<Arc<Tracker>>>,
     pub track_name: String,
-    /// Counts the states that the host has loaded.
-    pub load_count: u64,
+    /// Counts the states that the host has loaded, and the rooms that other members have chosen. Undo stops at each.
+    pub era: u64,
 }
 
 #[derive(Default)]
@@ -57,8 +58,12 @@ struct Desk {
     generation: u64,
     /// `None` until the host activates the plugin.
     rate_hz: Option<u32>,
-    /// The last project that loaded whole, to go back to. A state from the host has none, and is never given up.
+    /// The last project that played, to go back to. A state from the host has none, and is never given up.
     fallback: Option<Arc<Project>>,
+    /// The last whose room was no draft.
+    last_baked: Option<Arc<Project>>,
+    /// The members of its shared scene that have been closed while it was open.
+    departed: BTreeSet<u64>,
     is_closed: bool,
 }
 
@@ -119,7 +124,7 @@ impl Instance {
 
     pub fn status(&self) -> Status {
         let desk = self.desk();
-        Status { can_fall_back: desk.fallback.is_some(), ..desk.status.clone() }
+        Status { can_cancel: desk.last_baked.is_some(), ..desk.status.clone() }
     }
 
     pub(super) fn save(&self) -> String {
@@ -132,7 +137,9 @@ impl Instance {
         let decoded = Project::decode(saved);
         let registry = links::registry();
         let mut desk = self.desk();
-        desk.status.load_count += 1;
+        desk.status.era += 1;
+        let played_as =
+            desk.status.project.link.as_ref().filter(|_| desk.status.loaded.is_some()).map(|link| link.member);
         match decoded {
             Ok(project) => {
                 (desk.status.project, desk.status.failure, desk.status.unreadable) = (Arc::new(project), None, None);
@@ -143,10 +150,10 @@ impl Instance {
                 desk.status.unreadable = Some(saved.into());
             }
         }
-        desk.fallback = None;
+        (desk.fallback, desk.last_baked) = (None, None);
         self.request_load(&mut desk);
         drop(desk);
-        registry.rejoin(self);
+        registry.rejoin(self, played_as);
     }
 
     /// Gives up a state that could not be read, or just forgets a failure.
@@ -180,20 +187,22 @@ impl Instance {
         }
     }
 
-    /// Goes back to the last project that loaded whole, which ends a bake unless others wait for it too.
-    pub fn cancel_load(&self) {
-        self.fall_back(&mut self.desk());
+    /// Goes back to the last baked room, which ends a bake unless others wait for it too.
+    pub fn cancel_bake(&self) {
+        let desk = self.desk();
+        let (baked, seat) = (desk.last_baked.clone(), desk.status.seat(self.kind));
+        drop(desk);
+        baked.inspect(|baked| self.edit(|project| project.return_to_room_of(baked, seat)));
     }
 
-    fn fall_back(&self, desk: &mut Desk) -> bool {
+    fn fall_back(&self, desk: &mut Desk) {
         let Some(fallback) = desk.fallback.as_ref().filter(|fallback| **fallback != desk.status.project) else {
-            return false;
+            return;
         };
         let mut project = Project::clone(&desk.status.project);
         project.restore(fallback);
         desk.fallback = None;
         self.replace_project(desk, project);
-        true
     }
 
     fn replace_project(&self, desk: &mut Desk, mut project: Project) {

@@ -59,6 +59,7 @@ impl Instance {
                 return;
             }
             let (generation, rate_hz, project) = (desk.generation, desk.rate_hz, Arc::clone(&desk.status.project));
+            let era = desk.status.era;
             drop(desk);
             if generation == tried_generation && !workbench.has_news() {
                 if workbench.running_bake().is_some() {
@@ -74,11 +75,11 @@ impl Instance {
             if outcome.is_err() {
                 workbench.abandon_bake();
             }
-            self.conclude(generation, outcome, &workbench);
+            self.conclude(generation, era, outcome, &workbench);
         }
     }
 
-    fn conclude(&self, generation: u64, outcome: Result<Outcome>, workbench: &Workbench) {
+    fn conclude(&self, generation: u64, era: u64, outcome: Result<Outcome>, workbench: &Workbench) {
         // Linked instances hear of a change before a bounce that waits for this one goes on.
         let registry = links::registry();
         let mut desk = self.desk();
@@ -88,8 +89,11 @@ impl Instance {
         match outcome {
             Ok(Outcome::Baking) => {}
             Ok(Outcome::Playing(loaded)) => {
-                if desk.status.bake.is_none() {
+                if desk.status.era == era {
                     desk.fallback = Some(Arc::clone(&loaded.project));
+                    if desk.status.bake.is_none() {
+                        desk.last_baked = desk.fallback.clone();
+                    }
                 }
                 old_loaded = desk.status.loaded.replace(loaded);
                 if is_newest {

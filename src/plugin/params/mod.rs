@@ -87,6 +87,12 @@ fn vector(params: &[FloatParam; 3]) -> Vec3 {
 }
 
 impl Parameters {
+    /// Those that act on the scene's room controls.
+    pub fn of_the_room(&self) -> [&FloatParam; 9] {
+        let Self { direct, early, late, decay, size, damping, predelay, low_cut, high_cut, .. } = self;
+        [direct, early, late, decay, size, damping, predelay, low_cut, high_cut]
+    }
+
     pub(super) fn new(kind: Kind) -> Self {
         let source = || SourceParameters {
             position_m: position_m("Source"),

@@ -10,15 +10,8 @@ use crate::spatializer::Anchor;
 /// `score` is the scene's, and knows the places that the scene leaves unsaid.
 pub(super) fn fold(scene: &Scene, score: &Score, offsets: &Offsets) -> Scene {
     let mut folded = scene.clone();
-    folded.room_controls = offsets.apply_to(&scene.room_controls);
+    fold_shared_part(&mut folded, score, offsets);
     folded.output.gain_db = add_gain(scene.output.gain_db, offsets.output_gain);
-    if (offsets.listener_m, offsets.listener_deg) != (Vec3::ZERO, Vec3::ZERO) {
-        folded.listener = Motion::through(score.listener.points(|mut key| {
-            key.stance.position += offsets.listener_m;
-            key.stance.angles_deg += offsets.listener_deg;
-            key.stance
-        }));
-    }
     let neutral = Offsets::default();
     if (offsets.source_m, offsets.width, offsets.objects) != (neutral.source_m, neutral.width, neutral.objects) {
         // A bed comes apart, since each of its channels can be moved.
@@ -30,6 +23,18 @@ pub(super) fn fold(scene: &Scene, score: &Score, offsets: &Offsets) -> Scene {
         folded.sources = entries.collect();
     }
     folded
+}
+
+/// The room controls and the listener.
+pub fn fold_shared_part(scene: &mut Scene, score: &Score, offsets: &Offsets) {
+    scene.room_controls = offsets.apply_to(&scene.room_controls);
+    if (offsets.listener_m, offsets.listener_deg) != (Vec3::ZERO, Vec3::ZERO) {
+        scene.listener = Motion::through(score.listener.points(|mut key| {
+            key.stance.position += offsets.listener_m;
+            key.stance.angles_deg += offsets.listener_deg;
+            key.stance
+        }));
+    }
 }
 
 fn fold_source(entry: &SourceEntry, part: &Part, score: &Score, offsets: &Offsets) -> Option<SourceEntry> {

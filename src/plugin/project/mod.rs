@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use carried::{Carried, Packed, unpack_recipe};
+pub use folding::fold_shared_part;
 use seating::Move;
 pub use seating::{BusLayout, Seat};
 pub use take::{Take, TakeSource};
@@ -86,6 +87,41 @@ impl Project {
     /// Becomes as it was, but stays in the shared scene that it is in now.
     pub fn restore(&mut self, earlier: &Self) {
         *self = Self { link: self.link.take(), ..earlier.clone() };
+    }
+
+    /// Takes back the change from `before` to `after`. What linked instances have changed since then stays.
+    pub fn undo(&mut self, before: &Self, after: &Self) {
+        fn keep_unless_changed<T: Clone + PartialEq>(own: &mut T, [now, before, after]: [&T; 3]) {
+            if before == after {
+                own.clone_from(now);
+            }
+        }
+        let now = self.clone();
+        self.restore(before);
+        self.link.take_if(|_| before.link.is_none() && after.link.is_some());
+        let all = [&now, before, after];
+        keep_unless_changed(&mut self.scene.room_controls, all.map(|project| &project.scene.room_controls));
+        keep_unless_changed(&mut self.tracking, all.map(|project| &project.tracking));
+        if before.scene.hrtf == after.scene.hrtf {
+            (self.scene.hrtf, self.carried.hrtf) = (now.scene.hrtf, now.carried.hrtf);
+        }
+        if before.has_room_of(after) {
+            keep_unless_changed(
+                &mut self.scene.listener,
+                [&now.scene.listener, &before.scene.listener, &after.scene.listener],
+            );
+            (self.scene.room, self.carried.room) = (now.scene.room, now.carried.room);
+        }
+    }
+
+    /// Goes back into the room of `earlier` with all else as it is now. `seat` is that of the room that is playing.
+    pub(super) fn return_to_room_of(&mut self, earlier: &Self, seat: Option<Seat>) {
+        self.scene.room.clone_from(&earlier.scene.room);
+        (self.carried.room, self.carried.notes) = (earlier.carried.room.clone(), earlier.carried.notes.clone());
+        if self.scene.listener == Motion::default() {
+            self.scene.listener = earlier.scene.listener.clone();
+        }
+        self.moving = self.moving.or(seat.map(|from| Move { from, with_listener: true }));
     }
 
     /// The tracker belongs to the user's desk and not to the scene, so it stays.

@@ -90,3 +90,25 @@ fn a_second_copy_of_a_project_links_only_with_itself() {
     set_late_db(&copy[1], -3.0);
     assert_eq!(copy.iter().map(late_db).collect::<Vec<_>>(), [-3.0, -3.0, -9.0]);
 }
+
+#[test]
+fn the_hosts_undo_takes_the_shared_scene_back() {
+    let tracks = linked::<2>();
+    tracks[1].settle();
+    let snapshot = tracks.each_ref().map(|track| track.instance.save());
+    set_late_db(&tracks[0], -6.0);
+    tracks.iter().zip(&snapshot).for_each(|(track, state)| track.instance.load(state));
+    assert_eq!(tracks.each_ref().map(late_db), [0.0; 2]);
+    assert_eq!(tracks[0].instance.peers().len(), 1);
+}
+
+#[test]
+fn an_older_copy_does_not_fill_the_place_of_a_deleted_track() {
+    let [first, second] = linked();
+    let older = [first.instance.save(), second.instance.save()];
+    drop(first);
+    set_late_db(&second, -6.0);
+    let copy = older.each_ref().map(|state| Track::with_state(state));
+    assert_eq!([&copy[0], &copy[1], &second].map(late_db), [0.0, 0.0, -6.0]);
+    assert_eq!([&copy[0], &second].map(|track| track.instance.peers().len()), [1, 0]);
+}

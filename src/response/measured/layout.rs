@@ -47,7 +47,9 @@ impl Layout {
             1 => Self::Mono,
             2 => Self::Stereo,
             _ if is_b_format => Self::Fuma,
-            4 => bail!("four channels could be \"true-stereo\", \"ambix\" or \"fuma\"; give one as the `layout`"),
+            4 => bail!(
+                "four channels could be \"true-stereo\", \"ambix\" or \"fuma\"; say which as the `layout` of a scene's room"
+            ),
             // Beyond first order, Furse-Malham comes as `.amb`, whose header says so.
             9 | 16 => Self::Ambix,
             _ => bail!("a response has 1, 2, 4, 9 or 16 channels, and this has {channels}"),

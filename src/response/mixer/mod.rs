@@ -2,9 +2,11 @@
 
 mod lattice;
 mod neighbours;
+mod reciprocity;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -14,8 +16,11 @@ use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::dsp::exp2::fast_exp2;
 use crate::room::Room;
 use crate::room::echogram::Echogram;
+use crate::room::time_bins::BIN_COUNT;
 use lattice::{Lattice, Weights};
+pub use neighbours::is_served;
 use neighbours::{emitters_for, home_energies, probes_for};
+use reciprocity::Profile;
 
 /// It remembers where it has looked, which makes it faster and never changes a result.
 #[derive(Clone)]
@@ -26,6 +31,8 @@ pub struct TailMixer {
     emitters: Lattice,
     /// The last listener's place and probes, which many sources share.
     listener: Option<(Vec3, Weights)>,
+    /// The last source's place, and its errors by the emitter that witnessed them.
+    errors: (Vec3, HashMap<usize, Profile>),
 }
 
 /// An echogram's part in a blend.
@@ -39,7 +46,14 @@ struct Part<'a> {
 impl TailMixer {
     pub fn new(room: Arc<Room>) -> Self {
         let home_energies = home_energies(&room);
-        Self { room, home_energies, probes: Lattice::default(), emitters: Lattice::default(), listener: None }
+        Self {
+            room,
+            home_energies,
+            probes: Lattice::default(),
+            emitters: Lattice::default(),
+            listener: None,
+            errors: Default::default(),
+        }
     }
 
     /// The probes that a listener hears through, as indices into the placement's, with weights that sum to one.
@@ -60,19 +74,9 @@ impl TailMixer {
     /// The tail of a source, without the specular paths that taps play. With no source it is the shared reverb: all
     /// the reflections of a source at the listener's own place.
     pub fn mix(&mut self, source: Option<Vec3>, listener: Vec3) -> EnergyField {
-        /// A part with less than this share of the energy is not worth its time.
-        const NEGLIGIBLE: f32 = 5e-4;
-        let parts = self.parts(source, listener);
-        let energy_of = |echogram: &Echogram| echogram.energy;
-        let mean_root = mean_root(&parts, energy_of);
-        let mut field = EnergyField::SILENT;
-        for part in &parts {
-            let root = part.energy(energy_of).cbrt();
-            if part.weight * root > NEGLIGIBLE * mean_root {
-                // Each part gives its shape in proportion to its root, and together they have the mean's cube.
-                let scale = part.weight * (mean_root / root).powi(2);
-                field.add(part.echogram, &part.gains.map(|gain| gain * scale));
-            }
+        let mut field = blend(&self.parts(source, listener));
+        if let Some(error) = source.and_then(|source| self.error(source, listener)) {
+            field.scale(&error.map(|doublings| fast_exp2(-doublings)));
         }
         field
     }
@@ -97,20 +101,73 @@ impl TailMixer {
             return probes.into_iter().map(part).collect();
         };
         let emitters = self.emitter_weights(source);
-        let (placement, speed_m_s) = (self.room.placement(), self.room.recipe().air.sound_speed_m_s());
-        let mut parts = Vec::with_capacity(emitters.len() * probes.len());
-        for (emitter, emitter_weight) in emitters {
-            for &(probe, probe_weight) in &probes {
-                let echogram = self.room.bundle().echogram(emitter, probe);
-                if echogram.reflected_energy > 0.0 {
-                    let baked_m = placement.emitters[emitter].distance(placement.probes[probe]);
-                    let gains = distance_gains(echogram, baked_m, source.distance(listener), speed_m_s);
-                    parts.push(Part { echogram, weight: emitter_weight * probe_weight, gains });
-                }
+        pairs(&self.room, &emitters, &probes, source.distance(listener))
+    }
+
+    /// How far off the blend is, by [`reciprocity`].
+    fn error(&mut self, source: Vec3, listener: Vec3) -> Option<Profile> {
+        let (emitters, witnesses) = (self.emitter_weights(source), self.emitter_weights(listener));
+        let (room, placement) = (&*self.room, self.room.placement());
+        let mut probes_at = |place| self.probes.blend(room.geometry(), place, |corner| probes_for(room, corner));
+        let probes = probes_at(source);
+        let mean_distance_m = |places: &[Vec3], weights: &Weights| {
+            weights.iter().map(|&(index, weight)| weight * places[index].distance(source)).sum()
+        };
+        let trust = reciprocity::trust(
+            mean_distance_m(&placement.emitters, &emitters),
+            mean_distance_m(&placement.probes, &probes),
+        );
+        if trust == 0.0 || trust.is_nan() {
+            return None;
+        }
+        if self.errors.0 != source {
+            self.errors = (source, HashMap::new());
+        }
+        let mut sum = [0.0; BIN_COUNT];
+        for (witness, weight) in witnesses {
+            let error = self.errors.1.entry(witness).or_insert_with(|| {
+                let (place, alone) = (placement.emitters[witness], vec![(witness, 1.0)]);
+                let blended = blend(&pairs(room, &emitters, &probes_at(place), source.distance(place)));
+                reciprocity::error(&blended, &blend(&pairs(room, &alone, &probes, source.distance(place))))
+            });
+            sum.iter_mut().zip(error).for_each(|(sum, error)| *sum += trust * weight * *error);
+        }
+        Some(sum)
+    }
+}
+
+/// The parts for a source and a listener who are `distance_m` apart.
+fn pairs<'a>(room: &'a Room, emitters: &Weights, probes: &Weights, distance_m: f32) -> Vec<Part<'a>> {
+    let (placement, speed_m_s) = (room.placement(), room.recipe().air.sound_speed_m_s());
+    let mut parts = Vec::with_capacity(emitters.len() * probes.len());
+    for &(emitter, emitter_weight) in emitters {
+        for &(probe, probe_weight) in probes {
+            let echogram = room.bundle().echogram(emitter, probe);
+            if echogram.reflected_energy > 0.0 {
+                let baked_m = placement.emitters[emitter].distance(placement.probes[probe]);
+                let gains = distance_gains(echogram, baked_m, distance_m, speed_m_s);
+                parts.push(Part { echogram, weight: emitter_weight * probe_weight, gains });
             }
         }
-        parts
     }
+    parts
+}
+
+fn blend(parts: &[Part]) -> EnergyField {
+    /// A part with less than this share of the energy is not worth its time.
+    const NEGLIGIBLE: f32 = 5e-4;
+    let energy_of = |echogram: &Echogram| echogram.energy;
+    let mean_root = mean_root(parts, energy_of);
+    let mut field = EnergyField::SILENT;
+    for part in parts {
+        let root = part.energy(energy_of).cbrt();
+        if part.weight * root > NEGLIGIBLE * mean_root {
+            // Each part gives its shape in proportion to its root, and together they have the mean's cube.
+            let scale = part.weight * (mean_root / root).powi(2);
+            field.add(part.echogram, &part.gains.map(|gain| gain * scale));
+        }
+    }
+    field
 }
 
 impl Part<'_> {

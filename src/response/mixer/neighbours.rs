@@ -21,6 +21,13 @@ pub fn probes_for(room: &Room, position: Vec3) -> Weights {
     reachable_probes(room, position, &nearest).unwrap_or_else(|| weigh(nearest, BLENDED_PROBES))
 }
 
+/// False outside the room, and in a closed space that has no probe.
+pub fn is_served(room: &Room, position: Vec3) -> bool {
+    let (geometry, placement) = (room.geometry(), room.placement());
+    reachable_probes(room, position, &nearest(&placement.probes, position)).is_some()
+        || placement.emitters.iter().any(|&emitter| geometry.is_clear(position, emitter))
+}
+
 fn reachable_probes(room: &Room, position: Vec3, nearest: &[Candidate]) -> Option<Weights> {
     let (geometry, probes) = (room.geometry(), &room.placement().probes);
     let in_sight = nearest.iter().filter(|&&(probe, _)| geometry.is_clear(position, probes[probe]));

@@ -145,3 +145,14 @@ fn rebuilds_are_rare_in_one_room_and_close_together_at_a_door() {
     assert!(!EnergyField::SILENT.differs_audibly(&EnergyField::SILENT));
     assert!(EnergyField::SILENT.differs_audibly(&mixer.mix(None, TALKER)));
 }
+
+#[test]
+fn a_source_at_a_door_agrees_with_a_bake_from_the_very_place() {
+    let (sources, seat) = ([8.5, 9.0].map(|x_m| Vec3::new(x_m, 3.0, 1.5)), Vec3::new(2.5, 2.5, 1.6));
+    let (mut blended, mut exact) = (SUITE.clone(), mixer(two_rooms(true, &sources, &[seat])));
+    for source in sources {
+        let error_db = level_db(&blended.mix(Some(source), seat)) - level_db(&exact.mix(Some(source), seat));
+        // The level falls by 4 dB over these 50 cm, and the probes are 1 m apart.
+        assert!(error_db.abs() < 2.5, "{error_db} dB from {source}");
+    }
+}

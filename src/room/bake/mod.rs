@@ -1,6 +1,7 @@
 //! The bake: traces sound from every emitter to every probe, and from every probe back to itself.
 
 mod condense;
+mod coverage;
 mod decay;
 mod monitor;
 mod population;
@@ -15,6 +16,7 @@ mod zones;
 
 use std::time::{Duration, Instant};
 
+use glam::Vec3;
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
@@ -25,7 +27,9 @@ use super::echogram::Echogram;
 use super::{Geometry, Placement, ProbeBundle, Recipe, place};
 use crate::Result;
 use crate::error::Context;
+use crate::limits::MAX_PAIRS;
 use condense::condense;
+use coverage::Coverage;
 use receivers::{Outlook, Receivers, Sphere};
 use tracer::{Source, Tracer};
 use zones::Zones;
@@ -37,7 +41,11 @@ pub const SPECULAR_ORDER: usize = 3;
 pub const DRAFT_RAYS: u32 = 2_000;
 
 /// Goes up when the same recipe would bake differently, which retires cached bundles.
-pub(super) const MODEL_VERSION: u32 = 2;
+pub(super) const MODEL_VERSION: u32 = 3;
+
+/// The most emitters that the bake adds to those placed, and how far below a probe one stands.
+const MAX_ADDED_EMITTERS: usize = 36;
+const ADDED_EMITTER_DROP_M: f32 = 0.02;
 
 /// The probes together send this many times as many rays as one emitter, within the limits below.
 const OWN_RAYS_FACTOR: u32 = 6;
@@ -75,15 +83,28 @@ fn bake_in_pool(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
         Ok((spheres.map(echogram).collect::<Result<_>>()?, tally.escaped_share))
     };
     let (emitters, probes) = (0..placement.emitters.len(), 0..placement.probes.len());
-    let (from_emitters, escaped_shares): (Vec<_>, Vec<_>) =
+    let (mut from_emitters, escaped_shares): (Vec<_>, Vec<_>) =
         emitters.into_par_iter().map(|emitter| echograms(&plan.emitter(emitter))).collect::<Result<_>>()?;
     let own = |probe| Ok(plan.with_probe(probe, echograms)?.0.remove(0));
     let from_probes: Vec<Echogram> = probes.clone().into_par_iter().map(own).collect::<Result<_>>()?;
 
+    let mut added = Vec::new();
+    if recipe.emitters.is_none() {
+        let mut coverage = Coverage::new(&placement.probes, &from_probes, recipe.air.sound_speed_m_s());
+        placement.emitters.iter().zip(&from_emitters).for_each(|(&place, row)| coverage.add_emitter(place, row));
+        let spare_count = (MAX_PAIRS / probes.len()).saturating_sub(from_emitters.len()).min(MAX_ADDED_EMITTERS);
+        while let Some(probe) = coverage.take_neediest().filter(|_| added.len() < spare_count) {
+            let position = *added.push_mut(placement.probes[probe] - ADDED_EMITTER_DROP_M * Vec3::Z);
+            let seed = [plan.seed, (from_emitters.len() + probes.len()) as u64];
+            let source = Source { position, reach_m: plan.own_spheres[probe].1, seed, ..plan.emitter(0) };
+            coverage.add_emitter(position, from_emitters.push_mut(echograms(&source)?.0));
+        }
+    }
+
     let report = BakeReport {
         volume_m3: placement.volume_m3,
         area_m2: recipe.mesh.area_m2(),
-        escaped_share: escaped_shares.iter().sum::<f32>() / escaped_shares.len().max(1) as f32,
+        escaped_share: (escaped_shares.iter().sum::<f32>() / escaped_shares.len().max(1) as f32).min(1.0),
         decay_s: report::mean_decay_s(&from_probes),
         unreached_probes: probes
             .filter(|&probe| from_probes[probe].energy > 0.0)
@@ -91,6 +112,7 @@ fn bake_in_pool(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
             .count(),
         rays: plan.emitter_rays,
     };
+    let placement = Placement { emitters: [placement.emitters, added].concat(), ..placement };
     Ok(ProbeBundle { recipe, placement, report, from_emitters, from_probes })
 }
 

@@ -35,9 +35,13 @@ impl BakeReport {
         if self.unreached_probes > 0 {
             warnings.push(format!(
                 "no emitter reaches {} of the probes, so sources have no reverberation there; \
-                 add an emitter to each closed space, or leave `emitters` out",
+                 check the units, and give `emitters` with one in each closed space",
                 self.unreached_probes
             ));
+        }
+        if self.volume_m3 == 0.0 {
+            let advice = "unless it is open ground, check that it has a floor, and its `up`";
+            warnings.push(format!("the probes stand on top of the mesh; {advice}"));
         }
         if self.decay_s.iter().any(|&decay_s| f64::from(decay_s) > MAX_RESPONSE_S) {
             warnings.push(format!(

@@ -216,3 +216,21 @@ fn a_cancelled_bake_stops() {
         assert_eq!(baking.join().unwrap().unwrap_err().to_string(), "the bake was cancelled");
     });
 }
+
+#[test]
+fn a_live_bay_that_opens_wide_on_to_a_dead_hall_gets_an_emitter() {
+    let mut mesh = Mesh::shoebox(Vec3::new(90.0, 60.0, 3.0));
+    let mut add = |corners: [[f32; 3]; 4]| mesh.add_convex_face(&corners.map(Vec3::from), 3);
+    for ([x0, y0], [x1, y1]) in
+        [([0.1, 0.1], [6.0, 0.1]), ([0.1, 0.1], [0.1, 8.0]), ([0.1, 8.0], [6.0, 8.0]), ([6.0, 0.1], [6.0, 5.0])]
+    {
+        add([[x0, y0, 0.0], [x1, y1, 0.0], [x1, y1, 3.0], [x0, y0, 3.0]]);
+    }
+    [0.1, 2.9].into_iter().for_each(|z| add([[0.1, 0.1, z], [6.0, 0.1, z], [6.0, 8.0, z], [0.1, 8.0, z]]));
+    let materials = [0.6, 0.6, 0.6, 0.03].map(|absorption| Material::uniform("any", absorption, 0.5));
+    let mut hall = Recipe::new("test", mesh, materials.into());
+    hall.bake.rays = Some(DRAFT_RAYS);
+    let emitters = baked(hall).placement.emitters;
+    assert_eq!(emitters.iter().filter(|emitter| emitter.x < 6.0 && emitter.y < 8.0).count(), 1);
+    assert!(emitters.len() <= 14, "{}", emitters.len());
+}

@@ -90,12 +90,12 @@ fn read_point<'a>(mut fields: impl Iterator<Item = &'a str>) -> Result<DVec3> {
     Ok(DVec3::new(coordinate()?, coordinate()?, coordinate()?))
 }
 
-fn doubt_about_units(mesh: &Mesh) -> Option<String> {
+pub(super) fn doubt_about_units(mesh: &Mesh) -> Option<String> {
     let size_m = mesh.bounds().size();
     let is_usual = USUAL_LENGTHS_M.contains(&size_m.max_element()) && size_m.min_element() <= MAX_USUAL_HEIGHT_M;
     (!is_usual).then(|| {
         format!(
-            "the room measures {:.2} by {:.2} by {:.2} m; if that is wrong, set the mesh's `units` to m, cm, mm, in or ft",
+            "the room measures {:.2} by {:.2} by {:.2} m; if that is wrong, give its size in metres, or its mesh's `units`",
             size_m.x, size_m.y, size_m.z
         )
     })

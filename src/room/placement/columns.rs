@@ -11,6 +11,8 @@ use crate::room::{Bounds, Geometry};
 /// Fine enough for several columns to pass through a door.
 const FINEST_STEP_M: f32 = 0.2;
 const USUAL_MAX_COLUMNS: f32 = 20_000.0;
+/// A large level gets more columns than usual, so that one still passes through each door.
+const COARSEST_STEP_M: f32 = 0.45;
 /// Even when a close spacing of probes asks for more.
 const MAX_COLUMNS: f32 = 300_000.0;
 const MIN_COLUMNS_ACROSS: f32 = 12.0;
@@ -38,7 +40,7 @@ impl Grid {
         let size_m = bounds.size().truncate();
         let step_for = |count: f32| (size_m.element_product() / count).sqrt().max(size_m.max_element() / count);
         let usual_m = FINEST_STEP_M.min(size_m.min_element() / MIN_COLUMNS_ACROSS).max(step_for(USUAL_MAX_COLUMNS));
-        let step_m = usual_m.min(max_step_m).max(step_for(MAX_COLUMNS));
+        let step_m = usual_m.min(COARSEST_STEP_M).min(max_step_m).max(step_for(MAX_COLUMNS));
         let counts = (size_m / step_m).ceil().as_ivec2();
         Self { corner: bounds.min.truncate(), step_m: size_m / counts.max(IVec2::ONE).as_vec2(), counts }
     }

@@ -1,28 +1,18 @@
-//! The numbers of one HDF5 dataset, by the HDF5 File Format Specification, version 3.
-//!
-//! sofar finds the datasets and their attributes, but cannot be left to read them: it fails on the large or many chunks
-//! that netCDF makes for a dense set, and takes all chunks for shuffled and deflated.
+//! The numbers of one dataset.
 
 use std::io::Read;
 
 use flate2::read::ZlibDecoder;
 
+use super::{Bytes, DAMAGED, REPACK, UNDEFINED, header_messages};
 use crate::error::{bail, ensure};
 use crate::{Error, Result, limits};
-
-const DAMAGED: &str = "it is damaged; export the file again";
-const REPACK: &str = "store it plainly with: nccopy -d0 -c / IN.sofa OUT.sofa";
-/// The address of data that was never written.
-const UNDEFINED: usize = usize::MAX;
 
 // Header messages.
 const DATASPACE: usize = 0x01;
 const DATATYPE: usize = 0x03;
 const LAYOUT: usize = 0x08;
 const FILTERS: usize = 0x0b;
-const CONTINUATION: usize = 0x10;
-/// Far more than any header has; a damaged one may point back at itself.
-const MAX_HEADER_BLOCKS: usize = 100;
 
 // Filters.
 const DEFLATE: usize = 1;
@@ -61,60 +51,6 @@ pub fn read(file: &[u8], address: usize) -> Result<Dataset> {
     };
     let bytes = { stored }.take(count * numbers.size)?;
     Ok(Dataset { shape, values: bytes.chunks_exact(numbers.size).map(numbers.decode).collect() })
-}
-
-/// What is left to read.
-#[derive(Clone, Copy)]
-struct Bytes<'a>(&'a [u8]);
-
-impl<'a> Bytes<'a> {
-    fn at(file: &'a [u8], address: usize) -> Result<Self> {
-        file.get(address..).map(Self).ok_or_else(|| Error::new(DAMAGED))
-    }
-
-    fn take(&mut self, count: usize) -> Result<&'a [u8]> {
-        self.0.split_off(..count).ok_or_else(|| Error::new(DAMAGED))
-    }
-
-    fn number(&mut self, size: usize) -> Result<usize> {
-        Ok(self.take(size)?.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte)))
-    }
-
-    fn numbers(&mut self, count: usize, size: usize) -> Result<Vec<usize>> {
-        (0..count).map(|_| self.number(size)).collect()
-    }
-}
-
-fn header_messages(file: &[u8], address: usize) -> Result<Vec<(usize, Bytes<'_>)>> {
-    let mut header = Bytes::at(file, address)?;
-    let is_version_2 = header.0.starts_with(b"OHDR");
-    // The sizes of a message's type, and of what lies between its length and its body.
-    let (kind_size, flags_size, first_length) = if is_version_2 {
-        let flags = usize::from(header.take(6)?[5]);
-        let size_if = |flag: usize, size: usize| if flags & flag == 0 { 0 } else { size };
-        header.take(size_if(0x20, 16) + size_if(0x10, 4))?;
-        (1, 1 + size_if(0x04, 2), header.number(1 << (flags & 3))?)
-    } else {
-        (2, 4, header.numbers(4, 4)?[2])
-    };
-    let (mut blocks, mut messages) = (vec![Bytes(header.take(first_length)?)], Vec::new());
-    for _ in 0..MAX_HEADER_BLOCKS {
-        let Some(mut block) = blocks.pop() else { return Ok(messages) };
-        while block.0.len() >= kind_size + 2 + flags_size {
-            let (kind, length) = (block.number(kind_size)?, block.number(2)?);
-            block.take(flags_size)?;
-            let mut body = Bytes(block.take(length)?);
-            if kind == CONTINUATION {
-                let (mut next, length) = (Bytes::at(file, body.number(8)?)?, body.number(8)?);
-                // Version 2 puts a signature before the messages and a checksum after them.
-                let frame = if is_version_2 { 4 } else { 0 };
-                next.take(frame)?;
-                blocks.push(Bytes(next.take(length.saturating_sub(2 * frame))?));
-            }
-            messages.push((kind, body));
-        }
-    }
-    bail!("{DAMAGED}")
 }
 
 fn shape(mut message: Bytes) -> Result<Vec<usize>> {

@@ -1,0 +1,58 @@
+//! Finds spaces that the placed emitters do not stand for, such as a chapel off a hall or a house in a field.
+//!
+//! Shape alone does not tell which spaces ring by themselves, but the trace does: a probe there hears far more
+//! reverberation from its own place than from any emitter.
+
+use glam::Vec3;
+
+use crate::dsp::bands::BAND_COUNT;
+use crate::room::echogram::Echogram;
+use crate::room::time_bins;
+
+/// Before this, what a probe hears depends more on distance than on the space.
+const LATE_S: f32 = 0.08;
+/// About 30 m. Further off, an emitter is excused no more for its distance.
+const MAX_FLIGHT_S: f32 = 0.09;
+/// 6 dB, which is beyond the noise of a probe's few own rays.
+const MAX_SHORTFALL: f32 = 4.0;
+/// -30 dB from the source at 1 m. Out of doors, a lone echo is about that strong.
+const FAINT: f32 = 1e-3;
+
+pub struct Coverage<'a> {
+    probes: &'a [Vec3],
+    from_probes: &'a [Echogram],
+    sound_speed_m_s: f32,
+    /// The probes that no emitter stands for yet.
+    lacking: Vec<usize>,
+}
+
+impl<'a> Coverage<'a> {
+    pub fn new(probes: &'a [Vec3], from_probes: &'a [Echogram], sound_speed_m_s: f32) -> Self {
+        let own = |probe: usize| energy_after(&from_probes[probe], LATE_S);
+        let mut lacking: Vec<usize> = (0..probes.len()).filter(|&probe| own(probe) > FAINT).collect();
+        lacking.sort_by(|&a, &b| own(a).total_cmp(&own(b)));
+        Self { probes, from_probes, sound_speed_m_s, lacking }
+    }
+
+    pub fn add_emitter(&mut self, position: Vec3, echograms: &[Echogram]) {
+        self.lacking.retain(|&probe| {
+            // A space decays from the moment of emission, and an echogram's time counts from the arrival.
+            let flight_s = (self.probes[probe].distance(position) / self.sound_speed_m_s).min(MAX_FLIGHT_S);
+            let own = energy_after(&self.from_probes[probe], LATE_S + flight_s);
+            own > MAX_SHORTFALL * energy_after(&echograms[probe], LATE_S)
+        });
+    }
+
+    /// The liveliest probe that lacks an emitter. None is named twice.
+    pub fn take_neediest(&mut self) -> Option<usize> {
+        self.lacking.pop()
+    }
+}
+
+fn energy_after(echogram: &Echogram, time_s: f32) -> f32 {
+    let (first_bin, mut sum) = (time_bins::bin_at(time_s), 0.0);
+    echogram.for_each_bin(&[(BAND_COUNT as f32).recip(); BAND_COUNT], |bin, bands| {
+        sum += if bin >= first_bin { bands.iter().sum() } else { 0.0 };
+    });
+    sum
+}
