@@ -32,7 +32,7 @@ pub fn error(blended: &EnergyField, reciprocal: &EnergyField) -> Profile {
     })
 }
 
-/// How far the correction can be trusted, from 0 to 1: only where probes stand for the source better than emitters do.
+/// How far the correction can be trusted, from 0 to 1: by half where emitters and probes are equally near the source.
 pub fn trust(to_emitters_m: f32, to_probes_m: f32) -> f32 {
-    (to_emitters_m / to_probes_m.max(f32::EPSILON) - 1.0).clamp(0.0, 1.0)
+    (to_emitters_m / to_probes_m.max(f32::EPSILON) - 0.5).clamp(0.0, 1.0)
 }

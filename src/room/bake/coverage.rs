@@ -15,8 +15,8 @@ const LATE_S: f32 = 0.08;
 const MAX_FLIGHT_S: f32 = 0.09;
 /// 6 dB, which is beyond the noise of a probe's few own rays.
 const MAX_SHORTFALL: f32 = 4.0;
-/// -30 dB from the source at 1 m. Out of doors, a lone echo is about that strong.
-const FAINT: f32 = 1e-3;
+/// -20 dB from the source at 1 m, which is 8 dB less than in a cathedral. Out of doors, chance echoes stay below it.
+const FAINT: f32 = 1e-2;
 
 pub struct Coverage<'a> {
     probes: &'a [Vec3],

@@ -71,6 +71,11 @@ pub(super) fn spaced(floor: &Floor, regions: &Regions, geometry: &Geometry, spac
         let mut stands: Vec<_> =
             region.iter().map(|&at| &floor.stands[at]).filter(|at| at.clearance_m >= nook_m).collect();
         stands.sort_by(|a, b| b.clearance_m.total_cmp(&a.clearance_m));
+        if let Some(middle) = stands.first() {
+            // In a large level, the probes at a house's door would otherwise count as serving all of it.
+            let radius_m = middle.clearance_m.max(COVERED_SPACINGS * USUAL_SPACING_M);
+            probes.add_unless_served(middle.ear, radius_m.min(COVERED_SPACINGS * spacing_m));
+        }
         stands.iter().for_each(|stand| probes.add_unless_served(stand.ear, COVERED_SPACINGS * spacing_m));
     }
     let count = probes.places.len();
