@@ -6,9 +6,9 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use sofar::render::FilterTransition;
 
-use crate::harness::{Table, figure, race};
+use crate::harness::{Table, figure, is_chosen, race, resident_mb};
 use crate::voices;
-use crate::walk::{BLOCK_FRAMES, Player, resident_mb};
+use crate::walk::{BLOCK_FRAMES, Player};
 
 const PASSES: usize = 6;
 const UPDATE_PASSES: usize = 16;
@@ -37,11 +37,9 @@ pub fn cpu() {
     let headings = ["Sources", "Room        ", "Heard", "% of a core", "As sofar for", "Memory, MB"];
     let table = Table::new("Moving loops with Doppler and air, in 64 binaural voices, at block 128", &headings);
     let mut peer = voices::sofar(&voices::default_hrtf(), PEER_VOICES, true, FilterTransition::crossfade(BLOCK_FRAMES));
-    // Set this to a part of a row's name, such as "1000 none", to profile that row alone.
-    let chosen = std::env::var("ROW").unwrap_or_default();
     for (count, room) in [(400, None), (1_000, None), (4_000, None), (1_000, Some("concert-hall"))] {
         let room_name = room.unwrap_or("none");
-        if !format!("{count} {room_name}").contains(&chosen) {
+        if !is_chosen(&format!("{count} {room_name}")) {
             continue;
         }
         let mut player = Player::new(&crowd(count, room));

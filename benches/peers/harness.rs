@@ -28,6 +28,20 @@ pub fn cpu_time(work: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
+/// Whether a row is to be measured: `ROOMWALK_BENCH_ROW` may hold a part of one's name. A row that runs alone can be
+/// profiled, and its memory includes nothing that the rows before it left behind.
+pub fn is_chosen(row: &str) -> bool {
+    row.contains(&std::env::var("ROOMWALK_BENCH_ROW").unwrap_or_default())
+}
+
+/// This process's resident memory, where the system is Linux.
+pub fn resident_mb() -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim_end_matches("kB").trim().parse().ok());
+    kilobytes.unwrap_or(f64::NAN) / 1e3
+}
+
 /// Seeded white noise between -1 and 1.
 pub fn noise(frames: usize, seed: u64) -> Vec<f32> {
     let mut random = fastrand::Rng::with_seed(seed);

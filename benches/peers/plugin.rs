@@ -9,14 +9,15 @@ use nice_plug::prelude::{ParamPtr, PluginApi, PluginState};
 use roomwalk::internals::{Kind, Processor, Scene, editor_without_window};
 use serde_json::{Value, json};
 
-use crate::harness::{RATE_HZ, Table, cpu_time, figure, noise};
+use crate::harness::{RATE_HZ, Table, cpu_time, figure, is_chosen, noise, resident_mb};
 
 const BLOCK_FRAMES: usize = 128;
+const LONG_BLOCK_FRAMES: usize = 512;
 
 fn play_block(insert: &mut Processor, input: &[f32]) {
-    let mut channels = [[0.0; BLOCK_FRAMES]; 2];
-    channels[0].copy_from_slice(input);
-    insert.process(&mut channels.each_mut().map(|channel| &mut channel[..]), None, std::iter::empty());
+    let mut channels = [[0.0; LONG_BLOCK_FRAMES]; 2];
+    channels[0][..input.len()].copy_from_slice(input);
+    insert.process(&mut channels.each_mut().map(|channel| &mut channel[..input.len()]), None, std::iter::empty());
 }
 
 fn mono_insert(scene: &Value) -> Processor {
@@ -48,23 +49,30 @@ pub fn start() {
     }
 }
 
-/// Where the system tells.
-fn resident_mb() -> Option<f64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?.trim().strip_suffix(" kB")?;
-    Some(kilobytes.parse::<f64>().ok()? / 1e3)
+/// Plays a second at the pace of real time, so that the workers are asked as often as they would be. Returns the CPU's
+/// share of it, in per cent.
+fn play_a_second(inserts: &mut [Processor], input: &[f32], block_frames: usize) -> f64 {
+    let start = Instant::now();
+    let spent = cpu_time(|| {
+        for (block, count) in input.chunks(block_frames).zip(1..) {
+            inserts.iter_mut().for_each(|insert| play_block(insert, block));
+            let due = Duration::from_secs_f64((count * block_frames) as f64 / f64::from(RATE_HZ));
+            std::thread::sleep(due.saturating_sub(start.elapsed()));
+        }
+    });
+    100.0 * spent.as_secs_f64()
 }
 
-/// At the pace of real time, so that the workers are asked as often as they would be.
 pub fn linked() {
-    const SECONDS: usize = 5;
-    let headings = ["Room        ", "Inserts", "Share of a core, %", "Each, %", "The process, MB"];
+    /// The first is not counted: it has the first responses, and the memory's first touch.
+    const SECONDS: usize = 9;
+    let headings = ["Room        ", "Inserts", "% of a core, block 128", "Block 512", "The process, MB"];
     let table = Table::new("Linked mono inserts and a walking listener, workers included", &headings);
-    let input = noise(SECONDS * RATE_HZ as usize, 1);
+    let input = noise(RATE_HZ as usize, 1);
     for (room, walk, stage) in
-        [("studio", [[1.5, 2.0], [4.5, 6.0]], [6.2, 4.1]), ("concert-hall", [[18.0, -2.0], [12.0, 2.0]], [6.8, 1.2])]
+        [("studio", [[1.5, 2.0], [4.5, 6.0]], [6.2, 4.1]), ("concert-hall", [[22.0, -3.0], [12.0, 2.0]], [6.8, 1.2])]
     {
-        for count in [1, 12, 32] {
+        for count in [1, 12, 32].into_iter().filter(|count| is_chosen(&format!("{count} in {room}"))) {
             let path = [0, 1]
                 .map(|end| json!({"t": end * SECONDS, "position": [walk[end][0], walk[end][1], 1.7], "yaw": 90 * end}));
             let place =
@@ -73,17 +81,14 @@ pub fn linked() {
             let mut inserts: Vec<Processor> = (0..count).map(|index| mono_insert(&scene(index))).collect();
             inserts[0].instance().share_scene("Stage");
             inserts[1..].iter().for_each(|insert| insert.instance().join_scene(insert.instance().open_scenes()[0].id));
-            let start = Instant::now();
-            let spent = cpu_time(|| {
-                for (index, block) in input.as_chunks::<BLOCK_FRAMES>().0.iter().enumerate() {
-                    inserts.iter_mut().for_each(|insert| play_block(insert, block));
-                    let due = Duration::from_secs_f64(((index + 1) * BLOCK_FRAMES) as f64 / f64::from(RATE_HZ));
-                    std::thread::sleep(due.saturating_sub(start.elapsed()));
-                }
-            });
-            let percent = 100.0 * spent.as_secs_f64() / SECONDS as f64;
-            let memory = resident_mb().map(figure).unwrap_or_default();
-            table.row(&[room.to_owned(), count.to_string(), figure(percent), figure(percent / count as f64), memory]);
+            play_a_second(&mut inserts, &input, LONG_BLOCK_FRAMES);
+            let mut percents = [0.0; 2];
+            for second in 1..SECONDS {
+                let block_frames = [BLOCK_FRAMES, LONG_BLOCK_FRAMES][second % 2];
+                percents[second % 2] += play_a_second(&mut inserts, &input, block_frames) / (SECONDS / 2) as f64;
+            }
+            let [short, long] = percents.map(figure);
+            table.row(&[room.to_owned(), count.to_string(), short, long, figure(resident_mb())]);
         }
     }
 }

@@ -9,7 +9,7 @@ use roomwalk::internals::{BakeMonitor, Engine, Loader, Scene, Score};
 use roomwalk::live::{self, Ambience, Control, Feed, Options, OutputFormat, Renderer, RoomControls, SourceOptions};
 use serde_json::{Value, json};
 
-use crate::harness::{RATE_HZ, Table, cpu_time, figure, noise, race, ratio};
+use crate::harness::{RATE_HZ, Table, cpu_time, figure, is_chosen, noise, race, ratio, resident_mb};
 
 pub const BLOCK_FRAMES: usize = 128;
 const SECOND: usize = RATE_HZ as usize;
@@ -74,20 +74,12 @@ fn peer() -> impl FnMut() {
     }
 }
 
-/// This process's resident memory, where the system is Linux.
-pub fn resident_mb() -> f64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kilobytes =
-        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim_end_matches("kB").trim().parse().ok());
-    kilobytes.unwrap_or(f64::NAN) / 1e3
-}
-
 pub fn cpu() {
     let seconds = FILLING_S + WALK_S;
     let with = |key: &str, value: Value| {
         let mut scene = hall_walk(seconds);
         scene[key] = value;
-        vec![scene]
+        scene
     };
     let player = |input: usize| {
         let y = input as f64 - 8.5;
@@ -97,37 +89,30 @@ pub fn cpu() {
         "room": "apartment", "sources": [{"input": 1, "position": [10.6, 5.4, 1.4]}],
         "listener": {"path": pacing([[2.0, 2.4, 1.6], [15.5, 2.6, 1.6]], seconds)},
     });
-    let track = |y: usize| with("sources", json!([{"input": 1, "position": [6.8, y as f64 - 5.5, 2.3]}]));
     let cases = [
-        ("Hall, walking and turning", vec![hall_walk(seconds)]),
+        ("Hall, walking and turning", hall_walk(seconds)),
         ("Hall, turning", with("listener", json!({"path": [{"t": 0}, {"t": seconds, "yaw": 45 * seconds}]}))),
         ("Hall, standing", with("listener", json!({}))),
-        ("Apartment, past an open door", vec![next_room]),
+        ("Apartment, past an open door", next_room),
         ("Hall, 16 sources, all walking", with("sources", (1..=16).map(player).collect())),
-        ("Hall, 12 engines, walking", (0..12).flat_map(track).collect()),
     ];
     let headings =
         ["Scene                        ", "% of a core", "Peer's", "Ratio", "Rebuilds a second", "Memory, MB"];
     let table = Table::new("Binaural, at block 128. The peer plays one fixed stereo response of 3 s", &headings);
-    // Set this to a part of a row's name to profile that row alone.
-    let chosen = std::env::var("ROW").unwrap_or_default();
-    for (name, scenes) in cases.into_iter().filter(|(name, _)| name.contains(&chosen)) {
-        let mut players: Vec<Player> = scenes.iter().map(Player::new).collect();
+    for (name, scene) in cases.into_iter().filter(|(name, _)| is_chosen(name)) {
+        let mut player = Player::new(&scene);
         let (mut peer, mut rebuild_count) = (peer(), 0);
         // Places differ in cost, so the same walk is repeated, and each of its seconds keeps its shortest time.
         let mut shortest_s = [[f64::INFINITY; 2]; WALK_S];
         for _ in 0..PASSES {
-            let rebuilds = |players: &[Player]| players.iter().map(|player| player.engine.rebuild_count()).sum::<u64>();
-            for player in &mut players {
-                player.engine.reset();
-                player.play(FILLING_S);
-            }
-            let first_count = rebuilds(&players);
+            player.engine.reset();
+            player.play(FILLING_S);
+            let first_count = player.engine.rebuild_count();
             for [ours_s, peer_s] in &mut shortest_s {
-                *ours_s = ours_s.min(cpu_time(|| players.iter_mut().for_each(|player| player.play(1))).as_secs_f64());
+                *ours_s = ours_s.min(cpu_time(|| player.play(1)).as_secs_f64());
                 *peer_s = peer_s.min(cpu_time(&mut peer).as_secs_f64());
             }
-            rebuild_count = rebuilds(&players) - first_count;
+            rebuild_count = player.engine.rebuild_count() - first_count;
         }
         let percent = |who: usize| 100.0 * shortest_s.iter().map(|times_s| times_s[who]).sum::<f64>() / WALK_S as f64;
         let (ours, theirs, rate) = (percent(0), percent(1), rebuild_count as f64 / WALK_S as f64);

@@ -7,11 +7,12 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use glam::{Vec2, Vec3};
 
+use super::HrtfSet;
 use super::fractional_delay::{DelayKernels, KERNEL_TAPS, Kernel};
 use super::minimum_phase::minimum_phase;
+use super::render::DecoderFilters;
 use super::sphere::{self, NearField};
 use super::triangulation::Triangulation;
-use super::{HrtfSet, decoder_design};
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 use crate::space::harmonics::MAX_ORDER;
 use crate::{Result, limits};
@@ -67,8 +68,8 @@ pub struct Hrtf {
     /// The distance at which the responses are played as they are.
     measured_distance_m: f32,
     kernels: DelayKernels,
-    /// `[order - 1][channel][tick][ear]`, each order designed when it is first wanted.
-    ambisonic_responses: [OnceLock<Vec<Vec<[Tick; 2]>>>; MAX_ORDER],
+    /// `[order - 1]`, each designed when it is first wanted.
+    pub(super) decoder_filters: [OnceLock<DecoderFilters>; MAX_ORDER],
 }
 
 impl Hrtf {
@@ -92,7 +93,7 @@ impl Hrtf {
             delayed_ticks: response_ticks + (longest_delay as usize + KERNEL_TAPS).div_ceil(TICK_FRAMES),
             measured_distance_m: set.facts().radius_m.clamp(CLOSEST_M, FAR_FIELD_M),
             kernels: DelayKernels::new(),
-            ambisonic_responses: Default::default(),
+            decoder_filters: Default::default(),
         })
     }
 
@@ -115,10 +116,6 @@ impl Hrtf {
     /// The `[left, right]` delays in the responses for a distant source, without the kernels' own.
     pub(super) fn delays_samples(&self, direction: Vec3) -> Vec2 {
         self.blended_delays(self.triangulation.blend(direction, &mut 0))
-    }
-
-    pub(super) fn ambisonic_responses(&self, order: usize) -> &[Vec<[Tick; 2]>] {
-        self.ambisonic_responses[order - 1].get_or_init(|| decoder_design::design(self, order))
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Ambisonics to two ears: each channel of the bus through its own pair of filters.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
@@ -8,19 +9,18 @@ use fearless_simd_macros::simd;
 use super::convolution::{EarSpectra, History, Mix, add_filtered, add_to_ears, partition};
 use crate::dsp::fft::TickFft;
 use crate::dsp::{TICK_FRAMES, Tick};
-use crate::hrtf::Hrtf;
+use crate::hrtf::{Hrtf, decoder_design};
 
-struct Channel {
-    history: History,
-    filter: Box<[EarSpectra]>,
-}
+/// One for each channel. All decoders of an HRTF share them, so that many tracks keep one copy in the cache.
+pub type DecoderFilters = Arc<[Box<[EarSpectra]>]>;
 
 /// Decodes an AmbiX bus in the head's axes, with no latency and the same onset as the voices.
 /// Silent channels cost next to nothing.
 pub struct AmbisonicDecoder {
     level: Level,
     fft: TickFft,
-    channels: Vec<Channel>,
+    filters: DecoderFilters,
+    histories: Vec<History>,
     mix: Mix,
 }
 
@@ -28,13 +28,15 @@ impl AmbisonicDecoder {
     /// A decoder for a bus of exactly this `order`, 1 to 3. The first one of each order takes some milliseconds.
     pub fn new(hrtf: &Hrtf, order: usize) -> Self {
         let (level, fft) = (Level::new(), TickFft::new());
-        let channel = |response: &Vec<[Tick; 2]>| {
+        let filter = |response: &Vec<[Tick; 2]>| {
             let mut filter: Box<[_]> = vec![EarSpectra::default(); response.len()].into();
             dispatch!(level, simd => partition(simd, &fft, response, &mut filter));
-            Channel { history: History::new(response.len()), filter }
+            filter
         };
-        let channels = hrtf.ambisonic_responses(order).iter().map(channel).collect();
-        Self { level, fft, channels, mix: Mix::default() }
+        let design = || decoder_design::design(hrtf, order).iter().map(filter).collect();
+        let filters = Arc::clone(hrtf.decoder_filters[order - 1].get_or_init(design));
+        let histories = filters.iter().map(|filter| History::new(filter.len())).collect();
+        Self { level, fft, filters, histories, mix: Mix::default() }
     }
 
     /// Adds `bus` to `ears`. Channels past the decoder's order are ignored.
@@ -45,15 +47,15 @@ impl AmbisonicDecoder {
     }
 
     pub fn reset(&mut self) {
-        self.channels.iter_mut().for_each(|channel| channel.history.clear());
+        self.histories.iter_mut().for_each(History::clear);
     }
 }
 
 #[simd]
 fn decode<S: Simd>(simd: S, decoder: &mut AmbisonicDecoder, frames: Range<usize>, bus: &[Tick], ears: &mut [Tick; 2]) {
-    let AmbisonicDecoder { fft, channels, mix, .. } = decoder;
+    let AmbisonicDecoder { fft, filters, histories, mix, .. } = decoder;
     mix.clear();
-    for (Channel { history, filter }, input) in channels.iter_mut().zip(bus) {
+    for ((history, filter), input) in histories.iter_mut().zip(&**filters).zip(bus) {
         if history.listen(simd, fft, input, frames.end) {
             add_filtered(simd, mix, history, filter);
         }

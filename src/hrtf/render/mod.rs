@@ -7,5 +7,5 @@ mod voices;
 #[cfg(test)]
 mod tests;
 
-pub use decoder::AmbisonicDecoder;
+pub use decoder::{AmbisonicDecoder, DecoderFilters};
 pub use voices::VoiceRenderer;
