@@ -48,6 +48,9 @@ impl Plots {
             draw_echogram(painter, inside(echogram), measurement);
             draw_decays(painter, inside(decays), measurement);
         }
+        if session.scene().room.is_none() {
+            painter.text(echogram.center(), Align2::CENTER_CENTER, "No room to measure", theme::small(), theme::MUTED);
+        }
         show_figures(ui, figures.with_min_y(figures.top() + 5.0), self.measurement.as_ref());
     }
 

@@ -82,7 +82,10 @@ pub fn nearest_name<'a>(misspelt: &str, names: impl IntoIterator<Item = &'a str>
 fn deserialize<'de, T: Deserialize<'de>>(deserializer: impl serde::Deserializer<'de>) -> Result<T> {
     serde_path_to_error::deserialize(deserializer).map_err(|error| {
         let message = error.inner().to_string();
-        let message = suggest_key(&message).unwrap_or(message);
+        let mut message = suggest_key(&message).unwrap_or(message);
+        if ["expected value", "key must be a string", "expected `,`"].iter().any(|start| message.starts_with(start)) {
+            message += "; JSON has no comments, NaN or decimal commas, and its text stands in double quotes";
+        }
         match error.path().to_string().as_str() {
             "." | "?" => Error::new(message),
             path => Error::new(format_args!("{path}: {message}")),
@@ -114,6 +117,7 @@ mod tests {
         let message = |text| parse::<Document>(text, 1).unwrap_err().to_string();
         assert!(message(r#"{"listner": 1}"#).ends_with("unknown key `listner`; the nearest valid key is `listener`"));
         assert!(message(r#"{"sources": [1, "two"]}"#).starts_with("sources[1]: "));
+        assert!(message("// Act 1\n{}").contains("no comments"));
         assert!(message(r#"{"novelty": 1, "version": 2}"#).contains("version, 2, is newer"));
     }
 }
