@@ -15,7 +15,7 @@ use crate::audio_file::{AudioReader, WavWriter};
 use crate::engine::Engine;
 use crate::error::{Context, bail, ensure};
 use crate::files::OutputFile;
-use crate::scene::{RendererChoice, Scene, Score, SourceEntry};
+use crate::scene::{MeasuredEntry, RendererChoice, RoomChoice, Scene, Score, SourceEntry};
 use crate::space::beds::{BedLayout, Speaker};
 use crate::spatializer::Stats;
 
@@ -61,11 +61,17 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let (scene, input) = choose_scene(&arguments)?;
     let played = scene.sources.iter().flat_map(|source| [&source.audio, &source.adm]);
-    let named = [&arguments.input, &arguments.room, &arguments.hrtf].into_iter().chain(played).flatten();
-    let inputs = named.chain(scene.sounds.values().map(|sound| &sound.audio)).chain([&arguments.scene]);
-    arguments.stats.iter().chain([&arguments.output]).try_for_each(|output| check_output(output, inputs.clone()))?;
-    let depth = arguments.bits.depth();
-    let create = |path: &Path| WavWriter::create(path, scene.output.format.channel_count(), scene.sample_rate, depth);
+    let room = match &scene.room {
+        Some(RoomChoice::File(path) | RoomChoice::Measured(MeasuredEntry { ir: path, .. })) => Some(path),
+        _ => None,
+    };
+    let named = [&arguments.input, &scene.hrtf.file, &scene.output.headphone_eq].into_iter().chain(played).flatten();
+    let inputs = named.chain(room).chain(scene.sounds.values().map(|sound| &sound.audio)).chain([&arguments.scene]);
+    arguments.stats.iter().try_for_each(|stats| check_output(stats, inputs.clone()))?;
+    let create = |path: &Path| {
+        check_output(path, inputs.clone())?;
+        WavWriter::create(path, scene.output.format.channel_count(), scene.sample_rate, arguments.bits.depth())
+    };
     // Wrong paths should not cost a bake.
     let mut writer = create(&arguments.output)?;
     let stats_file = arguments.stats.as_deref().map(OutputFile::create).transpose()?;

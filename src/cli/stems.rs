@@ -10,9 +10,10 @@ use super::loading;
 use crate::Result;
 use crate::audio_file::WavWriter;
 use crate::engine::{Engine, Stem};
-use crate::error::{Context, bail};
+use crate::error::{Context, bail, ensure};
 use crate::scene::Score;
 
+const MAX_NAME_BYTES: usize = 255;
 /// Names that Windows takes for devices, whatever their extension.
 const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
 
@@ -24,6 +25,10 @@ pub fn open(
     let buses = score.bus_names.iter().zip(1..).map(|(name, bus)| (name.as_str(), Stem::Bus(bus)));
     let mut stems = BTreeMap::new();
     for (name, stem) in [("main", Stem::Bus(0)), ("room", Stem::Room)].into_iter().chain(buses) {
+        ensure!(
+            !name.is_empty() && file_name(name).len() <= MAX_NAME_BYTES,
+            "bus `{name}` needs a name of 1 to {MAX_NAME_BYTES} bytes to have a file; rename it"
+        );
         // Most desktop file systems ignore case.
         if let Some((other, _)) = stems.insert(name.to_lowercase(), (name, stem)) {
             bail!("bus `{name}` and the stem `{other}` would share a file; rename the bus");

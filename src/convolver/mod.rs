@@ -163,18 +163,18 @@ impl Convolver {
     }
 
     /// The delay that the convolver adds, in frames: none.
-    pub fn latency(&self) -> usize {
+    pub fn latency_frames(&self) -> usize {
         0
     }
 
     /// For how many frames the output can go on after the input has ended, with the responses picked up so far.
-    pub fn tail(&self) -> usize {
+    pub fn tail_frames(&self) -> usize {
         self.longest_response_frames().saturating_sub(1)
     }
 
     /// Whether the input so far has any output still to come.
     pub fn is_ringing(&self) -> bool {
-        !self.history.is_silent() && self.history.now() < self.history.sound().end + self.tail() as i64
+        !self.history.is_silent() && self.history.now() < self.history.sound().end + self.tail_frames() as i64
     }
 
     /// Cuts the input at the ticks. `deliver` gets each piece's place in the input, the outputs' tick unless that is

@@ -296,7 +296,7 @@ fn it_falls_silent_after_the_tail_and_wakes_again() {
     let mut rig = Rig::new(1, 0);
     rig.sender.send(&response).unwrap();
     rig.play(&input, 10_998);
-    assert_eq!((rig.convolver.tail(), rig.convolver.is_ringing()), (9_999, true));
+    assert_eq!((rig.convolver.tail_frames(), rig.convolver.is_ringing()), (9_999, true));
     rig.play(&input, 10_999);
     assert!(!rig.convolver.is_ringing());
     rig.play(&input, input.len());

@@ -172,7 +172,13 @@ impl Mixer {
         ease(&mut self.eased_output_gain, stage.output_gain, easing);
         stage.output.aim_gain(self.eased_output_gain, frame == 0);
         if let Some(acoustics) = &mut self.acoustics {
-            let moment = Moment { frame, is_scan, may_wait: self.is_offline, controls: stage.controls };
+            let moment = Moment {
+                frame,
+                is_scan,
+                may_wait: self.is_offline,
+                is_heard: !self.room_is_muted,
+                controls: stage.controls,
+            };
             acoustics.begin_step(&moment, &mut stage.spatializer);
         }
         stage.spatializer.update(is_scan);

@@ -10,15 +10,16 @@ use tempfile::NamedTempFile;
 use crate::Result;
 use crate::error::{Context, ensure};
 
-/// Temporary files still being written. An interrupt runs no destructor, so its handler removes these.
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+/// Temporary files still being written, and their destinations. An interrupt runs no destructor, so its handler
+/// removes these.
+static UNFINISHED: Mutex<Vec<(PathBuf, PathBuf)>> = Mutex::new(Vec::new());
 
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+fn unfinished() -> MutexGuard<'static, Vec<(PathBuf, PathBuf)>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn discard_unfinished() {
-    for path in unfinished().drain(..) {
+    for (path, _) in unfinished().drain(..) {
         let _ = std::fs::remove_file(path);
     }
 }
@@ -36,11 +37,13 @@ impl OutputFile {
         ensure!(destination.is_file() || !destination.exists(), "{}: this is not an ordinary file", path.display());
         let folder = destination.parent().unwrap_or(&destination);
         ensure!(folder.is_dir(), "{}: its folder does not exist; create it first", path.display());
+        let is_taken = unfinished().iter().any(|(temporary, taken)| *taken == destination && temporary.exists());
+        ensure!(!is_taken, "{}: two outputs have this name; choose another for one", path.display());
         let temporary = tempfile::Builder::new()
             .prefix(".roomwalk-")
             .make_in(folder, |path| File::create_new(path))
             .in_file(path)?;
-        unfinished().push(temporary.path().to_owned());
+        unfinished().push((temporary.path().to_owned(), destination.clone()));
         Ok(Self { temporary, destination })
     }
 
@@ -51,7 +54,7 @@ impl OutputFile {
     pub fn commit(self) -> Result<()> {
         // A full disk may only show once the data is flushed.
         self.temporary.as_file().sync_data().in_file(&self.destination)?;
-        unfinished().retain(|path| path != self.temporary.path());
+        unfinished().retain(|(path, _)| path != self.temporary.path());
         self.temporary.persist(&self.destination).map_err(|failure| failure.error).in_file(&self.destination)?;
         Ok(())
     }

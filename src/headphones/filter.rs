@@ -79,7 +79,7 @@ impl Ear {
 
     fn tail(&self) -> usize {
         let ring_frames = self.biquads.iter().map(|biquad| biquad.ring_frames(TAIL_DROP_DB)).max().unwrap_or(0);
-        ring_frames.saturating_add(self.convolver.as_ref().map_or(0, Convolver::tail))
+        ring_frames.saturating_add(self.convolver.as_ref().map_or(0, Convolver::tail_frames))
     }
 
     fn process(&mut self, frames: Range<usize>, tick: &mut Tick) {

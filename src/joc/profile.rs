@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// How far away an object can be, and whether it sounds in the renderer's own room.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Profile {
     /// Within 1 m, and dry.
     Near,

@@ -7,6 +7,7 @@ use crate::dsp::bands::{BAND_COUNT, Bands};
 /// A source's radiation pattern: symmetric about the way it faces, and of unit gain in that direction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Directivity {
     /// The same in all directions.
     #[default]

@@ -51,6 +51,21 @@ impl Default for RoomControls {
 }
 
 impl RoomControls {
+    pub(crate) fn values_mut(&mut self) -> [&mut f32; 9] {
+        let Self {
+            direct_db,
+            early_db,
+            late_db,
+            decay_scale,
+            damping,
+            size_scale,
+            predelay_ms,
+            low_cut_hz,
+            high_cut_hz,
+        } = self;
+        [direct_db, early_db, late_db, decay_scale, damping, size_scale, predelay_ms, low_cut_hz, high_cut_hz]
+    }
+
     pub(crate) const EARLY_S: f32 = 0.08;
     pub(crate) const LOW_CUT_OFF_HZ: f32 = 20.0;
     pub(crate) const HIGH_CUT_OFF_HZ: f32 = 20_000.0;

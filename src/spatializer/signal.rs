@@ -8,7 +8,7 @@ use crate::dsp::delay::DelayLine;
 use crate::dsp::sinc::{Interpolator, MAX_REACH};
 
 /// Mono samples at the engine's rate, shared by all who play them.
-pub type Clip = Arc<[f32]>;
+pub type Clip = Arc<Vec<f32>>;
 
 /// The range of playback speeds, three octaves either way.
 pub const MAX_PITCH_SEMITONES: f32 = 36.0;

@@ -116,8 +116,15 @@ fn an_input_is_never_written_over_and_a_place_outside_the_room_is_named() {
     let roomwalk = Roomwalk::new();
     roomwalk.write_noise("in.wav", 1);
     let recording = std::fs::read(roomwalk.path("in.wav")).unwrap();
-    for call in [["render", "in.wav", "-o", "./in.wav"], ["analyze", "in.wav", "--plot", "in.wav"]] {
-        assert_eq!(roomwalk.call(&call).status.code(), Some(1));
+    roomwalk.write_json("scene.json", &json!({"sources": [{"audio": "in.wav", "bus": "in"}]}));
+    let calls: [&[&str]; 4] = [
+        &["render", "in.wav", "-o", "./in.wav"],
+        &["analyze", "in.wav", "--plot", "in.wav"],
+        &["render", "scene.json", "-o", "out.wav", "--stems", "."],
+        &["render", "scene.json", "-o", "out.wav", "--stats", "out.wav"],
+    ];
+    for call in calls {
+        assert_eq!(roomwalk.call(call).status.code(), Some(1));
     }
     assert_eq!(std::fs::read(roomwalk.path("in.wav")).unwrap(), recording);
     let warnings = roomwalk.call(&["ir", "booth", "--listener", "50,1,1", "-o", "out.wav"]).stderr;

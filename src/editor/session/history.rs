@@ -53,8 +53,13 @@ impl Session {
     pub fn undo(&mut self) {
         self.end_step();
         if let Some(step) = self.memory.history.undos.pop_front() {
+            // Undo leaves a shared scene, and only its own button joins it.
+            let unlinks = step.project.as_ref().is_some_and(|before| !before.is_linked_as(&step.outcome));
             let opposite = self.go_back_to(step);
-            self.memory.history.redos.push_front(opposite);
+            match unlinks {
+                true => self.memory.history.redos.clear(),
+                false => self.memory.history.redos.push_front(opposite),
+            }
         }
     }
 

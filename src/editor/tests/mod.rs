@@ -229,6 +229,16 @@ fn sharing_takes_the_knobs_along_and_undo_leaves_what_other_tracks_have_done() {
 }
 
 #[test]
+fn undoing_a_join_leaves_that_scene_as_it_was() {
+    let (mut rig, other) = (in_small_room(), new_plugin(Kind::Insert));
+    other.instance.share_scene("Rehearsal");
+    let (own_room, theirs) = (rig.session().scene().room.clone(), other.instance.status().project.scene.clone());
+    ["Link", "Share", "Join Rehearsal (1)", "Undo"].into_iter().for_each(|label| rig.click(label));
+    assert!(rig.session().scene().room == own_room && !rig.session().is_linked() && !rig.session().can_redo());
+    assert_eq!(other.instance.status().project.scene, theirs);
+}
+
+#[test]
 fn a_sound_is_added_and_the_scene_and_its_response_are_saved() {
     let (mut rig, folder) = (in_small_room(), tempfile::tempdir().unwrap());
     let [sound, scene, response] = ["tap.wav", "scene.json", "response.wav"].map(|name| folder.path().join(name));

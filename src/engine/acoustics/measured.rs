@@ -67,7 +67,7 @@ impl Acoustics for MeasuredAcoustics {
         for (feed, tail) in &mut self.chains {
             feed.begin_step(moment);
             tail.collect(moment.may_wait);
-            if moment.is_scan {
+            if moment.is_scan && moment.is_heard {
                 tail.ask(moment.controls.of_response());
                 tail.collect(moment.may_wait);
             }

@@ -29,6 +29,8 @@ pub struct Moment {
     pub is_scan: bool,
     /// Only offline.
     pub may_wait: bool,
+    /// False in a stem of direct sound, which needs no tails.
+    pub is_heard: bool,
     pub controls: RoomControls,
 }
 

@@ -94,7 +94,7 @@ impl<D: Designer> Tail<D> {
     }
 
     pub fn tail_frames(&self) -> usize {
-        if self.request.is_some() { self.convolver.tail() } else { 0 }
+        if self.request.is_some() { self.convolver.tail_frames() } else { 0 }
     }
 
     /// Adds the convolution of `input` to `output`.

@@ -69,7 +69,7 @@ impl Acoustics for TracedAcoustics {
         if is_due {
             self.tails.assign(&self.features.all);
         }
-        self.tails.exchange(moment, is_due, spatializer, &self.features.all);
+        self.tails.exchange(moment, is_due && moment.is_heard, spatializer, &self.features.all);
         self.tails.aim(moment, &self.features.all, spatializer.stride(spatializer.conditions.settings.crossfade_s));
     }
 

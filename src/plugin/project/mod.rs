@@ -98,20 +98,29 @@ impl Project {
         }
         let now = self.clone();
         self.restore(before);
-        self.link.take_if(|_| before.link.is_none() && after.link.is_some());
+        self.link.take_if(|_| !before.is_linked_as(after));
         let all = [&now, before, after];
-        keep_unless_changed(&mut self.scene.room_controls, all.map(|project| &project.scene.room_controls));
+        let controls = all.map(|project| project.scene.room_controls.clone().values_mut().map(|value| *value));
+        for (index, own) in self.scene.room_controls.values_mut().into_iter().enumerate() {
+            keep_unless_changed(own, controls.each_ref().map(|values| &values[index]));
+        }
         keep_unless_changed(&mut self.tracking, all.map(|project| &project.tracking));
         if before.scene.hrtf == after.scene.hrtf {
             (self.scene.hrtf, self.carried.hrtf) = (now.scene.hrtf, now.carried.hrtf);
         }
-        if before.has_room_of(after) {
+        // From amid a move, all goes back together, to be carried to the new room again.
+        if before.has_room_of(after) && !before.is_moving() {
             keep_unless_changed(
                 &mut self.scene.listener,
                 [&now.scene.listener, &before.scene.listener, &after.scene.listener],
             );
             (self.scene.room, self.carried.room) = (now.scene.room, now.carried.room);
         }
+    }
+
+    /// Whether both are in the same shared scene, or in none.
+    pub fn is_linked_as(&self, other: &Self) -> bool {
+        self.link.as_ref().map(|link| link.id) == other.link.as_ref().map(|link| link.id)
     }
 
     /// Goes back into the room of `earlier` with all else as it is now. `seat` is that of the room that is playing.
