@@ -14,11 +14,17 @@ use crate::headphones::{HeadphoneEq, HeadphoneFilter};
 use crate::hrtf::HrtfSet;
 use crate::plugin::Project;
 use crate::room::{BakeMonitor, ProbeBundle, Room};
-use crate::scene::{Identified, Loader, RoomAsset, RoomChoice, Scene, Score};
+use crate::scene::{Identified, Loader, RoomAsset, RoomChoice, Scene, Score, factory};
 use crate::tracking::{Reading, Sender};
 use crate::{Error, Result};
 
 const RATE_HZ: u32 = 16_000;
+
+fn file_of(bytes: &[u8]) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    file
+}
 
 /// Plays a moment of a scene, in `room` if there is one.
 fn play(scene: &Scene, room: Option<RoomAsset>) -> Result<Engine> {
@@ -55,7 +61,7 @@ pub fn state(contents: &[u8]) -> Result<()> {
 
 pub fn scene(text: &[u8]) -> Result<()> {
     let scene = Scene::parse(str::from_utf8(text).map_err(Error::new)?)?;
-    let is_built_in = |(path, _): (&Path, bool)| path.to_string_lossy().starts_with("factory:");
+    let is_built_in = |(path, _): (&Path, bool)| factory::sound_name(path).is_some();
     let names_no_file = scene.recordings().all(is_built_in)
         && scene.sources.iter().all(|source| source.adm.is_none())
         && (&scene.hrtf.file, &scene.output.headphone_eq) == (&None, &None)
@@ -67,8 +73,7 @@ pub fn scene(text: &[u8]) -> Result<()> {
 
 /// RIFF, RF64 and ADM.
 pub fn wave(bytes: &[u8]) -> Result<()> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, [b"R", bytes.get(1..).unwrap_or_default()].concat()).unwrap();
+    let file = file_of(&[b"R", bytes.get(1..).unwrap_or_default()].concat());
     let mut reader = AudioReader::open(file.path())?;
     reader.read(&mut vec![Vec::new(); reader.channels()], TICK_FRAMES)?;
     for track in Master::read(file.path())?.iter().flat_map(|master| &master.tracks) {
@@ -78,14 +83,11 @@ pub fn wave(bytes: &[u8]) -> Result<()> {
 }
 
 pub fn sofa(bytes: &[u8]) -> Result<()> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
-    HrtfSet::from_sofa(file.path()).map(drop)
+    HrtfSet::from_sofa(file_of(bytes).path()).map(drop)
 }
 
 pub fn eq(text: &[u8]) -> Result<()> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, text).unwrap();
+    let file = file_of(text);
     let mut ears = [SILENT_TICK.map(|_| 0.1); 2];
     HeadphoneFilter::new(&HeadphoneEq::read(file.path())?, RATE_HZ)?.process(0..TICK_FRAMES, &mut ears);
     assert!(ears.as_flattened().iter().all(|sample| sample.is_finite()));

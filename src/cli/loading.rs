@@ -44,8 +44,10 @@ pub fn read_scene(name: &Path) -> Result<Scene> {
         let names: Vec<&str> = factory::names().collect();
         bail!("{}: there is no such file or factory scene; those are {}", name.display(), names.join(", "));
     }
-    ensure!(!is_room_file(name)?, "{}: this is a room file; name it in a scene, or with --room", name.display());
-    Scene::read(name)
+    Scene::read(name).or_else(|error| {
+        ensure!(!is_room_file(name)?, "{}: this is a room file; name it in a scene, or with --room", name.display());
+        Err(error)
+    })
 }
 
 /// Besides what a scene can name, a command line takes a bare mesh or impulse response.

@@ -15,7 +15,7 @@ use crate::audio_file::{AudioReader, WavWriter};
 use crate::engine::Engine;
 use crate::error::{Context, bail, ensure};
 use crate::files::OutputFile;
-use crate::scene::{MeasuredEntry, RendererChoice, RoomChoice, Scene, Score, SourceEntry};
+use crate::scene::{RendererChoice, RoomChoice, Scene, Score, SourceEntry};
 use crate::space::beds::{BedLayout, Speaker};
 use crate::spatializer::Stats;
 
@@ -61,10 +61,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let (scene, input) = choose_scene(&arguments)?;
     let played = scene.sources.iter().flat_map(|source| [&source.audio, &source.adm]);
-    let room = match &scene.room {
-        Some(RoomChoice::File(path) | RoomChoice::Measured(MeasuredEntry { ir: path, .. })) => Some(path),
-        _ => None,
-    };
+    let room = scene.room.as_ref().and_then(RoomChoice::file);
     let named = [&arguments.input, &scene.hrtf.file, &scene.output.headphone_eq].into_iter().chain(played).flatten();
     let inputs = named.chain(room).chain(scene.sounds.values().map(|sound| &sound.audio)).chain([&arguments.scene]);
     arguments.stats.iter().try_for_each(|stats| check_output(stats, inputs.clone()))?;

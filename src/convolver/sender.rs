@@ -84,9 +84,9 @@ impl ResponseSender {
             let _flush = FlushToZero::new();
             let mut segment = self.spares.0[span.index].take().unwrap_or_default();
             segment.prepare(self.level, span, channels, self.fade, &mut self.scratch);
-            let taps = channels[0].iter().skip(span.first_tap()).take(segment.partition_count * span.block_frames());
+            let taps = channels[0].get(span.taps(channels[0].len())).unwrap_or_default();
             let is_ducked = self.ducks && span.block_frames() >= ducking::MIN_BLOCK_FRAMES;
-            segment.energy = if is_ducked { taps.map(|tap| tap * tap).sum() } else { 0.0 };
+            segment.energy = if is_ducked { taps.iter().map(|tap| tap * tap).sum() } else { 0.0 };
             segment
         });
 

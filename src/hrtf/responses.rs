@@ -37,7 +37,7 @@ pub struct Place {
 }
 
 impl Place {
-    /// A direction that is none, as at the head's centre, counts as straight ahead.
+    /// A direction that is none counts as straight ahead, and the head's centre as overhead.
     pub fn new(direction: Vec3, distance_m: f32) -> Self {
         let distance_m = if distance_m.is_nan() { FAR_FIELD_M } else { distance_m };
         let mut direction = direction.normalize_or(Vec3::X);

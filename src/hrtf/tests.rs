@@ -33,8 +33,7 @@ fn diffuse(sources: &[Pair], power: impl Fn(usize) -> f64, frequency_hz: f64, ra
 
 fn channel_responses(hrtf: &Hrtf, order: usize) -> Vec<Pair> {
     let responses = super::decoder_design::design(hrtf, order);
-    let channels = responses.iter();
-    channels.map(|ticks| [0, 1].map(|ear| ticks.iter().flat_map(|ears| ears[ear]).collect())).collect()
+    responses.iter().map(|ticks| [0, 1].map(|ear| ticks.iter().flat_map(|ears| ears[ear]).collect())).collect()
 }
 
 fn decoded(channels: &[Pair], direction: Vec3) -> Pair {

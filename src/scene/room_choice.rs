@@ -29,6 +29,14 @@ pub struct MeasuredEntry {
 }
 
 impl RoomChoice {
+    /// The room file, bundle or response that it names.
+    pub fn file(&self) -> Option<&PathBuf> {
+        match self {
+            Self::File(path) | Self::Measured(MeasuredEntry { ir: path, .. }) => Some(path),
+            Self::Factory(_) | Self::InPlace(_) => None,
+        }
+    }
+
     /// A factory name wins over a file of the same name, which `./` reaches.
     pub fn from_name(name: &Path) -> Self {
         match factory::names().find(|factory_name| name.as_os_str() == *factory_name) {

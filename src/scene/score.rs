@@ -155,9 +155,10 @@ impl Score {
         if assets.headphone_eq.is_some() && scene.output.format != OutputFormat::Binaural {
             warnings.push("headphone_eq acts on binaural output only".to_owned());
         }
+        let is_pure_joc = is_joc && assets.room.is_none();
         let mut models =
             scene.sources.iter().filter_map(|source| source.distance_model).chain([scene.spatializer.distance_model]);
-        if is_joc && assets.room.is_none() && models.any(|model| model != DistanceModel::Physical) {
+        if is_pure_joc && models.any(|model| model != DistanceModel::Physical) {
             warnings.push("distance_model is ignored: without a room, the joc renderer has its own".to_owned());
         }
         let from_host = scene.sources.iter().filter(|source| source.input.is_some());
@@ -168,7 +169,7 @@ impl Score {
             rate_hz,
             listener_start: listener.at(0.0),
             default_source,
-            is_pure_joc: is_joc && assets.room.is_none(),
+            is_pure_joc,
             input_count: host_input_count,
             parts: Vec::new(),
             clips: Vec::new(),

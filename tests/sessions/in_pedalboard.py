@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pedalboard import load_plugin
+from pedalboard import load_plugin  # type: ignore[attr-defined]  # It has no __all__.
 from session import RATE_HZ, Audio, Session, read
 
 LIMIT_DB = -90.0

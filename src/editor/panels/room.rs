@@ -90,7 +90,7 @@ fn browser(ui: &mut Ui, session: &mut Session) {
             }
         });
     }
-    if let Some(RoomChoice::File(path) | RoomChoice::Measured(MeasuredEntry { ir: path, .. })) = &session.scene().room {
+    if let Some(path) = session.scene().room.as_ref().and_then(RoomChoice::file) {
         hint(ui, format!("From {}", file_name(path)));
     }
     if let Some(bundle) = session.room().map(|room| room.bundle()) {

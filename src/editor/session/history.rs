@@ -11,10 +11,21 @@ const MAX_STEPS: usize = 200;
 /// How things were before a step, as far as it changed them.
 #[derive(Default)]
 pub struct Step {
-    pub project: Option<Arc<Project>>,
-    /// And how it left the project.
-    pub outcome: Arc<Project>,
+    pub change: Option<Change>,
     pub shares: Vec<(usize, f32)>,
+}
+
+pub struct Change {
+    before: Arc<Project>,
+    after: Arc<Project>,
+}
+
+impl Step {
+    /// Of several changes, it keeps the first one's start and the last one's end.
+    pub fn add_change(&mut self, before: Arc<Project>, after: &Arc<Project>) {
+        let before = self.change.take().map_or(before, |change| change.before);
+        self.change = Some(Change { before, after: Arc::clone(after) });
+    }
 }
 
 #[derive(Default)]
@@ -26,7 +37,7 @@ pub struct History {
 
 impl History {
     pub fn record(&mut self, step: Step) {
-        if step.project.is_some() || !step.shares.is_empty() {
+        if step.change.is_some() || !step.shares.is_empty() {
             self.undos.truncate(MAX_STEPS - 1);
             self.undos.push_front(step);
             self.redos.clear();
@@ -54,7 +65,7 @@ impl Session {
         self.end_step();
         if let Some(step) = self.memory.history.undos.pop_front() {
             // Undo leaves a shared scene, and only its own button joins it.
-            let unlinks = step.project.as_ref().is_some_and(|before| !before.is_linked_as(&step.outcome));
+            let unlinks = step.change.as_ref().is_some_and(|change| !change.before.is_linked_as(&change.after));
             let opposite = self.go_back_to(step);
             match unlinks {
                 true => self.memory.history.redos.clear(),
@@ -73,8 +84,8 @@ impl Session {
 
     fn go_back_to(&mut self, step: Step) -> Step {
         let instance = Arc::clone(&self.instance);
-        if let Some(old) = step.project {
-            self.edit(|project| project.undo(&old, &step.outcome));
+        if let Some(Change { before, after }) = step.change {
+            self.edit(|project| project.undo(&before, &after));
             self.mark_unsaved();
         }
         step.shares.into_iter().for_each(|(index, share)| self.set_share(instance.params.continuous()[index], share));

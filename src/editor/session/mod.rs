@@ -124,7 +124,7 @@ impl Session {
     fn end_step(&mut self) {
         let (setter, params) = (self.host.param_setter(), &self.instance.params);
         self.gestures.drain(..).for_each(|(index, _)| setter.end_set_parameter(params.continuous()[index]));
-        if self.step.project.is_some() {
+        if self.step.change.is_some() {
             params.mark_unsaved(&setter);
         }
         self.memory.history.record(std::mem::take(&mut self.step));
@@ -162,14 +162,13 @@ impl Session {
 
     pub fn try_edit(&mut self, edit: impl FnOnce(&mut Project) -> Result<()>) {
         let before = Arc::clone(&self.status.project);
-        if self.step.project.is_none() && self.status.unreadable.is_none() {
+        if self.step.change.is_none() && self.status.unreadable.is_none() {
             self.instance.dismiss_failure();
         }
         self.instance.try_edit(edit);
         self.status = self.instance.status();
         if !Arc::ptr_eq(&before, &self.status.project) {
-            self.step.project.get_or_insert(before);
-            self.step.outcome = Arc::clone(&self.status.project);
+            self.step.add_change(before, &self.status.project);
         }
     }
 
@@ -206,10 +205,10 @@ impl Session {
 
     /// Shares or joins a scene, as a step that undo takes back by leaving it.
     pub fn link(&mut self, link: impl FnOnce(&Instance)) {
-        self.step.project.get_or_insert(Arc::clone(&self.status.project));
+        let before = Arc::clone(&self.status.project);
         link(&self.instance);
         self.status = self.instance.status();
-        self.step.outcome = Arc::clone(&self.status.project);
+        self.step.add_change(before, &self.status.project);
         // From now on these would set this track apart from the others, unseen.
         let params = &Arc::clone(&self.instance).params;
         self.reset(params.listener_m.iter().chain(&params.listener_deg).chain(params.of_the_room()));

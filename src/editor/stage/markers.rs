@@ -105,10 +105,10 @@ impl Markers {
     fn add_sources(&mut self, session: &Session) {
         let Some(score) = session.loaded().map(|loaded| &loaded.score) else { return };
         let (listener, time_s, is_crowd) = (session.listener(), session.live.time_s, score.parts.len() > MAX_NAMED);
-        // Only where the user has asked for the scene itself do the two sides of a pair come apart.
-        let by_parameters = session.is_linked() || !session.edits_scene();
         let (is_insert, middle) = (session.instance.kind == Kind::Insert, score.middle_of_inputs(time_s));
-        let (by_parameters, mut inputs) = (by_parameters || (is_insert && session.is_mono()), Vec::new());
+        // Only where the user has asked for the scene itself do the two sides of a pair come apart.
+        let by_parameters = session.is_linked() || !session.edits_scene() || (is_insert && session.is_mono());
+        let mut inputs = Vec::new();
         for part in &score.parts {
             let Some(position) = place_of(part, score, &session.offsets, listener, time_s) else { continue };
             let Some(source) = session.scene().sources.get(part.entry) else { continue };

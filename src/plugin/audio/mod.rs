@@ -142,9 +142,10 @@ impl Processor {
 
         let clock = clock.filter(|clock| clock.is_playing || !is_offline);
         // Where the framework splits a block at an automation point, it moves the position on only if there is a tempo.
-        let last_frame = std::mem::replace(&mut self.host_frame, clock.filter(|_| is_playing).map(|clock| clock.frame));
+        let playing_clock = clock.filter(|_| is_playing);
+        let last_frame = std::mem::replace(&mut self.host_frame, playing_clock.map(|clock| clock.frame));
         let news = clock.filter(|clock| !is_playing || Some(clock.frame) != last_frame);
-        let offsets = self.offsets(is_offline, clock.filter(|_| is_playing));
+        let offsets = self.offsets(is_offline, playing_clock);
         for engine in self.engine.iter_mut().chain(&mut self.outgoing) {
             engine.set_offline(is_offline);
             engine.set_offsets(&offsets);

@@ -99,20 +99,21 @@ impl Registry {
     pub fn rejoin(&self, own: &Instance, played_as: Option<u64>) {
         let project = Arc::clone(&own.desk().status.project);
         let Some(mut link) = project.link.clone() else { return };
+        let is_reload = played_as == Some(link.member);
         let members = loop {
             let members = self.members(link.id, own);
             let is_outdated = |member: &Member| {
                 member.instance.desk().departed.contains(&link.member) && !member.project.agrees_with(&project)
             };
             let is_known = members.iter().any(|member| member.link.roster.contains(&link.member));
-            let is_expected = is_known && (played_as == Some(link.member) || !members.iter().any(is_outdated));
+            let is_expected = is_known && (is_reload || !members.iter().any(is_outdated));
             if members.is_empty() || (is_expected && members.iter().all(|member| member.link.member != link.member)) {
                 break members;
             }
             link.id = fastrand::Rng::with_seed(link.id).u64(..);
         };
         let newest = members.iter().max_by_key(|member| member.link.revision);
-        if let Some(newest) = newest.filter(|_| played_as == Some(link.member)) {
+        if let Some(newest) = newest.filter(|_| is_reload) {
             // The host's undo or a snapshot is the latest change, however old its state.
             link.revision = link.revision.max(newest.link.revision);
         }

@@ -152,7 +152,7 @@ fn a_source_at_a_door_agrees_with_a_bake_from_the_very_place() {
     let (mut blended, mut exact) = (SUITE.clone(), mixer(two_rooms(true, &sources, &[seat])));
     for source in sources {
         let error_db = level_db(&blended.mix(Some(source), seat)) - level_db(&exact.mix(Some(source), seat));
-        // The level falls by 4 dB over these 50 cm, and the probes are 1 m apart.
+        // The level falls steeply here, and the probes are 1 m apart.
         assert!(error_db.abs() < 2.5, "{error_db} dB from {source}");
     }
 }

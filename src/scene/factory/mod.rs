@@ -43,7 +43,7 @@ pub fn scene(name: &str) -> Option<Result<Scene>> {
     SCENES.iter().find(|scene| scene.0 == name).map(|(_, text)| Scene::parse(text))
 }
 
-pub(super) fn sound_name(path: &Path) -> Option<&str> {
+pub fn sound_name(path: &Path) -> Option<&str> {
     path.to_str()?.strip_prefix(SOUND_PREFIX)
 }
 
