@@ -6,6 +6,7 @@ mod check;
 mod document;
 mod editing;
 pub mod factory;
+mod output_entry;
 mod parts;
 mod path;
 mod recording;
@@ -14,9 +15,8 @@ mod score;
 mod source_entry;
 
 pub use assets::{Assets, Id, Identified, LoadedMaster, Loader, RoomAsset};
-pub use document::{
-    EventEntry, HrtfChoice, JocEntry, Motion, OutputFormat, PathPoint, RendererChoice, Scene, SoundEntry, VERSION,
-};
+pub use document::{EventEntry, HrtfChoice, JocEntry, Motion, PathPoint, RendererChoice, Scene, SoundEntry, VERSION};
+pub use output_entry::OutputFormat;
 pub use parts::{Part, Stream};
 pub use path::{Key, Path, Stance};
 pub use recording::Recording;

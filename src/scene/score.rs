@@ -6,7 +6,8 @@ use glam::Vec3;
 
 use super::assets::{Assets, Identified, RoomAsset};
 use super::check::check_source_count;
-use super::document::{EventEntry, JocEntry, OutputFormat, RendererChoice, Scene};
+use super::document::{EventEntry, JocEntry, RendererChoice, Scene};
+use super::output_entry::OutputFormat;
 use super::parts::{Cast, Part, SPEAKER_DISTANCE_M, Stream};
 use super::path::{Path, Stance};
 use super::source_entry::SourceEntry;

@@ -1,0 +1,50 @@
+//! A scene's `output`: its format, its level, and what protects the ears.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::dsp::limiter::LimiterSettings;
+use crate::files::json::{self, is_default};
+
+/// What the output channels carry.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum OutputFormat {
+    /// Two ears, for headphones.
+    #[default]
+    Binaural,
+    /// Equal-power panning, for loudspeakers. It sums to mono without combing.
+    Stereo,
+    /// Third-order ambisonics in the head's axes: 16 channels, ACN/SN3D.
+    Ambix,
+    /// One channel, as an omnidirectional microphone hears it.
+    Omni,
+}
+
+impl OutputFormat {
+    /// How many channels it has.
+    pub fn channel_count(self) -> usize {
+        match self {
+            Self::Binaural | Self::Stereo => 2,
+            Self::Ambix => 16,
+            Self::Omni => 1,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OutputEntry {
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: OutputFormat,
+    #[serde(skip_serializing_if = "is_default")]
+    pub gain_db: f32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_level: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headphone_eq: Option<PathBuf>,
+    #[serde(with = "json::switchable", skip_serializing_if = "Option::is_none")]
+    pub limiter: Option<LimiterSettings>,
+}
