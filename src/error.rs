@@ -60,7 +60,16 @@ macro_rules! ensure {
 
 pub(crate) use {bail, ensure};
 
-/// Runs another crate's file reader, so that a file which makes it panic cannot take a host down.
-pub(crate) fn contain_panic<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+/// Runs a file reader that a damaged file can make panic, so that such a file cannot take a host down.
+pub(crate) fn contain_reader_panic<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| bail!("the file is damaged; export it again"))
+}
+
+/// Runs Roomwalk's own code, and turns a panic into an error that takes the blame.
+pub(crate) fn contain_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let cause = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no cause given");
+        bail!("internal error ({cause}); this is a fault in Roomwalk and not in your files, so please report it")
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::CString;
+use std::ops::Range;
 use std::path::Path;
 
 use clack_extensions::latency::PluginLatency;
@@ -63,6 +64,8 @@ pub struct HostedPlugin {
     rate_hz: u32,
     /// Where the transport is. It always plays.
     pub timeline_frame: i64,
+    /// At its end the transport returns to its start, at most once in a block.
+    pub looped_frames: Option<Range<i64>>,
 }
 
 impl HostedPlugin {
@@ -79,6 +82,7 @@ impl HostedPlugin {
             automation: VecDeque::new(),
             rate_hz: 0,
             timeline_frame: 0,
+            looped_frames: None,
         })
     }
 
@@ -157,12 +161,19 @@ impl HostedPlugin {
 
     /// One block, as long as the first output. Channels that are not given are silent, or dropped.
     pub fn process(&mut self, inputs: &[&[f32]], outputs: &mut [&mut [f32]]) -> Result<()> {
-        let (frames, transport) = (outputs.first().map_or(0, |output| output.len()), self.transport());
-        let Some(processor) = &mut self.processor else { bail!("the plugin is not active") };
+        let (frames, transport) =
+            (outputs.first().map_or(0, |output| output.len()), self.transport(0, self.timeline_frame));
         let (start, end) = (self.timeline_frame, self.timeline_frame + frames as i64);
         while let Some((frame, id, value)) = self.automation.pop_front_if(|(frame, ..)| *frame < end) {
             self.events.push(&ParamValueEvent::new((frame - start).max(0) as u32, id, Pckn::match_all(), value));
         }
+        self.timeline_frame = end;
+        if let Some(looped) = self.looped_frames.as_ref().filter(|looped| (start..end).contains(&looped.end)) {
+            self.events.push(&self.transport((looped.end - start) as u32, looped.start));
+            self.events.sort();
+            self.timeline_frame = looped.start + end - looped.end;
+        }
+        let Some(processor) = &mut self.processor else { bail!("the plugin is not active") };
         let ([input_ports, output_ports], [fed, heard]) = (&mut self.ports, &mut self.buffers);
         for (channel, buffer) in fed.iter_mut().enumerate() {
             match inputs.get(channel) {
@@ -179,20 +190,19 @@ impl HostedPlugin {
         let (input_events, mut output_events) = (self.events.as_input(), OutputEvents::void());
         (processor.ensure_processing_started().map_err(Error::new)?)
             .process(&input_audio, &mut output_audio, &input_events, &mut output_events, None, Some(&transport))
-            .map_err(Error::new)?;
+            .within("the plugin cannot play the scene whole; render it without --plugin to learn why")?;
         outputs.iter_mut().zip(heard.iter()).for_each(|(output, buffer)| output.copy_from_slice(&buffer[..frames]));
         self.events.clear();
-        self.timeline_frame += frames as i64;
         Ok(())
     }
 
-    fn transport(&self) -> TransportEvent {
+    fn transport(&self, block_frame: u32, timeline_frame: i64) -> TransportEvent {
         TransportEvent {
-            header: EventHeader::new_core(0, clack_host::events::EventFlags::empty()),
-            flags: TransportFlags::HAS_SECONDS_TIMELINE | TransportFlags::IS_PLAYING,
-            song_pos_seconds: SecondsTime::from_float(self.timeline_frame as f64 / f64::from(self.rate_hz)),
+            header: EventHeader::new_core(block_frame, clack_host::events::EventFlags::empty()),
+            flags: TransportFlags::HAS_SECONDS_TIMELINE | TransportFlags::HAS_TEMPO | TransportFlags::IS_PLAYING,
+            song_pos_seconds: SecondsTime::from_float(timeline_frame as f64 / f64::from(self.rate_hz)),
             song_pos_beats: BeatTime::default(),
-            tempo: 0.0,
+            tempo: 120.0,
             tempo_inc: 0.0,
             loop_start_beats: BeatTime::default(),
             loop_end_beats: BeatTime::default(),

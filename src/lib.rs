@@ -33,6 +33,7 @@ mod scene;
 mod sharing;
 mod space;
 mod spatializer;
+mod streaming;
 #[cfg(test)]
 mod testing;
 mod tracking;

@@ -115,4 +115,7 @@ struct Format {
 trait Decoder: Send {
     /// Appends a block to every channel. Returns false, adding nothing, at the end.
     fn append_block(&mut self, channels: &mut [Vec<f32>]) -> Result<bool>;
+
+    /// Goes to `frame`, which is within the stream, or to an earlier one. Returns where the next block begins.
+    fn seek(&mut self, frame: u64) -> Result<u64>;
 }

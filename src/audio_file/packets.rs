@@ -7,11 +7,12 @@ use std::path::Path;
 use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::AudioDecoder;
 use symphonia::core::errors::Error as SymphoniaError;
-use symphonia::core::formats::{FormatReader, TrackType};
+use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, TrackType};
 use symphonia::core::io::MediaSourceStream;
+use symphonia::core::units::Timestamp;
 
 use super::{Decoder, Format};
-use crate::error::{bail, contain_panic, ensure};
+use crate::error::{bail, contain_reader_panic, ensure};
 use crate::{Error, Result};
 
 const CUT_SHORT: &str = "the file is cut short or damaged; copy or export it again";
@@ -19,15 +20,17 @@ const CUT_SHORT: &str = "the file is cut short or damaged; copy or export it aga
 pub struct PacketDecoder {
     container: Box<dyn FormatReader>,
     codec: Box<dyn AudioDecoder>,
-    /// By the header's count. The FLAC reader skips a damaged frame, and only this shows it.
-    frames_left: Option<u64>,
+    track_id: u32,
+    /// By the header. The FLAC reader skips a damaged frame, and only the count shows it.
+    stated_frames: Option<u64>,
+    next_frame: u64,
     packet: Vec<Vec<f32>>,
 }
 
 impl PacketDecoder {
     pub(super) fn open(path: &Path) -> Result<(Self, Format)> {
         let file = File::open(path).map_err(Error::new)?;
-        contain_panic(|| Self::probe(MediaSourceStream::new(Box::new(file), Default::default())))
+        contain_reader_panic(|| Self::probe(MediaSourceStream::new(Box::new(file), Default::default())))
     }
 
     pub(super) fn in_memory(bytes: &'static [u8]) -> Result<(Self, Format)> {
@@ -58,7 +61,11 @@ impl PacketDecoder {
         ensure!(format.channels > 0, "the file has no channels; export it again");
         let codec =
             symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default()).map_err(explain)?;
-        Ok((Self { container, codec, frames_left: format.frames, packet: Vec::new() }, format))
+        let track_id = track.id;
+        Ok((
+            Self { container, codec, track_id, stated_frames: format.frames, next_frame: 0, packet: Vec::new() },
+            format,
+        ))
     }
 
     fn decode_packet(&mut self) -> Result<bool> {
@@ -67,11 +74,11 @@ impl PacketDecoder {
             other => other.map_err(explain)?,
         };
         let Some(packet) = packet else {
-            ensure!(self.frames_left.unwrap_or(0) == 0, "{CUT_SHORT}");
+            ensure!(self.next_frame >= self.stated_frames.unwrap_or(0), "{CUT_SHORT}");
             return Ok(false);
         };
         let decoded = self.codec.decode(&packet).map_err(explain)?;
-        self.frames_left = self.frames_left.map(|left| left.saturating_sub(decoded.frames() as u64));
+        self.next_frame += decoded.frames() as u64;
         decoded.copy_to_vecs_planar(&mut self.packet);
         Ok(true)
     }
@@ -79,7 +86,7 @@ impl PacketDecoder {
 
 impl Decoder for PacketDecoder {
     fn append_block(&mut self, channels: &mut [Vec<f32>]) -> Result<bool> {
-        if !contain_panic(|| self.decode_packet())? {
+        if !contain_reader_panic(|| self.decode_packet())? {
             return Ok(false);
         }
         ensure!(self.packet.len() == channels.len(), "the number of channels changes within the file");
@@ -87,6 +94,14 @@ impl Decoder for PacketDecoder {
             channel.extend_from_slice(decoded);
         }
         Ok(true)
+    }
+
+    fn seek(&mut self, frame: u64) -> Result<u64> {
+        let target = SeekTo::Timestamp { ts: Timestamp::new(frame as i64), track_id: self.track_id };
+        let reached = contain_reader_panic(|| self.container.seek(SeekMode::Accurate, target).map_err(explain))?;
+        self.codec.reset();
+        self.next_frame = reached.actual_ts.get() as u64;
+        Ok(self.next_frame)
     }
 }
 

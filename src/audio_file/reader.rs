@@ -80,6 +80,19 @@ impl AudioReader {
         Ok(frames)
     }
 
+    /// Makes `frame`, which is within the file, the next one read.
+    pub fn seek(&mut self, frame: u64) -> Result<()> {
+        self.block.iter_mut().for_each(Vec::clear);
+        self.taken_frames = 0;
+        let reached_frame = self.decoder.seek(frame).in_file(&self.path)?;
+        self.read(&mut [], frame.saturating_sub(reached_frame) as usize).map(drop)
+    }
+
+    /// The file's length. Where the header has none, this reads to the end.
+    pub fn into_length(mut self) -> Result<u64> {
+        self.frames().map_or_else(|| self.read(&mut [], usize::MAX).map(|frames| frames as u64), Ok)
+    }
+
     /// What the user should know about the samples read so far.
     pub fn warning(&self) -> Option<String> {
         let path = self.path.display();

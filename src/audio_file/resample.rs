@@ -97,7 +97,7 @@ pub struct ResamplingDecoder {
     has_source_ended: bool,
     decoded_frames: u64,
     delivered_frames: u64,
-    /// What is left of the resampler's delay.
+    /// What is left of the resampler's delay, or of the run-up to a seek.
     frames_to_skip: usize,
 }
 
@@ -117,13 +117,18 @@ impl ResamplingDecoder {
         }
     }
 
+    fn decode_block(&mut self) -> Result<()> {
+        let before = self.waiting[0].len();
+        self.has_source_ended = !self.source.append_block(&mut self.waiting)?;
+        self.decoded_frames += (self.waiting[0].len() - before) as u64;
+        Ok(())
+    }
+
     /// Makes sure that a whole block is waiting, with silence after the source's end.
     fn fill(&mut self) -> Result<()> {
         let needed = self.resampler.input_frames();
         while self.waiting[0].len() < needed && !self.has_source_ended {
-            let before = self.waiting[0].len();
-            self.has_source_ended = !self.source.append_block(&mut self.waiting)?;
-            self.decoded_frames += (self.waiting[0].len() - before) as u64;
+            self.decode_block()?;
         }
         for channel in &mut self.waiting {
             channel.resize(channel.len().max(needed), 0.0);
@@ -135,12 +140,14 @@ impl ResamplingDecoder {
 impl Decoder for ResamplingDecoder {
     fn append_block(&mut self, channels: &mut [Vec<f32>]) -> Result<bool> {
         self.fill()?;
-        let frames_left = resampled_frames(self.decoded_frames, self.from_hz, self.to_hz) - self.delivered_frames;
-        if frames_left == 0 {
+        let known_frames = resampled_frames(self.decoded_frames, self.from_hz, self.to_hz);
+        let frames_left = known_frames.saturating_sub(self.delivered_frames);
+        if frames_left == 0 && self.has_source_ended {
             return Ok(false);
         }
-        let skipped = std::mem::take(&mut self.frames_to_skip);
         let converted = self.resampler.process(&self.waiting);
+        let skipped = self.frames_to_skip.min(converted[0].len());
+        self.frames_to_skip -= skipped;
         let frames = frames_left.min((converted[0].len() - skipped) as u64);
         for (channel, converted) in channels.iter_mut().zip(converted) {
             channel.extend_from_slice(&converted[skipped..][..frames as usize]);
@@ -150,5 +157,28 @@ impl Decoder for ResamplingDecoder {
             channel.drain(..self.resampler.input_frames());
         }
         Ok(true)
+    }
+
+    /// Starts on the same grid of blocks as from the beginning, and one early, so that the samples are the same.
+    fn seek(&mut self, frame: u64) -> Result<u64> {
+        let delay_frames = self.resampler.delay_frames() as u64;
+        let output_frames = self.resampler.resampler.fft_size_out() as u64;
+        let first_block = ((frame + delay_frames) / output_frames).saturating_sub(1);
+        let first_input_frame = first_block * self.resampler.input_frames() as u64;
+        self.resampler.resampler.reset();
+        self.waiting.iter_mut().for_each(Vec::clear);
+        self.has_source_ended = false;
+        self.decoded_frames = self.source.seek(first_input_frame)?;
+        while self.decoded_frames < first_input_frame && !self.has_source_ended {
+            self.waiting.iter_mut().for_each(Vec::clear);
+            self.decode_block()?;
+        }
+        let kept_frames = self.decoded_frames.saturating_sub(first_input_frame) as usize;
+        for channel in &mut self.waiting {
+            channel.drain(..channel.len().saturating_sub(kept_frames));
+        }
+        self.frames_to_skip = (frame + delay_frames - first_block * output_frames) as usize;
+        self.delivered_frames = frame;
+        Ok(frame)
     }
 }

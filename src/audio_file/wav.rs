@@ -1,7 +1,7 @@
 //! The `fmt ` chunk of a WAV file, and its samples.
 
 use std::fs::File;
-use std::io::{BufReader, Read, Take};
+use std::io::{BufReader, Read, Seek, SeekFrom, Take};
 
 use super::riff::{WaveFile, u16_at, u32_at};
 use super::{Decoder, Format};
@@ -24,6 +24,7 @@ type Unpack = fn(block: &[u8], frame_bytes: usize, offset: usize, channel: &mut 
 
 pub struct WavDecoder {
     samples: Take<BufReader<File>>,
+    data_bytes: u64,
     unpack: Unpack,
     frame_bytes: usize,
     block: Vec<u8>,
@@ -52,7 +53,7 @@ impl WavDecoder {
             channel_mask: is_extensible.then(|| u32_at(&fields, 20)).filter(|&mask| mask != 0),
             is_b_format: is_extensible && fields.ends_with(&B_FORMAT_GUID_TAIL),
         };
-        Ok((Self { samples, unpack, frame_bytes, block: Vec::new() }, format))
+        Ok((Self { data_bytes: samples.limit(), samples, unpack, frame_bytes, block: Vec::new() }, format))
     }
 }
 
@@ -67,6 +68,14 @@ impl Decoder for WavDecoder {
             (self.unpack)(&self.block, self.frame_bytes, index * sample_bytes, channel);
         }
         Ok(frames > 0)
+    }
+
+    fn seek(&mut self, frame: u64) -> Result<u64> {
+        let bytes_left = self.data_bytes.saturating_sub(frame * self.frame_bytes as u64);
+        let distance = self.samples.limit() as i64 - bytes_left as i64;
+        self.samples.get_mut().seek(SeekFrom::Current(distance)).map_err(Error::new)?;
+        self.samples.set_limit(bytes_left);
+        Ok(frame)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs inputs through an engine or a plugin into WAV files, as a host's offline bounce would, in bounded memory.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
@@ -7,7 +8,7 @@ use super::{progress, warn};
 use crate::Result;
 use crate::audio_file::{AudioReader, WavWriter};
 use crate::engine::Engine;
-use crate::scene::{Score, Stream};
+use crate::scene::Score;
 
 /// About how much is read and written at a time.
 const CHUNK_FRAMES: usize = 8_192;
@@ -26,7 +27,7 @@ pub trait Processor {
 impl Processor for Engine {
     fn process(&mut self, inputs: &[&[f32]], outputs: &mut [&mut [f32]]) -> Result<()> {
         Engine::process(self, inputs, outputs);
-        Ok(())
+        self.failure().get().cloned().map_or(Ok(()), Err)
     }
 
     fn latency_frames(&mut self) -> usize {
@@ -38,27 +39,18 @@ impl Processor for Engine {
     }
 }
 
-/// Where some of the inputs come from.
+/// Where the inputs come from.
 pub enum Feed {
     /// A unit impulse on the first.
     Impulse,
     /// A file's channels on the first so many.
-    File {
-        reader: AudioReader,
-        channel_count: usize,
-    },
-    Master {
-        reader: AudioReader,
-        stream: Stream,
-        channels: Vec<Vec<f32>>,
-        read_frames: i64,
-    },
+    File { reader: AudioReader, channel_count: usize },
 }
 
 impl Feed {
     pub fn file(path: &Path, score: &Score) -> Result<Self> {
         let reader = AudioReader::open(path)?.resampled(score.blueprint.rate_hz);
-        let (given, wanted) = (reader.channels(), score.host_input_count);
+        let (given, wanted) = (reader.channels(), score.blueprint.input_count);
         if given < wanted {
             warn(&[format!("{}: the scene plays input {wanted}, and the file has only {given}", path.display())]);
         } else if wanted == 0 {
@@ -67,16 +59,10 @@ impl Feed {
         Ok(Self::File { reader, channel_count: given.min(wanted) })
     }
 
-    pub fn master(stream: &Stream, rate_hz: u32) -> Result<Self> {
-        let reader = AudioReader::open(&stream.path)?.resampled(rate_hz);
-        let channels = vec![Vec::new(); reader.channels()];
-        Ok(Self::Master { reader, stream: stream.clone(), channels, read_frames: 0 })
-    }
-
     fn reader(&self) -> Option<&AudioReader> {
         match self {
             Self::Impulse => None,
-            Self::File { reader, .. } | Self::Master { reader, .. } => Some(reader),
+            Self::File { reader, .. } => Some(reader),
         }
     }
 
@@ -88,24 +74,6 @@ impl Feed {
                 Ok(inputs[0].len())
             }
             Self::File { reader, channel_count } => reader.read(&mut inputs[..*channel_count], frames),
-            Self::Master { reader, stream, channels, read_frames } => {
-                let in_file = first_frame - stream.start_frame;
-                // One that starts before the scene does is skipped into.
-                while *read_frames < in_file {
-                    let skipped = ((in_file - *read_frames) as usize).min(CHUNK_FRAMES);
-                    reader.read(&mut [], skipped)?;
-                    *read_frames += skipped as i64;
-                }
-                let waiting = (-in_file).clamp(0, frames as i64) as usize;
-                let count = reader.read(channels, frames - waiting)?;
-                for (track, input) in stream.master.tracks.iter().zip(&mut inputs[stream.first_input..]) {
-                    input.resize(waiting, 0.0);
-                    input.extend_from_slice(&channels[track.channel_index]);
-                    track.apply_gain(*read_frames as u64, reader.rate_hz(), &mut input[waiting..]);
-                }
-                *read_frames += (frames - waiting) as i64;
-                Ok(waiting + count)
-            }
         }
     }
 }
@@ -120,7 +88,7 @@ pub struct Bounce<'a> {
     pub score: &'a Score,
     pub duration_s: Option<f64>,
     pub block_frames: usize,
-    pub feeds: Vec<Feed>,
+    pub feed: Option<Feed>,
 }
 
 impl Bounce<'_> {
@@ -164,24 +132,23 @@ impl Bounce<'_> {
             }
         }
         bar.finish_and_clear();
-        warn(&self.feeds.iter().filter_map(|feed| feed.reader()?.warning()).collect::<Vec<_>>());
+        let of_input = self.feed.as_ref().and_then(|feed| feed.reader()?.warning());
+        let of_clips = self.score.clips.iter().filter_map(|clip| clip.streamed_file()?.warning().cloned());
+        warn(&Vec::from_iter(of_clips.chain(of_input).collect::<BTreeSet<_>>()));
         Ok(())
     }
 
     fn expected_frames(&self) -> i64 {
-        let of_feeds = self.feeds.iter().filter_map(|feed| feed.reader()?.frames()).map(|frames| frames as i64);
-        of_feeds.chain(self.score.last_loop_frame()).fold(self.score.last_sound_frame, i64::max)
+        let of_input = self.feed.iter().filter_map(|feed| feed.reader()?.frames()).map(|frames| frames as i64);
+        of_input.chain(self.score.last_loop_frame()).fold(self.score.last_sound_frame, i64::max)
     }
 
-    /// Fills every input with `frames` frames, and returns how many of them the longest feed had.
+    /// Fills every input with `frames` frames, and returns how many of them the feed had.
     fn read(&mut self, position: i64, frames: usize, inputs: &mut [Vec<f32>]) -> Result<usize> {
         inputs.iter_mut().for_each(Vec::clear);
-        let mut longest = 0;
-        for feed in &mut self.feeds {
-            longest = longest.max(feed.read(position, frames, inputs)?);
-        }
+        let fed_frames = self.feed.as_mut().map_or(Ok(0), |feed| feed.read(position, frames, inputs))?;
         inputs.iter_mut().for_each(|input| input.resize(frames, 0.0));
-        Ok(longest)
+        Ok(fed_frames)
     }
 
     fn process(

@@ -71,7 +71,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let channel_count = arguments.format.channel_count();
     let mut writer = WavWriter::create(&arguments.output, channel_count, arguments.rate, arguments.bits.depth())?;
     let (_, score) = loading::load(&scene, &arguments.room)?;
-    let bounce = Bounce { score: &score, duration_s: None, block_frames: 512, feeds: vec![Feed::Impulse] };
+    let bounce = Bounce { score: &score, duration_s: None, block_frames: 512, feed: Some(Feed::Impulse) };
     bounce.run(&mut [Take { processor: &mut loading::offline_engine(&score)?, writer: &mut writer }])?;
     warn(&writer.finish()?);
     Ok(())

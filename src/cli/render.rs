@@ -75,14 +75,14 @@ pub fn run(arguments: Arguments) -> Result<()> {
     input.map(AudioReader::open).transpose()?;
 
     let (_assets, score) = loading::load(&scene, &arguments.scene)?;
-    let feeds = open_feeds(&score, input, &arguments.scene)?;
-    let is_endless = scene.duration_s.is_none() && feeds.is_empty() && score.last_sound_frame == 0;
+    let feed = open_feed(&score, input, &arguments.scene)?;
+    let is_endless = scene.duration_s.is_none() && feed.is_none() && score.last_sound_frame == 0;
     ensure!(
         !is_endless || score.last_loop_frame().is_some(),
         "{}: the scene has nothing to play",
         arguments.scene.display()
     );
-    let bounce = Bounce { score: &score, duration_s: scene.duration_s, block_frames: arguments.block as usize, feeds };
+    let bounce = Bounce { score: &score, duration_s: scene.duration_s, block_frames: arguments.block as usize, feed };
 
     if let Some(bundle) = &arguments.plugin {
         let mut plugin = hosting::open(bundle, &scene, bounce.block_frames, arguments.automation.as_deref())?;
@@ -145,14 +145,13 @@ fn scene_around(path: &Path) -> Result<Scene> {
     Ok(Scene { sources, ..Scene::default() })
 }
 
-fn open_feeds(score: &Score, input: Option<&Path>, scene_name: &Path) -> Result<Vec<Feed>> {
-    if input.is_none() && score.host_input_count > 0 {
+fn open_feed(score: &Score, input: Option<&Path>, scene_name: &Path) -> Result<Option<Feed>> {
+    if input.is_none() && score.blueprint.input_count > 0 {
         let advice = format!("{}: some sources play an `input`; give it with --input", scene_name.display());
-        ensure!(!score.clips.is_empty() || !score.streams.is_empty(), "{advice}");
+        ensure!(!score.clips.is_empty(), "{advice}");
         warn(&[advice]);
     }
-    let masters = score.streams.iter().map(|stream| Feed::master(stream, score.blueprint.rate_hz));
-    input.map(|path| Feed::file(path, score)).into_iter().chain(masters).collect()
+    input.map(|path| Feed::file(path, score)).transpose()
 }
 
 fn write_stats(mut output: OutputFile, engine: &Engine) -> Result<()> {

@@ -11,10 +11,11 @@ use crate::error::ensure;
 
 const RATIO: f32 = 20.0;
 const ATTACK_S: f32 = 0.001;
-/// The share of the ceiling at which the clipper begins to bend.
-const KNEE: f32 = 0.9;
+/// The most that the clipper's knee lies below the ceiling, as a share of it.
+const KNEE_WIDTH: f32 = 0.1;
 
-/// How the safety limiter acts. It watches sample peaks, and gives all channels the same gain.
+/// How the safety limiter acts. It watches sample peaks, and gives all channels the same gain. Until a peak passes the
+/// ceiling, it changes no sample.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -40,6 +41,7 @@ impl LimiterSettings {
 }
 
 pub struct Limiter {
+    settings: LimiterSettings,
     ceiling: f32,
     attack_share: f32,
     release_share: f32,
@@ -52,11 +54,19 @@ impl Limiter {
     pub fn new(settings: LimiterSettings, rate_hz: u32) -> Self {
         let share_per_frame = |time_s: f32| -(-1.0 / (time_s * rate_hz as f32)).exp_m1();
         Self {
+            settings,
             ceiling: db_to_gain(settings.ceiling_db),
             attack_share: share_per_frame(ATTACK_S),
             release_share: share_per_frame(settings.release_s),
             peak: 0.0,
             gain: 1.0,
+        }
+    }
+
+    /// Keeps a running limiter if it has these settings already.
+    pub fn update(limiter: &mut Option<Self>, settings: Option<LimiterSettings>, rate_hz: u32) {
+        if limiter.as_ref().map(|limiter| limiter.settings) != settings {
+            *limiter = settings.map(|settings| Self::new(settings, rate_hz));
         }
     }
 
@@ -78,11 +88,13 @@ impl Limiter {
     }
 
     fn clip(&self, sample: f32) -> f32 {
-        let (knee, room) = (KNEE * self.ceiling, (1.0 - KNEE) * self.ceiling);
+        // The knee opens with the overshoot, so that sound just under the ceiling is left alone.
+        let width = (self.peak - self.ceiling).clamp(0.0, KNEE_WIDTH * self.ceiling);
+        let knee = self.ceiling - width;
         if sample.abs() <= knee {
             return sample;
         }
-        (knee + room * ((sample.abs() - knee) / room).tanh()).min(self.ceiling).copysign(sample)
+        (knee + width * ((sample.abs() - knee) / width).tanh()).min(self.ceiling).copysign(sample)
     }
 }
 
@@ -106,7 +118,8 @@ mod tests {
         let signal = noise(9600, 1);
         let peak = limited(&signal, 50.0).iter().fold(0.0f32, |peak, sample| peak.max(sample.abs()));
         assert!((0.85..=db_to_gain(-1.0)).contains(&peak));
-        assert_eq!(limited(&signal, 0.5), signal.iter().map(|sample| sample * 0.5).collect::<Vec<_>>());
+        let just_under = db_to_gain(-1.001);
+        assert_eq!(limited(&signal, just_under), signal.iter().map(|sample| sample * just_under).collect::<Vec<_>>());
     }
 
     #[test]

@@ -1,30 +1,35 @@
-//! Keeps slow work out of the frame: a thread that answers the newest question.
+//! Keeps slow work out of the frame. Each question gets a thread, so an editor at rest has none.
 
-use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
 
+use crate::error::{Context, contain_panic};
+use crate::plugin::Instance;
+use crate::{Error, Result};
+
+type Work<Q, A> = Box<dyn FnMut(Q) -> A + Send>;
+type Answered<Q, A> = Result<(Work<Q, A>, A)>;
+
 pub struct Background<Q, A> {
-    questions: Option<Sender<Q>>,
-    answers: Receiver<A>,
+    /// `None` while it is away on a thread, and for good once that has failed.
+    work: Option<Work<Q, A>>,
+    thread: Option<JoinHandle<Answered<Q, A>>>,
     asked: Option<Q>,
-    is_busy: bool,
-    thread: Option<JoinHandle<()>>,
+    failure: Option<Error>,
 }
 
 impl<Q: Clone + PartialEq + Send + 'static, A: Send + 'static> Background<Q, A> {
-    /// If the thread cannot start or fails, there are no more answers, and the picture lacks that part.
-    pub fn new(mut work: impl FnMut(Q) -> A + Send + 'static) -> Self {
-        let ((questions, incoming), (outgoing, answers)) = (mpsc::channel(), mpsc::channel());
-        let serve = move || incoming.into_iter().for_each(|question| drop(outgoing.send(work(question))));
-        let thread = std::thread::Builder::new().name("roomwalk-view".to_owned()).spawn(serve).ok();
-        Self { questions: Some(questions), answers, asked: None, is_busy: false, thread }
+    pub fn new(work: impl FnMut(Q) -> A + Send + 'static) -> Self {
+        Self { work: Some(Box::new(work)), thread: None, asked: None, failure: None }
     }
 
     /// Asks, unless it is busy or has answered this already.
     pub fn ask(&mut self, question: Q) {
-        if !self.is_busy && self.asked.as_ref() != Some(&question) {
-            self.is_busy = self.questions.as_ref().is_some_and(|questions| questions.send(question.clone()).is_ok());
-            self.asked = Some(question);
+        let Some(mut work) = self.work.take_if(|_| self.asked.as_ref() != Some(&question)) else { return };
+        self.asked = Some(question.clone());
+        let answer = move || contain_panic(|| Ok(work(question))).map(|answer| (work, answer));
+        match std::thread::Builder::new().name("roomwalk-view".to_owned()).spawn(answer).within("starting a thread") {
+            Ok(thread) => self.thread = Some(thread),
+            Err(error) => self.failure = Some(error),
         }
     }
 
@@ -33,19 +38,23 @@ impl<Q: Clone + PartialEq + Send + 'static, A: Send + 'static> Background<Q, A> 
         self.asked = None;
     }
 
-    pub fn new_answer(&mut self) -> Option<A> {
-        self.answers.try_recv().ok().inspect(|_| self.is_busy = false)
+    /// A failure is reported to `instance`, and the picture then lacks this part.
+    pub fn new_answer(&mut self, instance: &Instance) -> Option<A> {
+        let finished = || self.thread.take_if(|thread| thread.is_finished())?.join().ok();
+        let result = self.failure.take().map(Err).or_else(finished)?;
+        let (work, answer) = result.map_err(|fault| instance.report_fault(fault)).ok()?;
+        self.work = Some(work);
+        Some(answer)
     }
 
     #[cfg(test)]
     pub fn is_busy(&self) -> bool {
-        self.is_busy
+        self.thread.is_some()
     }
 }
 
 impl<Q, A> Drop for Background<Q, A> {
     fn drop(&mut self) {
-        self.questions = None;
         self.thread.take().map(JoinHandle::join);
     }
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use nice_plug_egui::baseview::PlatformHandle;
+
 use crate::error::{Context, contain_panic};
 use crate::plugin::Project;
 use crate::{Error, Result};
@@ -29,11 +31,13 @@ impl Dialog {
 /// Shows a dialog and waits for it.
 pub type Picker = Arc<dyn Fn(&Dialog) -> Option<PathBuf> + Send + Sync>;
 
-pub fn ask_the_system(dialog: &Dialog) -> Option<PathBuf> {
+pub fn ask_the_system(dialog: &Dialog, owner: &PlatformHandle) -> Option<PathBuf> {
     // Linux's dialogs tell upper case from lower.
     let endings: Vec<String> =
         dialog.extensions.iter().flat_map(|&ending| [ending.to_owned(), ending.to_uppercase()]).collect();
     let system = rfd::FileDialog::new().set_title(dialog.title).add_filter(dialog.extensions.join(", "), &endings);
+    // On Windows, a dialog with an owner stays in front of it and closes with it.
+    let system = if cfg!(windows) { system.set_parent(owner) } else { system };
     match &dialog.save_as {
         Some(name) => system.set_file_name(name).save_file(),
         None => system.add_filter("All files", &["*"]).pick_file(),

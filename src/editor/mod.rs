@@ -1,17 +1,20 @@
 //! The editor. It opens on the room, with the settings beside it and the room's response below.
 //!
 //! Each frame starts from a copy of the instance's status, and every change goes through the [`Session`]. Whatever is
-//! slow is asked of a `background` thread, and those exist only while the window is open.
+//! slow is asked of a `background` thread.
 
 mod background;
 mod chores;
 mod controls;
+mod embedding;
+mod keys;
 mod notices;
 mod panels;
 mod plots;
 mod response;
 mod session;
 mod stage;
+mod system;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -26,7 +29,7 @@ use std::time::Duration;
 use egui::{CentralPanel, Frame, Panel, Ui};
 use nice_plug::context::gui::GuiContext;
 
-pub use window::{Window, create};
+pub use embedding::{EmbeddedEditor, WindowHandle};
 
 use crate::plugin::Instance;
 use chores::Picker;
@@ -57,8 +60,19 @@ impl Editor {
         self.session.close()
     }
 
+    /// In place of a frame while the window is hidden. What was held then will never be let go.
+    fn suspend(&mut self, ui: &Ui) {
+        ui.input_mut(|input| {
+            input.keys_down.clear();
+            input.pointer = Default::default();
+        });
+        ui.stop_dragging();
+        self.session.suspend();
+    }
+
     fn show(&mut self, ui: &mut Ui) {
         let Self { session, stage, panels, plots } = self;
+        keys::begin_frame(ui);
         session.begin_frame(ui);
         let frame = |fill, margin: egui::Margin| Frame::new().fill(fill).inner_margin(margin);
         let bar = frame(theme::PANEL, egui::Margin::symmetric(14, 8));

@@ -1,15 +1,46 @@
 //! What the user must know now: failures, missing files, and a bake's progress.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use egui::{Align, Label, Layout, ProgressBar, RichText, Ui};
 
 use super::chores::{AUDIO, Dialog};
 use super::session::Session;
 use super::theme;
+use crate::Error;
 
 pub fn has_any(session: &Session) -> bool {
     let status = &session.status;
     let has_missing = status.loaded.as_ref().is_some_and(|loaded| !loaded.missing.is_empty());
-    status.failure.is_some() || status.bake.is_some() || has_missing || !session.notes.is_empty()
+    let has_error = [&status.failure, &status.fault, &status.rate_refusal].into_iter().any(Option::is_some);
+    let has_dropout = job_failure(session).is_some() || session.instance.was_disk_late.load(Relaxed);
+    has_error || has_dropout || has_missing || status.bake.is_some() || !session.notes.is_empty()
+}
+
+fn job_failure(session: &Session) -> Option<&Error> {
+    session.loaded()?.failure.get()
+}
+
+/// Why what is heard may not be the whole scene.
+fn playback_troubles(ui: &mut Ui, session: &Session) {
+    let instance = &session.instance;
+    if let Some(refusal) = &session.status.rate_refusal {
+        notice(ui, &format!("The input passes dry: {refusal}."), theme::ALERT, &[]);
+    }
+    if let Some(fault) = &session.status.fault
+        && notice(ui, &format!("{fault}."), theme::ALERT, &["Dismiss"]).is_some()
+    {
+        instance.dismiss_fault();
+    }
+    if let Some(failure) = job_failure(session)
+        && notice(ui, &format!("Part of the sound is missing: {failure}."), theme::ALERT, &["Try again"]).is_some()
+    {
+        instance.retry();
+    }
+    let lateness = "The disk was too slow, so a sound file dropped out. An offline bounce waits for it.";
+    if instance.was_disk_late.load(Relaxed) && notice(ui, lateness, theme::ALERT, &["Dismiss"]).is_some() {
+        instance.was_disk_late.store(false, Relaxed);
+    }
 }
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
@@ -22,6 +53,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             session.instance.dismiss_failure();
         }
     }
+    playback_troubles(ui, session);
     missing_files(ui, session);
     if !session.notes.is_empty() && notice(ui, &session.notes.join("\n"), theme::TEXT, &["OK"]).is_some() {
         session.notes.clear();

@@ -55,7 +55,7 @@ impl Plots {
     }
 
     fn refresh(&mut self, now_s: f64, session: &Session) {
-        if let Some(answer) = self.measurer.new_answer() {
+        if let Some(answer) = self.measurer.new_answer(&session.instance) {
             (self.measurement, self.answered_s) = (answer, now_s);
         }
         if session.loaded().is_none_or(|loaded| loaded.assets.room.is_none()) {

@@ -63,7 +63,9 @@ impl Setup {
     }
 
     pub fn export(&self, path: &Path) -> Result<()> {
-        let channels = ring(&mut self.engine()?, usize::MAX);
+        let mut engine = self.engine()?;
+        let channels = ring(&mut engine, usize::MAX);
+        engine.failure().get().cloned().map_or(Ok(()), Err)?;
         let mut writer = WavWriter::create(path, channels.len(), self.scene.sample_rate, BitDepth::default())?;
         writer.write(&channels)?;
         writer.finish().map(drop)

@@ -1,67 +1,103 @@
-//! The editor in the host's window.
+//! The editor in its window: opened, hidden, shown again and closed.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use egui::Ui;
 use nice_plug::context::gui::GuiContext;
-use nice_plug::editor::dpi::LogicalSize;
-use nice_plug::prelude::{ResizeHint, TrackInfo};
 use nice_plug_egui::baseview::HandlerError;
 use nice_plug_egui::resizable_window::ResizableWindow;
-use nice_plug_egui::{
-    EguiEditor, EguiEditorState, EguiNiceSettings, Frame, Key, KeyCapture, NiceEguiApp, RepaintNotifier,
-    create_egui_editor,
-};
+use nice_plug_egui::{Frame, NiceEguiApp};
 
+use super::keys::KeyOwners;
+use super::system::{self, NativeWindow};
 use super::{Editor, FIRST_SIZE, MIN_SIZE, Memory, chores, theme};
+use crate::Error;
+use crate::error::contain_panic;
 use crate::plugin::Instance;
+use crate::sharing::lock;
 
 /// By then the window has its size and its scale.
 const SETTLED_PASS: u64 = 5;
 
+/// The window's thread draws with one copy, and the host's main thread closes it with another.
+#[derive(Clone)]
 pub struct Window {
     instance: Arc<Instance>,
-    /// What an editor leaves for the next.
-    memory: Memory,
-    editor: Option<Editor>,
+    state: Arc<Mutex<WindowState>>,
 }
 
-pub fn create(instance: &Arc<Instance>) -> Option<EguiEditor<Window>> {
-    let state = EguiEditorState::from_size(LogicalSize::new(FIRST_SIZE.x, FIRST_SIZE.y), 1.0);
-    let resizing = ResizeHint::resizable().with_min_logical_size(LogicalSize::new(MIN_SIZE.x, MIN_SIZE.y));
-    let settings = EguiNiceSettings::new().with_tile(instance.kind.name()).with_resize_hint(resizing);
-    let window = Window { instance: Arc::clone(instance), memory: Memory::default(), editor: None };
-    create_egui_editor(state, RepaintNotifier::new(), settings, window)
+#[derive(Default)]
+struct WindowState {
+    native: Option<NativeWindow>,
+    editor: Option<Editor>,
+    /// A panic in a frame closes the editor, and this is shown in its place.
+    fault: Option<Error>,
+    /// What an editor leaves for the next.
+    memory: Memory,
+}
+
+impl WindowState {
+    fn close_editor(&mut self) {
+        let Some(editor) = self.editor.take() else { return };
+        // The framework panics at a gesture's end if the host has destroyed the plugin before its window.
+        self.memory = contain_panic(|| Ok(editor.close())).unwrap_or_default();
+    }
+}
+
+impl Window {
+    pub fn new(instance: &Arc<Instance>) -> Self {
+        Self { instance: Arc::clone(instance), state: Arc::default() }
+    }
+
+    /// Ends the editor's gestures and joins its threads.
+    pub fn close(&self) {
+        lock(&self.state).close_editor();
+    }
+
+    /// Once the window has been told to go.
+    pub fn wait_for_thread(&self) {
+        let native = lock(&self.state).native.take();
+        native.into_iter().for_each(NativeWindow::wait_for_thread);
+    }
 }
 
 impl NiceEguiApp for Window {
-    fn build(&mut self, context: egui::Context, host: GuiContext, _: &mut Frame) -> Result<(), HandlerError> {
-        self.editor_closed();
+    fn build(&mut self, context: egui::Context, host: GuiContext, frame: &mut Frame) -> Result<(), HandlerError> {
+        system::pin_library();
         theme::apply(&context);
-        let memory = std::mem::take(&mut self.memory);
-        self.editor = Some(Editor::open(&self.instance, host, memory, Arc::new(chores::ask_the_system)));
+        let owner = frame.baseview_window().platform_handle();
+        let picker = Arc::new(move |dialog: &_| chores::ask_the_system(dialog, &owner));
+        let mut state = lock(&self.state);
+        state.native = Some(NativeWindow::new(frame.baseview_window())?);
+        state.fault = None;
+        state.editor = Some(Editor::open(&self.instance, host, std::mem::take(&mut state.memory), picker));
         Ok(())
     }
 
     fn ui(&mut self, ui: &mut Ui, frame: &mut Frame) {
-        let Some(editor) = &mut self.editor else { return };
+        let state = &mut *lock(&self.state);
+        let Some(native) = &mut state.native else { return };
+        let is_visible = native.begin_frame(ui.ctx());
+        native.pass_keys_to_host(ui, frame, KeyOwners::of(ui));
+        if let Some(fault) = &state.fault {
+            ui.colored_label(theme::ALERT, format!("{fault}. The sound goes on."));
+        }
+        let Some(editor) = &mut state.editor else { return };
+        if !is_visible {
+            return editor.suspend(ui);
+        }
         // With a scale from the host, the framework opens a second window at the first one's size in pixels.
         if ui.cumulative_pass_nr() == SETTLED_PASS && ui.content_rect().width() < MIN_SIZE.x - 1.0 {
             ui.send_viewport_cmd(egui::ViewportCommand::InnerSize(FIRST_SIZE));
         }
-        // The space bar stays the host's, to start and stop.
-        let for_the_host = if ui.text_edit_focused() { Vec::new() } else { vec![Key::Character(" ".to_owned())] };
-        frame.set_key_capture(KeyCapture::IgnoreKeys(for_the_host));
-        ResizableWindow::new("window").min_size(MIN_SIZE).show(ui, |ui| editor.show(ui));
-    }
-
-    fn editor_closed(&mut self) {
-        if let Some(editor) = self.editor.take() {
-            self.memory = editor.close();
+        let shown = contain_panic(|| {
+            ResizableWindow::new("window").min_size(MIN_SIZE).show(ui, |ui| editor.show(ui));
+            Ok(())
+        });
+        if let Err(fault) = shown {
+            state.fault = Some(fault);
+            state.close_editor();
+            ui.request_repaint();
         }
-    }
-
-    fn track_info_changed(&mut self, info: TrackInfo) {
-        self.instance.set_track_name(info.name());
     }
 }

@@ -7,7 +7,6 @@ use super::mixer::Mixer;
 use super::output::{GainPanner, HrirPanner, JocPanner, Mixdown, Output, Panner};
 use super::workers::Workers;
 use crate::Result;
-use crate::dsp::limiter::Limiter;
 use crate::error::Context;
 use crate::headphones::HeadphoneFilter;
 use crate::hrtf::Hrtf;
@@ -57,9 +56,7 @@ pub fn build_mixer(blueprint: &Blueprint, acoustics: Option<Box<dyn Acoustics>>)
     let shape = acoustics.as_ref().map(|acoustics| acoustics.shape()).unwrap_or_default();
     let mixdown = |&format| build_mixdown(blueprint, format, shape, spatializer.voices().capacity());
     let mixdowns = blueprint.formats.iter().map(mixdown).collect::<Result<_>>()?;
-    let output =
-        Output::new(mixdowns, shape, blueprint.limiter.map(|settings| Limiter::new(settings, rate_hz)), rate_hz);
-    Ok(Mixer::new(spatializer, acoustics, output, rate_hz))
+    Ok(Mixer::new(spatializer, acoustics, Output::new(mixdowns, shape, rate_hz), rate_hz))
 }
 
 fn build_mixdown(blueprint: &Blueprint, format: OutputFormat, shape: RoomShape, voice_count: usize) -> Result<Mixdown> {

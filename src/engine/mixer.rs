@@ -5,6 +5,7 @@
 use glam::Quat;
 
 use super::acoustics::{Acoustics, Moment, RoomSignals};
+use super::disk::DiskFeed;
 use super::output::Output;
 use crate::dsp::denormals::FlushToZero;
 use crate::dsp::level::db_to_gain;
@@ -27,6 +28,8 @@ pub struct Stage {
     pub output: Output,
     pub controls: RoomControls,
     pub output_gain: f32,
+    /// When time last jumped, so that streamed clips had to be fetched anew.
+    pub seek_frame: i64,
     /// At the end of the present tick.
     head: Quat,
     listener_has_jumped: bool,
@@ -65,6 +68,8 @@ pub struct Mixer {
     /// Whether to wait for the workers, so that the result is the same every time.
     pub is_offline: bool,
     pub room_is_muted: bool,
+    /// `None` unless a clip is streamed.
+    pub disk: Option<DiskFeed>,
     acoustics: Option<Box<dyn Acoustics>>,
     room: RoomSignals,
     frame: i64,
@@ -84,11 +89,13 @@ impl Mixer {
                 output,
                 controls,
                 output_gain: 1.0,
+                seek_frame: 0,
                 head: Quat::IDENTITY,
                 listener_has_jumped: false,
             },
             is_offline: false,
             room_is_muted: false,
+            disk: None,
             acoustics,
             room: RoomSignals::default(),
             frame: 0,
@@ -182,6 +189,9 @@ impl Mixer {
             acoustics.begin_step(&moment, &mut stage.spatializer);
         }
         stage.spatializer.update(is_scan);
+        if let Some(disk) = &mut self.disk {
+            disk.supply(&mut stage.spatializer, frame - stage.seek_frame, self.is_offline);
+        }
         self.peak_stats = self.peak_stats.max(stage.spatializer.stats());
     }
 

@@ -5,6 +5,7 @@
 
 mod acoustics;
 mod assembly;
+mod disk;
 mod easing;
 pub mod live;
 mod mixer;
@@ -13,22 +14,22 @@ mod output;
 mod sequencer;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod workers;
 
 use std::sync::Arc;
 
+use disk::DiskFeed;
 pub use mixer::MAX_INPUT;
 use mixer::Mixer;
 pub use offsets::{OBJECT_COUNT, ObjectOffset, Offsets};
 use sequencer::Sequencer;
+pub use workers::JobFailure;
 use workers::Workers;
 
 use crate::Result;
 use crate::scene::Score;
-use crate::spatializer::{Spatializer, Stats};
-
-/// In a room whose spots hardly hear each other, `keep_level` must not turn everything else up without end: 30 dB.
-const MAX_LEVEL_KEEPING_GAIN: f32 = 31.6;
+use crate::spatializer::{HeardEnergy, Spatializer, Stats};
 
 /// A part of the mix. All of them together sum to it, before the limiter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +43,7 @@ pub enum Stem {
 pub struct Engine {
     mixer: Mixer,
     sequencer: Sequencer,
+    failure: JobFailure,
 }
 
 impl Engine {
@@ -53,16 +55,19 @@ impl Engine {
     fn with_workers(score: Arc<Score>, workers: &Workers) -> Result<Self> {
         let blueprint = &score.blueprint;
         let acoustics = assembly::build_acoustics(blueprint, workers)?;
-        let typical_energy = acoustics.as_ref().map_or(1.0, |acoustics| acoustics.typical_energy());
+        let typical_energy = acoustics.as_ref().map_or(HeardEnergy::FREE_FIELD, |acoustics| acoustics.typical_energy());
         let mut mixer = assembly::build_mixer(blueprint, acoustics)?;
         for clip in &score.clips {
-            mixer.stage.spatializer.add_clip(Arc::clone(clip));
+            mixer.stage.spatializer.add_clip(clip.clone());
         }
         for sound in &score.sounds {
             mixer.stage.spatializer.add_sound(sound.clip, sound.settings);
         }
-        let level_keeping_gain = typical_energy.sqrt().recip().min(MAX_LEVEL_KEEPING_GAIN);
-        Ok(Self { mixer, sequencer: Sequencer::new(score, level_keeping_gain) })
+        if score.is_streamed {
+            let spatializer = &mut mixer.stage.spatializer;
+            mixer.disk = Some(DiskFeed::new(spatializer, blueprint.source_capacity, blueprint.rate_hz, workers)?);
+        }
+        Ok(Self { mixer, sequencer: Sequencer::new(score, typical_energy), failure: workers.failure.clone() })
     }
 
     /// Makes it play one stem, with every decision as in the full mix.
@@ -71,7 +76,7 @@ impl Engine {
         let bus = if let Stem::Bus(bus) = stem { bus } else { usize::MAX };
         self.mixer.stage.spatializer.conditions.solo_bus = Some(bus);
         self.mixer.room_is_muted = stem != Stem::Room;
-        self.mixer.stage.output.remove_limiter();
+        self.sequencer.is_limited = false;
     }
 
     /// Overwrites `outputs` as far as the shortest goes; those beyond the format's become silent. Input that is
@@ -94,10 +99,10 @@ impl Engine {
         self.sequencer.offsets.target = *offsets;
     }
 
-    /// Says where in the scene the next frame is. A jump is a cut, and while stopped the pose holds and clips are
-    /// silent. Without this, scene time counts frames from the reset.
+    /// Says where in the scene the next frame is. A jump is a cut, a drift or another speed is followed, and while
+    /// stopped the pose holds and clips are silent. Without this, scene time counts frames from the reset.
     pub fn locate(&mut self, scene_frame: i64, is_playing: bool) {
-        self.sequencer.locate(self.mixer.frame(), scene_frame, is_playing);
+        self.sequencer.timeline.locate(self.mixer.frame(), scene_frame, is_playing);
     }
 
     /// Plays the sounds of a MIDI note one step after the next frame. `velocity`, 0 to 1, scales their gain.
@@ -131,6 +136,16 @@ impl Engine {
     /// For how long there can be output after every source has fallen silent, as things stand now, latency apart.
     pub fn tail_frames(&self) -> usize {
         self.mixer.tail_frames()
+    }
+
+    /// Set once a worker has failed, so that part of the sound is missing.
+    pub fn failure(&self) -> &JobFailure {
+        &self.failure
+    }
+
+    /// Whether a sound file has been silent for want of the disk, since this was last asked.
+    pub fn take_disk_lateness(&mut self) -> bool {
+        self.mixer.disk.as_mut().is_some_and(DiskFeed::take_lateness)
     }
 
     /// The peak of each counter since the reset.

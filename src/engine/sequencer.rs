@@ -6,37 +6,22 @@ use glam::{Quat, Vec3};
 
 use super::mixer::{Director, Stage, Step};
 use super::offsets::SmoothOffsets;
+use super::timeline::Timeline;
 use crate::dsp::STEP_FRAMES;
 use crate::propagation::Directivity;
 use crate::scene::{Part, Score};
 use crate::space::{Pose, orientation_from_degrees};
-use crate::spatializer::{Playback, Signal, SourceId, Spatializer, Trigger};
+use crate::spatializer::{BoostLimit, HeardEnergy, Playback, Signal, SourceId, Spatializer, Trigger};
 
 /// More notes than this within one step are dropped.
 const MAX_WAITING_NOTES: usize = 256;
-/// A host that counts in seconds may round its position by this many frames.
-const TIMELINE_JITTER_FRAMES: i64 = 2;
+/// In a room whose spots hardly hear each other, `keep_level` must not turn everything else up without end: 30 dB.
+const MAX_LEVEL_KEEPING_GAIN: f32 = 31.6;
 /// When time jumps, what has moved less than this glides; a stop and a start must not make a sound.
 const MIN_CUT_M: f32 = 0.03;
 const MIN_CUT_RADIANS: f32 = 0.05;
 /// A revision that moves the listener less than this is part of a drag, and glides.
 const MAX_DRAG_M: f32 = 2.0;
-
-/// How scene time follows the engine's clock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Timeline {
-    Running { lead_frames: i64 },
-    Held { frame: i64 },
-}
-
-impl Timeline {
-    fn scene_frame(self, engine_frame: i64) -> i64 {
-        match self {
-            Self::Running { lead_frames } => engine_frame + lead_frames,
-            Self::Held { frame } => frame,
-        }
-    }
-}
 
 #[derive(Clone, Copy, Default)]
 struct Player {
@@ -50,10 +35,13 @@ struct Player {
 pub(super) struct Sequencer {
     pub score: Arc<Score>,
     pub offsets: SmoothOffsets,
-    level_keeping_gain: f32,
-    /// As the host last said, and as the present step has it.
-    wanted_timeline: Timeline,
-    timeline: Timeline,
+    pub timeline: Timeline,
+    /// False for a stem.
+    pub is_limited: bool,
+    /// Between the room's spots.
+    typical_energy: HeardEnergy,
+    /// Where the transport last began to play, and so where a host's loop will return to.
+    landing_frame: i64,
     /// The score has changed, so that places may differ and cues have other numbers.
     is_revised: bool,
     listener_shot: usize,
@@ -64,15 +52,15 @@ pub(super) struct Sequencer {
 }
 
 impl Sequencer {
-    pub fn new(score: Arc<Score>, level_keeping_gain: f32) -> Self {
-        let timeline = Timeline::Running { lead_frames: 0 };
+    pub fn new(score: Arc<Score>, typical_energy: HeardEnergy) -> Self {
         Self {
             players: vec![Player::default(); score.parts.len()],
+            timeline: Timeline::new(score.blueprint.rate_hz),
             score,
             offsets: SmoothOffsets::default(),
-            level_keeping_gain,
-            wanted_timeline: timeline,
-            timeline,
+            is_limited: true,
+            typical_energy,
+            landing_frame: 0,
             is_revised: false,
             listener_shot: 0,
             cued_until: i64::MIN,
@@ -81,8 +69,7 @@ impl Sequencer {
     }
 
     pub fn reset(&mut self) {
-        self.wanted_timeline = Timeline::Running { lead_frames: 0 };
-        self.timeline = self.wanted_timeline;
+        self.timeline = Timeline::new(self.score.blueprint.rate_hz);
         self.players.fill(Player::default());
         self.notes.clear();
     }
@@ -97,19 +84,8 @@ impl Sequencer {
         self.is_revised = true;
     }
 
-    pub fn locate(&mut self, engine_frame: i64, scene_frame: i64, is_playing: bool) {
-        let was_playing = matches!(self.wanted_timeline, Timeline::Running { .. });
-        let drift_frames = scene_frame - self.wanted_timeline.scene_frame(engine_frame);
-        if is_playing != was_playing || drift_frames.abs() > TIMELINE_JITTER_FRAMES {
-            self.wanted_timeline = match is_playing {
-                true => Timeline::Running { lead_frames: scene_frame - engine_frame },
-                false => Timeline::Held { frame: scene_frame },
-            };
-        }
-    }
-
     pub fn scene_time_s(&self, engine_frame: i64) -> f64 {
-        self.timeline.scene_frame(engine_frame) as f64 / f64::from(self.score.blueprint.rate_hz)
+        self.timeline.scene_time_s(engine_frame)
     }
 
     /// Sources begin only at a step, so a fixed wait of one step is the least that keeps a rhythm exact.
@@ -117,7 +93,7 @@ impl Sequencer {
         for sound in self.score.sounds.iter().filter(|sound| sound.note == Some(note)) {
             let mut trigger =
                 sound.trigger.varied_by(self.timeline.scene_frame(engine_frame) as u64 ^ u64::from(note) << 56);
-            trigger.start_frame = engine_frame + STEP_FRAMES as i64;
+            trigger.start_frame = engine_frame + STEP_FRAMES as i64 + self.timeline.slip_frames(engine_frame) as i64;
             trigger.traits.gain *= velocity;
             if self.notes.len() < MAX_WAITING_NOTES {
                 self.notes.push(trigger);
@@ -144,8 +120,8 @@ impl Sequencer {
     /// Starts the parts and cues that begin before `horizon`, in scene frames, and have not ended.
     fn start_sounds(&mut self, step: Step, horizon: i64, spatializer: &mut Spatializer) {
         let now = self.timeline.scene_frame(step.frame);
-        let is_running = matches!(self.timeline, Timeline::Running { .. });
-        let lead_frames = now - step.frame;
+        let is_running = self.timeline.is_running();
+        let lead_frames = self.timeline.lead_frames();
         // After a reset nothing was sounding, so there is nothing to fade from.
         let join = |spatializer: &mut Spatializer, source: Option<SourceId>, start_frame: i64| {
             source.inspect(|&id| {
@@ -174,11 +150,41 @@ impl Sequencer {
         let due = &self.score.cues[before(self.cued_until)..before(horizon.max(self.cued_until))];
         for cue in due.iter().filter(|cue| cue.trigger.looping || cue.end_frame > now) {
             let trigger = Trigger { start_frame: cue.trigger.start_frame - lead_frames, ..cue.trigger };
-            let listener = self.score.listener.at(self.scene_time_s(trigger.start_frame.max(step.frame) + 1));
+            let listener = self
+                .score
+                .listener
+                .at((cue.trigger.start_frame.max(now) + 1) as f64 / f64::from(self.score.blueprint.rate_hz));
             let source = spatializer.play_for(&trigger, listener.position + self.offsets.listener_m.value);
             join(spatializer, source, cue.trigger.start_frame);
         }
         self.cued_until = horizon.max(self.cued_until);
+    }
+
+    /// Has the parts that are streamed fetched for where they will start: soon, after a stop, or after a loop.
+    fn prefetch_parts(&self, step: Step, spatializer: &mut Spatializer) {
+        for (part, player) in self.score.parts.iter().zip(&self.players) {
+            let Signal::Clip(playback) = &part.signal else { continue };
+            spatializer.prefetch(playback, self.landing_frame as f64);
+            if player.source.is_none() {
+                spatializer.prefetch(playback, self.timeline.scene_frame(step.frame) as f64);
+            }
+        }
+    }
+
+    fn set_levels(&self, stage: &mut Stage) {
+        let score = &self.score;
+        let level_keeping_gain = match score.keep_level {
+            true => self.typical_energy.total().sqrt().recip().min(MAX_LEVEL_KEEPING_GAIN),
+            false => 1.0,
+        };
+        stage.controls = self.offsets.target.apply_to(&score.controls);
+        stage.output_gain = score.output_gain * self.offsets.target.output_gain * level_keeping_gain;
+        stage.output.set_limiter(score.limiter.filter(|_| self.is_limited));
+        let conditions = &mut stage.spatializer.conditions;
+        conditions.bus_gains.copy_from_slice(&score.bus_gains);
+        conditions.boost_limit = score
+            .max_boost
+            .map(|boost| BoostLimit::new(boost / level_keeping_gain, self.typical_energy, &stage.controls));
     }
 
     /// How far the host's parameters move a part that is at `position`, and the gain that they give it.
@@ -229,18 +235,19 @@ fn is_far_from(pose: &Pose, old: &Pose) -> bool {
 
 impl Director for Sequencer {
     fn direct(&mut self, step: Step, stage: &mut Stage) {
-        let time_has_jumped =
-            std::mem::replace(&mut self.timeline, self.wanted_timeline) != self.timeline || step.frame == 0;
+        let time_has_jumped = self.timeline.begin_step(step.frame);
+        stage.spatializer.slip_clips(self.timeline.slip_frames(step.frame + STEP_FRAMES as i64));
         let may_have_jumped = std::mem::take(&mut self.is_revised) || time_has_jumped;
         self.offsets.step(step.frame == 0, self.score.blueprint.rate_hz);
-        stage.controls = self.offsets.target.apply_to(&self.score.controls);
-        let level_keeping_gain = if self.score.keep_level { self.level_keeping_gain } else { 1.0 };
-        stage.output_gain = self.score.output_gain * self.offsets.target.output_gain * level_keeping_gain;
-        stage.spatializer.conditions.bus_gains.copy_from_slice(&self.score.bus_gains);
+        self.set_levels(stage);
         self.move_listener(step, may_have_jumped, stage);
 
         let spatializer = &mut stage.spatializer;
         if time_has_jumped {
+            stage.seek_frame = step.frame;
+            if self.timeline.is_running() {
+                self.landing_frame = self.timeline.scene_frame(step.frame);
+            }
             spatializer.stop_clips();
             spatializer.forget_starts();
             self.cued_until = i64::MIN;
@@ -251,6 +258,9 @@ impl Director for Sequencer {
         if step.is_scan || time_has_jumped {
             // A scan ahead of time, so that in real time too a sound's paths are known before its attack.
             self.start_sounds(step, self.timeline.scene_frame(step.frame) + 2 * step.scan_frames, spatializer);
+        }
+        if self.score.is_streamed {
+            self.prefetch_parts(step, spatializer);
         }
         for trigger in self.notes.drain(..) {
             spatializer.play(&trigger);

@@ -3,23 +3,33 @@
 //! An [`Errand`] is one box that travels to a worker and back. While it is away nothing else is asked, so the next
 //! request is always the newest, and the audio thread never allocates one or frees an answer.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, Weak};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, Weak};
 use std::thread::JoinHandle;
 
 use rtrb::{Consumer, Producer, RingBuffer};
 
-use crate::Result;
 use crate::dsp::denormals::FlushToZero;
-use crate::error::Context;
+use crate::error::{Context, contain_panic};
 use crate::sharing::{Shared, lock};
+use crate::{Error, Result};
 
 /// More would compete with the host's own audio threads.
 const MAX_THREADS_OF_A_KIND: usize = 4;
 
 pub trait Job: Send + 'static {
-    fn run(&mut self);
+    fn run(&mut self) -> Result<()>;
+}
+
+/// The first error or panic among one engine's jobs. From then on, part of its sound may be missing.
+#[derive(Clone, Default)]
+pub struct JobFailure(Arc<OnceLock<Error>>);
+
+impl JobFailure {
+    /// Takes no lock.
+    pub fn get(&self) -> Option<&Error> {
+        self.0.get()
+    }
 }
 
 /// An errand's other end, as the worker sees it.
@@ -33,14 +43,17 @@ type Queues<J> = (Consumer<Box<J>>, Producer<Box<J>>);
 struct Desk<J> {
     queues: Mutex<Queues<J>>,
     served: Condvar,
+    failure: JobFailure,
 }
 
 impl<J: Job> Counter for Desk<J> {
     fn serve(&self) {
         let (requests, answers) = &mut *lock(&self.queues);
         if let Ok(mut job) = requests.pop() {
-            // The box must come home even then, or an offline render would wait for ever.
-            let _ = catch_unwind(AssertUnwindSafe(|| job.run()));
+            // A job that has failed goes back too, or an offline render would wait for ever.
+            if let Err(error) = contain_panic(|| job.run()) {
+                self.failure.0.get_or_init(|| error);
+            }
             let _ = answers.push(job);
             self.served.notify_all();
         }
@@ -100,24 +113,35 @@ impl Drop for Worker {
     }
 }
 
-/// Paths have a thread of their own, so that a long tail cannot make a new place's reflections late.
+/// One engine's workers. Paths have a thread of their own, so that a long tail cannot make reflections late.
 #[derive(Clone)]
 pub struct Workers {
     pub paths: Arc<Worker>,
     pub tails: Arc<Worker>,
+    pub failure: JobFailure,
+    turn: usize,
 }
 
 impl Workers {
-    /// The next pair of the few that all engines in the process share.
+    /// The next set of the few that all engines in the process share.
     pub fn shared() -> Result<Self> {
-        static WORKERS: Shared<(&str, usize), Worker> = Shared::new();
-        static TURN: Mutex<usize> = Mutex::new(0);
+        static NEXT_TURN: AtomicUsize = AtomicUsize::new(0);
         let thread_count = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS_OF_A_KIND);
-        let mut turn = lock(&TURN);
-        *turn = (*turn + 1) % thread_count;
-        let worker = |name| WORKERS.get_or_make((name, *turn), || Worker::new(name));
-        Ok(Self { paths: worker("roomwalk-paths")?, tails: worker("roomwalk-tails")? })
+        let turn = NEXT_TURN.fetch_add(1, Ordering::Relaxed) % thread_count;
+        let paths = shared_worker("roomwalk-paths", turn)?;
+        let tails = shared_worker("roomwalk-tails", turn)?;
+        Ok(Self { paths, tails, failure: JobFailure::default(), turn })
     }
+
+    /// The thread that waits for the disk. It runs only while some engine streams.
+    pub fn disk(&self) -> Result<Arc<Worker>> {
+        shared_worker("roomwalk-disk", self.turn)
+    }
+}
+
+fn shared_worker(name: &'static str, turn: usize) -> Result<Arc<Worker>> {
+    static WORKERS: Shared<(&str, usize), Worker> = Shared::new();
+    WORKERS.get_or_make((name, turn), || Worker::new(name))
 }
 
 pub struct Errand<J> {
@@ -129,9 +153,10 @@ pub struct Errand<J> {
 }
 
 impl<J: Job> Errand<J> {
-    pub fn new(job: J, worker: &Arc<Worker>) -> Self {
+    pub fn new(job: J, worker: &Arc<Worker>, failure: &JobFailure) -> Self {
         let ((requests, incoming), (outgoing, answers)) = (RingBuffer::new(1), RingBuffer::new(1));
-        let desk = Arc::new(Desk { queues: Mutex::new((incoming, outgoing)), served: Condvar::new() });
+        let queues = Mutex::new((incoming, outgoing));
+        let desk = Arc::new(Desk { queues, served: Condvar::new(), failure: failure.clone() });
         let mut counters = lock(&worker.round.counters);
         counters.retain(|counter| counter.strong_count() > 0);
         counters.push(Arc::downgrade(&desk) as Weak<dyn Counter>);
@@ -161,5 +186,33 @@ impl<J: Job> Errand<J> {
         }
         self.at_home = self.answers.pop().ok();
         self.job()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Division(u32);
+
+    impl Job for Division {
+        fn run(&mut self) -> Result<()> {
+            self.0 = 6 / self.0;
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn a_panic_is_reported_as_our_fault_to_its_own_engine_and_the_worker_goes_on() {
+        let worker = Arc::new(Worker::new("worker").unwrap());
+        let failures = [JobFailure::default(), JobFailure::default()];
+        for (divisor, failure, quotient) in [(0, &failures[0], 0), (2, &failures[1], 3)] {
+            let mut errand = Errand::new(Division(divisor), &worker, failure);
+            errand.send();
+            assert_eq!(errand.collect(true).unwrap().0, quotient);
+        }
+        let message = failures[0].get().unwrap().to_string();
+        assert!(message.contains("divide by zero") && message.contains("a fault in Roomwalk"), "{message}");
+        assert_eq!(failures[1].get(), None);
     }
 }

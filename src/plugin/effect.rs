@@ -5,31 +5,64 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use nice_plug::prelude::*;
-use nice_plug_egui::EguiEditor;
 
+use super::block_events::Transport;
 use super::preset::PROJECT_FIELD;
 use super::{HostClock, Instance, Kind, Note, Parameters, Processor};
-use crate::editor;
+use crate::editor::EmbeddedEditor;
+use crate::engine::OBJECT_COUNT;
+use crate::error::contain_panic;
+use crate::limits::MAX_TIME_S;
 
 pub type Insert = Effect<false>;
 pub type Bus = Effect<true>;
 
 thread_local! {
-    /// The framework keeps the plugin that it makes to itself. This is how our VST3 class finds it.
+    /// The framework keeps the plugin that it makes to itself. This is how the layers around it find it.
     pub static NEWEST_INSTANCE: Cell<Weak<Instance>> = const { Cell::new(Weak::new()) };
 }
 
 pub struct Effect<const IS_BUS: bool> {
     processor: Processor,
+    rate_hz: u32,
+    /// After a panic, the plugin is silent until it is activated again.
+    has_panicked: bool,
 }
 
 impl<const IS_BUS: bool> Effect<IS_BUS> {
     const KIND: Kind = if IS_BUS { Kind::Bus } else { Kind::Insert };
+
+    /// Plays what the framework passes on, split where the block's events fall.
+    fn play(&mut self, channels: &mut [&mut [f32]], notes: impl Iterator<Item = Note>) {
+        let instance = Arc::clone(self.processor.instance());
+        let Some(mut events) = instance.block_events.try_lock() else { return };
+        let frame_count = channels.first().map_or(0, |channel| channel.len());
+        let mut notes = notes.peekable();
+        let mut start = 0;
+        while start < frame_count {
+            let end = start + events.advance(frame_count - start);
+            let mut pieces: [&mut [f32]; OBJECT_COUNT] = Default::default();
+            let channel_count = channels.len();
+            for (piece, channel) in pieces.iter_mut().zip(channels.iter_mut()) {
+                *piece = &mut channel[start..end];
+            }
+            let due_notes = std::iter::from_fn(|| notes.next_if(|note| note.frame < end));
+            let due_notes = due_notes.map(|note| Note { frame: note.frame.saturating_sub(start), ..note });
+            let clock = events.transport.and_then(|transport| self.clock_at(transport));
+            self.processor.process(&mut pieces[..channel_count], clock, due_notes);
+            start = end;
+        }
+    }
+
+    fn clock_at(&self, Transport { time_s, is_playing }: Transport) -> Option<HostClock> {
+        let frame = (time_s * f64::from(self.rate_hz)).round() as i64;
+        (time_s.abs() <= MAX_TIME_S).then_some(HostClock { frame, is_playing })
+    }
 }
 
 impl<const IS_BUS: bool> Default for Effect<IS_BUS> {
     fn default() -> Self {
-        Self { processor: Processor::new(Self::KIND) }
+        Self { processor: Processor::new(Self::KIND), rate_hz: 0, has_panicked: false }
     }
 }
 
@@ -57,7 +90,7 @@ impl<const IS_BUS: bool> Plugin for Effect<IS_BUS> {
     const MIDI_INPUT: MidiConfig = MidiConfig::Basic;
     const SAMPLE_ACCURATE_AUTOMATION: bool = true;
 
-    type Editor = EguiEditor<editor::Window>;
+    type Editor = EmbeddedEditor;
     type SysExMessage = ();
     /// The framework's worker can abort the host when an instance goes with a task queued, so the threads are ours.
     type BackgroundTask = ();
@@ -68,8 +101,9 @@ impl<const IS_BUS: bool> Plugin for Effect<IS_BUS> {
         Arc::<Instance>::clone(instance)
     }
 
+    /// VST3 shows an editor of its own making, and uses this one only to learn the track's name.
     fn editor(&mut self, _: AsyncExecutor<Self>) -> Option<Self::Editor> {
-        editor::create(self.processor.instance())
+        EmbeddedEditor::new(self.processor.instance())
     }
 
     fn filter_state(state: &mut PluginState) {
@@ -84,8 +118,13 @@ impl<const IS_BUS: bool> Plugin for Effect<IS_BUS> {
     ) -> bool {
         let input_count = layout.main_input_channels.map_or(0, NonZeroU32::get) as usize;
         self.processor.instance().set_offline(config.process_mode == ProcessMode::Offline);
-        let is_active = self.processor.activate(config.sample_rate.round() as u32, input_count).is_ok();
-        host.set_latency_samples(self.processor.latency_frames() as u32);
+        self.rate_hz = config.sample_rate.round() as u32;
+        self.has_panicked = false;
+        let is_active = self.processor.activate(self.rate_hz, input_count).is_ok();
+        // The VST3 layer reports latency itself.
+        if host.plugin_api() == PluginApi::Clap {
+            host.set_latency_samples(self.processor.instance().latency_frames());
+        }
         is_active
     }
 
@@ -99,17 +138,30 @@ impl<const IS_BUS: bool> Plugin for Effect<IS_BUS> {
         _: &mut AuxiliaryBuffers,
         host: &mut impl ProcessContext<Self>,
     ) -> ProcessStatus {
-        let clock =
-            host.transport().pos_samples().map(|frame| HostClock { frame, is_playing: host.transport().playing });
+        // The framework tells the host only of a change.
+        if host.plugin_api() == PluginApi::Clap {
+            host.set_latency_samples(self.processor.instance().latency_frames());
+        }
         let notes = std::iter::from_fn(|| host.next_event()).filter_map(|event| match event {
             NoteEvent::NoteOn { timing, key, velocity, .. } => {
                 Some(Note { frame: timing as usize, key: key.number()?, velocity })
             }
             _ => None,
         });
-        self.processor.process(buffer.as_slice(), clock, notes);
-        // The framework tells the host only of a change.
-        host.set_latency_samples(self.processor.latency_frames() as u32);
+        let has_panicked = self.has_panicked;
+        let play = || {
+            self.play(buffer.as_slice(), notes);
+            Ok(())
+        };
+        // A panic that reached the host would end it, and the user's work with it.
+        if let Some(Err(fault)) = (!has_panicked).then(|| contain_panic(play)) {
+            self.has_panicked = true;
+            self.processor.instance().report_fault(fault);
+        }
+        if self.has_panicked || self.processor.has_spoilt_bounce() {
+            buffer.as_slice().iter_mut().for_each(|channel| channel.fill(0.0));
+            return ProcessStatus::Error("the scene cannot be played whole; the editor says why");
+        }
         self.processor.instance().tail_frames().map_or(ProcessStatus::KeepAlive, ProcessStatus::Tail)
     }
 }

@@ -1,30 +1,32 @@
 //! The two plugins, as CLAP and VST3.
 //!
 //! A [`Project`] is what one of them saves. Its [`Instance`] is what the host's main thread, the editor and a loading
-//! thread share, and `audio` plays the engines that the loading thread builds. Only `effect`, `params` and `vst3` are
-//! built on the plugin framework.
+//! thread share, and `audio` plays the engines that the loading thread builds. `effect` and `params` are built on the plugin
+//! framework, and `clap` and `vst3` are thin layers between that and the host.
 
 mod audio;
+mod block_events;
+mod clap;
 mod effect;
-mod hatch;
 mod instance;
 mod params;
 mod preset;
 mod project;
 #[cfg(test)]
 pub mod tests;
+mod try_lock;
 mod vst3;
 
 pub use audio::{HostClock, Live, Note, Peaks, Processor};
+pub use clap::clap_entry;
 pub use instance::{Instance, Loaded, Peer, Status};
 pub use params::{InputMode, Parameters, typed_number};
 pub use preset::{clap_state, vst3_preset};
 pub use project::{BusLayout, Link, Project, Take, TakeSource, fold_shared_part};
 
 use crate::engine::OBJECT_COUNT;
+use crate::joc::JocRenderer;
 use crate::scene::{OutputFormat, Scene};
-
-nice_plug::nice_export_clap!(effect::Insert, effect::Bus);
 
 /// Which of the two plugins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +59,7 @@ impl Kind {
         }
     }
 
-    /// Likewise.
+    /// Saved projects find the plugin by this too.
     const fn vst3_id(self) -> [u8; 16] {
         match self {
             Self::Insert => *b"Roomwalk.Insert1",
@@ -87,6 +89,11 @@ impl Kind {
                 .push(format!("{name} has {channel_count} outputs, so it plays binaural; Roomwalk Bus plays AmbiX"));
         }
         warnings
+    }
+
+    /// It follows from the scene alone, so the host can be told before anything has loaded.
+    fn latency_frames(self, scene: &Scene, rate_hz: u32) -> usize {
+        if scene.renderer.plays_joc(self.format_for(scene)) { JocRenderer::latency_frames_at(rate_hz) } else { 0 }
     }
 
     fn format_for(self, scene: &Scene) -> OutputFormat {

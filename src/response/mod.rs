@@ -7,5 +7,5 @@ mod mixer;
 mod tail;
 
 pub use field::EnergyField;
-pub use mixer::{TailMixer, is_served};
+pub use mixer::{ReverbLevels, TailMixer, is_served};
 pub use tail::{TAIL_CHANNELS, TailSynthesizer};

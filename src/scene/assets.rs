@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::document::{HrtfChoice, Scene};
-use super::recording::Recording;
+use super::recording::{LoadedMaster, Recording};
 use super::room_choice::{MeasuredEntry, RoomChoice};
 use crate::Result;
-use crate::adm::Master;
-use crate::error::{Context, Error, bail};
+use crate::error::{Context, Error};
 use crate::headphones::HeadphoneEq;
 use crate::hrtf::HrtfSet;
 use crate::response::measured::MeasuredResponse;
@@ -81,14 +80,7 @@ pub struct Assets {
     pub headphone_eq: Option<Identified<HeadphoneEq>>,
     /// By path, and whether it is played as a loop. A sound that is not here is silent.
     pub recordings: BTreeMap<(PathBuf, bool), Arc<Recording>>,
-    pub masters: BTreeMap<PathBuf, LoadedMaster>,
-}
-
-#[derive(Clone)]
-pub struct LoadedMaster {
-    pub metadata: Arc<Master>,
-    /// A channel for each track, from [`Recording::of_tracks`]. Without them, the caller has to stream the file.
-    pub tracks: Option<Arc<Recording>>,
+    pub masters: BTreeMap<PathBuf, Arc<LoadedMaster>>,
 }
 
 static ROOMS: Shared<Id, Room> = Shared::new();
@@ -108,7 +100,7 @@ impl<'a> Loader<'a> {
         Self { rate_hz, monitor, warnings: Vec::new() }
     }
 
-    /// Everything but the audio of ADM masters. The room comes last, so that no bake precedes a simple mistake.
+    /// The room comes last, so that no bake precedes a simple mistake.
     pub fn assets(&mut self, scene: &Scene) -> Result<Assets> {
         let mut recordings = BTreeMap::new();
         for (path, looping) in scene.recordings() {
@@ -131,12 +123,10 @@ impl<'a> Loader<'a> {
         Ok(assets)
     }
 
-    pub fn master(&mut self, path: &Path) -> Result<LoadedMaster> {
-        let Some(master) = Master::read(path)? else {
-            bail!("{}: it has no ADM metadata; play it as `audio`", path.display());
-        };
-        self.warnings.extend_from_slice(&master.warnings);
-        Ok(LoadedMaster { metadata: Arc::new(master), tracks: None })
+    pub fn master(&mut self, path: &Path) -> Result<Arc<LoadedMaster>> {
+        let master = LoadedMaster::load(path, self.rate_hz)?;
+        self.warnings.extend_from_slice(&master.metadata.warnings);
+        Ok(master)
     }
 
     pub fn hrtf(&mut self, choice: &HrtfChoice) -> Result<Identified<HrtfSet>> {

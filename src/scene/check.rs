@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use super::document::{EventEntry, Motion, Scene, SoundEntry};
+use super::output_entry::MAX_BOOSTS_DB;
 use super::source_entry::SourceEntry;
 use crate::Result;
 use crate::error::{Context, bail, ensure};
@@ -41,6 +42,10 @@ impl Scene {
             check_level("gain_db", bus.gain_db).within(format_args!("buses.{name}"))?;
         }
         check_level("output.gain_db", self.output.gain_db)?;
+        if let Some(boost_db) = self.output.max_boost_db {
+            let (least, most) = MAX_BOOSTS_DB.into_inner();
+            ensure!(MAX_BOOSTS_DB.contains(&boost_db), "output.max_boost_db is {boost_db}; use {least} to {most}");
+        }
         self.output.limiter.map_or(Ok(()), |limiter| limiter.check()).within("output.limiter")
     }
 

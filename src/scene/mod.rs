@@ -14,10 +14,10 @@ mod room_choice;
 mod score;
 mod source_entry;
 
-pub use assets::{Assets, Id, Identified, LoadedMaster, Loader, RoomAsset};
+pub use assets::{Assets, Id, Identified, Loader, RoomAsset};
 pub use document::{EventEntry, HrtfChoice, JocEntry, Motion, PathPoint, RendererChoice, Scene, SoundEntry, VERSION};
-pub use output_entry::OutputFormat;
-pub use parts::{Part, Stream};
+pub use output_entry::{MAX_BOOSTS_DB, OutputEntry, OutputFormat, USUAL_MAX_BOOST_DB};
+pub use parts::Part;
 pub use path::{Key, Path, Stance};
 pub use recording::Recording;
 pub use room_choice::{MeasuredEntry, RoomChoice};

@@ -1,16 +1,14 @@
 //! Turns a scene's source entries into parts: one for each mono signal with a place.
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
 use glam::Vec3;
 
-use super::assets::{Assets, LoadedMaster, RoomAsset};
+use super::assets::{Assets, RoomAsset};
 use super::document::Scene;
 use super::path::{Key, Path, Stance};
+use super::recording::LoadedMaster;
 use super::source_entry::SourceEntry;
 use crate::Result;
-use crate::adm::{BinauralMode, Master, TrackKind};
+use crate::adm::{BinauralMode, TrackKind};
 use crate::dsp::level::db_to_gain;
 use crate::error::ensure;
 use crate::joc::{self, Profile, oamd};
@@ -34,15 +32,6 @@ pub struct Part {
     pub path: Path,
 }
 
-/// An ADM master that is not in memory. The caller feeds its tracks, with their gains, to the engine's inputs.
-#[derive(Clone)]
-pub struct Stream {
-    pub path: PathBuf,
-    pub master: Arc<Master>,
-    pub first_input: usize,
-    pub start_frame: i64,
-}
-
 pub(super) struct Cast<'a> {
     pub scene: &'a Scene,
     pub assets: &'a Assets,
@@ -55,7 +44,6 @@ pub(super) struct Cast<'a> {
     pub input_count: usize,
     pub parts: Vec<Part>,
     pub clips: Vec<Clip>,
-    pub streams: Vec<Stream>,
 }
 
 impl Cast<'_> {
@@ -82,7 +70,7 @@ impl Cast<'_> {
         let traits = self.traits_of(entry, bus);
         if let Some(path) = &entry.adm {
             if let Some(master) = self.assets.masters.get(path) {
-                self.add_master(index, path, master, traits);
+                self.add_master(index, master, traits);
             }
             return Ok(());
         }
@@ -117,7 +105,7 @@ impl Cast<'_> {
                     path.display(),
                     channel + 1
                 );
-                Arc::clone(&channels[channel])
+                channels[channel].clone()
             }
             None => Clip::default(),
         };
@@ -125,7 +113,7 @@ impl Cast<'_> {
     }
 
     fn index_of(&mut self, clip: Clip) -> usize {
-        self.clips.iter().position(|known| Arc::ptr_eq(known, &clip)).unwrap_or_else(|| {
+        self.clips.iter().position(|known| known.is_same_as(&clip)).unwrap_or_else(|| {
             self.clips.push(clip);
             self.clips.len() - 1
         })
@@ -191,24 +179,12 @@ impl Cast<'_> {
         Ok(Path::through(oamd::keyframes(updates)?.into_iter().map(key).collect()))
     }
 
-    fn add_master(&mut self, index: usize, path: &std::path::Path, master: &LoadedMaster, traits: Traits) {
+    fn add_master(&mut self, index: usize, master: &LoadedMaster, traits: Traits) {
         let entry = &self.scene.sources[index];
         let start_frame = self.start_frame(entry);
-        if master.tracks.is_none() {
-            let (path, master) = (path.to_owned(), Arc::clone(&master.metadata));
-            self.streams.push(Stream { path, master, first_input: self.input_count, start_frame });
-        }
-        for (number, track) in master.metadata.tracks.iter().enumerate() {
-            let signal = match &master.tracks {
-                Some(tracks) => {
-                    let clip = self.index_of(Arc::clone(&tracks.channels[number]));
-                    Signal::Clip(Playback { clip, start_frame, speed: 1.0, looping: false })
-                }
-                None => {
-                    self.input_count += 1;
-                    Signal::Input(self.input_count - 1)
-                }
-            };
+        for (track, clip) in master.metadata.tracks.iter().zip(&master.tracks.channels) {
+            let clip = self.index_of(clip.clone());
+            let signal = Signal::Clip(Playback { clip, start_frame, speed: 1.0, looping: false });
             let anchor = match track.kind {
                 TrackKind::Lfe => Anchor::Nowhere,
                 _ if track.head_locked => Anchor::Head,

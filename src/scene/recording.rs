@@ -1,4 +1,6 @@
-//! A sound file in memory, at the engine's rate. However many sources and engines play it, it is there once.
+//! A sound file at the engine's rate, in memory if it is short.
+//!
+//! However many sources and engines play it, it is there once.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,37 +11,71 @@ use realfft::RealFftPlanner;
 use super::factory;
 use crate::Result;
 use crate::adm::Master;
-use crate::audio_file::Audio;
-use crate::error::{Context, Error};
+use crate::audio_file::{Audio, AudioReader};
+use crate::error::{Context, Error, bail};
 use crate::sharing::Shared;
 use crate::spatializer::Clip;
+use crate::streaming::StreamedFile;
 
 /// A longer loop is too large to transform whole, and its seam comes round too rarely to matter.
 const MAX_SEAMLESS_FRAMES: usize = 1 << 22;
+/// A file with more samples than this is streamed: 8 MB, or 44 s of one channel at 48 kHz.
+const MAX_HELD_SAMPLES: usize = 1 << 21;
+
+/// A file's path, when it was last changed, and the rate that it is played at.
+type Origin = (PathBuf, Option<SystemTime>, u32);
+
+fn origin(path: &Path, rate_hz: u32) -> Origin {
+    (path.to_owned(), path.metadata().and_then(|facts| facts.modified()).ok(), rate_hz)
+}
 
 pub struct Recording {
     pub channels: Vec<Clip>,
 }
 
+/// An ADM master. It is always streamed.
+pub struct LoadedMaster {
+    pub metadata: Arc<Master>,
+    /// A channel for each track, with its gains applied.
+    pub tracks: Recording,
+}
+
+impl LoadedMaster {
+    pub fn load(path: &Path, rate_hz: u32) -> Result<Arc<Self>> {
+        static MASTERS: Shared<Origin, LoadedMaster> = Shared::new();
+        MASTERS.get_or_make(origin(path, rate_hz), || {
+            let Some(metadata) = Master::read(path)?.map(Arc::new) else {
+                bail!("{}: it has no ADM metadata; play it as `audio`", path.display());
+            };
+            let file = StreamedFile::open(path, rate_hz, Some(Arc::clone(&metadata)))?;
+            Ok(Self { metadata, tracks: Recording::streamed(file) })
+        })
+    }
+}
+
 impl Recording {
     pub fn load(path: &Path, rate_hz: u32, looping: bool) -> Result<Arc<Self>> {
-        static RECORDINGS: Shared<(PathBuf, Option<SystemTime>, u32, bool), Recording> = Shared::new();
-        let modified = path.metadata().and_then(|facts| facts.modified()).ok();
-        RECORDINGS.get_or_make((path.to_owned(), modified, rate_hz, looping), || {
-            let audio = factory::sound_name(path).map_or_else(|| Audio::read(path), factory::sound)?;
-            Self::new(audio, rate_hz, looping).in_file(path)
+        static RECORDINGS: Shared<(Origin, bool), Recording> = Shared::new();
+        RECORDINGS.get_or_make((origin(path, rate_hz), looping), || {
+            if let Some(name) = factory::sound_name(path) {
+                return Self::new(factory::sound(name)?, rate_hz, looping).in_file(path);
+            }
+            let file = StreamedFile::open(path, rate_hz, None)?;
+            let header = AudioReader::open(path)?;
+            let needs_seam = looping
+                && header.rate_hz() != rate_hz
+                && header.frames().is_some_and(|frames| frames <= MAX_SEAMLESS_FRAMES as u64);
+            if file.frames.saturating_mul(file.channel_count) > MAX_HELD_SAMPLES && !needs_seam {
+                return Ok(Self::streamed(file));
+            }
+            Self::new(Audio::read(path)?, rate_hz, looping).in_file(path)
         })
     }
 
-    /// The tracks of an ADM master, with their gains applied.
-    pub fn of_tracks(path: &Path, master: &Master, rate_hz: u32) -> Result<Self> {
-        let audio = Audio::read(path)?.resampled(rate_hz);
-        let tracks = master.tracks.iter().map(|track| {
-            let mut samples = audio.channels[track.channel_index].clone();
-            track.apply_gain(0, rate_hz, &mut samples);
-            Clip::from(samples)
-        });
-        Ok(Self { channels: tracks.collect() })
+    pub fn streamed(file: StreamedFile) -> Self {
+        let file = Arc::new(file);
+        let clip = |channel| Clip::Streamed { file: Arc::clone(&file), channel };
+        Self { channels: (0..file.channel_count).map(clip).collect() }
     }
 
     pub fn new(audio: Audio, rate_hz: u32, looping: bool) -> Result<Self> {
@@ -78,6 +114,7 @@ mod tests {
     fn a_resampled_loop_is_exact_up_to_its_seam() {
         let audio = Audio { rate_hz: 24_000, channels: vec![tone(2_000.0, 240)] };
         let recording = Recording::new(audio, 48_000, true).unwrap();
-        assert!(residual_db(&recording.channels[0], &tone(1_000.0, 480)) < -100.0);
+        let Clip::InMemory(samples) = &recording.channels[0] else { panic!("it is streamed") };
+        assert!(residual_db(samples, &tone(1_000.0, 480)) < -100.0);
     }
 }

@@ -1,14 +1,12 @@
 //! A scene worked out for one sample rate: names resolved, defaults filled in, beds spread, events in order.
 
-use std::sync::Arc;
-
 use glam::Vec3;
 
 use super::assets::{Assets, Identified, RoomAsset};
 use super::check::check_source_count;
 use super::document::{EventEntry, JocEntry, RendererChoice, Scene};
 use super::output_entry::OutputFormat;
-use super::parts::{Cast, Part, SPEAKER_DISTANCE_M, Stream};
+use super::parts::{Cast, Part, SPEAKER_DISTANCE_M};
 use super::path::{Path, Stance};
 use super::source_entry::SourceEntry;
 use crate::Result;
@@ -45,7 +43,6 @@ pub struct Blueprint {
     pub joc: Option<JocEntry>,
     /// It starts with the first and can be switched to the others.
     pub formats: Vec<OutputFormat>,
-    pub limiter: Option<LimiterSettings>,
     pub settings: SpatializerSettings,
     pub input_count: usize,
     pub max_input_distance_m: f32,
@@ -76,21 +73,30 @@ pub struct Score {
     pub listener: Path,
     pub parts: Vec<Part>,
     pub clips: Vec<Clip>,
+    /// Whether any clip comes from the disk.
+    pub is_streamed: bool,
     pub sounds: Vec<Sound>,
     /// In order of time.
     pub cues: Vec<Cue>,
-    /// How many of the inputs come from the host; the rest are streams.
-    pub host_input_count: usize,
-    pub streams: Vec<Stream>,
     /// Bus 0, the main one, has no name and is not listed.
     pub bus_names: Vec<String>,
     pub bus_gains: Vec<f32>,
     pub controls: RoomControls,
     pub output_gain: f32,
     pub keep_level: bool,
+    /// As an amplitude, and only with `keep_level`.
+    pub max_boost: Option<f32>,
+    pub limiter: Option<LimiterSettings>,
     /// When the last sound that ends has left its source.
     pub last_sound_frame: i64,
     pub has_loops: bool,
+}
+
+impl RendererChoice {
+    /// Whether output in this format goes through the JOC renderer.
+    pub fn plays_joc(self, format: OutputFormat) -> bool {
+        self == Self::Joc && format == OutputFormat::Binaural
+    }
 }
 
 /// The declared buses, then those that are only used.
@@ -152,9 +158,12 @@ impl Score {
     pub fn new(scene: &Scene, assets: &Assets, rate_hz: u32, warnings: &mut Vec<String>) -> Result<Self> {
         let (listener, default_source) = starting_places(scene, assets);
         let bus_names = bus_names(scene, warnings);
-        let is_joc = scene.renderer == RendererChoice::Joc && scene.output.format == OutputFormat::Binaural;
+        let is_joc = scene.renderer.plays_joc(scene.output.format);
         if assets.headphone_eq.is_some() && scene.output.format != OutputFormat::Binaural {
             warnings.push("headphone_eq acts on binaural output only".to_owned());
+        }
+        if scene.output.max_boost_db.is_some() && !scene.output.keep_level {
+            warnings.push("max_boost_db acts only with keep_level".to_owned());
         }
         let is_pure_joc = is_joc && assets.room.is_none();
         let mut models =
@@ -163,7 +172,7 @@ impl Score {
             warnings.push("distance_model is ignored: without a room, the joc renderer has its own".to_owned());
         }
         let from_host = scene.sources.iter().filter(|source| source.input.is_some());
-        let host_input_count = from_host.map(|source| source.channels().end).max().unwrap_or(0);
+        let input_count = from_host.map(|source| source.channels().end).max().unwrap_or(0);
         let mut cast = Cast {
             scene,
             assets,
@@ -171,10 +180,9 @@ impl Score {
             listener_start: listener.at(0.0),
             default_source,
             is_pure_joc,
-            input_count: host_input_count,
+            input_count,
             parts: Vec::new(),
             clips: Vec::new(),
-            streams: Vec::new(),
         };
         for (index, source) in scene.sources.iter().enumerate() {
             cast.add(index, bus_index(&bus_names, source.bus.as_ref())).within(format_args!("sources[{index}]"))?;
@@ -189,12 +197,13 @@ impl Score {
             controls: scene.room_controls.clamped(),
             output_gain: db_to_gain(scene.output.gain_db),
             keep_level: scene.output.keep_level,
+            max_boost: scene.output.max_boost_db.filter(|_| scene.output.keep_level).map(db_to_gain),
+            limiter: scene.output.limiter,
             parts: cast.parts,
+            is_streamed: cast.clips.iter().any(|clip| clip.streamed_file().is_some()),
             clips: cast.clips,
-            streams: cast.streams,
             listener,
             sounds,
-            host_input_count,
             bus_names,
             last_sound_frame: 0,
             has_loops: false,
@@ -214,14 +223,14 @@ impl Score {
         self.blueprint == other.blueprint
             && self.parts.iter().map(role).eq(other.parts.iter().map(role))
             && self.sounds.iter().map(rules).eq(other.sounds.iter().map(rules))
-            && self.clips.iter().zip(&other.clips).all(|(a, b)| Arc::ptr_eq(a, b))
+            && self.clips.iter().zip(&other.clips).all(|(a, b)| a.is_same_as(b))
     }
 
     /// The host's channel that feeds a part, from 0.
     pub fn host_channel(&self, part: &Part) -> Option<usize> {
         match part.signal {
-            Signal::Input(channel) if channel < self.host_input_count => Some(channel),
-            _ => None,
+            Signal::Input(channel) => Some(channel),
+            Signal::Clip(_) => None,
         }
     }
 
@@ -242,7 +251,7 @@ impl Score {
     fn endings(&self) -> impl Iterator<Item = (i64, bool)> {
         let of_parts = self.parts.iter().filter_map(|part| match part.signal {
             Signal::Clip(playback) => {
-                Some((playback.start_frame + self.clips[playback.clip].len() as i64, playback.looping))
+                Some((playback.start_frame + self.clips[playback.clip].frames() as i64, playback.looping))
             }
             Signal::Input(_) => None,
         });
@@ -284,7 +293,7 @@ impl Cast<'_> {
             trigger.traits.bus = event.bus.as_ref().map_or(trigger.traits.bus, |name| bus_index(bus_names, Some(name)));
             (trigger.pitch_semitones, trigger.looping, trigger.cull) =
                 (event.pitch_semitones, event.looping, event.cull != Some(false));
-            let frames = self.clips[clip].len() as f64 / settings.slowest_speed(event.pitch_semitones);
+            let frames = self.clips[clip].frames() as f64 / settings.slowest_speed(event.pitch_semitones);
             Some(Cue {
                 trigger: trigger.varied_by(index as u64),
                 end_frame: trigger.start_frame + frames.ceil() as i64,
@@ -321,7 +330,6 @@ impl Cast<'_> {
             headphone_eq: assets.headphone_eq.clone(),
             joc: is_joc.then_some(scene.joc),
             formats: vec![scene.output.format],
-            limiter: scene.output.limiter,
             settings,
             input_count: self.input_count,
             max_input_distance_m: if settings.propagation_delay { distance_m.min(MAX_INPUT_DISTANCE_M) } else { 0.0 },

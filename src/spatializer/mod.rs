@@ -5,10 +5,14 @@
 //! works out how everything is heard; [`Spatializer::process`] then glides there.
 
 mod allocation;
+mod boost;
+mod clip;
+mod clip_clock;
 mod clustering;
 mod distance;
 mod links;
 mod pool;
+mod prefetch;
 mod settings;
 mod signal;
 mod sounds;
@@ -23,12 +27,14 @@ use glam::{Quat, Vec3};
 
 pub use allocation::TAKEOVER_MARGIN;
 use allocation::{Allocation, Scratch};
+pub use boost::{BoostLimit, HeardEnergy};
+pub use clip::Clip;
 pub use distance::{AirModel, DistanceLaw, DistanceModel, NEAREST_M};
 use links::{Delay, LinkState, Strides};
 use pool::SourcePool;
 pub use settings::{Clustering, SpatializerSettings};
-pub use signal::{Clip, Playback, Signal};
 use signal::{Gate, Signals};
+pub use signal::{Playback, Signal};
 use sounds::Sound;
 pub use sounds::{SoundSettings, Steal, Trigger, check_level, check_pitch, speed_of};
 pub use source::{Anchor, Claim, Source, SourceId, Traits};
@@ -84,6 +90,7 @@ pub struct Conditions {
     pub listener: Pose,
     pub bus_gains: Vec<f32>,
     pub direct_gain: f32,
+    pub boost_limit: Option<BoostLimit>,
     /// Mutes the direct sound of all other buses, leaving every decision as it is.
     pub solo_bus: Option<usize>,
     sends: Sends,
@@ -136,6 +143,7 @@ impl Spatializer {
                 listener: Pose::default(),
                 bus_gains: vec![1.0; dimensions.bus_count],
                 direct_gain: 1.0,
+                boost_limit: None,
                 solo_bus: None,
                 sends: dimensions.sends,
                 renderer_applies_distance: dimensions.renderer_applies_distance,
@@ -163,6 +171,7 @@ impl Spatializer {
     pub fn reset(&mut self) {
         self.sources.remove_where(|_| true);
         self.signals.inputs.iter_mut().for_each(DelayLine::reset);
+        self.signals.clock.reset();
         self.voices.reset();
         self.forget_starts();
         (self.stats, self.step_frame) = Default::default();
@@ -174,7 +183,12 @@ impl Spatializer {
         self.signals.clips.len() - 1
     }
 
-    /// Likewise.
+    /// Says how far clips will have run ahead of the engine's clock by the end of the step.
+    pub fn slip_clips(&mut self, slip_frames: f64) {
+        self.signals.clock.aim(self.step_frame, slip_frames);
+    }
+
+    /// Within the clip capacity, this does not allocate. Sounds are numbered from 0 as they are added.
     pub fn add_sound(&mut self, clip: usize, settings: SoundSettings) {
         self.sounds.push(Sound { settings, clip, last_start_frame: None });
     }
@@ -259,9 +273,11 @@ impl Spatializer {
     /// Moves on to the step that begins at `frame`, and removes the sources whose last sound has arrived.
     pub fn begin_step(&mut self, frame: i64) {
         self.step_frame = frame;
+        self.signals.pages.forget_wants();
         let (signals, closed_frame) = (&self.signals, frame as f64 - self.gate_fade_frames());
         self.sources.remove_where(|source| {
-            let heard_frame = frame - source.delay_frames() as i64 - MAX_REACH as i64;
+            let heard_frame =
+                signals.clock.time_at(frame as f64 - source.delay_frames().trunc()) as i64 - MAX_REACH as i64;
             source.gate.closes_frame <= closed_frame
                 || signals.last_frame(&source.signal).is_some_and(|last| last < heard_frame)
         });

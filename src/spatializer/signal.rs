@@ -1,19 +1,18 @@
 //! What sources play. A signal can be read at any moment, so a source keeps no playhead: one that goes unheard costs
 //! nothing and comes back in time, and propagation delay is only a matter of where to read.
 
-use std::sync::Arc;
-
+use super::clip::Clip;
+use super::clip_clock::ClipClock;
 use crate::dsp::TICK_FRAMES;
 use crate::dsp::delay::DelayLine;
 use crate::dsp::sinc::{Interpolator, MAX_REACH};
-
-/// Mono samples at the engine's rate, shared by all who play them.
-pub type Clip = Arc<Vec<f32>>;
+use crate::streaming::PageCache;
 
 /// The range of playback speeds, three octaves either way.
 pub const MAX_PITCH_SEMITONES: f32 = 36.0;
-/// Holds a tick at the highest pitch and the strongest Doppler shift.
-const SCRATCH_FRAMES: usize = 12 * TICK_FRAMES + 2 * MAX_REACH + 2;
+/// The highest pitch with the strongest Doppler shift.
+const MAX_SPEED: usize = 12;
+const SCRATCH_FRAMES: usize = MAX_SPEED * TICK_FRAMES + 2 * MAX_REACH + 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Signal {
@@ -25,7 +24,7 @@ pub enum Signal {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Playback {
     pub clip: usize,
-    /// When its first sample leaves the source. It may lie in the past.
+    /// When its first sample leaves the source, by the clip clock. It may lie in the past.
     pub start_frame: i64,
     pub speed: f64,
     pub looping: bool,
@@ -47,20 +46,22 @@ impl Signal {
 pub struct Signals {
     pub inputs: Vec<DelayLine>,
     pub clips: Vec<Clip>,
+    pub clock: ClipClock,
+    pub pages: PageCache,
     interpolator: Interpolator,
 }
 
 impl Signals {
     pub fn new(input_count: usize, max_delay_frames: usize, clips: Vec<Clip>) -> Self {
         let inputs = (0..input_count).map(|_| DelayLine::new(max_delay_frames)).collect();
-        Self { inputs, clips, interpolator: Interpolator::new() }
+        Self { inputs, clips, clock: ClipClock::new(), pages: PageCache::default(), interpolator: Interpolator::new() }
     }
 
-    /// When the signal's last sample has left the source, if it ever does.
+    /// When the signal's last sample has left the source, by the clip clock, if it ever does.
     pub fn last_frame(&self, signal: &Signal) -> Option<i64> {
         match signal {
             Signal::Clip(playback) if !playback.looping => {
-                let frames = self.clips[playback.clip].len() as f64 / playback.speed;
+                let frames = self.clips[playback.clip].frames() as f64 / playback.speed;
                 Some(playback.start_frame + frames as i64)
             }
             _ => None,
@@ -88,14 +89,17 @@ impl Signals {
                 sounding
             }
             Signal::Clip(Playback { clip, start_frame, speed, looping }) => {
-                let position = (emitted - start_frame as f64) * speed;
-                self.read_clip(&self.clips[clip], looping, position, pace * speed, output)
+                let frames = output.len() as f64;
+                let slip_frames = self.clock.slip_frames(emitted);
+                let pace = pace + (self.clock.slip_frames(emitted + pace * frames) - slip_frames) / frames;
+                let position = (emitted + slip_frames - start_frame as f64) * speed;
+                self.read_clip(&self.clips[clip], looping, position, (pace * speed).min(MAX_SPEED as f64), output)
             }
         }
     }
 
-    fn read_clip(&self, clip: &[f32], looping: bool, position: f64, speed: f64, output: &mut [f32]) -> bool {
-        let length = clip.len() as i64;
+    fn read_clip(&self, clip: &Clip, looping: bool, position: f64, speed: f64, output: &mut [f32]) -> bool {
+        let length = clip.frames() as i64;
         let reach = self.interpolator.reach(speed) as i64;
         let first = position as i64 - reach - 1;
         let span = (speed * output.len() as f64) as i64 + 2 * reach + 3;
@@ -104,18 +108,24 @@ impl Signals {
         }
         let position = position - first as f64;
         let first = if first >= length { first % length } else { first };
-        if first >= 0 && first + span <= length {
-            self.interpolator.read(&clip[first as usize..], position, speed, output);
-        } else {
-            // At the ends and across a loop's seam, the kernel needs its samples side by side.
-            let mut scratch = [0.0; SCRATCH_FRAMES];
-            for (sample, index) in scratch.iter_mut().zip(first..first + span) {
-                if index >= 0 && (looping || index < length) {
-                    *sample = clip[(index % length) as usize];
-                }
-            }
-            self.interpolator.read(&scratch, position, speed, output);
+        let adjacent = usize::try_from(first).map_or(&[][..], |first| clip.samples_from(first, &self.pages));
+        if adjacent.len() >= span as usize {
+            self.interpolator.read(adjacent, position, speed, output);
+            return true;
         }
+        // At the ends, between pages and across a loop's seam, the kernel needs its samples side by side.
+        let mut scratch = [0.0; SCRATCH_FRAMES];
+        let mut next = first.max(0);
+        while next < first + span && (looping || next < length) {
+            let run = clip.samples_from((next % length) as usize, &self.pages);
+            if run.is_empty() {
+                break;
+            }
+            let count = run.len().min((first + span - next) as usize);
+            scratch[(next - first) as usize..][..count].copy_from_slice(&run[..count]);
+            next += count as i64;
+        }
+        self.interpolator.read(&scratch, position, speed, output);
         true
     }
 }

@@ -172,7 +172,8 @@ impl Spatializer {
         let Some(victim) = victim else { return false };
         // What it has already sent on its way still arrives.
         let flight_frames = self.conditions.flight_frames(self.pose_in_room(victim).position);
-        self.stop_at(victim.id, trigger.start_frame as f64 + flight_frames);
+        let start_frame = trigger.start_frame as f64 - self.signals.clock.slip_frames(self.step_frame as f64);
+        self.stop_at(victim.id, start_frame + flight_frames);
         true
     }
 

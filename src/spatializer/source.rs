@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::boost::HeardEnergy;
 use super::distance::{AirModel, DistanceLaw};
 use super::links::{Delay, Levels, Links};
 use super::signal::{Gate, Signal};
@@ -179,8 +180,8 @@ impl Source {
         }
         let listener = &conditions.listener;
         let pose = self.pose_in_room(listener, conditions.settings.planar);
-        let snaps = self.is_new || self.has_jumped;
-        let way = self.surroundings.follow(pose.position, listener, if snaps { 1.0 } else { conditions.smoothing });
+        let smoothing = if self.is_new || self.has_jumped { 1.0 } else { conditions.smoothing };
+        let way = self.surroundings.follow(pose.position, listener, smoothing);
         let is_plain = way.gains.is_none() && self.traits.directivity == Directivity::Omni;
         let (shade, colour) =
             if is_plain { (1.0, None) } else { self.colour(way.gains, pose.facing().dot(way.departure)) };
@@ -199,9 +200,15 @@ impl Source {
             loudness: gain * attenuation * shade.max(HIDDEN_REVERB_WEIGHT * reverb_gain.min(1.0)),
         };
 
-        let room_gain = gain * bus_gain * self.traits.send_gain * law.room_gain(way.length_m);
-        self.emission.aim(room_gain, self.is_new);
         let distance_gain = if conditions.renderer_applies_distance { 1.0 } else { attenuation };
+        let send_gain = self.traits.send_gain * law.room_gain(way.length_m);
+        let gain = conditions.boost_limit.map_or(gain, |limit| {
+            let room_energy = self.surroundings.follow_room_energy(limit.typical_room_energy, smoothing);
+            let direct = (distance_gain * shade).powi(2);
+            gain * limit.gain_for(HeardEnergy { direct, room: send_gain.powi(2) * room_energy })
+        });
+        let room_gain = gain * bus_gain * send_gain;
+        self.emission.aim(room_gain, self.is_new);
         let direct = gain * bus_gain * conditions.direct_gain_of(self.traits.bus) * distance_gain * shade;
         let shared = || room_gain * self.surroundings.shared_room_gain() * self.diffuse_gain();
         let levels = match conditions.sends {

@@ -54,6 +54,8 @@ pub struct Surroundings {
     pub path: Option<DirectPath>,
     /// How strongly a source here excites the reverb at the listener, beside one at the listener.
     pub target_reverb_gain: f32,
+    /// The energy of its reflections and tail at the listener, if the room has said.
+    pub target_room_energy: Option<f32>,
     /// The share of its power that goes to its own reflections and tail, and not to the shared reverb.
     pub own_room_share: f32,
     /// The source's and the listener's place when the path was last asked for; `None` if one has jumped since.
@@ -62,6 +64,7 @@ pub struct Surroundings {
     pub since_frame: i64,
     detour: Option<Detour>,
     reverb_gain: f32,
+    room_energy: Option<f32>,
 }
 
 impl Default for Surroundings {
@@ -69,11 +72,13 @@ impl Default for Surroundings {
         Self {
             path: None,
             target_reverb_gain: 1.0,
+            target_room_energy: None,
             own_room_share: 0.0,
             surveyed_at: None,
             since_frame: 0,
             detour: None,
             reverb_gain: 1.0,
+            room_energy: None,
         }
     }
 }
@@ -81,6 +86,14 @@ impl Default for Surroundings {
 impl Surroundings {
     pub fn reverb_gain(&self) -> f32 {
         self.reverb_gain
+    }
+
+    /// Moves `share` of the way towards the latest answer, or without one towards `typical_energy`.
+    pub(super) fn follow_room_energy(&mut self, typical_energy: f32, share: f32) -> f32 {
+        let target = self.target_room_energy.unwrap_or(typical_energy);
+        let energy = self.room_energy.get_or_insert(target);
+        *energy += (target - *energy) * share;
+        *energy
     }
 
     pub(super) fn shared_room_gain(&self) -> f32 {

@@ -8,6 +8,7 @@ mod receiver;
 
 use serde::{Deserialize, Serialize};
 
+use crate::files::json::is_default;
 pub use head::TrackedHead;
 #[cfg(fuzzing)]
 pub use packets::Reading;
@@ -53,6 +54,9 @@ pub struct TrackerSettings {
     pub port: u16,
     /// Whether other computers may send, too.
     pub from_network: bool,
+    /// For a sender of the scene's rotation where the head's is expected, or the reverse.
+    #[serde(skip_serializing_if = "is_default")]
+    pub invert_rotation: bool,
     /// Yaw, pitch and roll.
     pub invert_angles: [bool; 3],
     pub invert_axes: [bool; 3],
@@ -67,6 +71,7 @@ impl Default for TrackerSettings {
             sender: Sender::default(),
             port: Sender::default().usual_port(),
             from_network: false,
+            invert_rotation: false,
             invert_angles: [false; 3],
             invert_axes: [false; 3],
             follow_position: true,

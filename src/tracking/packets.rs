@@ -9,12 +9,14 @@ use crate::space::{Pose, orientation_from_degrees};
 /// No tracker reaches this far; a greater number is junk.
 const MAX_NUMBER: f64 = 1e5;
 
-/// The head as the packets so far have it. Some carry one angle only.
+/// The head as the packets so far have it. Some carry one number only.
 #[derive(Clone, Copy, Default)]
 pub struct Reading {
     pub pose: Pose,
     /// Right-handed yaw, pitch and roll, as last sent.
     angles_deg: [f32; 3],
+    /// A quaternion as last sent. Its parts may come one by one, so it need not be a rotation.
+    quaternion: [f32; 4],
 }
 
 impl Reading {
@@ -53,7 +55,15 @@ impl Reading {
             (_, "/yaw", &[yaw]) => self.turn([yaw, pitch, roll]),
             (_, "/pitch", &[pitch]) => self.turn([yaw, pitch, roll]),
             (_, "/roll", &[roll]) => self.turn([yaw, pitch, roll]),
-            (_, "/quat" | "/quaternion" | "/quaternions", &[w, x, y, z]) => quaternion([w, x, y, z])?,
+            (_, "/quat" | "/quaternion" | "/quaternions", &[w, x, y, z]) => {
+                let turn = quaternion([w, x, y, z])?;
+                self.quaternion = [w, x, y, z];
+                turn
+            }
+            (_, "/qw" | "/qx" | "/qy" | "/qz", &[part]) => {
+                self.quaternion["wxyz".find(&address[2..])?] = part;
+                quaternion(self.quaternion)?
+            }
             (Sender::Sparta, "/xyz", &[x, y, z]) => {
                 self.pose.position = Vec3::new(x, y, z);
                 self.pose.orientation
@@ -158,6 +168,15 @@ pub(super) mod tests {
         }
         assert!(reading.pose.facing().abs_diff_eq(Vec3::new(0.0, FRAC_1_SQRT_2, FRAC_1_SQRT_2), 1e-5));
         assert_eq!(reading.pose.position, Vec3::new(1.0, 2.0, 3.0));
+    }
+
+    #[test]
+    fn a_quaternion_may_come_part_by_part() {
+        let mut reading = Reading::default();
+        for (address, part) in [("/qw", FRAC_1_SQRT_2), ("/qx", 0.0), ("/qy", 0.0), ("/qz", FRAC_1_SQRT_2)] {
+            assert!(reading.update(Sender::Sparta, &osc(address, &[part])));
+        }
+        assert!(reading.pose.facing().abs_diff_eq(Vec3::Y, 1e-5));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use glam::{BVec3, Vec3};
+use glam::{BVec3, Quat, Vec3};
 
 use super::packets::Reading;
 use super::{TrackedHead, TrackerSettings};
@@ -34,12 +34,15 @@ struct Track {
 
 impl Track {
     fn tell_heads(&self) {
-        let (settings, pose, back) = (&self.settings, self.reading.pose, self.centre.orientation.inverse());
+        let (settings, pose) = (&self.settings, self.reading.pose);
+        // Before recentring, since rotations do not commute. Negating three angles would be no inverse either.
+        let of_head = |sent: Quat| if settings.invert_rotation { sent.inverse() } else { sent };
+        let back = of_head(self.centre.orientation).inverse();
         let invert = |vector: Vec3, mask: [bool; 3]| Vec3::select(BVec3::from(mask), -vector, vector);
         let moved = if settings.follow_position { back * (pose.position - self.centre.position) } else { Vec3::ZERO };
         let offset = Stance {
             position: invert(moved, settings.invert_axes),
-            angles_deg: invert(degrees_from_orientation(back * pose.orientation), settings.invert_angles),
+            angles_deg: invert(degrees_from_orientation(back * of_head(pose.orientation)), settings.invert_angles),
         };
         self.heads.iter().for_each(|head| head.set(offset));
     }
@@ -167,6 +170,25 @@ mod tests {
         assert!(all_have_yaw(-10.0));
         drop(second);
         assert_eq!(heads[1].offset(), Stance::at(Vec3::ZERO));
+    }
+
+    #[test]
+    fn an_inverse_sender_gives_a_nod_for_a_nod_from_any_centre() {
+        let head = Arc::new(TrackedHead::default());
+        let settings = TrackerSettings { invert_rotation: true, ..TrackerSettings::default() };
+        let mut track = Track { settings, heads: vec![Arc::clone(&head)], ..Track::default() };
+        let mut send = |angles_deg, is_centre| {
+            let [x, y, z, w] = crate::space::orientation_from_degrees(angles_deg).inverse().to_array();
+            assert!(track.reading.update(settings.sender, &osc("/quaternion", &[w, x, y, z])));
+            if is_centre {
+                track.centre = track.reading.pose;
+            }
+            track.tell_heads();
+            head.offset().angles_deg
+        };
+        assert!(send([90.0, 30.0, 0.0], false).abs_diff_eq(Vec3::new(90.0, 30.0, 0.0), 0.01));
+        send([90.0, 0.0, 0.0], true);
+        assert!(send([90.0, 30.0, 0.0], false).abs_diff_eq(Vec3::new(0.0, 30.0, 0.0), 0.01));
     }
 
     #[test]

@@ -57,22 +57,40 @@ fn the_built_clap_reopens_with_its_parameters_and_turns_the_short_way() {
 }
 
 #[test]
-fn every_rate_is_served_or_refused_and_bad_samples_do_not_stay() {
+fn every_rate_plays_or_passes_dry_and_bad_samples_do_not_stay() {
     let (_turn, bundle, mut input) = (TURN.lock(), Bundle::load(&built_plugin()).unwrap(), noise(24_000));
     input[100..104].copy_from_slice(&[f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX]);
     for (id, channel_count) in PLUGINS {
         let mut plugin = HostedPlugin::new(&bundle, id, channel_count).unwrap();
-        for rate_hz in [1_000, 8_000, 11_025, 44_100, 47_999, 768_000, 176_400, 384_000] {
-            let is_served = plugin.activate(activation(rate_hz, true)).is_ok();
-            assert_eq!(is_served, (8_000..=384_000).contains(&rate_hz), "{id} at {rate_hz} Hz");
-            if is_served {
-                plugin.set_parameter("Mix", "50").unwrap();
-                let output = play(&mut plugin, &input);
-                assert!(output.iter().all(|sample| sample.abs() < 10.0), "{id} at {rate_hz} Hz");
-                assert!(energy(output[20_000..].iter().copied()) > 1.0, "{id} at {rate_hz} Hz");
-            }
+        for rate_hz in [1, 1_000, 8_000, 11_025, 44_100, 47_999, 768_000, 176_400, 384_000] {
+            plugin.activate(activation(rate_hz, true)).unwrap();
+            let output = play(&mut plugin, &input);
+            assert!(output.iter().all(|sample| sample.abs() < 10.0), "{id} at {rate_hz} Hz");
+            assert!(energy(output[20_000..].iter().copied()) > 1.0, "{id} at {rate_hz} Hz");
+            let is_dry = output[104..] == input[104..];
+            assert_eq!(is_dry, !(8_000..=384_000).contains(&rate_hz), "{id} at {rate_hz} Hz");
         }
     }
+}
+
+#[test]
+fn a_transport_event_within_a_block_lands_on_its_frame() {
+    const BLOCK_FRAMES: usize = 4_096;
+    let (_turn, bundle) = (TURN.lock(), Bundle::built_in().unwrap());
+    let scene = r#"{"sources": [{"audio": "factory:rain", "position": [1, 0, 0]}], "output": {"format": "omni"}}"#;
+    let bounce = |looped_frames| {
+        let mut plugin = HostedPlugin::new(&bundle, PLUGINS[0].0, 2).unwrap();
+        plugin.load_state(&clap_state(&Scene::parse(scene).unwrap()).unwrap()).unwrap();
+        plugin.activate(Activation { max_block_frames: BLOCK_FRAMES, ..activation(48_000, true) }).unwrap();
+        plugin.looped_frames = looped_frames;
+        let mut output = vec![0.0; 10 * BLOCK_FRAMES];
+        output.chunks_mut(BLOCK_FRAMES).for_each(|block| plugin.process(&[], &mut [block]).unwrap());
+        output
+    };
+    let straight = bounce(None);
+    assert_eq!(bounce(Some(20_000..20_000))[..], straight[..], "an event that moves nothing");
+    // A step passes before a jump is seen, and its crossfade takes 20 ms.
+    assert!(residual_db(&bounce(Some(1_000..23_000))[25_000..], &straight[3_000..18_960]) < -100.0);
 }
 
 /// Where the system tells.

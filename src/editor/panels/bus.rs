@@ -54,7 +54,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 
 fn table(ui: &mut Ui, session: &mut Session) {
     let instance = Arc::clone(&session.instance);
-    let count = session.loaded().map_or(0, |loaded| loaded.score.host_input_count);
+    let count = session.loaded().map_or(0, |loaded| loaded.score.blueprint.input_count);
     Grid::new("objects").spacing(vec2(3.0, 3.0)).min_col_width(0.0).show(ui, |ui| {
         ["", "x, m", "y, m", "z, m", "dB"]
             .into_iter()

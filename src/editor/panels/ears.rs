@@ -131,6 +131,8 @@ fn settings(ui: &mut Ui, settings: &mut TrackerSettings) {
     ui.checkbox(&mut settings.from_network, "Accept other devices")
         .on_hover_text("Such as a phone. Off, only this computer is heard");
     ui.checkbox(&mut settings.follow_position, "Follow its position too");
+    ui.checkbox(&mut settings.invert_rotation, "Invert the whole rotation")
+        .on_hover_text("If the room turns with your head, or tilts when you nod to the side");
     let groups = [
         ("Invert turns", &mut settings.invert_angles, ["Yaw", "Pitch", "Roll"]),
         ("Invert moves", &mut settings.invert_axes, ["x", "y", "z"]),

@@ -2,6 +2,7 @@
 
 mod bus;
 mod ears;
+mod level;
 mod link;
 mod path;
 mod room;

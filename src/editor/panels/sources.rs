@@ -6,8 +6,8 @@ use egui::{Button, ScrollArea, Ui};
 use glam::Vec3;
 use nice_plug::prelude::Enum;
 
-use super::bus;
 use super::sounds::bus_choice;
+use super::{bus, level};
 use crate::adm::Master;
 use crate::audio_file::AudioReader;
 use crate::editor::chores::{AUDIO, Dialog, Done};
@@ -30,13 +30,12 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         }
         None => bus::show(ui, session),
     }
-    let switches = (session.scene().output.keep_level, session.scene().spatializer.propagation_delay);
-    let widgets = |(keep_level, delay): &mut (bool, bool)| {
-        ui.checkbox(keep_level, "Keep the level").on_hover_text("Makes every room about as loud as the dry track");
+    let widgets = |delay: &mut bool| {
         ui.checkbox(delay, "Travel time and Doppler").on_hover_text("Off, the track stays in time wherever it is");
     };
-    session
-        .edit_part(switches, widgets, |scene, on| (scene.output.keep_level, scene.spatializer.propagation_delay) = on);
+    let delay = session.scene().spatializer.propagation_delay;
+    session.edit_part(delay, widgets, |scene, delay| scene.spatializer.propagation_delay = delay);
+    level::show(ui, session);
 
     heading(ui, "Sources");
     list(ui, session);

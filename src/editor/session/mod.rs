@@ -55,6 +55,8 @@ pub struct Session {
     pub notes: Vec<String>,
     pub chores: Chores,
     host: GuiContext,
+    /// Whether the audio thread is reporting to it.
+    is_watching: bool,
     step: Step,
     /// The parameters in a gesture, and the share that each was last given. A host applies that a little later.
     gestures: Vec<(usize, f32)>,
@@ -63,8 +65,7 @@ pub struct Session {
 impl Session {
     pub fn open(instance: &Arc<Instance>, host: GuiContext, mut memory: Memory, picker: Picker) -> Self {
         let chores = Chores { picker, running: memory.chore.take() };
-        instance.set_watched(true);
-        instance.start(None).unwrap_or_else(|error| instance.report(error));
+        instance.start().unwrap_or_else(|error| instance.report(error));
         Self {
             instance: Arc::clone(instance),
             status: instance.status(),
@@ -78,18 +79,28 @@ impl Session {
             notes: Vec::new(),
             chores,
             host,
+            is_watching: false,
             step: Step::default(),
             gestures: Vec::new(),
         }
     }
 
-    pub fn close(mut self) -> Memory {
+    /// Until the next frame.
+    pub fn suspend(&mut self) {
         self.end_step();
         self.instance.set_watched(false);
+        self.is_watching = false;
+    }
+
+    pub fn close(mut self) -> Memory {
+        self.suspend();
         Memory { chore: self.chores.running, ..self.memory }
     }
 
     pub fn begin_frame(&mut self, ui: &Ui) {
+        if !std::mem::replace(&mut self.is_watching, true) {
+            self.instance.set_watched(true);
+        }
         self.status = self.instance.status();
         self.memory.history.forget_unless_from(self.status.era);
         match self.chores.finished() {

@@ -102,7 +102,7 @@ impl Overlay {
     }
 
     pub fn refresh(&mut self, session: &Session) {
-        if let Some(ways) = self.finder.new_answer() {
+        if let Some(ways) = self.finder.new_answer(&session.instance) {
             self.ways = ways;
         }
         let Layers { probes, reflections, direct_way, .. } = session.memory.layers;

@@ -19,6 +19,7 @@ use moving::Mover;
 pub use moving::{Drawing, Tool};
 use section::Section;
 
+use super::keys;
 use super::session::{Session, Thing};
 use super::theme;
 use super::widgets::{drag_scale, round_step};
@@ -81,7 +82,7 @@ impl Stage {
             is_moving |= view.held.is_some();
             view.draw(&ui.painter_at(rect), session, &markers, &self.overlay);
         }
-        let may_walk = ui.is_enabled() && !ui.egui_wants_keyboard_input() && !ui.any_popup_open();
+        let may_walk = ui.is_enabled() && !keys::has_widget_focus(ui) && !ui.any_popup_open();
         let is_walking = may_walk && self.mover.walk(ui, session);
         if !is_walking && !is_moving {
             self.mover.rest();
@@ -176,7 +177,7 @@ impl View {
         let level_m = (camera.side.level(session.listener().position) / CUT_STEP_M).round() * CUT_STEP_M;
         let title = match session.room() {
             Some(room) => {
-                self.section.refresh(painter.ctx(), room, camera, level_m);
+                self.section.refresh(painter.ctx(), &session.instance, room, camera, level_m);
                 self.section.draw(painter, camera);
                 match camera.side {
                     Side::Plan => format!("{}, cut at {level_m:.1} m", room.recipe().name),

@@ -8,6 +8,7 @@ use glam::Vec2;
 use super::camera::Camera;
 use crate::editor::background::Background;
 use crate::editor::theme;
+use crate::plugin::Instance;
 use crate::room::Room;
 use crate::scene::Identified;
 
@@ -41,8 +42,15 @@ impl Section {
         self.cutter.is_busy()
     }
 
-    pub fn refresh(&mut self, context: &Context, room: &Identified<Room>, camera: Camera, level_m: f32) {
-        if let Some((cut, picture, lines)) = self.cutter.new_answer() {
+    pub fn refresh(
+        &mut self,
+        context: &Context,
+        instance: &Instance,
+        room: &Identified<Room>,
+        camera: Camera,
+        level_m: f32,
+    ) {
+        if let Some((cut, picture, lines)) = self.cutter.new_answer(instance) {
             self.shown = Some((cut, context.load_texture("section", picture, TextureOptions::LINEAR), lines));
         }
         if self.shown.take_if(|(cut, ..)| cut.room != *room).is_some() {

@@ -284,3 +284,18 @@ fn the_bus_moves_an_object_and_takes_a_bed() {
     ["Sources", "Inputs", "7.1.4 bed"].into_iter().for_each(|label| rig.click(label));
     assert_eq!(rig.session().loaded().unwrap().score.parts.len(), 12);
 }
+
+#[test]
+fn the_boost_and_the_limiter_start_on_and_each_has_a_switch() {
+    let mut rig = new_insert();
+    let guards = |rig: &Rig| {
+        let output = &rig.session().scene().output;
+        (output.max_boost_db, output.limiter.is_some())
+    };
+    assert_eq!(guards(&rig), (Some(6.0), true));
+    rig.click("Sources");
+    rig.click("Limiter");
+    assert_eq!(guards(&rig), (Some(6.0), false));
+    rig.click("Hold the level close up");
+    assert_eq!(guards(&rig), (None, false));
+}

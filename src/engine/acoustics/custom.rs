@@ -3,7 +3,7 @@
 use super::feed::Feed;
 use super::{Acoustics, Moment, Pair, RoomShape, RoomSignals};
 use crate::dsp::ramp::Piece;
-use crate::spatializer::{Sends, Spatializer};
+use crate::spatializer::{HeardEnergy, Sends, Spatializer};
 
 /// An effect that takes the sources' reverb sends in place of a room.
 pub trait Reverb: Send {
@@ -57,7 +57,7 @@ impl Acoustics for CustomAcoustics {
         0
     }
 
-    fn typical_energy(&self) -> f32 {
-        1.0
+    fn typical_energy(&self) -> HeardEnergy {
+        HeardEnergy::FREE_FIELD
     }
 }

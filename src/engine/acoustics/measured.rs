@@ -10,7 +10,7 @@ use crate::dsp::ramp::Piece;
 use crate::engine::workers::Workers;
 use crate::response::measured::{Layout, PreparedResponse, ResponseOutput};
 use crate::room::RoomControls;
-use crate::spatializer::{Sends, Spatializer};
+use crate::spatializer::{HeardEnergy, Sends, Spatializer};
 
 /// The response is as loud as the direct sound from this far away, as in a room of middling size.
 const CRITICAL_DISTANCE_M: f32 = 2.0;
@@ -48,7 +48,7 @@ impl MeasuredAcoustics {
         let channel_count = if shape.pair.is_some() { 2 } else { shape.reverb_channels() };
         let chain = |feed| {
             let reshaper = Reshaper { response: Arc::clone(response), feed };
-            Ok((Feed::new(rate_hz), Tail::new(reshaper, channel_count, rate_hz, &workers.tails)?))
+            Ok((Feed::new(rate_hz), Tail::new(reshaper, channel_count, rate_hz, workers)?))
         };
         Ok(Self { shape, chains: (0..response.feed_count()).map(chain).collect::<Result<_>>()? })
     }
@@ -71,6 +71,7 @@ impl Acoustics for MeasuredAcoustics {
                 tail.ask(moment.controls.of_response());
                 tail.collect(moment.may_wait);
             }
+            tail.aim();
         }
     }
 
@@ -78,7 +79,7 @@ impl Acoustics for MeasuredAcoustics {
         let output = if self.shape.pair.is_some() { &mut room.pair[..] } else { &mut room.reverb };
         for ((feed, tail), send) in self.chains.iter_mut().zip(&spatializer.sends) {
             feed.process(piece, send, &mut tail.input);
-            tail.process(piece.frames.clone(), output);
+            tail.process(piece, output);
         }
     }
 
@@ -97,7 +98,8 @@ impl Acoustics for MeasuredAcoustics {
         self.chains.iter().map(|(_, tail)| tail.rebuild_count()).sum()
     }
 
-    fn typical_energy(&self) -> f32 {
-        2.0 / CRITICAL_DISTANCE_M.powi(2)
+    fn typical_energy(&self) -> HeardEnergy {
+        let energy = CRITICAL_DISTANCE_M.powi(-2);
+        HeardEnergy { direct: energy, room: energy }
     }
 }

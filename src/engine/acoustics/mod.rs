@@ -4,6 +4,7 @@ mod custom;
 mod features;
 mod feed;
 mod measured;
+mod revival;
 mod survey;
 mod tail;
 mod tails;
@@ -21,7 +22,7 @@ use crate::dsp::{SILENT_TICK, Tick};
 use crate::room::RoomControls;
 use crate::space::Rotator;
 use crate::space::harmonics::{MAX_CHANNELS, channel_count};
-use crate::spatializer::{Sends, Spatializer};
+use crate::spatializer::{HeardEnergy, Sends, Spatializer};
 
 /// The start of a step.
 pub struct Moment {
@@ -50,8 +51,8 @@ pub trait Acoustics: Send {
     fn reset(&mut self);
     fn tail_frames(&self) -> usize;
     fn rebuild_count(&self) -> u64;
-    /// What a listener typically hears of a source of unit energy, direct sound included. Not for the audio thread.
-    fn typical_energy(&self) -> f32;
+    /// What a listener typically hears of a source of unit energy. Not for the audio thread.
+    fn typical_energy(&self) -> HeardEnergy;
 }
 
 /// How the two sides of a pair relate.

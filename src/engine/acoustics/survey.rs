@@ -6,9 +6,11 @@ use glam::Vec3;
 
 use super::Moment;
 use super::features::Features;
-use crate::engine::workers::{Errand, Job, Worker};
+use crate::Result;
+use crate::dsp::bands::BAND_COUNT;
+use crate::engine::workers::{Errand, Job, Workers};
 use crate::propagation::{DirectPath, PathFinder, Reflections};
-use crate::response::TailMixer;
+use crate::response::{ReverbLevels, TailMixer};
 use crate::room::Room;
 use crate::spatializer::{Anchor, SourceId, Spatializer};
 
@@ -21,7 +23,9 @@ struct DirectQuery {
     id: SourceId,
     position: Vec3,
     path: DirectPath,
-    reverb_gain: f32,
+    levels: ReverbLevels,
+    /// Of its reflections and tail together.
+    room_energy: f32,
 }
 
 struct ReflectionQuery {
@@ -44,21 +48,28 @@ struct Questions {
 }
 
 impl Job for Questions {
-    fn run(&mut self) {
+    fn run(&mut self) -> Result<()> {
         if self.afresh {
             // What the finder remembers would make a second bounce differ from the first.
             self.finder.reset();
         }
         for query in &mut self.direct {
             query.path = self.finder.direct(query.position, self.listener);
-            query.reverb_gain = self.mixer.reverb_gain(query.position, self.listener);
+            query.levels = self.mixer.levels(query.position, self.listener);
+            query.room_energy = query.levels.reflected_energy;
         }
         self.finder.share_taps_among(self.reflected.iter().filter(|query| query.asked.is_some()).count());
         for (slot, query) in self.reflected.iter_mut().enumerate().filter(|(_, query)| query.is_open) {
-            if let Some((_, [source, listener])) = query.asked {
-                self.finder.reflections(slot, source, listener, &mut query.reflections);
+            let Some((id, [source, listener])) = query.asked else { continue };
+            self.finder.reflections(slot, source, listener, &mut query.reflections);
+            // Near a wall, the actual paths are much louder than the probes suggest.
+            if let Some(direct) = self.direct.iter_mut().find(|direct| direct.id == id) {
+                let specular_energy =
+                    query.reflections.energy(source, listener).iter().sum::<f32>() / BAND_COUNT as f32;
+                direct.room_energy = direct.levels.tail_energy + specular_energy;
             }
         }
+        Ok(())
     }
 }
 
@@ -78,7 +89,7 @@ impl Survey {
         finder: PathFinder,
         source_capacity: usize,
         feature_count: usize,
-        worker: &Arc<Worker>,
+        workers: &Workers,
     ) -> Self {
         let query = |_| ReflectionQuery { asked: None, frame: 0, is_open: false, reflections: Reflections::default() };
         let questions = Questions {
@@ -91,7 +102,7 @@ impl Survey {
             reflected: (0..feature_count).map(query).collect(),
         };
         Self {
-            errand: Errand::new(questions, worker),
+            errand: Errand::new(questions, &workers.paths, &workers.failure),
             room: Arc::clone(room),
             is_fresh: true,
             is_urgent: false,
@@ -152,7 +163,8 @@ impl Survey {
                     id: source.id,
                     position,
                     path: DirectPath::default(),
-                    reverb_gain: 0.0,
+                    levels: ReverbLevels::default(),
+                    room_energy: 0.0,
                 });
             }
         }
@@ -177,7 +189,8 @@ impl Survey {
                 // What goes with the head would otherwise vanish whenever the listener came near a wall.
                 let is_hidden = !answer.path.is_straight() && source.traits.anchor != Anchor::Head;
                 source.surroundings.path = is_hidden.then_some(answer.path);
-                source.surroundings.target_reverb_gain = answer.reverb_gain;
+                source.surroundings.target_reverb_gain = answer.levels.reverb_gain;
+                source.surroundings.target_room_energy = Some(answer.room_energy);
             }
         }
         for (answer, feature) in answers.reflected.iter().zip(&mut features.all) {

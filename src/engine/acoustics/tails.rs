@@ -16,7 +16,7 @@ use crate::Result;
 use crate::dsp::band_filter::BandFilterBank;
 use crate::dsp::ramp::{self, Piece, Ramp, approach};
 use crate::dsp::{SILENT_TICK, Tick};
-use crate::engine::workers::Worker;
+use crate::engine::workers::Workers;
 use crate::propagation::Directivity;
 use crate::response::{EnergyField, TAIL_CHANNELS, TailMixer, TailSynthesizer};
 use crate::room::{Room, RoomControls};
@@ -98,11 +98,11 @@ pub struct Tails {
 }
 
 impl Tails {
-    pub fn new(room: &Arc<Room>, feature_count: usize, rate_hz: u32, seed: u64, worker: &Arc<Worker>) -> Result<Self> {
+    pub fn new(room: &Arc<Room>, feature_count: usize, rate_hz: u32, seed: u64, workers: &Workers) -> Result<Self> {
         let tail_count = 1 + feature_count.min(MAX_OWN_TAILS);
         let tail = |variant| {
             let (mixer, synthesizer) = (TailMixer::new(Arc::clone(room)), TailSynthesizer::new(rate_hz, seed));
-            Tail::new(Synthesis { mixer, synthesizer, variant, playing: None }, TAIL_CHANNELS, rate_hz, worker)
+            Tail::new(Synthesis { mixer, synthesizer, variant, playing: None }, TAIL_CHANNELS, rate_hz, workers)
         };
         Ok(Self {
             tails: (0..tail_count).map(tail).collect::<Result<_>>()?,
@@ -228,6 +228,7 @@ impl Tails {
     /// Sets the step's gains from the features into the tails. `stride` is how far a crossfade gets in it.
     pub fn aim(&mut self, moment: &Moment, features: &[Feature], stride: f32) {
         self.crowd_feed.begin_step(moment);
+        self.tails.iter_mut().for_each(Tail::aim);
         for (index, (route, feature)) in self.routes.iter_mut().zip(features).enumerate() {
             let Some(chosen) = route.tail.filter(|_| feature.source.is_some()) else {
                 *route = Route { directivity: route.directivity, ..Route::default() };
@@ -263,7 +264,7 @@ impl Tails {
             for (route, feed) in self.routes.iter().zip(&self.feeds) {
                 route.gains[index].mix(piece, feed, &mut tail.input);
             }
-            tail.process(piece.frames.clone(), reverb);
+            tail.process(piece, reverb);
         }
     }
 }

@@ -7,6 +7,7 @@ use super::survey::Survey;
 use super::tails::Tails;
 use super::{Acoustics, Moment, RoomShape, RoomSignals};
 use crate::Result;
+use crate::dsp::bands::Bands;
 use crate::dsp::ramp::{self, Piece};
 use crate::engine::workers::Workers;
 use crate::propagation::{PathFinder, Reflections};
@@ -14,7 +15,7 @@ use crate::response::TailMixer;
 use crate::room::Room;
 use crate::scene::{Id, Identified};
 use crate::sharing::Shared;
-use crate::spatializer::{NEAREST_M, Sends, Spatializer};
+use crate::spatializer::{HeardEnergy, NEAREST_M, Sends, Spatializer};
 
 const TAIL_ORDER: usize = 2;
 
@@ -40,8 +41,8 @@ impl TracedAcoustics {
         let room = &room.value;
         let features = Features::new(room, source_capacity, rate_hz);
         Ok(Self {
-            survey: Survey::new(room, PathFinder::clone(&finder), source_capacity, features.all.len(), &workers.paths),
-            tails: Tails::new(room, features.all.len(), rate_hz, seed, &workers.tails)?,
+            survey: Survey::new(room, PathFinder::clone(&finder), source_capacity, features.all.len(), workers),
+            tails: Tails::new(room, features.all.len(), rate_hz, seed, workers)?,
             features,
             room: Arc::clone(room),
             finder,
@@ -97,7 +98,7 @@ impl Acoustics for TracedAcoustics {
     }
 
     /// Between the room's two spots, in the bands where loudness is judged.
-    fn typical_energy(&self) -> f32 {
+    fn typical_energy(&self) -> HeardEnergy {
         const BANDS_250_HZ_TO_4_KHZ: std::ops::Range<usize> = 1..6;
         let room = &self.room;
         let (source, listener) = (room.placement().spots.source, room.placement().spots.listener);
@@ -106,7 +107,7 @@ impl Acoustics for TracedAcoustics {
         let path = finder.direct(source, listener);
         let direct = path.gains.map(|gain| (gain / path.length_m(source, listener).max(NEAREST_M)).powi(2));
         let tail = TailMixer::new(Arc::clone(room)).mix(Some(source), listener).energy();
-        let parts = [direct, reflections.energy(source, listener), tail];
-        parts.iter().flat_map(|bands| &bands[BANDS_250_HZ_TO_4_KHZ]).sum::<f32>() / BANDS_250_HZ_TO_4_KHZ.len() as f32
+        let mean = |bands: Bands| bands[BANDS_250_HZ_TO_4_KHZ].iter().sum::<f32>() / BANDS_250_HZ_TO_4_KHZ.len() as f32;
+        HeardEnergy { direct: mean(direct), room: mean(reflections.energy(source, listener)) + mean(tail) }
     }
 }

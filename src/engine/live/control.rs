@@ -9,6 +9,7 @@ use super::command::{Change, Command, Head, Report};
 use super::{Cluster, OutputFormat, RoomControls, SoundSettings, SourceOptions, SpatializerSettings, Stats};
 use crate::audio_file::Audio;
 use crate::dsp::level::db_to_gain;
+use crate::engine::JobFailure;
 use crate::error::{Context, bail, ensure};
 use crate::limits::{MAX_COORDINATE_M, check_sample_rate};
 use crate::scene::{Blueprint, Recording};
@@ -56,6 +57,7 @@ pub struct Control {
     settings: SpatializerSettings,
     blueprint: Blueprint,
     warnings: Vec<String>,
+    failure: JobFailure,
 }
 
 fn checked_position(position_m: impl Into<[f32; 3]>) -> Result<Vec3> {
@@ -82,6 +84,7 @@ impl Control {
         ended_slots: Consumer<usize>,
         reports: triple_buffer::Output<Report>,
         warnings: Vec<String>,
+        failure: JobFailure,
     ) -> Self {
         Self {
             commands,
@@ -96,12 +99,18 @@ impl Control {
             settings: blueprint.settings,
             blueprint: blueprint.clone(),
             warnings,
+            failure,
         }
     }
 
     /// What had to be guessed or left out when the room and the HRTF were loaded.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Set if one of the renderer's worker threads has failed, so that reflections or reverberation may be missing.
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.get()
     }
 
     /// Loads the first channel of a WAV, AIFF or FLAC file.

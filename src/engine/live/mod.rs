@@ -61,12 +61,14 @@ pub fn open(options: Options) -> Result<(Control, Renderer)> {
     let monitor = BakeMonitor::default();
     let mut loader = Loader::new(options.rate_hz, &monitor);
     let blueprint = options.blueprint(&mut loader)?;
+    let workers = Workers::shared()?;
     let acoustics: Option<Box<dyn Acoustics>> = match options.ambience {
         Ambience::Custom(reverb) => Some(Box::new(CustomAcoustics::new(reverb, options.rate_hz))),
-        _ => build_acoustics(&blueprint, &Workers::shared()?)?,
+        _ => build_acoustics(&blueprint, &workers)?,
     };
     let mut mixer = build_mixer(&blueprint, acoustics)?;
     mixer.is_offline = options.offline;
+    mixer.stage.output.set_limiter(options.limiter);
 
     let (commands, orders) =
         RingBuffer::new(COMMANDS_PER_SOURCE * blueprint.source_capacity + SPARE_COMMANDS + blueprint.clip_capacity);
@@ -74,6 +76,6 @@ pub fn open(options: Options) -> Result<(Control, Renderer)> {
     let (reporter, reports) =
         triple_buffer::triple_buffer(&command::Report::new(mixer.stage.spatializer.voices().capacity()));
     let (turner, head) = triple_buffer::triple_buffer(&command::Head::default());
-    let control = Control::new(&blueprint, commands, turner, ended, reports, loader.warnings);
+    let control = Control::new(&blueprint, commands, turner, ended, reports, loader.warnings, workers.failure);
     Ok((control, Renderer::new(&blueprint, mixer, orders, head, endings, reporter)))
 }

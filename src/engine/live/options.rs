@@ -112,7 +112,6 @@ impl Options {
             headphone_eq: None,
             joc: None,
             formats,
-            limiter: self.limiter,
             settings: self.spatializer,
             input_count: self.input_count,
             max_input_distance_m: MAX_INPUT_DISTANCE_M,

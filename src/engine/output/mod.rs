@@ -9,7 +9,7 @@ pub use mixdown::Mixdown;
 pub use panners::{GainPanner, HrirPanner, JocPanner, Panner};
 
 use super::acoustics::{RoomShape, RoomSignals};
-use crate::dsp::limiter::Limiter;
+use crate::dsp::limiter::{Limiter, LimiterSettings};
 use crate::dsp::ramp::{self, Piece, Ramp, approach, mix_over_tick};
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 use crate::scene::OutputFormat;
@@ -40,11 +40,12 @@ pub struct Output {
     channels: [Tick; MAX_CHANNELS],
     unfaded: [Tick; MAX_CHANNELS],
     tick_s: f32,
+    rate_hz: u32,
 }
 
 impl Output {
     /// It begins with the first of `mixdowns`.
-    pub fn new(mixdowns: Vec<Mixdown>, shape: RoomShape, limiter: Option<Limiter>, rate_hz: u32) -> Self {
+    pub fn new(mixdowns: Vec<Mixdown>, shape: RoomShape, rate_hz: u32) -> Self {
         let mut output = Self {
             channel_count: mixdowns.iter().map(|mixdown| mixdown.format().channel_count()).max().unwrap_or(0),
             choices: mixdowns.into_iter().map(|mixdown| Choice { mixdown, fade: [0.0; 2] }).collect(),
@@ -54,10 +55,11 @@ impl Output {
             shape,
             turned_room: RoomSignals::default(),
             gain: Ramp::default(),
-            limiter,
+            limiter: None,
             channels: [SILENT_TICK; MAX_CHANNELS],
             unfaded: [SILENT_TICK; MAX_CHANNELS],
             tick_s: TICK_FRAMES as f32 / rate_hz as f32,
+            rate_hz,
         };
         output.reset();
         output
@@ -77,8 +79,8 @@ impl Output {
         self.chosen = self.choices.iter().position(|choice| choice.mixdown.format() == format).unwrap_or(self.chosen);
     }
 
-    pub fn remove_limiter(&mut self) {
-        self.limiter = None;
+    pub fn set_limiter(&mut self, settings: Option<LimiterSettings>) {
+        Limiter::update(&mut self.limiter, settings, self.rate_hz);
     }
 
     pub fn latency_frames(&self) -> usize {

@@ -1,15 +1,18 @@
 //! The engine as a whole, from a scene's JSON to its output.
 
+mod levels;
 mod rooms;
 mod sources;
+mod streaming;
 mod timeline;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use serde_json::{Value, json};
 
 use super::Engine;
+use super::workers::{Errand, Job, JobFailure, Worker};
 use crate::audio_file::Audio;
 use crate::room::BakeMonitor;
 use crate::scene::{Loader, Recording, Scene, Score};
@@ -27,11 +30,15 @@ fn plain(mut scene: Value) -> Value {
 
 /// Every `audio` in the scene plays `clip`.
 fn score(scene: &Value, clip: &[f32]) -> Arc<Score> {
+    let audio = Audio { rate_hz: RATE_HZ, channels: vec![clip.to_vec()] };
+    score_with(scene, Recording::new(audio, RATE_HZ, false).unwrap())
+}
+
+fn score_with(scene: &Value, recording: Recording) -> Arc<Score> {
     let scene = Scene::parse(&scene.to_string()).unwrap();
     let without_audio = Scene { sources: Vec::new(), sounds: Default::default(), ..scene.clone() };
     let mut assets = Loader::new(RATE_HZ, &BakeMonitor::default()).assets(&without_audio).unwrap();
-    let recording =
-        Arc::new(Recording::new(Audio { rate_hz: RATE_HZ, channels: vec![clip.to_vec()] }, RATE_HZ, false).unwrap());
+    let recording = Arc::new(recording);
     assets.recordings =
         scene.recordings().map(|(path, looping)| ((PathBuf::from(path), looping), Arc::clone(&recording))).collect();
     Arc::new(Score::new(&scene, &assets, RATE_HZ, &mut Vec::new()).unwrap())
@@ -72,4 +79,33 @@ fn render(scene: &Value, signal: &[f32], frames: usize) -> Vec<f32> {
 
 fn scaled(signal: &[f32], gain: f32) -> Vec<f32> {
     signal.iter().map(|sample| sample * gain).collect()
+}
+
+/// Occupies a worker until it is dropped.
+struct Stall {
+    _resume: mpsc::Sender<()>,
+    _errand: Errand<Wait>,
+}
+
+struct Wait {
+    has_begun: mpsc::Sender<()>,
+    resumed: mpsc::Receiver<()>,
+}
+
+impl Job for Wait {
+    fn run(&mut self) -> crate::Result<()> {
+        self.has_begun.send(()).unwrap();
+        assert!(self.resumed.recv().is_err());
+        Ok(())
+    }
+}
+
+impl Stall {
+    fn of(worker: &Arc<Worker>) -> Self {
+        let ((has_begun, begun), (resume, resumed)) = (mpsc::channel(), mpsc::channel());
+        let mut errand = Errand::new(Wait { has_begun, resumed }, worker, &JobFailure::default());
+        errand.send();
+        begun.recv().unwrap();
+        Self { _resume: resume, _errand: errand }
+    }
 }

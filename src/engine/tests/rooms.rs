@@ -1,11 +1,10 @@
 //! The engine in traced rooms: levels against theory, and what must hold for threads and blocks.
 
-use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use super::*;
 use crate::engine::Offsets;
-use crate::engine::workers::{Errand, Job, Worker, Workers};
+use crate::engine::workers::{Worker, Workers};
 use crate::testing::{energy, noise, power_db, residual_db, share_db, tone};
 
 const ABSORPTION: f64 = 0.3;
@@ -153,25 +152,14 @@ fn keep_level_makes_the_spots_as_loud_as_the_dry_sound() {
     assert!(power_db(energy(&render(&scene, &[1.0], SECOND))).abs() < 1.0);
 }
 
-/// Occupies a worker until it is told to go on.
-struct Stall(mpsc::Sender<()>, mpsc::Receiver<()>);
-
-impl Job for Stall {
-    fn run(&mut self) {
-        self.0.send(()).unwrap();
-        self.1.recv().unwrap();
-    }
-}
-
 #[test]
 fn in_real_time_the_audio_thread_never_waits_for_a_stalled_worker() {
     let worker = Arc::new(Worker::new("stalled").unwrap());
-    let workers = Workers { paths: Arc::clone(&worker), tails: Arc::clone(&worker) };
+    let mut workers = Workers::shared().unwrap();
+    workers.paths = Arc::clone(&worker);
+    workers.tails = Arc::clone(&worker);
     let mut engine = Engine::with_workers(score(&walk(), &[]), &workers).unwrap();
-    let ((has_begun, begun), (resume, resumed)) = (mpsc::channel(), mpsc::channel());
-    let mut stall = Errand::new(Stall(has_begun, resumed), &worker);
-    stall.send();
-    begun.recv().unwrap();
+    let stall = Stall::of(&worker);
 
     // Were it to wait, this would never return.
     let input = noise(SECOND, 1);
@@ -179,7 +167,7 @@ fn in_real_time_the_audio_thread_never_waits_for_a_stalled_worker() {
     assert!(energy(&direct_alone[0][SECOND * 9 / 10..]) > 1.0, "the direct sound goes on, across the cut too");
     assert_eq!(engine.rebuild_count(), 0);
 
-    resume.send(()).unwrap();
+    drop(stall);
     let deadline = Instant::now() + Duration::from_secs(30);
     while engine.rebuild_count() < 2 {
         assert!(Instant::now() < deadline, "the worker never took up what was asked while it was stalled");

@@ -74,3 +74,40 @@ fn a_revised_score_takes_over_as_it_plays() {
     without_allocating(|| engine.revise(&mut far));
     assert_eq!(play(&mut engine, &[1.0; 2_048], 2_048)[0][2_047], 0.25);
 }
+
+/// Plays a tone on the timeline while the host's position is `host_frame` of the engine's.
+fn follow(block_frames: usize, host_frame: impl Fn(usize) -> f64) -> (Vec<f32>, f64) {
+    let scene = plain(json!({"sources": [{"audio": "a", "position": [1, 0, 0]}]}));
+    let mut engine = offline(&score(&scene, &tone(1_000.0, 10 * SECOND)));
+    let mut heard = Vec::new();
+    while heard.len() < 3 * SECOND {
+        engine.locate(host_frame(heard.len()).round() as i64, true);
+        heard.extend(play(&mut engine, &[], block_frames).swap_remove(0));
+    }
+    let lag_frames = host_frame(heard.len()) - engine.scene_time_s() * SECOND as f64;
+    (heard, lag_frames)
+}
+
+#[test]
+fn varispeed_plays_a_sound_file_at_that_speed_and_in_its_place() {
+    for (speed, block_frames) in [(0.5, 64), (0.959, 441), (1.001, 512), (1.04, 1_024), (2.0, 256), (3.0, 4_096)] {
+        let (heard, lag_frames) = follow(block_frames, |frame| speed * frame as f64);
+        let splatter_db = share_db(&heard[2 * SECOND..], |hz| (hz - 1_000.0 * speed).abs() > 20.0);
+        assert!(splatter_db < -60.0, "{splatter_db} dB at {speed} times");
+        assert!(lag_frames.abs() < 0.001 * SECOND as f64, "{lag_frames} frames at {speed} times");
+    }
+}
+
+#[test]
+fn a_change_of_speed_or_a_nudge_is_a_glide_that_ends_on_the_very_frame() {
+    let faster_for_a_while = |frame: usize| (frame + frame.clamp(12_000, 36_000) / 10 - 1_200) as f64;
+    let nudged = |frame: usize| (frame + if frame > 20_000 { 300 } else { 0 }) as f64;
+    for (heard, lag_frames) in [follow(512, faster_for_a_while), follow(512, nudged)] {
+        // A sudden change of pitch has skirts too, but it leaves no step in the waveform.
+        let steepest = heard.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(0.0, f32::max);
+        assert!(steepest < 1.2 * std::f32::consts::TAU * 1_000.0 / SECOND as f32, "{steepest}");
+        let quietest_cycle = heard.chunks_exact(96).map(energy).fold(f64::MAX, f64::min);
+        assert!(quietest_cycle > 0.9 * 48.0, "no crossfade dips it");
+        assert!(lag_frames.abs() < 1.5 && (lag_frames - lag_frames.round()).abs() < 1e-6, "{lag_frames}");
+    }
+}

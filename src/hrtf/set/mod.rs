@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::equalizer::Equalizer;
 use super::levels::Levels;
 use super::triangulation::Triangulation;
-use crate::error::{Context, bail, contain_panic};
+use crate::error::{Context, bail, contain_reader_panic};
 use crate::{Error, Result, files, limits};
 use compact::PackedLevels;
 use sofa::Recording;
@@ -88,7 +88,7 @@ impl HrtfSet {
     /// Reads a SimpleFreeFieldHRIR or GeneralFIR file. Show the user the set's [`Self::warnings`].
     pub fn from_sofa(path: &Path) -> Result<Self> {
         let bytes = files::read(path, limits::MAX_SOFA_MB)?;
-        let mut set = contain_panic(|| sofa::read(&bytes)).and_then(Self::from_recording).in_file(path)?;
+        let mut set = contain_reader_panic(|| sofa::read(&bytes)).and_then(Self::from_recording).in_file(path)?;
         set.warnings.iter_mut().for_each(|warning| *warning = format!("{}: {warning}", path.display()));
         Ok(set)
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::resampler::reach;
 use crate::dsp::TICK_FRAMES;
 use crate::joc::CORE_RATE_HZ;
 use crate::joc::filterbank::LATENCY_SLOTS;
@@ -13,13 +14,14 @@ const FRAMES: i64 = TICK_FRAMES as i64;
 pub struct Clock {
     rate_hz: i64,
     /// How far the resamplers look ahead, each in samples of its own input: `[to the core, from the core]`.
-    reaches: [usize; 2],
+    pub reaches: [usize; 2],
     /// The tick whose input is being gathered.
     pub tick: i64,
 }
 
 impl Clock {
-    pub fn new(rate_hz: u32, reaches: [usize; 2]) -> Self {
+    pub fn new(rate_hz: u32) -> Self {
+        let reaches = [reach(rate_hz, CORE_RATE_HZ), reach(CORE_RATE_HZ, rate_hz)];
         Self { rate_hz: rate_hz.into(), reaches, tick: 0 }
     }
 

@@ -97,9 +97,8 @@ impl JocRenderer {
         };
         let resampler = |from_hz, to_hz| (from_hz != to_hz).then(|| Resampler::new(from_hz, to_hz));
         let (to_core, from_core) = (resampler(rate_hz, CORE_RATE_HZ), resampler(CORE_RATE_HZ, rate_hz));
-        let reaches = [&to_core, &from_core].map(|resampler| resampler.as_ref().map_or(0, Resampler::reach));
-        let clock = Clock::new(rate_hz, reaches);
-        let channel_ring_frames = clock.frames(ANALYSIS_SLOTS * TICK_FRAMES) + 2 * reaches[0];
+        let clock = Clock::new(rate_hz);
+        let channel_ring_frames = clock.frames(ANALYSIS_SLOTS * TICK_FRAMES) + 2 * clock.reaches[0];
         // The chain's response is symmetrical about its latency.
         let tail_frames =
             2 * clock.latency_frames() + clock.frames(room.as_ref().map_or(0, Room::tail_slots) * TICK_FRAMES);
@@ -124,6 +123,10 @@ impl JocRenderer {
     /// The delay from input to output: 1024 at 48 kHz, and with the resamplers' own at other rates.
     pub fn latency_frames(&self) -> usize {
         self.clock.latency_frames()
+    }
+
+    pub(crate) fn latency_frames_at(rate_hz: u32) -> usize {
+        Clock::new(rate_hz).latency_frames()
     }
 
     /// For how long the output can go on after the last sound in the input, the latency included. Then it is zero.

@@ -56,11 +56,20 @@ pub struct Resampler {
     starts: [usize; TICK_FRAMES],
 }
 
+/// How far a resampler looks ahead, in samples of its input. Equal rates need none.
+pub fn reach(from_hz: u32, to_hz: u32) -> usize {
+    if from_hz == to_hz {
+        return 0;
+    }
+    let lower_hz = from_hz.min(to_hz);
+    let lower_taps = if lower_hz < CORE_RATE_HZ { TAPS_BELOW_CORE } else { TAPS_AT_CORE };
+    ((lower_taps * from_hz).div_ceil(lower_hz) as usize).next_multiple_of(LANES) / 2
+}
+
 impl Resampler {
     pub fn new(from_hz: u32, to_hz: u32) -> Self {
         let lower_hz = from_hz.min(to_hz);
-        let lower_taps = if lower_hz < CORE_RATE_HZ { TAPS_BELOW_CORE } else { TAPS_AT_CORE };
-        let taps = ((lower_taps * from_hz).div_ceil(lower_hz) as usize).next_multiple_of(LANES);
+        let taps = 2 * reach(from_hz, to_hz);
         let (reach, bandwidth) = ((taps / 2) as f64, f64::from(lower_hz) / f64::from(from_hz));
         let kernel = |phase: usize| {
             let offsets = (0..taps).map(|tap| tap as f64 + 1.0 - reach - phase as f64 / PHASES as f64);
@@ -83,11 +92,6 @@ impl Resampler {
         }
     }
 
-    /// How many input samples an output sample needs on each side.
-    pub fn reach(&self) -> usize {
-        self.groups * LANES / 2
-    }
-
     pub fn new_history(&self) -> History {
         History { samples: vec![0.0; 2 * self.ring_frames] }
     }
@@ -106,7 +110,7 @@ impl Resampler {
 #[simd]
 fn plan<S: Simd>(simd: S, resampler: &mut Resampler, first_frame: i64) {
     let Resampler { from_hz, to_hz, groups, ring_frames, .. } = *resampler;
-    let mut first_tap = (first_frame * from_hz).div_euclid(to_hz) + 1 - resampler.reach() as i64;
+    let mut first_tap = (first_frame * from_hz).div_euclid(to_hz) + 1 - (resampler.groups * LANES / 2) as i64;
     let mut remainder = (first_frame * from_hz).rem_euclid(to_hz);
     let (whole_step, remainder_step, phase_scale) = (from_hz / to_hz, from_hz % to_hz, PHASES as f64 / to_hz as f64);
     for (start, weights) in resampler.starts.iter_mut().zip(resampler.weights.chunks_exact_mut(groups)) {

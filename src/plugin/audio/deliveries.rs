@@ -21,7 +21,7 @@ pub struct Spent {
 }
 
 impl Deliveries {
-    /// Returns what was never played or is spent, to be dropped once the hatch is shut.
+    /// Returns what was never played or is spent, to be dropped once the lock is released.
     pub fn deliver(&mut self, engine: Option<Box<Engine>>, score: Arc<Score>) -> Self {
         let unplayed_engine = engine.and_then(|engine| self.engine.replace(engine));
         Self { engine: unplayed_engine, score: self.score.replace(score), spent: self.take_spent() }

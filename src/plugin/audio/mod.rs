@@ -13,6 +13,7 @@ use glam::Quat;
 
 pub use deliveries::Deliveries;
 pub use live::{Live, Peaks};
+pub use routing::DryLevel;
 use routing::Routing;
 
 use super::project::TakeSource;
@@ -20,7 +21,7 @@ use super::{Instance, Kind};
 use crate::Result;
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 use crate::engine::{Engine, OBJECT_COUNT, Offsets};
-use crate::limits::check_sample_rate;
+use crate::limits::SAMPLE_RATES_HZ;
 use crate::scene::{RoomAsset, Score, Stance};
 
 /// Long enough for a new room's first response to arrive.
@@ -28,7 +29,7 @@ const ENGINE_FADE_S: f32 = 0.15;
 /// How long activation waits for a load in real time. Most are quicker, and the host then learns the latency at once.
 const ACTIVATION_WAIT: Duration = Duration::from_millis(500);
 
-/// The host's transport at the start of a block.
+/// The host's transport at the start of a block. While it plays, the same frame again means that there is no news.
 #[derive(Clone, Copy)]
 pub struct HostClock {
     pub frame: i64,
@@ -49,7 +50,7 @@ pub struct Processor {
     routing: Routing,
     /// `None` until the first load, while the input passes dry.
     engine: Option<Box<Engine>>,
-    /// The one before, until it has faded out and there is room for it in the hatch.
+    /// The one before, until it has faded out and there is room to hand it back.
     outgoing: Option<Box<Engine>>,
     /// How long `engine` has been playing, up to the length of the fade.
     faded_frames: usize,
@@ -57,8 +58,9 @@ pub struct Processor {
     frame: usize,
     was_offline: bool,
     was_playing: bool,
-    /// Where the host's transport last said that it was.
+    /// Where the host's transport last said that it was while it played, and how many frames have passed since.
     host_frame: Option<i64>,
+    frames_since_news: i64,
     wet: [Tick; OBJECT_COUNT],
     fading: [Tick; OBJECT_COUNT],
 }
@@ -68,7 +70,7 @@ impl Processor {
         Self {
             instance: Instance::new(kind),
             rate_hz: 0,
-            routing: Routing::new(kind, 0, 0),
+            routing: Routing::new(kind, 0, *SAMPLE_RATES_HZ.start()),
             engine: None,
             outgoing: None,
             faded_frames: 0,
@@ -76,6 +78,7 @@ impl Processor {
             was_offline: false,
             was_playing: false,
             host_frame: None,
+            frames_since_news: 0,
             wet: [SILENT_TICK; OBJECT_COUNT],
             fading: [SILENT_TICK; OBJECT_COUNT],
         }
@@ -85,11 +88,12 @@ impl Processor {
         &self.instance
     }
 
-    /// On the main thread.
+    /// On the main thread. At a rate that cannot be played, the input passes dry.
     pub fn activate(&mut self, rate_hz: u32, input_count: usize) -> Result<()> {
-        let started = check_sample_rate(rate_hz).and_then(|()| self.instance.start(Some(rate_hz)));
-        started.inspect_err(|error| self.instance.report(error.clone()))?;
-        self.routing = Routing::new(self.instance.kind, input_count, rate_hz);
+        self.instance.set_rate(rate_hz);
+        self.instance.start().inspect_err(|error| self.instance.report(error.clone()))?;
+        let nearest_rate_hz = rate_hz.clamp(*SAMPLE_RATES_HZ.start(), *SAMPLE_RATES_HZ.end());
+        self.routing = Routing::new(self.instance.kind, input_count, nearest_rate_hz);
         (self.rate_hz, self.outgoing) = (rate_hz, None);
         match self.instance.is_offline() {
             true => self.instance.wait_for_scene(),
@@ -108,7 +112,16 @@ impl Processor {
     }
 
     pub fn latency_frames(&self) -> usize {
-        self.playing().map_or(0, Engine::latency_frames)
+        self.playing().map_or(self.instance.latency_frames() as usize, Engine::latency_frames)
+    }
+
+    /// Whether this is an offline render that lacks its scene, or what a failed worker should have made of it.
+    pub fn has_spoilt_bounce(&self) -> bool {
+        let is_spoilt = match self.playing() {
+            Some(engine) => engine.failure().get().is_some(),
+            None => SAMPLE_RATES_HZ.contains(&self.rate_hz),
+        };
+        is_spoilt && self.instance.is_offline()
     }
 
     /// An engine for another rate is kept only until its successor comes.
@@ -141,11 +154,14 @@ impl Processor {
         self.collect(is_offline);
 
         let clock = clock.filter(|clock| clock.is_playing || !is_offline);
-        // Where the framework splits a block at an automation point, it moves the position on only if there is a tempo.
-        let playing_clock = clock.filter(|_| is_playing);
-        let last_frame = std::mem::replace(&mut self.host_frame, playing_clock.map(|clock| clock.frame));
+        let last_frame = std::mem::replace(&mut self.host_frame, clock.filter(|_| is_playing).map(|clock| clock.frame));
         let news = clock.filter(|clock| !is_playing || Some(clock.frame) != last_frame);
-        let offsets = self.offsets(is_offline, playing_clock);
+        if news.is_some() {
+            self.frames_since_news = 0;
+        }
+        let clock = clock.map(|clock| HostClock { frame: clock.frame + self.frames_since_news, ..clock });
+        self.frames_since_news += frame_count as i64;
+        let offsets = self.offsets(is_offline, clock.filter(|_| is_playing));
         for engine in self.engine.iter_mut().chain(&mut self.outgoing) {
             engine.set_offline(is_offline);
             engine.set_offsets(&offsets);
@@ -156,7 +172,7 @@ impl Processor {
             clock.filter(|_| is_offline).and_then(|clock| usize::try_from(clock.frame.saturating_neg()).ok());
         while done < frame_count {
             // A silent run-up to a bounce would leave the control grid elsewhere than the CLI has it.
-            if project_start == Some(done) && news.is_some() && self.frame > 0 && !self.routing.has_heard {
+            if project_start == Some(done) && self.frame > 0 && !self.routing.has_heard {
                 self.reset();
             }
             while let Some(note) = notes.next_if(|note| note.frame <= done) {
@@ -169,7 +185,10 @@ impl Processor {
             (self.frame, done) = (self.frame + end - done, end);
         }
         self.report_tail();
-        if let Some(Some(live)) = self.instance.live.try_open().as_deref_mut() {
+        if self.engine.as_mut().is_some_and(|engine| engine.take_disk_lateness()) {
+            self.instance.was_disk_late.store(true, Relaxed);
+        }
+        if let Some(Some(live)) = self.instance.live.try_lock().as_deref_mut() {
             let is_running = clock.is_none_or(|clock| clock.is_playing);
             live.input_count = self.routing.input_count;
             live.update(self.playing(), is_running, self.routing.peaks());
@@ -177,10 +196,10 @@ impl Processor {
         self.routing.clear_peaks();
     }
 
-    /// Takes what the loading thread has left. Only a bounce `may_wait` for the hatch.
+    /// Takes what the loading thread has left. Only a bounce `may_wait` for the lock.
     fn collect(&mut self, may_wait: bool) {
-        let hatch = &self.instance.deliveries;
-        let Some(mut deliveries) = (if may_wait { Some(hatch.open()) } else { hatch.try_open() }) else { return };
+        let slot = &self.instance.deliveries;
+        let Some(mut deliveries) = (if may_wait { Some(slot.spin_lock()) } else { slot.try_lock() }) else { return };
         let (fade_frames, was_playing) = (self.fade_frames(), self.playing().is_some());
         if self.faded_frames < fade_frames && deliveries.has_engine() {
             return;
@@ -207,14 +226,17 @@ impl Processor {
     fn offsets(&mut self, is_offline: bool, playing_clock: Option<HostClock>) -> Offsets {
         let mut offsets = self.instance.params.offsets();
         let score = self.engine.as_ref().map(|engine| engine.score());
-        self.routing.follow(&self.instance.params, score.map_or(0, |score| score.host_input_count), &mut offsets);
+        if let Some(level) = self.instance.dry_level.try_lock() {
+            self.routing.dry_level = *level;
+        }
+        self.routing.follow(&self.instance.params, score.map_or(0, |score| score.blueprint.input_count), &mut offsets);
         let Some(engine) = self.playing().filter(|_| !is_offline) else { return offsets };
 
         let (time_s, mut tracked) = (engine.scene_time_s(), self.instance.head.offset());
         // The tracker's forward is wherever the listener would face without it.
         let yaw_deg = engine.score().listener.at(time_s).angles_deg.x + offsets.listener_deg.x;
         tracked.position = Quat::from_rotation_z(yaw_deg.to_radians()) * tracked.position;
-        if let (Some(clock), Some(Some(take))) = (playing_clock, self.instance.take.try_open().as_deref_mut()) {
+        if let (Some(clock), Some(Some(take))) = (playing_clock, self.instance.take.try_lock().as_deref_mut()) {
             // The engine learns of a jump only at its next step.
             let time_s = clock.frame as f64 / f64::from(self.rate_hz);
             let automated = Stance { position: offsets.listener_m, angles_deg: offsets.listener_deg };
@@ -229,13 +251,13 @@ impl Processor {
     fn render(&mut self, channels: &mut [&mut [f32]], block: Range<usize>) {
         let (length, latency_frames, fade_frames) = (block.len(), self.latency_frames(), self.fade_frames());
         self.routing.take_input(channels, block.clone(), latency_frames);
-        let (routing, rate_hz) = (&self.routing, self.rate_hz);
-        let play = |engine: &mut Option<Box<Engine>>, output: &mut [Tick; OBJECT_COUNT]| match engine
+        let (routing, rate_hz) = (&mut self.routing, self.rate_hz);
+        let mut play = |engine: &mut Option<Box<Engine>>, output: &mut [Tick; OBJECT_COUNT]| match engine
             .as_mut()
             .filter(|engine| engine.score().blueprint.rate_hz == rate_hz)
         {
             Some(engine) => routing.play(engine, length, output),
-            None => routing.pass_dry(output),
+            None => routing.pass_dry(length, output),
         };
         play(&mut self.engine, &mut self.wet);
         if self.faded_frames < fade_frames {
@@ -281,7 +303,7 @@ impl Processor {
 impl Drop for Processor {
     fn drop(&mut self) {
         self.instance.close();
-        let unplayed = std::mem::take(&mut *self.instance.deliveries.open());
+        let unplayed = std::mem::take(&mut *self.instance.deliveries.spin_lock());
         drop(unplayed);
     }
 }

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use super::live::Peaks;
 use crate::dsp::delay::DelayLine;
+use crate::dsp::level::db_to_gain;
+use crate::dsp::limiter::{Limiter, LimiterSettings};
 use crate::dsp::ramp::approach;
 use crate::dsp::{SILENT_TICK, Tick};
 use crate::engine::{Engine, MAX_INPUT, OBJECT_COUNT, Offsets};
 use crate::plugin::{InputMode, Kind, Parameters};
-use crate::scene::OutputFormat;
+use crate::scene::{OutputFormat, Scene};
 
 /// How long a gain takes from 0 to 1.
 const FADE_S: f32 = 0.02;
@@ -29,8 +31,32 @@ impl Fader {
     }
 }
 
+/// What a scene's `output` does to the input that stands in for the scene while that loads.
+#[derive(Clone, Copy)]
+pub struct DryLevel {
+    gain: f32,
+    limiter: Option<LimiterSettings>,
+}
+
+impl Default for DryLevel {
+    fn default() -> Self {
+        Self::of(&Scene::default())
+    }
+}
+
+impl DryLevel {
+    pub fn of(scene: &Scene) -> Self {
+        Self { gain: db_to_gain(scene.output.gain_db), limiter: scene.output.limiter }
+    }
+}
+
 pub struct Routing {
     kind: Kind,
+    rate_hz: u32,
+    pub dry_level: DryLevel,
+    /// For the input while there is no engine.
+    stand_in_gain: Fader,
+    stand_in_limiter: Option<Limiter>,
     pub input_count: usize,
     stride: f32,
     /// Whether nothing has been played since the reset, so that faders need not move.
@@ -52,6 +78,10 @@ impl Routing {
         let line = |_| DelayLine::new((MAX_LATENCY_S * rate_hz as f32) as usize);
         Self {
             kind,
+            rate_hz,
+            dry_level: DryLevel::default(),
+            stand_in_gain: Fader::default(),
+            stand_in_limiter: None,
             input_count,
             stride: (FADE_S * rate_hz as f32).recip(),
             is_fresh: true,
@@ -83,8 +113,15 @@ impl Routing {
             (offsets.width, offsets.objects[0].gain, offsets.objects[1].gain) = (0.0, std::f32::consts::SQRT_2, 0.0);
         }
         self.wet_share.target = params.wet_share();
+        self.stand_in_gain.target = self.dry_level.gain * offsets.output_gain;
+        // Input that is not turned up passes as it came.
+        let is_raised = self.stand_in_gain.target.max(self.stand_in_gain.gain) > 1.0;
+        Limiter::update(&mut self.stand_in_limiter, self.dry_level.limiter.filter(|_| is_raised), self.rate_hz);
         if self.is_fresh {
-            self.first_input.iter_mut().chain([&mut self.wet_share]).for_each(|fader| fader.gain = fader.target);
+            self.first_input
+                .iter_mut()
+                .chain([&mut self.wet_share, &mut self.stand_in_gain])
+                .for_each(|fader| fader.gain = fader.target);
         }
     }
 
@@ -119,8 +156,16 @@ impl Routing {
         }
     }
 
-    pub fn pass_dry(&self, output: &mut [Tick; OBJECT_COUNT]) {
-        *output = self.dry;
+    pub fn pass_dry(&mut self, length: usize, output: &mut [Tick; OBJECT_COUNT]) {
+        for frame in 0..length {
+            let gain = self.stand_in_gain.next(self.stride * self.stand_in_gain.gain.max(1.0));
+            for (output, dry) in output.iter_mut().zip(&self.dry) {
+                output[frame] = dry[frame] * gain;
+            }
+        }
+        if let Some(limiter) = &mut self.stand_in_limiter {
+            limiter.process(0..length, output);
+        }
     }
 
     pub fn give_output(&mut self, wet: &[Tick; OBJECT_COUNT], channels: &mut [&mut [f32]], block: Range<usize>) {

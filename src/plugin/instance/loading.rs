@@ -1,21 +1,16 @@
 //! From a project to an engine, reusing whatever has not changed since the last load.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Instance;
 use super::baking::{Bake, Stage};
-use crate::audio_file::AudioReader;
-use crate::engine::Engine;
-use crate::error::ensure;
+use crate::engine::{Engine, JobFailure};
 use crate::plugin::Project;
 use crate::room::BakeMonitor;
-use crate::scene::{Assets, LoadedMaster, Loader, Recording, RoomAsset, RoomChoice, Scene, Score};
+use crate::scene::{Assets, Loader, Recording, RoomAsset, RoomChoice, Scene, Score};
 use crate::{Error, Result};
-
-/// The plugin seeks, so it holds an ADM master in memory. The CLI streams them.
-const MAX_MASTER_MB: u64 = 4_000;
 
 /// A project with all that it needs.
 pub struct Loaded {
@@ -25,6 +20,8 @@ pub struct Loaded {
     pub warnings: Vec<String>,
     /// Sound files that cannot be read, and why. They are silent, and stay in the project.
     pub missing: BTreeMap<PathBuf, Error>,
+    /// That of the engine which plays it.
+    pub failure: JobFailure,
 }
 
 pub enum Outcome {
@@ -38,9 +35,9 @@ pub enum Outcome {
 pub struct Workbench {
     /// That of the project's own room, finished or not, and how far it was when last looked at.
     bake: Option<(Arc<Bake>, Stage)>,
-    loaded: Option<Arc<Loaded>>,
-    /// What the audio thread has, or will find in its hatch.
+    /// What the audio thread has, or will find among its deliveries.
     delivered: Option<Arc<Score>>,
+    failure: JobFailure,
 }
 
 impl Workbench {
@@ -76,7 +73,7 @@ impl Workbench {
             project.settle(instance.kind, room.as_ref());
         }
         let mut assets = Assets { room, hrtf, headphone_eq, recordings: BTreeMap::new(), masters: BTreeMap::new() };
-        let missing = self.add_sounds(&project.scene, &mut assets, &mut loader);
+        let missing = Self::add_sounds(&project.scene, &mut assets, &mut loader);
 
         let mut warnings = loader.warnings;
         warnings.extend(instance.kind.misfits(&project.scene));
@@ -85,9 +82,11 @@ impl Workbench {
         let score = Arc::new(Score::new(&scene, &assets, rate_hz, &mut warnings)?);
         if host_rate_hz.is_some() {
             self.deliver(instance, &score)?;
+        } else {
+            self.delivered = None;
         }
-        let loaded = Arc::new(Loaded { project: Arc::new(project), assets, score, warnings, missing });
-        self.loaded = Some(Arc::clone(&loaded));
+        let failure = self.failure.clone();
+        let loaded = Arc::new(Loaded { project: Arc::new(project), assets, score, warnings, missing, failure });
         Ok(Outcome::Playing(loaded))
     }
 
@@ -109,7 +108,7 @@ impl Workbench {
         Ok(room.map(Some))
     }
 
-    fn add_sounds(&self, scene: &Scene, assets: &mut Assets, loader: &mut Loader) -> BTreeMap<PathBuf, Error> {
+    fn add_sounds(scene: &Scene, assets: &mut Assets, loader: &mut Loader) -> BTreeMap<PathBuf, Error> {
         let mut missing = BTreeMap::new();
         for (path, looping) in scene.recordings() {
             let key = (path.to_owned(), looping);
@@ -121,7 +120,7 @@ impl Workbench {
             }
         }
         for path in scene.sources.iter().filter_map(|source| source.adm.as_ref()) {
-            match self.master(path, loader) {
+            match loader.master(path) {
                 Ok(master) => drop(assets.masters.insert(path.clone(), master)),
                 Err(error) => drop(missing.insert(path.clone(), error)),
             }
@@ -129,28 +128,14 @@ impl Workbench {
         missing
     }
 
-    fn master(&self, path: &Path, loader: &mut Loader) -> Result<LoadedMaster> {
-        let at_this_rate = self.loaded.as_ref().filter(|loaded| loaded.score.blueprint.rate_hz == loader.rate_hz);
-        if let Some(master) = at_this_rate.and_then(|loaded| loaded.assets.masters.get(path)) {
-            loader.warnings.extend(master.metadata.warnings.iter().map(|note| format!("{}: {note}", path.display())));
-            return Ok(master.clone());
-        }
-        let reader = AudioReader::open(path)?.resampled(loader.rate_hz);
-        let size_mb = reader.frames().unwrap_or(0).saturating_mul(4 * reader.channels() as u64) / 1_000_000;
-        ensure!(
-            size_mb <= MAX_MASTER_MB,
-            "{}: it would take {size_mb} MB, and the plugin's limit is {MAX_MASTER_MB} MB; use `roomwalk render`",
-            path.display()
-        );
-        let master = loader.master(path)?;
-        let tracks = Recording::of_tracks(path, &master.metadata, loader.rate_hz)?;
-        Ok(LoadedMaster { tracks: Some(Arc::new(tracks)), ..master })
-    }
-
     fn deliver(&mut self, instance: &Instance, score: &Arc<Score>) -> Result<()> {
-        let is_revision = self.delivered.as_ref().is_some_and(|delivered| delivered.can_become(score));
+        let can_become = self.delivered.as_ref().is_some_and(|delivered| delivered.can_become(score));
+        let is_revision = can_become && self.failure.get().is_none();
         let engine = (!is_revision).then(|| Engine::new(Arc::clone(score))).transpose()?.map(Box::new);
-        let unplayed = instance.deliveries.open().deliver(engine, Arc::clone(score));
+        if let Some(engine) = &engine {
+            self.failure = engine.failure().clone();
+        }
+        let unplayed = instance.deliveries.spin_lock().deliver(engine, Arc::clone(score));
         drop(unplayed);
         self.delivered = Some(Arc::clone(score));
         Ok(())

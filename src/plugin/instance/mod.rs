@@ -1,7 +1,7 @@
 //! What the host's main thread, the editor, the loading thread and the audio thread share of one plugin.
 //!
 //! An edit changes the project on the [`Desk`] and wakes the loading thread, which reads files, has rooms baked, and
-//! leaves a new engine or a revised score in a [`Hatch`]. The audio thread uses only hatches and atomics, unless it is
+//! leaves a new engine or a revised score in a [`TryLock`]. The audio thread uses only those and atomics, unless it is
 //! offline: then it waits for the load.
 
 mod baking;
@@ -21,10 +21,12 @@ pub use links::Peer;
 pub use loading::Loaded;
 use steward::Steward;
 
-use super::audio::{Deliveries, Live};
-use super::hatch::Hatch;
+use super::audio::{Deliveries, DryLevel, Live};
+use super::block_events::BlockEvents;
 use super::project::{Seat, Take};
+use super::try_lock::TryLock;
 use super::{Kind, Parameters, Project};
+use crate::limits::check_sample_rate;
 use crate::sharing::lock;
 use crate::tracking::{TrackedHead, Tracker};
 use crate::{Error, Result};
@@ -42,6 +44,10 @@ pub struct Status {
     pub can_cancel: bool,
     /// Why the last change, or the saved project, could not be loaded.
     pub failure: Option<Error>,
+    /// A panic in Roomwalk's own code.
+    pub fault: Option<Error>,
+    /// Why the host's sample rate cannot be played, so that the input passes dry.
+    pub rate_refusal: Option<Error>,
     /// A saved state that could not be read. It is saved back as it came, and until it is discarded nothing is edited.
     pub unreadable: Option<Arc<str>>,
     /// `None` while tracking is off.
@@ -56,7 +62,7 @@ struct Desk {
     status: Status,
     /// Counts the changes that need a load.
     generation: u64,
-    /// `None` until the host activates the plugin.
+    /// `None` until the host activates the plugin, at a rate that can be played.
     rate_hz: Option<u32>,
     /// The last project that played, to go back to. A state from the host has none, and is never given up.
     fallback: Option<Arc<Project>>,
@@ -71,11 +77,17 @@ pub struct Instance {
     pub kind: Kind,
     pub params: Parameters,
     pub head: Arc<TrackedHead>,
-    pub(super) deliveries: Hatch<Deliveries>,
-    pub(super) take: Hatch<Option<Take>>,
+    pub(super) deliveries: TryLock<Deliveries>,
+    pub(super) take: TryLock<Option<Take>>,
     /// `None` while no editor is open.
-    pub(super) live: Hatch<Option<Live>>,
+    pub(super) live: TryLock<Option<Live>>,
+    /// Only the audio thread uses these.
+    pub(super) block_events: TryLock<BlockEvents>,
+    pub(super) dry_level: TryLock<DryLevel>,
     pub(super) tail_frames: AtomicU32,
+    latency_frames: AtomicU32,
+    /// Set when a sound file has had to be silent, until the user has seen that.
+    pub was_disk_late: AtomicBool,
     is_offline: AtomicBool,
     /// The status's own, for the audio thread.
     is_loading: AtomicBool,
@@ -92,10 +104,14 @@ impl Instance {
             kind,
             params: Parameters::new(kind),
             head: Arc::default(),
-            deliveries: Hatch::default(),
-            take: Hatch::default(),
-            live: Hatch::default(),
+            deliveries: TryLock::default(),
+            take: TryLock::default(),
+            live: TryLock::default(),
+            block_events: TryLock::default(),
+            dry_level: TryLock::default(),
             tail_frames: AtomicU32::new(0),
+            latency_frames: AtomicU32::new(0),
+            was_disk_late: AtomicBool::new(false),
             is_offline: AtomicBool::new(false),
             is_loading: AtomicBool::new(true),
             desk: Mutex::new(Desk { status, generation: 1, ..Desk::default() }),
@@ -166,6 +182,14 @@ impl Instance {
         self.desk().status.failure = Some(error);
     }
 
+    pub fn report_fault(&self, fault: Error) {
+        self.desk().status.fault = Some(fault);
+    }
+
+    pub fn dismiss_fault(&self) {
+        self.desk().status.fault = None;
+    }
+
     /// Changes the project. A change that turns out to be wrong, now or when it loads, is reported and undone.
     pub fn edit(&self, edit: impl FnOnce(&mut Project)) {
         self.try_edit(|project| {
@@ -220,6 +244,10 @@ impl Instance {
     }
 
     fn request_load(&self, desk: &mut Desk) {
+        let scene = &desk.status.project.scene;
+        let latency_frames = desk.rate_hz.map_or(0, |rate_hz| self.kind.latency_frames(scene, rate_hz));
+        self.latency_frames.store(latency_frames as u32, Relaxed);
+        *self.dry_level.spin_lock() = DryLevel::of(scene);
         desk.generation += 1;
         self.set_loading(desk, true);
         self.steward.wake();
@@ -235,15 +263,42 @@ impl Instance {
         name.clone_into(&mut self.desk().status.track_name);
     }
 
-    /// Starts loading, if that has not begun. Engines are built once there is a rate.
-    pub fn start(self: &Arc<Self>, rate_hz: Option<u32>) -> Result<()> {
+    /// Has engines built for the host's rate, if that can be played.
+    pub fn set_rate(&self, rate_hz: u32) {
+        let refusal = check_sample_rate(rate_hz).err();
+        let playable_hz = refusal.is_none().then_some(rate_hz);
         let mut desk = self.desk();
-        if rate_hz.is_some() && desk.rate_hz != rate_hz {
-            desk.rate_hz = rate_hz;
+        desk.status.rate_refusal = refusal;
+        if desk.rate_hz != playable_hz || desk.status.loaded.is_none() {
+            desk.rate_hz = playable_hz;
             self.request_load(&mut desk);
         }
-        drop(desk);
+    }
+
+    /// Starts loading, if that has not begun.
+    pub fn start(self: &Arc<Self>) -> Result<()> {
         self.steward.start(self)
+    }
+
+    /// That of the project, which may still be loading.
+    pub(super) fn latency_frames(&self) -> u32 {
+        self.latency_frames.load(Relaxed)
+    }
+
+    /// For the audio thread: has the events of a host's block `read`, and in force while it is processed.
+    pub(super) fn with_block_events<R, T>(
+        &self,
+        read: impl FnOnce(&mut BlockEvents) -> R,
+        process: impl FnOnce() -> T,
+    ) -> T {
+        if let Some(mut events) = self.block_events.try_lock() {
+            read(&mut events);
+        }
+        let result = process();
+        if let Some(mut events) = self.block_events.try_lock() {
+            events.end_block();
+        }
+        result
     }
 
     pub(super) fn is_loading(&self) -> bool {
@@ -265,7 +320,7 @@ impl Instance {
         self.is_offline.load(Relaxed)
     }
 
-    /// For the audio thread, when it has left something in the hatch to be freed.
+    /// For the audio thread, when it has handed something back to be freed.
     pub(super) fn wake_loader(&self) {
         self.steward.wake();
     }
@@ -278,23 +333,23 @@ impl Instance {
     /// Starts or stops the audio thread's reports.
     pub fn set_watched(&self, is_watched: bool) {
         let mut live = is_watched.then(Live::with_room_for_all);
-        std::mem::swap(&mut *self.live.open(), &mut live);
+        std::mem::swap(&mut *self.live.spin_lock(), &mut live);
     }
 
     /// Copies the audio thread's last report, and clears its peaks.
     pub fn read_live(&self, copy: &mut Live) {
-        if let Some(live) = &mut *self.live.open() {
+        if let Some(live) = &mut *self.live.spin_lock() {
             live.hand_over(copy);
         }
     }
 
     /// Begins a take, or with `None` only ends one. Returns the take that was running.
     pub fn swap_take(&self, take: Option<Take>) -> Option<Take> {
-        std::mem::replace(&mut *self.take.open(), take)
+        std::mem::replace(&mut *self.take.spin_lock(), take)
     }
 
     pub fn is_taking(&self) -> bool {
-        self.take.open().is_some()
+        self.take.spin_lock().is_some()
     }
 }
 

@@ -52,7 +52,7 @@ impl Instance {
     fn serve(&self) {
         let (mut workbench, mut tracked_with, mut tried_generation) = (Workbench::default(), None, 0);
         loop {
-            let spent = self.deliveries.open().take_spent();
+            let spent = self.deliveries.spin_lock().take_spent();
             drop(spent);
             let desk = self.desk();
             if desk.is_closed {

@@ -5,6 +5,7 @@ mod units;
 use std::collections::BTreeMap;
 
 use glam::Vec3;
+use nice_plug::params::InternalParamMut;
 use nice_plug::plugin::ParamValue;
 use nice_plug::prelude::{
     BoolParam, Enum, EnumParam, FloatParam, IntParam, IntRange, Param, ParamPtr, ParamSetter, RemoteControlsContext,
@@ -64,7 +65,7 @@ pub struct Parameters {
     pub output: FloatParam,
     pub mix: FloatParam,
     pub bypass: BoolParam,
-    /// Hidden, and without effect: moving it is the only way to tell a host that the state has changed.
+    /// Hidden, and without effect: moving it tells any host that the state has changed.
     revision: IntParam,
 }
 
@@ -84,6 +85,17 @@ fn position_m(owner: &str) -> [FloatParam; 3] {
 
 fn vector(params: &[FloatParam; 3]) -> Vec3 {
     params.each_ref().map(FloatParam::value).into()
+}
+
+/// Sets a parameter without the framework's knowledge.
+///
+/// # Safety
+///
+/// The parameter must be alive.
+pub(super) unsafe fn set_normalized(param: ParamPtr, value: f32) {
+    if value.is_finite() {
+        unsafe { param._internal_set_normalized_value(value) };
+    }
 }
 
 impl Parameters {
@@ -168,6 +180,10 @@ impl Parameters {
         setter.end_set_parameter(&self.revision);
     }
 
+    pub(super) fn is_revision(&self, param: ParamPtr) -> bool {
+        param == self.revision.as_ptr()
+    }
+
     /// All that have no steps, in an order that holds while the program runs.
     pub fn continuous(&self) -> Vec<&FloatParam> {
         self.groups().into_iter().flat_map(|(_, entries)| entries).map(|entry| entry.param).collect()
@@ -211,6 +227,24 @@ impl Parameters {
             context.add_section(&group, |section| {
                 section.add_page(&group, |page| entries.iter().for_each(|entry| page.add_param(entry.param)));
             });
+        }
+    }
+
+    /// Takes the values of a saved state, without the framework's knowledge.
+    pub(super) fn restore(&self, mut saved: BTreeMap<String, ParamValue>) {
+        self.complete(&mut saved);
+        for (id, param, _) in self.map() {
+            // SAFETY: the parameters are its own.
+            unsafe {
+                match (param, saved.get(&id)) {
+                    (ParamPtr::FloatParam(param), Some(&ParamValue::F32(value))) => {
+                        (*param)._internal_set_plain_value(value);
+                    }
+                    (_, Some(&ParamValue::I32(index))) => set_normalized(param, param.preview_normalized(index as f32)),
+                    (_, Some(&ParamValue::Bool(is_on))) => set_normalized(param, is_on.into()),
+                    _ => {}
+                }
+            }
         }
     }
 

@@ -4,9 +4,10 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::Project;
+use crate::dsp::limiter::LimiterSettings;
 use crate::engine::OBJECT_COUNT;
 use crate::plugin::Kind;
-use crate::scene::{RendererChoice, RoomAsset, RoomChoice, Scene, SourceEntry, Stance};
+use crate::scene::{RendererChoice, RoomAsset, RoomChoice, Scene, SourceEntry, Stance, USUAL_MAX_BOOST_DB};
 use crate::space::beds::{BedLayout, Speaker};
 use crate::space::direction_from_degrees;
 
@@ -140,6 +141,8 @@ impl Project {
             BusLayout::LfeAndObjects.arrange(&mut scene, Stance::at(Vec3::ZERO));
             return Self::of(scene);
         }
+        scene.output.max_boost_db = Some(USUAL_MAX_BOOST_DB);
+        scene.output.limiter = Some(LimiterSettings::default());
         let seat = Seat::of(kind, None);
         let side = |(input, name, left_m): (usize, &str, f32)| SourceEntry {
             name: Some(name.to_owned()),

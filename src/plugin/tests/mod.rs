@@ -47,7 +47,8 @@ impl Track {
     }
 
     pub fn activate(&mut self, input_count: usize) {
-        self.instance.start(Some(RATE_HZ)).unwrap();
+        self.instance.set_rate(RATE_HZ);
+        self.instance.start().unwrap();
         self.settle();
         self.processor.activate(RATE_HZ, input_count).unwrap();
     }

@@ -19,12 +19,12 @@ fn nothing_is_loaded_for_a_scan() {
 fn every_factory_room_keeps_a_new_insert_about_as_loud_as_its_input() {
     let (mut track, mut level) = (Track::new(Kind::Insert), 0.0);
     track.activate(2);
-    // Pink enough to be like music.
+    // Pink enough to be like music, and quiet enough to stay clear of the limiter.
     let inputs = [1, 2].map(|seed| {
         noise(2 * SECOND, seed)
             .into_iter()
             .map(|sample| {
-                level = 0.8 * level + sample;
+                level = 0.8 * level + 0.03 * sample;
                 level
             })
             .collect::<Vec<f32>>()
@@ -176,4 +176,25 @@ fn the_tracker_turns_the_head_and_can_be_recorded_but_stays_out_of_a_bounce() {
 
     track.clock = None;
     assert!(residual_db(&track.bounce(&input), &untracked) < -100.0);
+}
+
+#[test]
+fn the_dry_input_that_stands_in_for_a_scene_follows_output_and_the_limiter() {
+    let mut track = Track::new(Kind::Insert);
+    // At this rate there is never an engine.
+    track.processor.activate(4_000, 2).unwrap();
+    assert!(track.instance.status().rate_refusal.unwrap().to_string().contains("4000 Hz"));
+    let input = noise(4_800, 1);
+    let mut play_at = |level_db| {
+        automate(&track.instance.params.output, level_db);
+        track.processor.reset();
+        track.play([&input; 2]).swap_remove(0)
+    };
+    assert_eq!(play_at(0.0), input);
+    assert!((power_db(energy(&play_at(-20.0)) / energy(&input)) + 20.0).abs() < 0.01);
+    assert!(play_at(24.0).iter().all(|sample| sample.abs() < 0.9));
+
+    track.activate(2);
+    assert!(track.instance.status().rate_refusal.is_none());
+    assert!(residual_db(&track.bounce(&input), &input) > -10.0, "the room is back");
 }

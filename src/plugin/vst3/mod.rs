@@ -1,8 +1,18 @@
-//! The VST3 entry points and factory. They are the framework's in all but the class that they make.
+//! The VST3 entry points and factory. They make a class of our own around the framework's.
+//!
+//! On Linux, nice-plug 0.4.2 takes no thread for the host's main one. It calls the host from the editor's thread, and
+//! passes every change of a parameter to a worker, which dies of a removed instance and takes the host with it. So
+//! the framework is left to describe the plugin, to save it and to hand over audio and notes, and is never told of a
+//! parameter's value, the host's handler or a window.
 
 #![allow(non_snake_case)]
 
+mod block;
 mod class;
+mod handler;
+#[cfg(target_os = "linux")]
+mod run_loop;
+mod view;
 
 use std::ffi::c_void;
 
@@ -50,7 +60,7 @@ impl Class for Factory {
     type Interfaces = (IPluginFactory, IPluginFactory2, IPluginFactory3);
 }
 
-// SAFETY, here and in the class: the host's pointers are null or valid for the call, as VST3 demands.
+// SAFETY, here and in the modules below: the host's pointers are null or valid for the call, as VST3 demands.
 impl IPluginFactoryTrait for Factory {
     unsafe fn getFactoryInfo(&self, info: *mut PFactoryInfo) -> tresult {
         unsafe { self.describe(0, info, PluginInfo::create_factory_info) }

@@ -43,6 +43,16 @@ struct Part<'a> {
     gains: Bands,
 }
 
+/// Energies are means over the bands, for a source of unit energy.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReverbLevels {
+    /// The amplitude with which the source must feed the shared reverb for its reflections to have their true energy.
+    pub reverb_gain: f32,
+    pub reflected_energy: f32,
+    /// Without the specular paths that taps play.
+    pub tail_energy: f32,
+}
+
 impl TailMixer {
     pub fn new(room: Arc<Room>) -> Self {
         let home_energies = home_energies(&room);
@@ -81,13 +91,18 @@ impl TailMixer {
         field
     }
 
-    /// The amplitude with which a source must feed the shared reverb for its reflections to have their true energy.
-    pub fn reverb_gain(&mut self, source: Vec3, listener: Vec3) -> f32 {
+    /// How loud a source's reflections are at the listener.
+    pub fn levels(&mut self, source: Vec3, listener: Vec3) -> ReverbLevels {
         /// Where the listener's own place hardly reflects, no gain would make it sound like the source's.
         const MAX_GAIN: f32 = 4.0;
-        let [wanted, shared] = [Some(source), None]
-            .map(|source| mean_root(&self.parts(source, listener), |echogram| echogram.reflected_energy));
-        if shared > 0.0 { (wanted / shared).powi(3).sqrt().min(MAX_GAIN) } else { 0.0 }
+        let shared = mean_root(&self.parts(None, listener), |echogram| echogram.reflected_energy);
+        let parts = self.parts(Some(source), listener);
+        let own = mean_root(&parts, |echogram| echogram.reflected_energy);
+        ReverbLevels {
+            reverb_gain: if shared > 0.0 { (own / shared).powi(3).sqrt().min(MAX_GAIN) } else { 0.0 },
+            reflected_energy: own.powi(3),
+            tail_energy: mean_root(&parts, |echogram| echogram.energy).powi(3),
+        }
     }
 
     fn parts(&mut self, source: Option<Vec3>, listener: Vec3) -> Vec<Part<'_>> {

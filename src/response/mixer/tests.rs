@@ -69,7 +69,7 @@ fn nothing_blends_through_a_sealed_wall() {
         };
         let (live, dry) = (beside_wall(-1.0), beside_wall(1.0));
         assert!(mixer.mix(Some(live), dry).is_silent() && mixer.mix(Some(dry), live).is_silent(), "{live}, {dry}");
-        assert_eq!(mixer.reverb_gain(live, dry), 0.0);
+        assert_eq!(mixer.levels(live, dry).reverb_gain, 0.0);
         assert!(level_db(&mixer.mix(Some(live), TALKER)) > 5.0);
     }
 }
@@ -121,7 +121,7 @@ fn a_crowd_source_feeds_the_shared_reverb_as_loudly_as_it_would_ring() {
     let mut mixer = SUITE.clone();
     for listener in [Vec3::new(2.0, 5.0, 1.6), Vec3::new(12.0, 1.0, 1.6)] {
         let through_shared_db =
-            level_db(&mixer.mix(None, listener)) + 20.0 * mixer.reverb_gain(TALKER, listener).log10();
+            level_db(&mixer.mix(None, listener)) + 20.0 * mixer.levels(TALKER, listener).reverb_gain.log10();
         // Its own tail lacks the taps, which carry little in so live a room.
         assert!((through_shared_db - level_db(&mixer.mix(Some(TALKER), listener))).abs() < 0.7);
     }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use self::builder::MeshBuilder;
 use super::Mesh;
-use crate::error::{Context, bail, contain_panic};
+use crate::error::{Context, bail, contain_reader_panic};
 use crate::limits::MAX_MESH_MB;
 use crate::{Result, files};
 
@@ -65,7 +65,7 @@ pub(super) fn read(
     };
     let bytes = files::read(path, MAX_MESH_MB)?;
     let mut builder = MeshBuilder::new(up.unwrap_or(usual_up).rotation() * units.map_or(1.0, Units::metres));
-    contain_panic(|| reader(&bytes, path, &mut builder)).in_file(path)?;
+    contain_reader_panic(|| reader(&bytes, path, &mut builder)).in_file(path)?;
     let (mesh, names) = builder.finish();
     mesh.validate(names.len()).in_file(path)?;
     warnings.extend(doubt_about_units(&mesh).map(|doubt| format!("{}: {doubt}", path.display())));

@@ -1,0 +1,151 @@
+//! The window on X11, through a connection of our own beside the framework's.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use egui::{Context, Key, Ui};
+use nice_plug_egui::Frame;
+use nice_plug_egui::baseview::{HandlerError, WindowContext};
+use raw_window_handle::{HasWindowHandle, RawWindowHandle};
+use x11rb::connection::Connection;
+use x11rb::errors::ReplyError;
+use x11rb::protocol::Event;
+use x11rb::protocol::present::ConnectionExt as _;
+use x11rb::protocol::xproto::{
+    ChangeWindowAttributesAux, ConnectionExt as _, EventMask, KeyButMask, KeyPressEvent, Keycode, MapState, Window,
+};
+use x11rb::rust_connection::RustConnection;
+
+use crate::editor::keys::KeyOwners;
+
+const FIRST_FRAME_POLL: Duration = Duration::from_millis(50);
+/// A graphics driver that hangs must not take the host with it.
+const MAX_CLOSING: Duration = Duration::from_secs(5);
+
+thread_local! {
+    /// Hangs up when the window's thread ends. The framework keeps the means to join it to itself.
+    static LIFELINE: Cell<Option<Sender<()>>> = const { Cell::new(None) };
+}
+
+/// Gets the first frame drawn, and then ends.
+///
+/// The framework draws when the server answers its request for a frame, and listens only once the window is mapped. If
+/// the host maps it late, the first answer is lost and no other is ever asked for. This repeats that first request.
+struct FirstFrame {
+    stop: Option<Sender<()>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl FirstFrame {
+    fn ask_for(connection: Arc<RustConnection>, window: Window) -> std::io::Result<Self> {
+        const FIRST_SERIAL: u32 = 0;
+        let (stop, stopped) = mpsc::channel();
+        let ask = move || {
+            while stopped.recv_timeout(FIRST_FRAME_POLL) == Err(RecvTimeoutError::Timeout) {
+                // Without the Present extension this fails, and the framework draws by a timer.
+                let _ = connection.present_notify_msc(window, FIRST_SERIAL, 0, 1, 0).map(|request| request.check());
+            }
+        };
+        let thread = std::thread::Builder::new().name("roomwalk-paint".to_owned()).spawn(ask)?;
+        Ok(Self { stop: Some(stop), thread: Some(thread) })
+    }
+}
+
+impl Drop for FirstFrame {
+    fn drop(&mut self) {
+        self.stop = None;
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+pub struct NativeWindow {
+    connection: Arc<RustConnection>,
+    window: Window,
+    first_frame: Option<FirstFrame>,
+    lifeline: Receiver<()>,
+    /// Keys whose press went to the host, which gets their release too.
+    hosts_keys: BTreeSet<Keycode>,
+}
+
+impl NativeWindow {
+    /// On the window's thread.
+    pub fn new(context: &WindowContext) -> Result<Self, HandlerError> {
+        let window = match context.window_handle()?.as_raw() {
+            RawWindowHandle::Xlib(handle) => handle.window as Window,
+            RawWindowHandle::Xcb(handle) => handle.window.get(),
+            _ => return Err(std::io::Error::other("this is not an X11 window").into()),
+        };
+        let connection = Arc::new(RustConnection::connect(None)?.0);
+        let keys = ChangeWindowAttributesAux::new().event_mask(EventMask::KEY_PRESS | EventMask::KEY_RELEASE);
+        connection.change_window_attributes(window, &keys)?.check()?;
+        let first_frame = Some(FirstFrame::ask_for(Arc::clone(&connection), window)?);
+        let (held, lifeline) = mpsc::channel();
+        LIFELINE.set(Some(held));
+        Ok(Self { connection, window, first_frame, lifeline, hosts_keys: BTreeSet::new() })
+    }
+
+    /// The host is about to destroy the parent window, which the thread's OpenGL context must not outlive.
+    pub fn wait_for_thread(self) {
+        let _ = self.lifeline.recv_timeout(MAX_CLOSING);
+    }
+
+    /// Returns whether the window can be seen. Ardour only hides an editor that is closed, and when it shows it again
+    /// the server asks for a frame.
+    pub fn begin_frame(&mut self, _: &Context) -> bool {
+        self.first_frame = None;
+        let attributes = self.connection.get_window_attributes(self.window).ok().and_then(|request| request.reply().ok());
+        attributes.is_some_and(|attributes| attributes.map_state == MapState::VIEWABLE)
+    }
+
+    pub fn pass_keys_to_host(&mut self, _: &Ui, _: &mut Frame, owners: KeyOwners) {
+        // An error means that the window is on its way out.
+        let _ = self.pass_keys(owners);
+    }
+
+    fn pass_keys(&mut self, owners: KeyOwners) -> Result<(), ReplyError> {
+        while let Some(event) = self.connection.poll_for_event()? {
+            match event {
+                Event::KeyPress(press) if owners.is_hosts(self.key_of(&press)?, has_control(&press)) => {
+                    self.hosts_keys.insert(press.detail);
+                    self.send_to_parent(press, EventMask::KEY_PRESS)?;
+                }
+                Event::KeyRelease(release) if self.hosts_keys.remove(&release.detail) => {
+                    self.send_to_parent(release, EventMask::KEY_RELEASE)?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn send_to_parent(&self, event: KeyPressEvent, mask: EventMask) -> Result<(), ReplyError> {
+        let parent = self.connection.query_tree(self.window)?.reply()?.parent;
+        self.connection.send_event(true, parent, mask, KeyPressEvent { event: parent, ..event })?.check()
+    }
+
+    /// Only the keys that the editor may want have a name.
+    fn key_of(&self, event: &KeyPressEvent) -> Result<Option<Key>, ReplyError> {
+        let keysyms = self.connection.get_keyboard_mapping(event.detail, 1)?.reply()?.keysyms;
+        Ok(keysyms.first().and_then(|&keysym| match keysym {
+            0..0x80 => Key::from_name(&char::from(keysym as u8).to_string()),
+            0xFF09 => Some(Key::Tab),
+            0xFF0D => Some(Key::Enter),
+            0xFF1B => Some(Key::Escape),
+            0xFF51 => Some(Key::ArrowLeft),
+            0xFF52 => Some(Key::ArrowUp),
+            0xFF53 => Some(Key::ArrowRight),
+            0xFF54 => Some(Key::ArrowDown),
+            0xFF55 => Some(Key::PageUp),
+            0xFF56 => Some(Key::PageDown),
+            _ => None,
+        }))
+    }
+}
+
+fn has_control(event: &KeyPressEvent) -> bool {
+    event.state.contains(KeyButMask::CONTROL)
+}

@@ -1,0 +1,40 @@
+//! Reads the transport and the automation of one block.
+
+use vst3::ComRef;
+use vst3::Steinberg::Vst::{IParamValueQueueTrait, IParameterChangesTrait, ProcessContext_, ProcessData};
+use vst3::Steinberg::kResultOk;
+
+use super::handler::ParameterIds;
+use crate::plugin::block_events::{BlockEvent, BlockEvents, Transport};
+
+// The enumeration is signed on Windows only.
+#[allow(clippy::unnecessary_cast)]
+const PLAYING: u32 = ProcessContext_::StatesAndFlags_::kPlaying as u32;
+
+/// # Safety
+///
+/// `data` is what the host has passed to `process`.
+pub unsafe fn read_events(data: &ProcessData, rate_hz: f64, ids: &ParameterIds, events: &mut BlockEvents) {
+    let transport = unsafe { data.processContext.as_ref() }.map(|context| Transport {
+        time_s: context.projectTimeSamples as f64 / rate_hz,
+        is_playing: context.state & PLAYING != 0,
+    });
+    events.push(0, BlockEvent::Transport(transport));
+
+    let Some(changes) = (unsafe { ComRef::from_raw(data.inputParameterChanges) }) else { return };
+    let lane_count = unsafe { changes.getParameterCount() };
+    for index in 0..lane_count {
+        let Some(lane) = (unsafe { ComRef::from_raw(changes.getParameterData(index)) }) else { continue };
+        let Some(param) = ids.parameter(unsafe { lane.getParameterId() }) else { continue };
+        // A lane with more than its share of points is thinned, in a way that keeps the last.
+        let point_count = unsafe { lane.getPointCount() }.max(0) as usize;
+        let max_points = ((BlockEvents::CAPACITY - 1) / lane_count as usize).max(1);
+        let stride = point_count.div_ceil(max_points).max(1);
+        for point in (point_count.saturating_sub(1) % stride..point_count).step_by(stride) {
+            let (mut frame, mut value) = (0, 0.0);
+            if unsafe { lane.getPoint(point as i32, &mut frame, &mut value) } == kResultOk {
+                events.push(frame.max(0) as usize, BlockEvent::Parameter(param, value as f32));
+            }
+        }
+    }
+}
