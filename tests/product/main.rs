@@ -4,6 +4,7 @@
 mod allocation_trap;
 mod cli;
 mod hosted;
+mod vst3;
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
