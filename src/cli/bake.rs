@@ -4,7 +4,7 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use super::loading::is_mesh;
+use super::loading::{is_mesh, room_choice};
 use super::outputs::check_output;
 use super::progress::show_bake;
 use super::warn;
@@ -28,7 +28,9 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     // A bundle holds its recipe, so it may be baked again in place.
-    check_output(&arguments.output, Some(&arguments.room).filter(|room| !ProbeBundle::is_meant_by(room)))?;
+    let is_bundle = ProbeBundle::is_meant_by(&arguments.room);
+    let inputs = if is_bundle { Vec::new() } else { room_choice(&arguments.room).files() };
+    check_output(&arguments.output, &inputs)?;
     let mut warnings = Vec::new();
     let recipe = read_recipe(&arguments.room, &mut warnings)?;
     warn(&warnings);

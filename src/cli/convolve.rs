@@ -53,7 +53,7 @@ fn routes(inputs: usize, response_channels: usize) -> Result<Vec<Route>> {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    check_output(&arguments.output, [&arguments.audio, &arguments.response])?;
+    check_output(&arguments.output, &[arguments.audio.clone(), arguments.response.clone()])?;
     let mut reader = AudioReader::open(&arguments.audio)?;
     let response = Audio::read_response(&arguments.response)?;
     let routes = routes(reader.channels(), response.channels.len()).in_file(&arguments.response)?;

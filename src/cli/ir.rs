@@ -55,7 +55,6 @@ fn parse_position(text: &str) -> Result<Vec3, String> {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    check_output(&arguments.output, arguments.hrtf.iter().chain([&arguments.room]))?;
     let mut scene = Scene {
         sample_rate: arguments.rate,
         room: Some(loading::room_choice(&arguments.room)),
@@ -68,6 +67,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         loading::choose_hrtf(&mut scene.hrtf, hrtf);
     }
     scene.check()?;
+    check_output(&arguments.output, &scene.files())?;
     let channel_count = arguments.format.channel_count();
     let mut writer = WavWriter::create(&arguments.output, channel_count, arguments.rate, arguments.bits.depth())?;
     let (_, score) = loading::load(&scene, &arguments.room)?;

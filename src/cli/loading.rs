@@ -1,6 +1,6 @@
 //! From the names on a command line to a scene that is ready to play.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -48,6 +48,14 @@ pub fn read_scene(name: &Path) -> Result<Scene> {
         ensure!(!is_room_file(name)?, "{}: this is a room file; name it in a scene, or with --room", name.display());
         Err(error)
     })
+}
+
+/// The file that `scene` was read from, unless `name` is a factory scene's, and every file that the scene leads to.
+pub fn scene_files(scene: &Scene, name: &Path) -> Vec<PathBuf> {
+    let is_built_in = factory::names().any(|built_in| name.as_os_str() == built_in);
+    let mut files = scene.files();
+    files.extend((!is_built_in).then(|| name.to_owned()));
+    files
 }
 
 /// Besides what a scene can name, a command line takes a bare mesh or impulse response.

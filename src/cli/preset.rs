@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::loading::{load, read_scene};
+use super::loading::{load, read_scene, scene_files};
 use super::outputs::check_output;
 use super::warn;
 use crate::error::Context;
@@ -22,8 +22,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    check_output(&arguments.output, [&arguments.scene])?;
     let scene = read_scene(&arguments.scene)?;
+    check_output(&arguments.output, &scene_files(&scene, &arguments.scene))?;
     let kind = if arguments.bus { Kind::Bus } else { Kind::Insert };
     // Mistakes show here and not in a DAW, and the room's bake is in the cache when the plugin wants it.
     load(&scene, &arguments.scene)?;

@@ -15,7 +15,7 @@ use crate::audio_file::{AudioReader, WavWriter};
 use crate::engine::Engine;
 use crate::error::{Context, bail, ensure};
 use crate::files::OutputFile;
-use crate::scene::{RendererChoice, RoomChoice, Scene, Score, SourceEntry};
+use crate::scene::{RendererChoice, Scene, Score, SourceEntry};
 use crate::space::beds::{BedLayout, Speaker};
 use crate::spatializer::Stats;
 
@@ -60,13 +60,13 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let (scene, input) = choose_scene(&arguments)?;
-    let played = scene.sources.iter().flat_map(|source| [&source.audio, &source.adm]);
-    let room = scene.room.as_ref().and_then(RoomChoice::file);
-    let named = [&arguments.input, &scene.hrtf.file, &scene.output.headphone_eq].into_iter().chain(played).flatten();
-    let inputs = named.chain(room).chain(scene.sounds.values().map(|sound| &sound.audio)).chain([&arguments.scene]);
-    arguments.stats.iter().try_for_each(|stats| check_output(stats, inputs.clone()))?;
+    let mut inputs = loading::scene_files(&scene, &arguments.scene);
+    inputs.extend([&arguments.input, &arguments.plugin, &arguments.automation].into_iter().flatten().cloned());
+    if let Some(stats) = &arguments.stats {
+        check_output(stats, &inputs)?;
+    }
     let create = |path: &Path| {
-        check_output(path, inputs.clone())?;
+        check_output(path, &inputs)?;
         WavWriter::create(path, scene.output.format.channel_count(), scene.sample_rate, arguments.bits.depth())
     };
     // Wrong paths should not cost a bake.

@@ -1,10 +1,12 @@
 //! Reading and writing whole files, with errors that name them.
 
+mod inputs;
 pub mod json;
 mod output;
 
 use std::path::Path;
 
+pub use inputs::protect_inputs;
 pub use output::{OutputFile, discard_unfinished, write};
 
 use crate::Result;

@@ -96,6 +96,15 @@ impl Scene {
         of_sources.chain(self.sounds.iter().map(|(name, sound)| (sound.audio.as_path(), self.loops_sound(name))))
     }
 
+    /// Every file that it names, and those that its room names in turn.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let of_sources = self.sources.iter().flat_map(|source| [&source.audio, &source.adm]);
+        let optional = of_sources.chain([&self.hrtf.file, &self.output.headphone_eq]).flatten();
+        let named = optional.chain(self.sounds.values().map(|sound| &sound.audio));
+        let on_disk = named.filter(|path| super::factory::sound_name(path).is_none());
+        on_disk.cloned().chain(self.room.iter().flat_map(RoomChoice::files)).collect()
+    }
+
     pub(super) fn loops_sound(&self, name: &str) -> bool {
         self.events.iter().any(|event| event.looping && event.sound == name)
     }

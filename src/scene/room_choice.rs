@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::files::json;
 use crate::response::measured::Layout;
-use crate::room::{RoomFile, factory};
+use crate::room::{ProbeBundle, RoomFile, factory};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -34,6 +34,21 @@ impl RoomChoice {
         match self {
             Self::File(path) | Self::Measured(MeasuredEntry { ir: path, .. }) => Some(path),
             Self::Factory(_) | Self::InPlace(_) => None,
+        }
+    }
+
+    /// Every file that the room is made from. A file that cannot be read leads to no others; loading reports it.
+    pub fn files(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Factory(_) => Vec::new(),
+            Self::Measured(entry) => vec![entry.ir.clone()],
+            Self::InPlace(room) => room.files(),
+            Self::File(path) if ProbeBundle::is_meant_by(path) => vec![path.clone()],
+            Self::File(path) => {
+                let mut files = RoomFile::read(path).map(|room| room.files()).unwrap_or_default();
+                files.push(path.clone());
+                files
+            }
         }
     }
 

@@ -1,5 +1,7 @@
 //! The command line.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::{Roomwalk, built_plugin, energy, residual_db};
@@ -41,12 +43,12 @@ fn a_missing_truncated_or_wrong_file_is_named_and_the_old_output_is_kept() {
         &json!({"shoebox": {"size": [3, 3, 3]}, "materials": {"*": "thick-carpet"}, "bake": {"rays": 100}}),
     );
     roomwalk.run(&["bake", "box.json", "-o", "whole.probes"]);
-    let halve = |whole: &[u8], name: &str| std::fs::write(roomwalk.path(name), &whole[..whole.len() / 2]).unwrap();
-    halve(&std::fs::read(roomwalk.path("whole.probes")).unwrap(), "cut.probes");
+    let halve = |whole: &[u8], name: &str| fs::write(roomwalk.path(name), &whole[..whole.len() / 2]).unwrap();
+    halve(&fs::read(roomwalk.path("whole.probes")).unwrap(), "cut.probes");
     halve(include_bytes!("../../src/hrtf/set/fixture/turntable.sofa"), "cut.sofa");
     halve(br#"{"sources": [{"input": 1}]}"#, "cut.json");
-    halve(&std::fs::read(roomwalk.path("in.wav")).unwrap()[..40], "cut.wav");
-    std::fs::write(roomwalk.path("out.wav"), "the old mix").unwrap();
+    halve(&fs::read(roomwalk.path("in.wav")).unwrap()[..40], "cut.wav");
+    fs::write(roomwalk.path("out.wav"), "the old mix").unwrap();
     let calls: [(&[&str], &str); 9] = [
         (&["render", "absent.json"], "absent.json"),
         (&["render", "cut.json"], "cut.json"),
@@ -66,7 +68,7 @@ fn a_missing_truncated_or_wrong_file_is_named_and_the_old_output_is_kept() {
             "{arguments:?}: {message}"
         );
     }
-    assert_eq!(std::fs::read(roomwalk.path("out.wav")).unwrap(), b"the old mix");
+    assert_eq!(fs::read(roomwalk.path("out.wav")).unwrap(), b"the old mix");
     assert_eq!(roomwalk.call(&["render"]).status.code(), Some(2));
 }
 
@@ -112,21 +114,81 @@ fn the_manuals_example_files_work() {
 }
 
 #[test]
-fn an_input_is_never_written_over_and_a_place_outside_the_room_is_named() {
+fn a_place_outside_the_room_is_named() {
+    let warnings = Roomwalk::new().messages(&["ir", "booth", "--listener", "50,1,1", "-o", "out.wav"], 0);
+    assert!(warnings.contains("the listener at [50.0, 1.0, 1.0] is outside the room"));
+}
+
+fn words(line: &str) -> Vec<&str> {
+    line.split(' ').collect()
+}
+
+/// A room that bakes at once.
+fn small_room() -> Value {
+    json!({"shoebox": {"size": [3, 3, 3]}, "materials": {"*": "thick-carpet"}, "bake": {"rays": 100}})
+}
+
+#[test]
+fn no_command_overwrites_a_file_that_it_reads() {
     let roomwalk = Roomwalk::new();
-    roomwalk.write_noise("in.wav", 1);
-    let recording = std::fs::read(roomwalk.path("in.wav")).unwrap();
-    roomwalk.write_json("scene.json", &json!({"sources": [{"audio": "in.wav", "bus": "in"}]}));
-    let calls: [&[&str]; 4] = [
-        &["render", "in.wav", "-o", "./in.wav"],
-        &["analyze", "in.wav", "--plot", "in.wav"],
-        &["render", "scene.json", "-o", "out.wav", "--stems", "."],
-        &["render", "scene.json", "-o", "out.wav", "--stats", "out.wav"],
-    ];
-    for call in calls {
-        assert_eq!(roomwalk.call(call).status.code(), Some(1));
+    for name in ["in.wav", "ir.wav", "step.wav", "master.wav"] {
+        roomwalk.write_noise(name, 1);
     }
-    assert_eq!(std::fs::read(roomwalk.path("in.wav")).unwrap(), recording);
-    let warnings = roomwalk.call(&["ir", "booth", "--listener", "50,1,1", "-o", "out.wav"]).stderr;
-    assert!(String::from_utf8_lossy(&warnings).contains("the listener at [50.0, 1.0, 1.0] is outside the room"));
+    for name in ["ears.sofa", "eq.txt", "lanes.json", "hall data.bin", "wall.png", "attic 2.mtl", "copy.clap"] {
+        fs::write(roomwalk.path(name), "precious").unwrap();
+    }
+    fs::hard_link(roomwalk.path("in.wav"), roomwalk.path("link.wav")).unwrap();
+    fs::write(roomwalk.path("attic.obj"), "mtllib attic 2.mtl").unwrap();
+    let buffer = json!({"uri": "hall%20data.bin", "byteLength": 8});
+    let mesh = json!({"asset": {"version": "2.0"}, "buffers": [buffer], "images": [{"uri": "wall.png"}]});
+    roomwalk.write_json("hall.gltf", &mesh);
+    roomwalk.write_json("hall.json", &json!({"mesh": {"file": "hall.gltf"}}));
+    roomwalk.write_json("stem.json", &json!({"sources": [{"audio": "in.wav", "bus": "in"}]}));
+    roomwalk.write_json("inline.json", &json!({"room": {"mesh": {"file": "attic.obj"}}}));
+    let scene = json!({
+        "room": "hall.json",
+        "hrtf": {"file": "ears.sofa"},
+        "sources": [{"audio": "in.wav"}, {"adm": "master.wav"}],
+        "sounds": {"step": {"audio": "step.wav"}},
+        "output": {"headphone_eq": "eq.txt"},
+    });
+    roomwalk.write_json("scene.json", &scene);
+
+    let of_the_room = "hall.json,hall.gltf,hall data.bin,wall.png";
+    let of_the_scene = &format!("scene.json,in.wav,link.wav,master.wav,step.wav,ears.sofa,eq.txt,{of_the_room}");
+    let calls = [
+        ("render scene.json -o", of_the_scene.as_str()),
+        ("render scene.json -o out.wav --stats", of_the_scene),
+        ("preset scene.json -o", of_the_scene),
+        ("preset inline.json -o", "attic.obj,attic 2.mtl"),
+        ("render demo --input in.wav --hrtf ears.sofa --room ir.wav -o", "in.wav,ears.sofa,ir.wav"),
+        ("render in.wav --plugin copy.clap --automation lanes.json -o", "./in.wav,copy.clap,lanes.json"),
+        ("ir hall.json -o", of_the_room),
+        ("ir attic.obj --hrtf ears.sofa -o", "attic 2.mtl,ears.sofa"),
+        ("bake hall.json -o", of_the_room),
+        ("bake attic.obj -o", "attic 2.mtl"),
+        ("convolve in.wav ir.wav -o", "in.wav,ir.wav"),
+        ("analyze ir.wav --plot", "ir.wav"),
+    ];
+    for (call, inputs) in calls {
+        for input in inputs.split(',') {
+            let before = fs::read(roomwalk.path(input)).unwrap();
+            let error = roomwalk.messages(&[words(call), vec![input]].concat(), 1);
+            assert!(error.contains(&format!("{input}: this would overwrite the input")), "{call} {input}: {error}");
+            assert_eq!(fs::read(roomwalk.path(input)).unwrap(), before);
+        }
+    }
+    let error = roomwalk.messages(&words("render stem.json -o out.wav --stems ."), 1);
+    assert!(error.contains("in.wav: this would overwrite the input"), "{error}");
+}
+
+#[test]
+fn a_bundle_is_baked_again_in_place_but_not_rendered_over() {
+    let roomwalk = Roomwalk::new();
+    roomwalk.write_json("box.json", &small_room());
+    roomwalk.run(&words("bake box.json -o box.probes"));
+    let bundle = fs::read(roomwalk.path("box.probes")).unwrap();
+    roomwalk.run(&words("bake box.probes -o box.probes"));
+    roomwalk.messages(&words("ir box.probes -o box.probes"), 1);
+    assert_eq!(fs::read(roomwalk.path("box.probes")).unwrap(), bundle);
 }

@@ -30,9 +30,22 @@ impl Roomwalk {
         self.0.path().join(name)
     }
 
-    fn call(&self, arguments: &[&str]) -> Output {
+    fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_roomwalk"));
-        command.current_dir(self.0.path()).env("XDG_CACHE_HOME", self.0.path()).args(arguments).output().unwrap()
+        command.current_dir(self.0.path()).env("XDG_CACHE_HOME", self.0.path()).args(arguments);
+        command
+    }
+
+    fn call(&self, arguments: &[&str]) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    /// What a call that ends with `status` prints on stderr.
+    fn messages(&self, arguments: &[&str], status: i32) -> String {
+        let output = self.call(arguments);
+        let messages = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{arguments:?}: {messages}");
+        messages
     }
 
     fn run(&self, arguments: &[&str]) -> String {

@@ -66,7 +66,9 @@ impl Figure {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let path = &arguments.response;
-    arguments.plot.iter().try_for_each(|picture| check_output(picture, [path]))?;
+    if let Some(picture) = &arguments.plot {
+        check_output(picture, std::slice::from_ref(path))?;
+    }
     let audio = Audio::read_response(path)?;
     let Some(response) = audio.channels.get(usize::from(arguments.channel) - 1) else {
         bail!("{}: there is no channel {}; the file has {}", path.display(), arguments.channel, audio.channels.len());

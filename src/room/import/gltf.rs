@@ -28,6 +28,17 @@ pub(super) fn read(bytes: &[u8], path: &Path, builder: &mut MeshBuilder) -> Resu
     primitives.iter().try_for_each(|(primitive, transform)| add_primitive(primitive, transform, &buffers, builder))
 }
 
+/// The names of the buffers and images that are not embedded.
+pub(super) fn external_files(bytes: &[u8]) -> Result<Vec<String>> {
+    let root = parse(bytes)?.document.into_json();
+    let uris = root.buffers.iter().map(|buffer| &buffer.uri).chain(root.images.iter().map(|image| &image.uri));
+    Ok(uris.flatten().filter(|uri| !uri.starts_with("data:")).map(|uri| file_name(uri)).collect())
+}
+
+fn file_name(uri: &str) -> String {
+    percent_encoding::percent_decode_str(uri).decode_utf8_lossy().into_owned()
+}
+
 fn parse(bytes: &[u8]) -> Result<Gltf> {
     const DAMAGED: &str = "this is not a whole glTF 2.0 file";
     let Gltf { document, blob } = Gltf::from_slice_without_validation(bytes).within(DAMAGED)?;
@@ -78,10 +89,7 @@ fn buffer_bytes<'a>(source: Source, file: &'a Gltf, path: &Path) -> Result<Cow<'
     let Source::Uri(uri) = source else { return Ok(file.blob.as_deref().unwrap_or_default().into()) };
     let bytes = match uri.strip_prefix("data:").and_then(|data| data.split_once(";base64,")) {
         Some((_, encoded)) => BASE64_STANDARD.decode(encoded).within("an embedded buffer")?,
-        None => {
-            let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-            files::read(&path.parent().unwrap_or(path).join(&*name), MAX_MESH_MB).within("its buffer")?
-        }
+        None => files::read(&path.parent().unwrap_or(path).join(file_name(uri)), MAX_MESH_MB).within("its buffer")?,
     };
     Ok(bytes.into())
 }

@@ -7,7 +7,7 @@ mod stl;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::{DMat3, DVec3};
 use serde::{Deserialize, Serialize};
@@ -56,8 +56,7 @@ pub(super) fn read(
     warnings: &mut Vec<String>,
 ) -> Result<(Mesh, Vec<String>)> {
     type Reader = fn(&[u8], &Path, &mut MeshBuilder) -> Result<()>;
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let (reader, usual_up): (Reader, _) = match extension.as_str() {
+    let (reader, usual_up): (Reader, _) = match lowercase_extension(path).as_str() {
         "obj" => (|bytes, _, builder| obj::read(bytes, builder), UpAxis::Z),
         "stl" => (|bytes, _, builder| stl::read(bytes, builder), UpAxis::Z),
         "gltf" | "glb" => (gltf::read, UpAxis::Y),
@@ -70,6 +69,20 @@ pub(super) fn read(
     mesh.validate(names.len()).in_file(path)?;
     warnings.extend(doubt_about_units(&mesh).map(|doubt| format!("{}: {doubt}", path.display())));
     Ok((mesh, names))
+}
+
+/// The files that a mesh refers to: OBJ's material libraries, and glTF's buffers and images.
+pub(super) fn companion_files(path: &Path) -> Result<Vec<PathBuf>> {
+    let names = match lowercase_extension(path).as_str() {
+        "obj" => obj::material_libraries(&files::read(path, MAX_MESH_MB)?),
+        "gltf" | "glb" => contain_panic(|| gltf::external_files(&files::read(path, MAX_MESH_MB)?))?,
+        _ => Vec::new(),
+    };
+    Ok(names.iter().map(|name| path.parent().unwrap_or(path).join(name)).collect())
+}
+
+fn lowercase_extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// Unlike [`str::lines`], this also ends a line at a lone carriage return, which some CAD programs offer "for Mac".

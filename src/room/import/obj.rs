@@ -27,6 +27,14 @@ pub(super) fn read(bytes: &[u8], builder: &mut MeshBuilder) -> Result<()> {
     Ok(())
 }
 
+/// The names after `mtllib`. The format parts them with spaces, but Blender writes one name with spaces in it, so both
+/// readings are given.
+pub(super) fn material_libraries(bytes: &[u8]) -> Vec<String> {
+    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+    let lists = lines(&text).filter_map(|line| line.trim().strip_prefix("mtllib"));
+    lists.flat_map(|list| list.split_whitespace().chain([list.trim()])).map(str::to_owned).collect()
+}
+
 struct Reader<'a> {
     vertices: Vec<DVec3>,
     /// The name in the last `usemtl`.

@@ -137,6 +137,14 @@ impl RoomFile {
         }
     }
 
+    /// The mesh, and the files that belong to it.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let Some(mesh) = &self.mesh else { return Vec::new() };
+        let mut files = import::companion_files(&mesh.file).unwrap_or_default();
+        files.push(mesh.file.clone());
+        files
+    }
+
     /// Imports the mesh and looks up the materials. What had to be guessed is added to `warnings`.
     pub fn load(&self, warnings: &mut Vec<String>) -> Result<Recipe> {
         json::check_version(self.version.unwrap_or(VERSION), VERSION)?;
