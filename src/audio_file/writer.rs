@@ -78,19 +78,28 @@ impl WavWriter {
     }
 
     /// Puts the file in its place. Returns a warning if it clipped.
-    pub fn finish(mut self) -> Result<Vec<String>> {
+    pub fn finish(self) -> Result<Vec<String>> {
+        let warning = self.level_warning();
+        self.into_output()?.commit()?;
+        Ok(warning.into_iter().collect())
+    }
+
+    /// Completes the file, and leaves it to the caller to commit it together with others.
+    pub fn into_output(mut self) -> Result<OutputFile> {
         if self.header.data_bytes() % 2 == 1 {
             self.buffer.push(0);
         }
         self.flush()?;
         let file = self.output.file();
         file.rewind().and_then(|()| file.write_all(&self.header.to_bytes())).in_file(&self.path)?;
-        self.output.commit()?;
-        let clipping = (self.peak > 1.0).then(|| {
+        Ok(self.output)
+    }
+
+    pub fn level_warning(&self) -> Option<String> {
+        (self.peak > 1.0).then(|| {
             let (path, excess_db) = (self.path.display(), gain_to_db(self.peak));
             format!("{path}: clipped by up to {excess_db:.1} dB; lower the level, or write 32-bit floating point")
-        });
-        Ok(clipping.into_iter().collect())
+        })
     }
 
     #[inline]

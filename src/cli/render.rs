@@ -1,6 +1,6 @@
 //! `roomwalk render`: plays a scene, or an audio file in a scene made for it, into a WAV file.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -14,7 +14,7 @@ use crate::adm::Master;
 use crate::audio_file::{AudioReader, WavWriter};
 use crate::engine::Engine;
 use crate::error::{Context, bail, ensure};
-use crate::files::OutputFile;
+use crate::files::{self, OutputFile};
 use crate::scene::{RendererChoice, Scene, Score, SourceEntry};
 use crate::space::beds::{BedLayout, Speaker};
 use crate::spatializer::Stats;
@@ -97,10 +97,16 @@ pub fn run(arguments: Arguments) -> Result<()> {
     takes.extend(stems.iter_mut().map(|(processor, writer)| Take { processor, writer }));
     bounce.run(&mut takes)?;
 
-    for writer in stems.into_iter().map(|(_, writer)| writer).chain([writer]) {
-        warn(&writer.finish()?);
+    let writers: Vec<WavWriter> = stems.into_iter().map(|(_, writer)| writer).chain([writer]).collect();
+    let warnings: Vec<String> = writers.iter().filter_map(WavWriter::level_warning).collect();
+    let mut outputs = writers.into_iter().map(WavWriter::into_output).collect::<Result<Vec<_>>>()?;
+    if let Some((mut output, path)) = stats_file.zip(arguments.stats.as_deref()) {
+        write_stats(output.file(), &engine).in_file(path)?;
+        outputs.push(output);
     }
-    stats_file.map_or(Ok(()), |file| write_stats(file, &engine))
+    files::commit_together(outputs)?;
+    warn(&warnings);
+    Ok(())
 }
 
 /// The scene with the command line's changes, and the file for its inputs.
@@ -154,7 +160,7 @@ fn open_feed(score: &Score, input: Option<&Path>, scene_name: &Path) -> Result<O
     input.map(|path| Feed::file(path, score)).transpose()
 }
 
-fn write_stats(mut output: OutputFile, engine: &Engine) -> Result<()> {
+fn write_stats(file: &mut impl Write, engine: &Engine) -> io::Result<()> {
     #[derive(Serialize)]
     struct Report {
         #[serde(flatten)]
@@ -162,7 +168,6 @@ fn write_stats(mut output: OutputFile, engine: &Engine) -> Result<()> {
         rebuilds: u64,
     }
     let report = Report { peaks: engine.peak_stats(), rebuilds: engine.rebuild_count() };
-    serde_json::to_writer_pretty(output.file(), &report).within("writing the statistics")?;
-    writeln!(output.file()).within("writing the statistics")?;
-    output.commit()
+    serde_json::to_writer_pretty(&mut *file, &report)?;
+    writeln!(file)
 }

@@ -7,7 +7,7 @@ mod output;
 use std::path::Path;
 
 pub use inputs::protect_inputs;
-pub use output::{OutputFile, discard_unfinished, write};
+pub use output::{OutputFile, commit_together, discard_unfinished, write};
 
 use crate::Result;
 use crate::error::{Context, ensure};

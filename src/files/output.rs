@@ -1,26 +1,35 @@
-//! Files that appear whole or not at all.
+//! Files that appear whole or not at all, alone or as a set.
 
-use std::fs::File;
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::Result;
-use crate::error::{Context, ensure};
+use crate::error::{Context, bail, ensure};
 
-/// Temporary files still being written, and their destinations. An interrupt runs no destructor, so its handler
-/// removes these.
-static UNFINISHED: Mutex<Vec<(PathBuf, PathBuf)>> = Mutex::new(Vec::new());
+const TEMPORARY_PREFIX: &str = ".roomwalk-";
 
-fn unfinished() -> MutexGuard<'static, Vec<(PathBuf, PathBuf)>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+struct Unfinished {
+    temporary: PathBuf,
+    destination: PathBuf,
+}
+
+/// The outputs being written. An interrupt runs no destructor, so its handler removes their temporary files.
+static UNFINISHED: Mutex<Vec<Unfinished>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<Unfinished>> {
+    let mut outputs = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
+    // An output that was committed or dropped has no temporary file any more.
+    outputs.retain(|output| output.temporary.exists());
+    outputs
 }
 
 pub fn discard_unfinished() {
-    for (path, _) in unfinished().drain(..) {
-        let _ = std::fs::remove_file(path);
+    for output in unfinished().drain(..) {
+        let _ = fs::remove_file(output.temporary);
     }
 }
 
@@ -32,18 +41,14 @@ pub struct OutputFile {
 
 impl OutputFile {
     pub fn create(path: &Path) -> Result<Self> {
-        // Renaming would replace a link or a device instead of writing to it.
-        let destination = path.canonicalize().or_else(|_| std::path::absolute(path)).in_file(path)?;
-        ensure!(destination.is_file() || !destination.exists(), "{}: this is not an ordinary file", path.display());
-        let folder = destination.parent().unwrap_or(&destination);
-        ensure!(folder.is_dir(), "{}: its folder does not exist; create it first", path.display());
-        let is_taken = unfinished().iter().any(|(temporary, taken)| *taken == destination && temporary.exists());
-        ensure!(!is_taken, "{}: two outputs have this name; choose another for one", path.display());
-        let temporary = tempfile::Builder::new()
-            .prefix(".roomwalk-")
-            .make_in(folder, |path| File::create_new(path))
-            .in_file(path)?;
-        unfinished().push((temporary.path().to_owned(), destination.clone()));
+        let destination = destination_of(path)?;
+        let mut unfinished = unfinished();
+        if let Some(other) = unfinished.iter().find(|other| is_same_but_for_case(&other.destination, &destination)) {
+            let (path, other) = (path.display(), other.destination.display());
+            bail!("{path}: the output {other} has this name too, or differs only in case; choose another for one");
+        }
+        let temporary = make_beside(&destination, |path| File::create_new(path)).in_file(path)?;
+        unfinished.push(Unfinished { temporary: temporary.path().to_owned(), destination: destination.clone() });
         Ok(Self { temporary, destination })
     }
 
@@ -52,9 +57,10 @@ impl OutputFile {
     }
 
     pub fn commit(self) -> Result<()> {
-        // A full disk may only show once the data is flushed.
-        self.temporary.as_file().sync_data().in_file(&self.destination)?;
-        unfinished().retain(|(path, _)| path != self.temporary.path());
+        commit_together(vec![self])
+    }
+
+    fn put_in_place(self) -> Result<()> {
         self.temporary.persist(&self.destination).map_err(|failure| failure.error).in_file(&self.destination)?;
         Ok(())
     }
@@ -67,17 +73,121 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     output.commit()
 }
 
+/// Puts all of `outputs` in place or none, so that old and new stems are never mixed.
+pub fn commit_together(mut outputs: Vec<OutputFile>) -> Result<()> {
+    // A full disk may only show once the data is flushed.
+    for output in &outputs {
+        output.temporary.as_file().sync_data().in_file(&output.destination)?;
+    }
+    // The interrupt handler needs this lock, so it cannot end the process between two renames.
+    let _uninterrupted = unfinished();
+    // Nothing can fail after the last rename, so the file that it replaces needs no backup.
+    let Some(last) = outputs.pop() else { return Ok(()) };
+    let mut backups = Vec::new();
+    let replace_all = || {
+        for output in outputs {
+            backups.push(Backup::set_aside(&output.destination)?);
+            output.put_in_place()?;
+        }
+        last.put_in_place()
+    };
+    let result = replace_all();
+    if result.is_err() {
+        // All are restored before a failure is reported, since a backup that is dropped is deleted.
+        let restored: Vec<Result<()>> = backups.into_iter().map(Backup::restore).collect();
+        restored.into_iter().collect::<Result<()>>()?;
+    }
+    result
+}
+
+/// What was at a destination, kept until the whole set is in place. A rename can still fail: Windows refuses to replace
+/// a file that a DAW has open.
+struct Backup {
+    destination: PathBuf,
+    old_file: Option<TempPath>,
+}
+
+impl Backup {
+    fn set_aside(destination: &Path) -> Result<Self> {
+        let moved = destination.is_file().then(|| make_beside(destination, |path| fs::rename(destination, path)));
+        let old_file = moved.transpose().in_file(destination)?.map(NamedTempFile::into_temp_path);
+        Ok(Self { destination: destination.to_owned(), old_file })
+    }
+
+    fn restore(self) -> Result<()> {
+        match self.old_file {
+            Some(mut old_file) => {
+                old_file.disable_cleanup(true);
+                let rescue = format!("the old file is now {}; rename it back", old_file.display());
+                fs::rename(&old_file, &self.destination).within(rescue).in_file(&self.destination)
+            }
+            None if self.destination.is_file() => fs::remove_file(&self.destination).in_file(&self.destination),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Where `path` leads, through links and `..`. Renaming would replace a link or a device instead of writing to it.
+fn destination_of(path: &Path) -> Result<PathBuf> {
+    if let Ok(existing) = path.canonicalize() {
+        ensure!(existing.is_file(), "{}: this is not an ordinary file", path.display());
+        return Ok(existing);
+    }
+    let absolute = std::path::absolute(path).in_file(path)?;
+    match (absolute.parent().filter(|folder| folder.is_dir()), absolute.file_name()) {
+        (Some(folder), Some(name)) => Ok(folder.canonicalize().in_file(path)?.join(name)),
+        _ => bail!("{}: its folder does not exist; create it first", path.display()),
+    }
+}
+
+/// Windows, macOS and memory cards take such names for one file.
+fn is_same_but_for_case(a: &Path, b: &Path) -> bool {
+    let lowercase_name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    a.parent() == b.parent() && lowercase_name(a) == lowercase_name(b)
+}
+
+/// A temporary file in the destination's own folder, since a rename cannot cross file systems.
+fn make_beside<F>(destination: &Path, make: impl FnMut(&Path) -> io::Result<F>) -> io::Result<NamedTempFile<F>> {
+    tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(destination.parent().unwrap_or(destination), make)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn output_of(path: &Path, bytes: &[u8]) -> OutputFile {
+        let mut output = OutputFile::create(path).unwrap();
+        output.file().write_all(bytes).unwrap();
+        output
+    }
 
     #[test]
     fn an_abandoned_output_keeps_the_old_file_and_leaves_nothing_else() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("mix.wav");
         write(&path, b"old").unwrap();
-        OutputFile::create(&path).unwrap().file().write_all(b"new").unwrap();
-        assert_eq!(std::fs::read(&path).unwrap(), b"old");
+        drop(output_of(&path, b"new"));
+        assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_set_is_put_in_place_whole_or_not_at_all() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = ["main.wav", "room.wav", "mix.wav"].map(|name| folder.path().join(name));
+        let new_set = || paths.iter().map(|path| output_of(path, b"new")).collect();
+        write(&paths[0], b"old").unwrap();
+
+        let outputs = new_set();
+        // No file can replace a folder, so the last rename fails.
+        fs::create_dir(&paths[2]).unwrap();
+        assert!(commit_together(outputs).unwrap_err().to_string().contains("mix.wav"));
+        fs::remove_dir(&paths[2]).unwrap();
+        assert_eq!(fs::read(&paths[0]).unwrap(), b"old");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+
+        commit_together(new_set()).unwrap();
+        assert!(paths.iter().all(|path| fs::read(path).unwrap() == b"new"));
+        assert_eq!(folder.path().read_dir().unwrap().count(), paths.len());
     }
 }

@@ -192,3 +192,35 @@ fn a_bundle_is_baked_again_in_place_but_not_rendered_over() {
     roomwalk.messages(&words("ir box.probes -o box.probes"), 1);
     assert_eq!(fs::read(roomwalk.path("box.probes")).unwrap(), bundle);
 }
+
+#[test]
+fn two_outputs_never_share_a_file_on_any_system() {
+    let roomwalk = Roomwalk::new();
+    roomwalk.write_noise("in.wav", 1);
+    fs::create_dir(roomwalk.path("sub")).unwrap();
+    for outputs in ["a.wav --stats a.wav", "a.wav --stats A.WAV", "a.wav --stats sub/../a.wav", "ROOM.wav --stems ."] {
+        let error = roomwalk.messages(&words(&format!("render in.wav -o {outputs}")), 1);
+        assert!(error.contains("has this name too"), "{outputs}: {error}");
+    }
+    assert_eq!(roomwalk.path(".").read_dir().unwrap().count(), 2);
+    roomwalk.run(&words("render in.wav -o sub/room.wav --stems ."));
+}
+
+/// A limit on the size of a file stands in for the full disk.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_keeps_every_old_stem() {
+    let roomwalk = Roomwalk::new();
+    roomwalk.write_noise("in.wav", 1);
+    fs::create_dir(roomwalk.path("stems")).unwrap();
+    let outputs = ["stems/main.wav", "stems/room.wav", "stats.json", "mix.wav"];
+    for name in outputs {
+        fs::write(roomwalk.path(name), "old").unwrap();
+    }
+    let render = words("render in.wav -o mix.wav --stems stems --stats stats.json");
+    let output = roomwalk.command_after("trap '' XFSZ; ulimit -f 8", &render).output().unwrap();
+    let error = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && error.contains(".wav: File too large"), "{error}");
+    assert!(outputs.iter().all(|name| fs::read(roomwalk.path(name)).unwrap() == b"old"));
+    assert_eq!(roomwalk.path("stems").read_dir().unwrap().count(), 2);
+}

@@ -30,10 +30,24 @@ impl Roomwalk {
         self.0.path().join(name)
     }
 
-    fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_roomwalk"));
-        command.current_dir(self.0.path()).env("XDG_CACHE_HOME", self.0.path()).args(arguments);
+    fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env("XDG_CACHE_HOME", self.0.path());
         command
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_roomwalk"));
+        command.args(arguments);
+        command
+    }
+
+    /// The CLI with the limits and ignored signals that the shell commands in `setup` leave it.
+    #[cfg(unix)]
+    fn command_after(&self, setup: &str, arguments: &[&str]) -> Command {
+        let mut shell = self.program("sh");
+        shell.args(["-c", &format!(r#"{setup}; exec "$0" "$@""#), env!("CARGO_BIN_EXE_roomwalk")]).args(arguments);
+        shell
     }
 
     fn call(&self, arguments: &[&str]) -> Output {
