@@ -43,7 +43,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     output.file().write_all(&bytes).in_file(&arguments.output)?;
     output.commit()?;
     warn(&bundle.report.warnings());
-    std::io::stdout().write_all(describe(&bundle, bytes.len()).as_bytes()).within("printing the report")
+    // The bundle is in place, so the command has succeeded even if nobody reads its report.
+    if let Err(error) = std::io::stdout().write_all(describe(&bundle, bytes.len()).as_bytes()) {
+        warn(&[format!("the report could not be printed: {error}")]);
+    }
+    Ok(())
 }
 
 fn read_recipe(room: &Path, warnings: &mut Vec<String>) -> Result<Recipe> {

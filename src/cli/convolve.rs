@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::bits::Bits;
 use super::outputs::check_output;
-use super::progress;
+use super::{progress, warn};
 use crate::audio_file::{Audio, AudioReader, WavWriter};
 use crate::error::{Context, bail, ensure};
 use crate::{Convolver, Result};
@@ -89,9 +89,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
         bar.inc(frames as u64);
     }
     drop(bar);
-    for warning in reader.warning().into_iter().chain(writer.finish()?) {
-        eprintln!("warning: {warning}");
-    }
+    warn(reader.warning().as_slice());
+    warn(&writer.finish()?);
     Ok(())
 }
 

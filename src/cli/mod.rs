@@ -1,5 +1,8 @@
 //! The command line. Each command has a file with its `Arguments` and a `run`.
 
+// `println!` and `eprintln!` panic when nobody reads their stream any more.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod analyze;
 mod bake;
 mod bits;
@@ -7,6 +10,7 @@ mod bounce;
 mod convolve;
 mod hosting;
 mod info;
+mod interrupt;
 mod ir;
 mod list;
 mod loading;
@@ -16,6 +20,8 @@ mod progress;
 mod render;
 mod stems;
 
+use std::fmt::Display;
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -63,21 +69,24 @@ fn run(command: Command) -> Result<()> {
     }
 }
 
+/// Prints a line on stderr. A message that cannot be shown is no reason to give up a render.
+fn tell(message: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{message}");
+}
+
 fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    for warning in warnings {
+        tell(format_args!("warning: {warning}"));
+    }
 }
 
 /// Runs the command that the process was called with.
 pub fn main() -> ExitCode {
-    // Outputs are written under a temporary name, which an interrupt would leave behind.
-    let _ = ctrlc::set_handler(|| {
-        crate::files::discard_unfinished();
-        std::process::exit(130);
-    });
+    interrupt::install_handler();
     match run(CommandLine::parse().command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            tell(format_args!("error: {error}"));
             ExitCode::FAILURE
         }
     }

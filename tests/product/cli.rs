@@ -224,3 +224,48 @@ fn a_full_disk_keeps_every_old_stem() {
     assert!(outputs.iter().all(|name| fs::read(roomwalk.path(name)).unwrap() == b"old"));
     assert_eq!(roomwalk.path("stems").read_dir().unwrap().count(), 2);
 }
+
+#[test]
+fn nothing_is_lost_when_nobody_reads_the_messages() {
+    let (roomwalk, plugin) = (Roomwalk::new(), built_plugin());
+    roomwalk.write_noise("in.wav", 1);
+    roomwalk.write_json("box.json", &small_room());
+    // It draws a warning before the render, since the file has no second channel.
+    roomwalk.write_json("scene.json", &json!({"room": "box.json", "sources": [{"input": 1}, {"input": 2}]}));
+    let status_unheard = |arguments: &[&str]| {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        roomwalk.command(arguments).stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().code()
+    };
+    let calls = [
+        words("render scene.json --input in.wav"),
+        [words("render scene.json --input in.wav --plugin"), vec![plugin.to_str().unwrap()]].concat(),
+        words("convolve in.wav in.wav --bits 16"),
+        words("bake box.json"),
+    ];
+    for call in calls {
+        assert_eq!(status_unheard(&[&call[..], &["-o", "unheard"]].concat()), Some(0), "{call:?}");
+        roomwalk.run(&[&call[..], &["-o", "heard"]].concat());
+        assert!(fs::read(roomwalk.path("unheard")).unwrap() == fs::read(roomwalk.path("heard")).unwrap(), "{call:?}");
+    }
+    assert_eq!(status_unheard(&words("render absent.json -o out.wav")), Some(1));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_render_under_nohup_outlives_its_terminal_and_an_interrupted_one_leaves_nothing() {
+    for (signal, status, file_count) in [(libc::SIGHUP, 0, 1), (libc::SIGTERM, 130, 0)] {
+        let roomwalk = Roomwalk::new();
+        let count_files = || roomwalk.path(".").read_dir().unwrap().count();
+        let mut render = roomwalk.command_after("trap '' HUP", &words("render demo -o out.wav")).spawn().unwrap();
+        // The handler is installed before the output is begun.
+        while count_files() == 0 {
+            assert_eq!(render.try_wait().unwrap(), None);
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        // SAFETY: this takes no pointer, and the child keeps its id until it has been waited for.
+        assert_eq!(unsafe { libc::kill(render.id() as i32, signal) }, 0);
+        assert_eq!(render.wait().unwrap().code(), Some(status));
+        assert_eq!(count_files(), file_count);
+    }
+}
