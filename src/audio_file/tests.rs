@@ -200,6 +200,14 @@ fn dither_keeps_a_level_below_one_step_and_clipping_is_reported() {
     assert_eq!(read_bytes(&bytes).unwrap().channels, [[-1.0]]);
 }
 
+#[test]
+fn floating_point_past_full_scale_is_kept_and_reported() {
+    let (bytes, warnings) = written(&[vec![-2.0]], 48_000, BitDepth::Float32);
+    assert!(warnings[0].contains("6.0 dB over full scale"));
+    assert_eq!(read_bytes(&bytes).unwrap().channels, [[-2.0]]);
+    assert!(written(&[vec![1.0, -1.0]], 48_000, BitDepth::Float32).1.is_empty());
+}
+
 /// Elsewhere the file would not be sparse.
 #[cfg(target_os = "linux")]
 #[test]

@@ -77,7 +77,7 @@ impl WavWriter {
         Ok(())
     }
 
-    /// Puts the file in its place. Returns a warning if it clipped.
+    /// Puts the file in its place. Returns a warning if it passes full scale.
     pub fn finish(self) -> Result<Vec<String>> {
         let warning = self.level_warning();
         self.into_output()?.commit()?;
@@ -95,21 +95,29 @@ impl WavWriter {
         Ok(self.output)
     }
 
+    /// Says by how much the samples so far pass full scale, if they do.
     pub fn level_warning(&self) -> Option<String> {
-        (self.peak > 1.0).then(|| {
-            let (path, excess_db) = (self.path.display(), gain_to_db(self.peak));
-            format!("{path}: clipped by up to {excess_db:.1} dB; lower the level, or write 32-bit floating point")
+        // The least excess should not read as 0.0 dB.
+        let excess_db = gain_to_db(self.peak).max(0.1);
+        let path = self.path.display();
+        (self.peak > 1.0).then(|| match self.header.depth {
+            BitDepth::Float32 => format!(
+                "{path}: peaks {excess_db:.1} dB over full scale, where a player will clip it; lower the level by more than that"
+            ),
+            BitDepth::Integer16 | BitDepth::Integer24 => {
+                format!("{path}: clipped by up to {excess_db:.1} dB; lower the level, or write 32-bit floating point")
+            }
         })
     }
 
     #[inline]
     fn encode(&mut self, sample: f32) -> Result<()> {
         ensure!(sample.is_finite(), "{}: the result is not finite; lower the gains", self.path.display());
+        self.peak = self.peak.max(sample.abs());
         if self.header.depth == BitDepth::Float32 {
             self.buffer.extend_from_slice(&sample.to_le_bytes());
             return Ok(());
         }
-        self.peak = self.peak.max(sample.abs());
         let bytes = self.header.depth.bytes();
         let full_scale = f64::from(1u32 << (8 * bytes - 1));
         let dithered = f64::from(sample) * full_scale + self.dither.f64() - self.dither.f64();

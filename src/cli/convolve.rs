@@ -129,7 +129,9 @@ mod tests {
 
     #[test]
     fn every_routing_equals_direct_convolution() {
-        let dry: Vec<_> = (0..3).map(|seed| noise(1_000, seed)).collect();
+        // Quiet enough for the result to stay under full scale, and draw no warning.
+        let quiet_noise = |seed| noise(1_000, seed).iter().map(|sample| 0.01 * sample).collect();
+        let dry: Vec<Vec<f32>> = (0..3).map(quiet_noise).collect();
         let response: Vec<_> = (3..7).map(|seed| noise(700, seed)).collect();
         let through = |input: usize, channel: usize| convolve_directly(&dry[input], &response[channel]);
         let sum = |a: Vec<f32>, b: Vec<f32>| a.iter().zip(b).map(|(a, b)| a + b).collect::<Vec<_>>();

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::{Roomwalk, built_plugin, energy, residual_db};
+use crate::{Roomwalk, built_plugin, energy, read_wav, residual_db};
 
 #[test]
 fn the_demo_renders_below_full_scale() {
@@ -267,5 +267,25 @@ fn a_render_under_nohup_outlives_its_terminal_and_an_interrupted_one_leaves_noth
         assert_eq!(unsafe { libc::kill(render.id() as i32, signal) }, 0);
         assert_eq!(render.wait().unwrap().code(), Some(status));
         assert_eq!(count_files(), file_count);
+    }
+}
+
+#[test]
+fn every_command_says_how_far_a_float_file_passes_full_scale() {
+    let (roomwalk, plugin) = (Roomwalk::new(), built_plugin());
+    roomwalk.write_noise("in.wav", 1);
+    roomwalk.write_json("loud.json", &json!({"sources": [{"audio": "in.wav", "position": [1, 0, 0], "gain_db": 18}]}));
+    let calls = [
+        (words("render loud.json"), "out.wav"),
+        (words("render loud.json --stems ."), "main.wav"),
+        (vec!["render", "loud.json", "--plugin", plugin.to_str().unwrap()], "out.wav"),
+        (words("convolve in.wav in.wav"), "out.wav"),
+        (words("ir booth --source 1,1,1 --listener 1.2,1,1 --format omni"), "out.wav"),
+    ];
+    for (call, file) in calls {
+        let warnings = roomwalk.messages(&[&call[..], &["-o", "out.wav"]].concat(), 0);
+        let peak = read_wav(&roomwalk.path(file)).into_iter().map(f32::abs).fold(0.0, f32::max);
+        let expected = format!("{file}: peaks {:.1} dB over full scale", 20.0 * peak.log10());
+        assert!(warnings.contains(&expected), "{call:?}: {warnings} lacks {expected}");
     }
 }
