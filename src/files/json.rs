@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::paths::BACKSLASH_ADVICE;
 use crate::error::{Context, ensure};
 use crate::limits::MAX_JSON_MB;
 use crate::{Error, Result};
@@ -85,6 +86,9 @@ fn deserialize<'de, T: Deserialize<'de>>(deserializer: impl serde::Deserializer<
         let mut message = suggest_key(&message).unwrap_or(message);
         if ["expected value", "key must be a string", "expected `,`"].iter().any(|start| message.starts_with(start)) {
             message += "; JSON has no comments, NaN or decimal commas, and its text stands in double quotes";
+        }
+        if message.starts_with("invalid escape") {
+            message = format!("{message}; {BACKSLASH_ADVICE}");
         }
         match error.path().to_string().as_str() {
             "." | "?" => Error::new(message),

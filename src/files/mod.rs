@@ -3,11 +3,13 @@
 mod inputs;
 pub mod json;
 mod output;
+mod paths;
 
 use std::path::Path;
 
 pub use inputs::protect_inputs;
 pub use output::{OutputFile, commit_together, discard_unfinished, write};
+pub use paths::resolve;
 
 use crate::Result;
 use crate::error::{Context, ensure};

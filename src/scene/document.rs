@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::output_entry::OutputEntry;
 use super::room_choice::RoomChoice;
 use super::source_entry::SourceEntry;
-use crate::Result;
 use crate::error::Context;
 use crate::files::json::{self, is_default};
 use crate::joc::Profile;
 use crate::room::RoomControls;
 use crate::spatializer::{SoundSettings, SpatializerSettings, Steal};
+use crate::{Result, files};
 
 pub const VERSION: u32 = 1;
 
@@ -80,7 +80,7 @@ impl Scene {
         let mut scene: Self = json::read(path, VERSION)?;
         scene.check().in_file(path)?;
         let absolute = std::path::absolute(path).in_file(path)?;
-        scene.resolve_paths(absolute.parent().unwrap_or(&absolute));
+        scene.resolve_paths(absolute.parent().unwrap_or(&absolute)).in_file(path)?;
         Ok(scene)
     }
 
@@ -109,17 +109,18 @@ impl Scene {
         self.events.iter().any(|event| event.looping && event.sound == name)
     }
 
-    fn resolve_paths(&mut self, folder: &Path) {
+    fn resolve_paths(&mut self, folder: &Path) -> Result<()> {
         if let Some(room) = &mut self.room {
-            room.resolve_paths(folder);
+            room.resolve_paths(folder)?;
         }
         let of_sources = self.sources.iter_mut().flat_map(|source| [&mut source.audio, &mut source.adm]);
         let optional = of_sources.chain([&mut self.hrtf.file, &mut self.output.headphone_eq]).flatten();
         for path in optional.chain(self.sounds.values_mut().map(|sound| &mut sound.audio)) {
             if super::factory::sound_name(path).is_none() {
-                *path = folder.join(&*path);
+                *path = files::resolve(folder, path)?;
             }
         }
+        Ok(())
     }
 }
 

@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::files::json;
 use crate::response::measured::Layout;
 use crate::room::{ProbeBundle, RoomFile, factory};
+use crate::{Result, files};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -60,12 +61,13 @@ impl RoomChoice {
         }
     }
 
-    pub(super) fn resolve_paths(&mut self, folder: &Path) {
+    pub(super) fn resolve_paths(&mut self, folder: &Path) -> Result<()> {
         match self {
             Self::Factory(_) => {}
-            Self::File(path) | Self::Measured(MeasuredEntry { ir: path, .. }) => *path = folder.join(&*path),
-            Self::InPlace(room) => room.resolve_paths(folder),
+            Self::File(path) | Self::Measured(MeasuredEntry { ir: path, .. }) => *path = files::resolve(folder, path)?,
+            Self::InPlace(room) => room.resolve_paths(folder)?,
         }
+        Ok(())
     }
 }
 

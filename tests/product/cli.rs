@@ -289,3 +289,34 @@ fn every_command_says_how_far_a_float_file_passes_full_scale() {
         assert!(warnings.contains(&expected), "{call:?}: {warnings} lacks {expected}");
     }
 }
+
+#[test]
+fn paths_written_on_windows_play_everywhere() {
+    let roomwalk = Roomwalk::new();
+    fs::create_dir_all(roomwalk.path("sub/meshes")).unwrap();
+    roomwalk.write_noise("sub/in.wav", 1);
+    fs::write(roomwalk.path("sub/meshes/attic.obj"), include_bytes!("../../docs/examples/rooms/attic.obj")).unwrap();
+    let [with_slashes, with_backslashes] = ["/", r"\"].map(|separator| {
+        let path = |written: &str| written.replace('/', separator);
+        let room = json!({"mesh": {"file": path("meshes/attic.obj")}, "bake": {"rays": 100}});
+        roomwalk.write_json("sub/room.json", &room);
+        let scene = json!({"room": path("sub/room.json"), "sources": [{"audio": path("sub/in.wav")}]});
+        roomwalk.write_json("scene.json", &scene);
+        roomwalk.audio(&["render", "scene.json"])
+    });
+    assert!(residual_db(&with_backslashes, &with_slashes) < -200.0);
+}
+
+#[test]
+fn a_single_backslash_in_json_is_named_as_the_cause() {
+    let roomwalk = Roomwalk::new();
+    // The last one's backslashes happen to start valid escapes.
+    for path in [r"C:\Users\Ada\in.wav", r"c:\users\in.wav", r"C:\temp\noise.wav"] {
+        fs::write(roomwalk.path("scene.json"), format!(r#"{{"sources": [{{"audio": "{path}"}}]}}"#)).unwrap();
+        fs::write(roomwalk.path("room.json"), format!(r#"{{"mesh": {{"file": "{path}"}}}}"#)).unwrap();
+        for (command, file) in [("render", "scene.json"), ("bake", "room.json")] {
+            let error = roomwalk.messages(&[command, file, "-o", "out"], 1);
+            assert!(error.contains(file) && error.contains("a backslash starts an escape"), "{error}");
+        }
+    }
+}

@@ -19,7 +19,7 @@ use super::import::{self, Units, UpAxis};
 use super::{Air, BakeSettings, GivenSpots, Material, Mesh, ProbeLayout, Recipe};
 use crate::Result;
 use crate::error::{Context, bail, ensure};
-use crate::files::json;
+use crate::files::{self, json};
 
 const VERSION: u32 = 1;
 const MIN_SHOEBOX_SIDE_M: f32 = 0.01;
@@ -121,7 +121,7 @@ impl RoomFile {
     /// Reads a room file, and resolves its paths against its folder.
     pub fn read(path: &Path) -> Result<Self> {
         let mut file: Self = json::read(path, VERSION)?;
-        file.resolve_paths(path.parent().unwrap_or(Path::new("")));
+        file.resolve_paths(path.parent().unwrap_or(Path::new(""))).in_file(path)?;
         Ok(file)
     }
 
@@ -131,10 +131,11 @@ impl RoomFile {
     }
 
     /// Makes relative paths start from `folder`.
-    pub fn resolve_paths(&mut self, folder: &Path) {
+    pub fn resolve_paths(&mut self, folder: &Path) -> Result<()> {
         if let Some(mesh) = &mut self.mesh {
-            mesh.file = folder.join(&mesh.file);
+            mesh.file = files::resolve(folder, &mesh.file)?;
         }
+        Ok(())
     }
 
     /// The mesh, and the files that belong to it.
