@@ -20,8 +20,13 @@ pub fn bake_cached(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle>
     }
 }
 
+/// `ROOMWALK_CACHE`, or else a folder in the system's place for caches. Unit tests have none.
 fn folder() -> Option<PathBuf> {
-    dirs::cache_dir().filter(|_| !cfg!(test)).map(|cache| cache.join("roomwalk"))
+    if cfg!(test) {
+        return None;
+    }
+    let chosen = std::env::var_os("ROOMWALK_CACHE").filter(|folder| !folder.is_empty());
+    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("roomwalk")))
 }
 
 fn bake_through(folder: &Path, recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
@@ -45,11 +50,18 @@ fn entry_path(folder: &Path, recipe: &Recipe) -> PathBuf {
     folder.join(hash.to_hex().as_str()).with_extension(EXTENSION)
 }
 
+/// `ROOMWALK_CACHE` may name a folder that also holds the user's own bundles, which are not the cache's to remove.
+fn is_entry(path: &Path) -> bool {
+    let is_named_by_a_hash =
+        path.file_stem().is_some_and(|stem| blake3::Hash::from_hex(stem.as_encoded_bytes()).is_ok());
+    is_named_by_a_hash && path.extension().is_some_and(|extension| extension == EXTENSION)
+}
+
 fn trim(folder: &Path, max_bytes: u64) -> std::io::Result<()> {
     let mut entries = Vec::new();
     for entry in folder.read_dir()? {
         let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == EXTENSION) {
+        if is_entry(&path) {
             let facts = path.metadata()?;
             entries.push((facts.modified()?, facts.len(), path));
         }
@@ -102,10 +114,13 @@ mod tests {
     }
 
     #[test]
-    fn the_longest_unused_entry_goes_first() {
+    fn the_longest_unused_entry_goes_first_and_other_files_stay() {
         let folder = tempfile::tempdir().unwrap();
-        let paths = ["old.probes", "new.probes", "notes.txt"].map(|name| folder.path().join(name));
-        paths.iter().for_each(|path| fs::write(path, [0; 10]).unwrap());
+        let [old, new] = [0.5, 0.6].map(|absorption| entry_path(folder.path(), &recipe(absorption)));
+        let paths = [old, new, folder.path().join("my hall.probes")];
+        for path in &paths {
+            fs::write(path, [0; 10]).unwrap();
+        }
         File::options().write(true).open(&paths[0]).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
         trim(folder.path(), 15).unwrap();
         assert_eq!(paths.map(|path| path.exists()), [false, true, true]);

@@ -320,3 +320,12 @@ fn a_single_backslash_in_json_is_named_as_the_cause() {
         }
     }
 }
+
+#[test]
+fn bakes_are_cached_where_the_variable_says() {
+    let roomwalk = Roomwalk::new();
+    roomwalk.write_json("box.json", &small_room());
+    let baked = roomwalk.audio(&["ir", "box.json"]);
+    assert_eq!(roomwalk.audio(&["ir", "box.json"]), baked);
+    assert_eq!(roomwalk.path("cache").read_dir().unwrap().count(), 1);
+}

@@ -32,7 +32,7 @@ impl Roomwalk {
 
     fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env("XDG_CACHE_HOME", self.0.path());
+        command.current_dir(self.0.path()).env("ROOMWALK_CACHE", self.path("cache"));
         command
     }
 
