@@ -30,6 +30,7 @@ fn join_parts<S: Simd>(re: [f32x16<S>; 4], im: [f32x16<S>; 4]) -> Rows<S> {
 }
 
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86 has a kernel to choose"))]
 fn across<S: Simd>(simd: S, mut rows: [f32x16<S>; 4]) -> [f32x16<S>; 4] {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx512) = simd.level().as_avx512() {
