@@ -7,7 +7,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::project::{BUNDLES, Result, bundle, cargo, replace, run, target_folder};
+use crate::macos;
+use crate::project::{BUNDLES, Result, bundle, cargo, replace, run, run_bundler, target_folder, version};
 
 const DOCUMENTS: [&str; 6] =
     ["README.md", "LICENSE-MIT", "LICENSE-APACHE", "docs", "hrtf/README.md", "presets/README.md"];
@@ -15,23 +16,23 @@ const DOCUMENTS: [&str; 6] =
 pub fn pack() -> Result {
     let target = target_folder()?;
     let (architecture, program) = if OS == "macos" {
-        nice_plug_xtask::main_with_args(
-            "cargo xtask",
-            ["bundle-universal", "roomwalk", "--release"].map(String::from),
-        )?;
+        run_bundler(["bundle-universal", "roomwalk", "--release"].map(String::from))?;
         ("universal", target.join("bundled/Roomwalk.app/Contents/MacOS/Roomwalk"))
     } else {
         bundle(&["--release".to_owned()])?;
         (ARCH, target.join(format!("release/roomwalk{EXE_SUFFIX}")))
     };
     let metadata = cargo_metadata::MetadataCommand::new().exec()?;
-    let version = &metadata.root_package().ok_or("the workspace has no root package")?.version;
+    let version = version()?;
     let (dist, name) = (target.join("dist"), format!("roomwalk-{version}-{OS}-{architecture}"));
     let folder = dist.join(&name);
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }
-    replace(&program, &folder.join(format!("roomwalk{EXE_SUFFIX}")))?;
+    let packed_program = folder.join(format!("roomwalk{EXE_SUFFIX}"));
+    replace(&program, &packed_program)?;
+    // On macOS it was signed as part of an application bundle, and is valid only there.
+    macos::sign(&packed_program)?;
     BUNDLES.iter().try_for_each(|bundle| replace(&target.join("bundled").join(bundle), &folder.join(bundle)))?;
     DOCUMENTS.iter().try_for_each(|document| replace(Path::new(document), &folder.join(document)))?;
     fs::write(folder.join("THIRD-PARTY.txt"), notices(&metadata)?)?;

@@ -2,13 +2,14 @@
 
 mod dist;
 mod install;
+mod macos;
 mod project;
 mod rooms;
 mod sessions;
 
 use std::process::ExitCode;
 
-use project::{Result, bundle, cargo, run};
+use project::{Result, bundle, cargo, run, run_bundler};
 
 const USAGE: &str = "\
 usage: cargo xtask TASK
@@ -28,7 +29,7 @@ fn perform(arguments: &[String]) -> Result {
     let Some((task, rest)) = arguments.split_first() else { return Err(USAGE.into()) };
     nice_plug_xtask::chdir_workspace_root()?;
     match task.as_str() {
-        "bundle" | "bundle-universal" => Ok(nice_plug_xtask::main_with_args("cargo xtask", arguments.to_vec())?),
+        "bundle" | "bundle-universal" => run_bundler(arguments.to_vec()).map(drop),
         "install" => install::install(),
         "test" => {
             bundle(&[])?;

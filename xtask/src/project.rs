@@ -4,6 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use cargo_metadata::semver::Version;
+
+use crate::macos;
+
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 pub const BUNDLES: [&str; 2] = ["Roomwalk.clap", "Roomwalk.vst3"];
@@ -23,11 +27,22 @@ pub fn target_folder() -> Result<PathBuf> {
     Ok(cargo_metadata::MetadataCommand::new().no_deps().exec()?.target_directory.into())
 }
 
+pub fn version() -> Result<Version> {
+    let metadata = cargo_metadata::MetadataCommand::new().no_deps().exec()?;
+    Ok(metadata.root_package().ok_or("the workspace has no root package")?.version.clone())
+}
+
 /// Builds the bundles with cargo's `flags`, and returns the folder that they and the CLI are in.
 pub fn bundle(flags: &[String]) -> Result<PathBuf> {
-    let arguments = ["bundle", "roomwalk"].map(String::from).into_iter().chain(flags.iter().cloned());
+    run_bundler(["bundle", "roomwalk"].map(String::from).into_iter().chain(flags.iter().cloned()))
+}
+
+/// Runs one of nice-plug's own tasks, and returns the folder of the bundles.
+pub fn run_bundler(arguments: impl IntoIterator<Item = String>) -> Result<PathBuf> {
     nice_plug_xtask::main_with_args("cargo xtask", arguments)?;
-    Ok(target_folder()?.join("bundled"))
+    let bundled = target_folder()?.join("bundled");
+    macos::identify_bundles(&bundled, &version()?)?;
+    Ok(bundled)
 }
 
 /// Replaces `to` with a copy of a file or a folder. The old one is unlinked, so a host that has it loaded plays on.
