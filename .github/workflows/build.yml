@@ -17,6 +17,11 @@ jobs:
         run: .ci/run
       - if: runner.os != 'Linux'
         run: cargo xtask test
+      - if: runner.os == 'Linux'
+        name: Get an old glibc to link the release against
+        run: |
+          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/glibc" --override-channels --channel conda-forge sysroot_linux-64=2.28
+          echo "ROOMWALK_SYSROOT=$RUNNER_TEMP/glibc/x86_64-conda-linux-gnu/sysroot" >> "$GITHUB_ENV"
       - run: cargo xtask dist
       - uses: actions/upload-artifact@v4
         with:

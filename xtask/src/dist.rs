@@ -4,23 +4,28 @@ use std::collections::BTreeSet;
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::macos;
-use crate::project::{BUNDLES, Result, bundle, cargo, replace, run, run_bundler, target_folder, version};
+use crate::project::{BUNDLES, Result, bundle, bundle_apart, cargo, replace, run, run_bundler, target_folder, version};
+use crate::{glibc, macos};
 
 const DOCUMENTS: [&str; 6] =
     ["README.md", "LICENSE-MIT", "LICENSE-APACHE", "docs", "hrtf/README.md", "presets/README.md"];
 
+/// What has been built to be packed.
+struct Release {
+    bundled: PathBuf,
+    program: PathBuf,
+    architecture: &'static str,
+}
+
 pub fn pack() -> Result {
     let target = target_folder()?;
-    let (architecture, program) = if OS == "macos" {
-        run_bundler(["bundle-universal", "roomwalk", "--release"].map(String::from))?;
-        ("universal", target.join("bundled/Roomwalk.app/Contents/MacOS/Roomwalk"))
-    } else {
-        bundle(&["--release".to_owned()])?;
-        (ARCH, target.join(format!("release/roomwalk{EXE_SUFFIX}")))
+    let Release { bundled, program, architecture } = match OS {
+        "linux" => build_for_linux(&target)?,
+        "macos" => build_for_macos()?,
+        _ => build_for_windows()?,
     };
     let metadata = cargo_metadata::MetadataCommand::new().exec()?;
     let version = version()?;
@@ -33,7 +38,7 @@ pub fn pack() -> Result {
     replace(&program, &packed_program)?;
     // On macOS it was signed as part of an application bundle, and is valid only there.
     macos::sign(&packed_program)?;
-    BUNDLES.iter().try_for_each(|bundle| replace(&target.join("bundled").join(bundle), &folder.join(bundle)))?;
+    BUNDLES.iter().try_for_each(|bundle| replace(&bundled.join(bundle), &folder.join(bundle)))?;
     DOCUMENTS.iter().try_for_each(|document| replace(Path::new(document), &folder.join(document)))?;
     fs::write(folder.join("THIRD-PARTY.txt"), notices(&metadata)?)?;
 
@@ -42,6 +47,28 @@ pub fn pack() -> Result {
     run(Command::new("tar").current_dir(&dist).args(["-a", "-c", "-f", &archive, &name]))?;
     println!("Packed {}", dist.join(archive).display());
     Ok(())
+}
+
+fn build_for_linux(target: &Path) -> Result<Release> {
+    let bundled = match std::env::var_os(glibc::SYSROOT_VARIABLE) {
+        Some(sysroot) => bundle_apart(&target.join("old-glibc"), &glibc::link_flags(&std::path::absolute(sysroot)?)?)?,
+        // A system that is old enough itself needs no sysroot.
+        None => bundle(&["--release".to_owned()])?,
+    };
+    for binary in ["Roomwalk", "Roomwalk.clap", &format!("Roomwalk.vst3/Contents/{ARCH}-linux/Roomwalk.so")] {
+        glibc::check(&bundled.join(binary))?;
+    }
+    Ok(Release { program: bundled.join("Roomwalk"), bundled, architecture: ARCH })
+}
+
+fn build_for_macos() -> Result<Release> {
+    let bundled = run_bundler(["bundle-universal", "roomwalk", "--release"].map(String::from))?;
+    Ok(Release { program: bundled.join("Roomwalk.app/Contents/MacOS/Roomwalk"), bundled, architecture: "universal" })
+}
+
+fn build_for_windows() -> Result<Release> {
+    let bundled = bundle(&["--release".to_owned()])?;
+    Ok(Release { program: bundled.join("Roomwalk.exe"), bundled, architecture: ARCH })
 }
 
 /// The licence of each crate that is linked in, with the texts that it ships.

@@ -1,6 +1,7 @@
 //! The project's own build tasks: `cargo xtask TASK`.
 
 mod dist;
+mod glibc;
 mod install;
 mod macos;
 mod project;
@@ -23,7 +24,8 @@ usage: cargo xtask TASK
   ardour [--release]           renders them in Ardour too, and compares
   rooms [NAME]...              models and bakes the factory rooms
   screenshot                   draws docs/editor.png
-  dist                         packs the bundles, the CLI, the manual and the licences in target/dist";
+  dist                         packs the bundles, the CLI, the manual and the licences in target/dist;
+                               on Linux, links against the old glibc in ROOMWALK_SYSROOT";
 
 fn perform(arguments: &[String]) -> Result {
     let Some((task, rest)) = arguments.split_first() else { return Err(USAGE.into()) };

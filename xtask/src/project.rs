@@ -37,6 +37,15 @@ pub fn bundle(flags: &[String]) -> Result<PathBuf> {
     run_bundler(["bundle", "roomwalk"].map(String::from).into_iter().chain(flags.iter().cloned()))
 }
 
+/// As [`bundle`] with `--release`, but all within `folder`, so that this system's own build and bundles stay.
+pub fn bundle_apart(folder: &Path, flags: &[String]) -> Result<PathBuf> {
+    let own_flags = ["--release".to_owned(), format!("--target-dir={}", folder.display())];
+    let flags = [&own_flags, flags].concat();
+    nice_plug_xtask::build(&["roomwalk".to_owned()], &flags)?;
+    nice_plug_xtask::bundle(folder, "roomwalk", &flags, false)?;
+    Ok(folder.join("bundled"))
+}
+
 /// Runs one of nice-plug's own tasks, and returns the folder of the bundles.
 pub fn run_bundler(arguments: impl IntoIterator<Item = String>) -> Result<PathBuf> {
     nice_plug_xtask::main_with_args("cargo xtask", arguments)?;
