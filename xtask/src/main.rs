@@ -7,10 +7,11 @@ mod macos;
 mod project;
 mod rooms;
 mod sessions;
+mod windows;
 
 use std::process::ExitCode;
 
-use project::{Result, bundle, cargo, run, run_bundler};
+use project::{Result, TEST_CACHE, bundle, cargo, run, run_bundler, target_folder};
 
 const USAGE: &str = "\
 usage: cargo xtask TASK
@@ -22,6 +23,7 @@ usage: cargo xtask TASK
   test [FILTER]                bundles, and runs every test
   render-sessions [--release]  renders tests/sessions through the built CLAP into target/sessions
   ardour [--release]           renders them in Ardour too, and compares
+  windows [CARGO FLAG]...      on Linux, builds for Windows in target/windows, renders them under Wine, and compares
   rooms [NAME]...              models and bakes the factory rooms
   screenshot                   draws docs/editor.png
   dist                         packs the bundles, the CLI, the manual and the licences in target/dist;
@@ -35,12 +37,14 @@ fn perform(arguments: &[String]) -> Result {
         "install" => install::install(),
         "test" => {
             bundle(&[])?;
+            let cache = target_folder()?.join(TEST_CACHE);
             // Apart, or the features that xtask's dependencies turn on would have Roomwalk's built again.
-            run(cargo("test").args(["--package", "roomwalk"]).args(rest))?;
+            run(cargo("test").env("ROOMWALK_CACHE", cache).args(["--package", "roomwalk"]).args(rest))?;
             run(cargo("test").args(["--package", "xtask"]).args(rest))
         }
         "render-sessions" => sessions::render(rest).map(drop),
         "ardour" => sessions::compare_with_ardour(rest),
+        "windows" => windows::test(rest),
         "rooms" => rooms::run(rest),
         "screenshot" => run(cargo("test").args(["--lib", "draw_the_manuals_picture", "--", "--ignored"])),
         "dist" => dist::pack(),

@@ -11,6 +11,8 @@ use crate::macos;
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 pub const BUNDLES: [&str; 2] = ["Roomwalk.clap", "Roomwalk.vst3"];
+/// Within the target folder: where tests keep their bakes, away from the user's cache.
+pub const TEST_CACHE: &str = "test-cache";
 
 pub fn cargo(verb: &str) -> Command {
     let mut command = Command::new(env!("CARGO"));
