@@ -27,6 +27,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::Result;
+use crate::error::contain_panic;
 
 /// Puts dry tracks in a 3D room and lets a listener on headphones walk through it.
 #[derive(Parser)]
@@ -83,7 +84,7 @@ fn warn(warnings: &[String]) {
 /// Runs the command that the process was called with.
 pub fn main() -> ExitCode {
     interrupt::install_handler();
-    match run(CommandLine::parse().command) {
+    match contain_panic(|| run(CommandLine::parse().command)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             tell(format_args!("error: {error}"));

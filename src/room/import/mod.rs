@@ -75,7 +75,7 @@ pub(super) fn read(
 pub(super) fn companion_files(path: &Path) -> Result<Vec<PathBuf>> {
     let names = match lowercase_extension(path).as_str() {
         "obj" => obj::material_libraries(&files::read(path, MAX_MESH_MB)?),
-        "gltf" | "glb" => contain_panic(|| gltf::external_files(&files::read(path, MAX_MESH_MB)?))?,
+        "gltf" | "glb" => contain_reader_panic(|| gltf::external_files(&files::read(path, MAX_MESH_MB)?))?,
         _ => Vec::new(),
     };
     Ok(names.iter().map(|name| path.parent().unwrap_or(path).join(name)).collect())
