@@ -1,5 +1,6 @@
 //! Reading and writing whole files, with errors that name them.
 
+mod destination;
 mod inputs;
 pub mod json;
 mod output;

@@ -1,20 +1,19 @@
 //! Files that appear whole or not at all, alone or as a set.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::{NamedTempFile, TempPath};
 
+use super::destination::Destination;
 use crate::Result;
-use crate::error::{Context, bail, ensure};
-
-const TEMPORARY_PREFIX: &str = ".roomwalk-";
+use crate::error::{Context, bail};
 
 struct Unfinished {
     temporary: PathBuf,
-    destination: PathBuf,
+    destination: Destination,
 }
 
 /// The outputs being written. An interrupt runs no destructor, so its handler removes their temporary files.
@@ -36,18 +35,18 @@ pub fn discard_unfinished() {
 /// A file written beside its destination, which it replaces on [`commit`](Self::commit). Dropped, it leaves no trace.
 pub struct OutputFile {
     temporary: NamedTempFile,
-    destination: PathBuf,
+    destination: Destination,
 }
 
 impl OutputFile {
     pub fn create(path: &Path) -> Result<Self> {
-        let destination = destination_of(path)?;
+        let destination = Destination::of(path)?;
         let mut unfinished = unfinished();
-        if let Some(other) = unfinished.iter().find(|other| is_same_but_for_case(&other.destination, &destination)) {
-            let (path, other) = (path.display(), other.destination.display());
+        if let Some(other) = unfinished.iter().find(|other| other.destination.collides_with(&destination)) {
+            let (path, other) = (path.display(), other.destination.name.display());
             bail!("{path}: the output {other} has this name too, or differs only in case; choose another for one");
         }
-        let temporary = make_beside(&destination, |path| File::create_new(path)).in_file(path)?;
+        let temporary = destination.make_beside(|path| File::create_new(path)).in_file(path)?;
         unfinished.push(Unfinished { temporary: temporary.path().to_owned(), destination: destination.clone() });
         Ok(Self { temporary, destination })
     }
@@ -61,7 +60,7 @@ impl OutputFile {
     }
 
     fn put_in_place(self) -> Result<()> {
-        self.temporary.persist(&self.destination).map_err(|failure| failure.error).in_file(&self.destination)?;
+        self.temporary.persist(&self.destination.path).map_err(|failure| self.destination.refusal(&failure.error))?;
         Ok(())
     }
 }
@@ -77,7 +76,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 pub fn commit_together(mut outputs: Vec<OutputFile>) -> Result<()> {
     // A full disk may only show once the data is flushed.
     for output in &outputs {
-        output.temporary.as_file().sync_data().in_file(&output.destination)?;
+        output.temporary.as_file().sync_data().in_file(&output.destination.name)?;
     }
     // The interrupt handler needs this lock, so it cannot end the process between two renames.
     let _uninterrupted = unfinished();
@@ -103,52 +102,32 @@ pub fn commit_together(mut outputs: Vec<OutputFile>) -> Result<()> {
 /// What was at a destination, kept until the whole set is in place. A rename can still fail: Windows refuses to replace
 /// a file that a DAW has open.
 struct Backup {
-    destination: PathBuf,
+    destination: Destination,
     old_file: Option<TempPath>,
 }
 
 impl Backup {
-    fn set_aside(destination: &Path) -> Result<Self> {
-        let moved = destination.is_file().then(|| make_beside(destination, |path| fs::rename(destination, path)));
-        let old_file = moved.transpose().in_file(destination)?.map(NamedTempFile::into_temp_path);
-        Ok(Self { destination: destination.to_owned(), old_file })
+    fn set_aside(destination: &Destination) -> Result<Self> {
+        let mut old_file = None;
+        if destination.path.is_file() {
+            let moved = destination.make_beside(|path| fs::rename(&destination.path, path));
+            old_file = Some(moved.map_err(|error| destination.refusal(&error))?.into_temp_path());
+        }
+        Ok(Self { destination: destination.clone(), old_file })
     }
 
     fn restore(self) -> Result<()> {
+        let Destination { name, path } = &self.destination;
         match self.old_file {
             Some(mut old_file) => {
                 old_file.disable_cleanup(true);
                 let rescue = format!("the old file is now {}; rename it back", old_file.display());
-                fs::rename(&old_file, &self.destination).within(rescue).in_file(&self.destination)
+                fs::rename(&old_file, path).within(rescue).in_file(name)
             }
-            None if self.destination.is_file() => fs::remove_file(&self.destination).in_file(&self.destination),
+            None if path.is_file() => fs::remove_file(path).in_file(name),
             None => Ok(()),
         }
     }
-}
-
-/// Where `path` leads, through links and `..`. Renaming would replace a link or a device instead of writing to it.
-fn destination_of(path: &Path) -> Result<PathBuf> {
-    if let Ok(existing) = path.canonicalize() {
-        ensure!(existing.is_file(), "{}: this is not an ordinary file", path.display());
-        return Ok(existing);
-    }
-    let absolute = std::path::absolute(path).in_file(path)?;
-    match (absolute.parent().filter(|folder| folder.is_dir()), absolute.file_name()) {
-        (Some(folder), Some(name)) => Ok(folder.canonicalize().in_file(path)?.join(name)),
-        _ => bail!("{}: its folder does not exist; create it first", path.display()),
-    }
-}
-
-/// Windows, macOS and memory cards take such names for one file.
-fn is_same_but_for_case(a: &Path, b: &Path) -> bool {
-    let lowercase_name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    a.parent() == b.parent() && lowercase_name(a) == lowercase_name(b)
-}
-
-/// A temporary file in the destination's own folder, since a rename cannot cross file systems.
-fn make_beside<F>(destination: &Path, make: impl FnMut(&Path) -> io::Result<F>) -> io::Result<NamedTempFile<F>> {
-    tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(destination.parent().unwrap_or(destination), make)
 }
 
 #[cfg(test)]
