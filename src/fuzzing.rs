@@ -8,13 +8,13 @@ use std::sync::{Arc, LazyLock};
 use crate::adm::Master;
 use crate::audio_file::AudioReader;
 use crate::dsp::{SILENT_TICK, TICK_FRAMES};
-use crate::engine::Engine;
 use crate::error::ensure;
 use crate::headphones::{HeadphoneEq, HeadphoneFilter};
 use crate::hrtf::HrtfSet;
+use crate::player::{Engine, Score};
 use crate::plugin::Project;
 use crate::room::{BakeMonitor, ProbeBundle, Room};
-use crate::scene::{Identified, Loader, RoomAsset, RoomChoice, Scene, Score, factory};
+use crate::scene::{Identified, Loader, RoomAsset, RoomChoice, Scene, factory};
 use crate::tracking::{Reading, Sender};
 use crate::{Error, Result};
 
@@ -48,19 +48,30 @@ fn talker() -> &'static Scene {
     &TALKER
 }
 
-pub fn bundle(contents: &[u8]) -> Result<()> {
-    let value = Arc::new(Room::new(ProbeBundle::from_contents(contents)?));
+/// The first byte chooses the version.
+fn versioned(bytes: &[u8]) -> (u32, &[u8]) {
+    bytes.split_first().map_or((1, bytes), |(&first, rest)| (1 + u32::from(first % 2), rest))
+}
+
+pub fn bundle(bytes: &[u8]) -> Result<()> {
+    let (version, contents) = versioned(bytes);
+    let value = Arc::new(Room::new(ProbeBundle::from_contents(version, contents)?));
     play(talker(), Some(RoomAsset::Traced(Identified { id: blake3::hash(contents).into(), value }))).map(drop)
 }
 
-pub fn state(contents: &[u8]) -> Result<()> {
-    let project = Project::from_contents(contents)?;
+pub fn state(bytes: &[u8]) -> Result<()> {
+    let (version, contents) = versioned(bytes);
+    let project = Project::from_contents(version, contents)?;
     assert!(Project::decode(&project.encode()?).is_ok_and(|again| again == project));
-    project.unpack_carried()
+    // With this monitor, a room is read and not baked.
+    let cancelled = BakeMonitor::default();
+    cancelled.cancel();
+    let scene = Scene { room: project.scene.room.clone(), ..Scene::default() };
+    Loader::with_embedded(RATE_HZ, &cancelled, project.carried).assets(&scene).map(drop)
 }
 
 pub fn scene(text: &[u8]) -> Result<()> {
-    let scene = Scene::parse(str::from_utf8(text).map_err(Error::new)?)?;
+    let scene = Scene::parse(str::from_utf8(text).map_err(Error::from_cause)?)?;
     let is_built_in = |(path, _): (&Path, bool)| factory::sound_name(path).is_some();
     let names_no_file = scene.recordings().all(is_built_in)
         && scene.sources.iter().all(|source| source.adm.is_none())

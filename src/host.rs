@@ -16,7 +16,7 @@ use clack_host::prelude::*;
 use clack_host::process::PluginAudioProcessor;
 use clack_host::utils::{BeatTime, SecondsTime};
 
-use crate::error::{Context, bail};
+use crate::error::{Context, bail, error};
 use crate::{Error, Result};
 
 /// A loaded library of plugins.
@@ -27,9 +27,9 @@ impl Bundle {
     /// The plugins in this very program, so that a test's allocator sees what they do.
     pub fn built_in() -> Result<Self> {
         // SAFETY: both types are CLAP's `clap_plugin_entry`, and this one is the framework's valid entry.
-        unsafe { PluginEntry::load_from_raw(&*(&raw const crate::plugin::clap_entry).cast(), c"built-in") }
+        unsafe { PluginEntry::load_from_raw(&*(&raw const crate::wrapper::clap_entry).cast(), c"built-in") }
             .map(Self)
-            .map_err(Error::new)
+            .map_err(Error::from_cause)
     }
 
     pub fn load(path: &Path) -> Result<Self> {
@@ -70,8 +70,8 @@ pub struct HostedPlugin {
 
 impl HostedPlugin {
     pub fn new(bundle: &Bundle, plugin_id: &str, channel_count: usize) -> Result<Self> {
-        let host = HostInfo::new("Roomwalk", "Roomwalk", "", env!("CARGO_PKG_VERSION")).map_err(Error::new)?;
-        let id = CString::new(plugin_id).map_err(Error::new)?;
+        let host = HostInfo::new("Roomwalk", "Roomwalk", "", env!("CARGO_PKG_VERSION")).map_err(Error::from_cause)?;
+        let id = CString::new(plugin_id).map_err(Error::from_cause)?;
         let instance = PluginInstance::new(|_| (), |_| (), &bundle.0, &id, &host).within(plugin_id)?;
         Ok(Self {
             processor: None,
@@ -88,16 +88,16 @@ impl HostedPlugin {
 
     fn extension<E: Extension<ExtensionSide = PluginExtensionSide>>(&self) -> Result<E> {
         let extension = self.instance.plugin_shared_handle().get_extension();
-        extension.ok_or_else(|| Error::new(format_args!("the plugin lacks {}", std::any::type_name::<E>())))
+        extension.ok_or_else(|| error!("the plugin lacks {}", std::any::type_name::<E>()))
     }
 
     pub fn load_state(&mut self, mut state: &[u8]) -> Result<()> {
-        self.extension::<PluginState>()?.load(&self.instance.plugin_handle(), &mut state).map_err(Error::new)
+        self.extension::<PluginState>()?.load(&self.instance.plugin_handle(), &mut state).map_err(Error::from_cause)
     }
 
     pub fn save_state(&mut self) -> Result<Vec<u8>> {
         let mut state = Vec::new();
-        self.extension::<PluginState>()?.save(&self.instance.plugin_handle(), &mut state).map_err(Error::new)?;
+        self.extension::<PluginState>()?.save(&self.instance.plugin_handle(), &mut state).map_err(Error::from_cause)?;
         Ok(state)
     }
 
@@ -105,13 +105,13 @@ impl HostedPlugin {
     pub fn activate(&mut self, Activation { rate_hz, max_block_frames, is_offline }: Activation) -> Result<()> {
         self.deactivate();
         let mode = if is_offline { RenderMode::Offline } else { RenderMode::Realtime };
-        self.extension::<PluginRender>()?.set(&self.instance.plugin_handle(), mode).map_err(Error::new)?;
+        self.extension::<PluginRender>()?.set(&self.instance.plugin_handle(), mode).map_err(Error::from_cause)?;
         let configuration = PluginAudioConfiguration {
             sample_rate: rate_hz.into(),
             min_frames_count: 1,
             max_frames_count: max_block_frames as u32,
         };
-        self.processor = Some(self.instance.activate(|_, _| (), configuration).map_err(Error::new)?.into());
+        self.processor = Some(self.instance.activate(|_, _| (), configuration).map_err(Error::from_cause)?.into());
         self.buffers.iter_mut().flatten().for_each(|channel| channel.resize(max_block_frames, 0.0));
         (self.rate_hz, self.timeline_frame) = (rate_hz, 0);
         Ok(())
@@ -148,7 +148,7 @@ impl HostedPlugin {
 
     /// Sets a parameter as if `text` were typed into it, at the start of the next block.
     pub fn set_parameter(&mut self, name: &str, text: &str) -> Result<()> {
-        let ((id, max_value), typed) = (self.parameter(name)?, CString::new(text).map_err(Error::new)?);
+        let ((id, max_value), typed) = (self.parameter(name)?, CString::new(text).map_err(Error::from_cause)?);
         let value = self.extension::<PluginParams>()?.text_to_value(&self.instance.plugin_handle(), id, &typed);
         let Some(value) = value else { bail!("`{name}` cannot be `{text}`") };
         self.automate(name, self.timeline_frame, value / max_value)
@@ -188,7 +188,7 @@ impl HostedPlugin {
         let channels = AudioPortBufferType::f32_output_only(heard.iter_mut().map(|buffer| &mut buffer[..frames]));
         let mut output_audio = output_ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
         let (input_events, mut output_events) = (self.events.as_input(), OutputEvents::void());
-        (processor.ensure_processing_started().map_err(Error::new)?)
+        (processor.ensure_processing_started().map_err(Error::from_cause)?)
             .process(&input_audio, &mut output_audio, &input_events, &mut output_events, None, Some(&transport))
             .within("the plugin cannot play the scene whole; render it without --plugin to learn why")?;
         outputs.iter_mut().zip(heard.iter()).for_each(|(output, buffer)| output.copy_from_slice(&buffer[..frames]));

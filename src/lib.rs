@@ -3,17 +3,32 @@
 //! | Start with | For |
 //! |---|---|
 //! | [`live`] | Sources, sounds and a room, played from a game or a tool |
+//! | [`RoomBuilder`], [`Room`] | Baking a mesh into a room, storing that, and its impulse responses |
+//! | [`SceneRenderer`] | Rendering a [`Scene`] offline |
+//! | [`analyze`] | The figures of ISO 3382, from an impulse response |
 //! | [`Convolver`] | Convolution with no latency, whose response can be swapped while it plays |
 //! | [`JocRenderer`] | Objects to two ears, through a filterbank |
 //!
-//! Each has a program in `examples/`. The same library is the CLAP and VST3 plugin and the `roomwalk` command, and
-//! `docs/architecture.md` says how its modules fit together.
+//! Positions are metres, with x forward, y left and z up. `examples/` has whole programs, and `docs/architecture.md` says
+//! how the modules fit together.
+//!
+//! # Features
+//!
+//! Both are on by default. A game, or another plugin, turns them off.
+//!
+//! - `plugin`: the CLAP and VST3 plugins with their editor. The library then exports their entry points.
+//! - `cli`: the `roomwalk` command.
+
+// The core serves the plugin and the CLI too, so a build without either leaves parts of it unused.
+#![cfg_attr(not(all(feature = "plugin", feature = "cli")), allow(dead_code, unused_imports))]
 
 mod adm;
 mod audio_file;
+#[cfg(feature = "cli")]
 mod cli;
 mod convolver;
 mod dsp;
+#[cfg(feature = "plugin")]
 mod editor;
 mod engine;
 mod error;
@@ -21,10 +36,15 @@ mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod headphones;
+#[cfg(all(feature = "plugin", feature = "cli"))]
 mod host;
 mod hrtf;
 mod joc;
 mod limits;
+pub mod live;
+mod offline;
+mod player;
+#[cfg(feature = "plugin")]
 mod plugin;
 mod propagation;
 mod response;
@@ -33,29 +53,43 @@ mod scene;
 mod sharing;
 mod space;
 mod spatializer;
+mod stored;
 mod streaming;
+mod tail;
 #[cfg(test)]
 mod testing;
+#[cfg(feature = "plugin")]
 mod tracking;
+mod workers;
+#[cfg(feature = "plugin")]
+mod wrapper;
 
+pub use audio_file::Audio;
 pub use convolver::{Convolver, Fade, FadeCurve, ResponseSender};
-pub use engine::live;
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use joc::{JocMode, JocModel, JocRenderer, Profile as JocProfile};
+pub use offline::{ImpulseOptions, SceneRenderer};
+pub use response::analysis::{Analysis, BandAnalysis, analyze};
+pub use room::{BakeMonitor, Material, Room, RoomBuilder};
+pub use scene::Scene;
+pub use space::OutputFormat;
 
-/// What this package's own binary and benchmarks need. It is no part of the API and changes without notice.
+/// The `roomwalk` command, for this package's binary. It is no part of the API.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main as run_command_line;
+
+/// What this package's benchmarks need, and a CLAP host for its product tests. It is no part of the API and changes without notice.
+#[cfg(all(feature = "plugin", feature = "cli"))]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::cli::main as run_command_line;
-    pub use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+    pub use crate::dsp::{SILENT_TICK, STEP_FRAMES, TICK_FRAMES, Tick};
     pub use crate::editor::without_window as editor_without_window;
-    pub use crate::engine::Engine;
     pub use crate::host::{Activation, Bundle, HostedPlugin};
     pub use crate::hrtf::{AmbisonicDecoder, Hrtf, HrtfSet, VoiceRenderer};
+    pub use crate::player::{Engine, Score};
     pub use crate::plugin::{Kind, Processor, clap_state};
-    pub use crate::response::{EnergyField, TailMixer, TailSynthesizer};
-    pub use crate::room::{
-        BakeMonitor, Geometry, Material, Mesh, ProbeBundle, ProbeLayout, Recipe, Room, RoomControls, RoomFile, bake,
-    };
-    pub use crate::scene::{Loader, Scene, Score};
+    pub use crate::room::{Geometry, Mesh, ProbeBundle, ProbeLayout, Recipe, RoomFile, bake};
+    pub use crate::scene::Loader;
+    pub use crate::tail::{EnergyField, TailMixer, TailSynthesizer};
 }

@@ -25,6 +25,7 @@ pub const MAX_MESH_MB: u64 = 1_000;
 pub fn check_sample_rate(rate_hz: u32) -> Result<()> {
     ensure!(
         SAMPLE_RATES_HZ.contains(&rate_hz),
+        OverLimit,
         "a sample rate of {rate_hz} Hz is outside the limit of {} to {} Hz",
         SAMPLE_RATES_HZ.start(),
         SAMPLE_RATES_HZ.end()

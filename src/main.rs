@@ -1,5 +1,5 @@
 //! The `roomwalk` command.
 
 fn main() -> std::process::ExitCode {
-    roomwalk::internals::run_command_line()
+    roomwalk::run_command_line()
 }

@@ -2,15 +2,13 @@
 
 use std::hint::black_box;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 use std::time::Instant;
 
 use glam::{Vec3, vec3};
 use realfft::RealFftPlanner;
-use roomwalk::internals::{
-    BakeMonitor, EnergyField, Material, Mesh, ProbeBundle, ProbeLayout, Recipe, Room, RoomControls, TailMixer,
-    TailSynthesizer, bake,
-};
+use roomwalk::internals::{EnergyField, Mesh, ProbeBundle, ProbeLayout, Recipe, TailMixer, TailSynthesizer, bake};
+use roomwalk::live::RoomControls;
+use roomwalk::{BakeMonitor, Material, Room};
 
 use crate::harness::{RATE_HZ, Table, figure, race, ratio};
 
@@ -66,7 +64,7 @@ pub fn rebuild() {
     const STEPS: usize = 400;
     const STEP_M: f32 = 0.05;
     const FFT_FRAMES: usize = 1_024;
-    let mut mixer = TailMixer::new(Arc::new(Room::new(bake_on(2, &hall(1)))));
+    let mut mixer = TailMixer::new(Room::from_bytes(&bake_on(2, &hall(1)).to_bytes()).unwrap());
     let seat = |step: usize| vec3(8.0 + STEP_M * step as f32, 7.3, 1.7);
     let field = mixer.mix(Some(SOURCE), seat(0));
     let (mut synthesizer, mut tail) = (TailSynthesizer::new(RATE_HZ, 1), Default::default());

@@ -9,12 +9,12 @@ use sofar::render::FilterTransition;
 use crate::harness::{Table, figure, is_chosen, race, resident_mb};
 use crate::voices;
 use crate::walk::{BLOCK_FRAMES, Player};
+use roomwalk::internals::STEP_FRAMES;
 
 const PASSES: usize = 6;
 const UPDATE_PASSES: usize = 16;
 const SCANS_PER_PASS: usize = 21;
 /// Frames from one control update to the next, and from one that also shares out the voices to the next.
-const STEP_FRAMES: usize = 256;
 const SCAN_FRAMES: usize = 1_024;
 
 /// Each source plays the same loop from another point, on its way between two random places in a box.

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 use nice_plug::context::gui::{GuiContext, GuiContextInner};
 use nice_plug::prelude::{ParamPtr, PluginApi, PluginState};
-use roomwalk::internals::{Kind, Processor, Scene, editor_without_window};
+use roomwalk::Scene;
+use roomwalk::internals::{Kind, Processor, editor_without_window};
 use serde_json::{Value, json};
 
 use crate::harness::{RATE_HZ, Table, cpu_time, figure, is_chosen, noise, resident_mb};

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fft_convolver::TwoStageFFTConvolver;
-use roomwalk::internals::{BakeMonitor, Engine, Loader, Scene, Score};
+use roomwalk::internals::{Engine, Loader, Score};
 use roomwalk::live::{self, Ambience, Control, Feed, Options, OutputFormat, Renderer, RoomControls, SourceOptions};
+use roomwalk::{BakeMonitor, Scene};
 use serde_json::{Value, json};
 
 use crate::harness::{RATE_HZ, Table, cpu_time, figure, is_chosen, noise, race, ratio, resident_mb};

@@ -49,7 +49,7 @@ pub fn read_binaural_modes(file: &mut WaveFile) -> Result<Vec<Option<BinauralMod
         && *id != END_ID
     {
         let Some((body, after)) = after.split_at_checked(u16::from_le_bytes([*low, *high]).into()) else {
-            bail!("the `dbmd` chunk is cut short");
+            bail!(Damaged, "the `dbmd` chunk is cut short");
         };
         if *id == SUPPLEMENTAL_ID {
             return parse_supplemental_segment(body);
@@ -67,7 +67,7 @@ fn parse_supplemental_segment(body: &[u8]) -> Result<Vec<Option<BinauralMode>>> 
     ensure!(body.len() >= FIXED_BYTES && u32_at(body, 0) == SYNC, "the `dbmd` chunk has an unknown layout");
     let count = usize::from(u16_at(body, 4));
     let Some(modes) = body.get(FIXED_BYTES + count..FIXED_BYTES + 2 * count) else {
-        bail!("the `dbmd` chunk is cut short");
+        bail!(Damaged, "the `dbmd` chunk is cut short");
     };
     Ok(modes.iter().map(|byte| MODES.get(usize::from(byte & 0b111)).copied()).collect())
 }

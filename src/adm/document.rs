@@ -12,7 +12,11 @@ use crate::error::{Context, bail, ensure};
 const MAX_KEYFRAMES: usize = 20_000_000;
 
 pub fn check_keyframe_count(count: usize) -> Result<()> {
-    ensure!(count <= MAX_KEYFRAMES, "the objects have over the limit of {MAX_KEYFRAMES} keyframes; split the master");
+    ensure!(
+        count <= MAX_KEYFRAMES,
+        OverLimit,
+        "the objects have over the limit of {MAX_KEYFRAMES} keyframes; split the master"
+    );
     Ok(())
 }
 

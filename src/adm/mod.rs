@@ -85,7 +85,11 @@ impl Master {
             Document::parse(file.chunk(b"axml")?).within("the `axml` chunk")?
         } else {
             let is_elsewhere = file.has_chunk(b"bxml") || file.has_chunk(b"sxml");
-            ensure!(!is_elsewhere, "compressed and serial ADM are not supported; export it with an `axml` chunk");
+            ensure!(
+                !is_elsewhere,
+                Unsupported,
+                "compressed and serial ADM are not supported; export it with an `axml` chunk"
+            );
             Document::default()
         };
         if entries.is_empty() {

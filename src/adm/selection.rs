@@ -152,7 +152,7 @@ impl Selection {
         object: Option<&Object>,
         treatment: Treatment,
     ) -> Result<()> {
-        ensure!(self.selected.len() < MAX_SOURCES, "the master has over the limit of {MAX_SOURCES} sources");
+        ensure!(self.selected.len() < MAX_SOURCES, OverLimit, "the master has over the limit of {MAX_SOURCES} sources");
         let format = document.channel_format(&entry.format_reference).within(format_args!("track {}", entry.uid))?;
         let name = match object {
             Some(object) if object.track_uids.len() == 1 => object.name.clone(),

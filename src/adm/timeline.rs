@@ -6,6 +6,7 @@ use super::block::{Block, Place};
 use super::keyframes::{Keyframe, Thinner};
 use crate::Result;
 use crate::error::ensure;
+use crate::space::wrap_degrees;
 
 /// Times are written to five decimals, so blocks that are meant to touch can miss by this much.
 const ROUNDING_S: f64 = 1.6e-5;
@@ -81,7 +82,7 @@ impl Timeline {
             return;
         }
         let change = to - from;
-        let turn_deg = if change.x.abs() <= 180.0 { change.x } else { (change.x + 180.0).rem_euclid(360.0) - 180.0 };
+        let turn_deg = wrap_degrees(change.x);
         let change = Vec3 { x: turn_deg, ..change };
         let steps = (change.truncate().length().min(360.0) / ARC_STEP_DEG).ceil() as u32;
         for step in 1..steps {

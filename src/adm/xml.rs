@@ -5,7 +5,7 @@ use std::io::BufRead;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use crate::error::{bail, ensure};
+use crate::error::{bail, ensure, error};
 use crate::{Error, Result};
 
 const MAX_DEPTH: usize = 64;
@@ -83,7 +83,11 @@ impl Element {
             None => Ok(1.0),
             Some(gain) if gain.attribute("gainUnit").is_some_and(|unit| unit.eq_ignore_ascii_case("dB")) => {
                 let level_db = if gain.text().eq_ignore_ascii_case("-inf") { f32::MIN } else { gain.number()? };
-                ensure!(level_db <= MAX_GAIN_DB, "a gain of {level_db} dB is over the limit of {MAX_GAIN_DB} dB");
+                ensure!(
+                    level_db <= MAX_GAIN_DB,
+                    OverLimit,
+                    "a gain of {level_db} dB is over the limit of {MAX_GAIN_DB} dB"
+                );
                 Ok(10f32.powf(level_db / 20.0))
             }
             Some(gain) => gain.number(),
@@ -124,11 +128,10 @@ pub fn read(source: impl BufRead, mut take: impl FnMut(Element, &[Element]) -> R
     loop {
         buffer.clear();
         let position = reader.buffer_position();
-        let broken =
-            |error| Error::new(format_args!("the XML is broken at byte {position} ({error}); export it again"));
+        let broken = |error| error!("the XML is broken at byte {position} ({error}); export it again");
         match reader.read_event_into(&mut buffer).map_err(broken)? {
             Event::Start(tag) => {
-                ensure!(open.len() < MAX_DEPTH, "the XML is nested deeper than the limit of {MAX_DEPTH}");
+                ensure!(open.len() < MAX_DEPTH, OverLimit, "the XML is nested deeper than the limit of {MAX_DEPTH}");
                 open.push(Element::open(&tag).map_err(broken)?);
             }
             Event::Text(text) if !text.trim_ascii().is_empty() => append_text(&mut open, &text),

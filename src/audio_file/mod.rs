@@ -22,26 +22,50 @@ pub use writer::{BitDepth, WavWriter};
 
 use crate::Result;
 use crate::error::{Context, ensure};
-use crate::limits::MAX_RESPONSE_S;
+use crate::limits::{MAX_RESPONSE_S, check_sample_rate};
 
 /// Third-order ambisonics needs 16. This leaves room to measure a file of up to seventh order.
 const MAX_RESPONSE_CHANNELS: usize = 64;
 
-/// A whole file in memory. All channels are equally long.
+/// Sound in memory.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Audio {
+    /// Its sample rate.
     pub rate_hz: u32,
+    /// Equally long, with full scale at 1.
     pub channels: Vec<Vec<f32>>,
 }
 
 impl Audio {
-    /// Reads a file whose samples must all be finite.
-    pub fn read(path: &Path) -> Result<Self> {
-        AudioReader::open(path)?.read_whole(usize::MAX)
+    /// Reads a WAV, AIFF or FLAC file.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or has a sample that is not finite.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        AudioReader::open(path.as_ref())?.read_whole(usize::MAX)
+    }
+
+    /// Writes a WAV file in 32-bit floating point. It appears whole or not at all.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written, the channels differ in length, or a sample is not finite.
+    pub fn write_wav(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.check()?;
+        let mut writer = WavWriter::create(path.as_ref(), self.channels.len(), self.rate_hz, BitDepth::Float32)?;
+        writer.write(&self.channels)?;
+        writer.finish().map(drop)
+    }
+
+    /// For audio that a caller has made.
+    pub(crate) fn check(&self) -> Result<()> {
+        ensure!(self.channels.iter().all(|channel| channel.len() == self.frames()), "the channels differ in length");
+        check_sample_rate(self.rate_hz)
     }
 
     /// Decodes a FLAC file that is built into the program.
-    pub fn embedded(bytes: &'static [u8]) -> Result<Self> {
+    pub(crate) fn embedded(bytes: &'static [u8]) -> Result<Self> {
         let (mut decoder, format) = packets::PacketDecoder::in_memory(bytes)?;
         let mut channels = vec![Vec::new(); format.channels];
         while decoder.append_block(&mut channels)? {}
@@ -49,7 +73,7 @@ impl Audio {
     }
 
     /// Reads an impulse response, refusing one that is empty, not finite or over the limit.
-    pub fn read_response(path: &Path) -> Result<Self> {
+    pub(crate) fn read_response(path: &Path) -> Result<Self> {
         let mut reader = AudioReader::open(path)?;
         let rate_hz = reader.rate_hz();
         check_response_size(reader.channels(), reader.frames().unwrap_or(1), rate_hz).in_file(path)?;
@@ -59,12 +83,13 @@ impl Audio {
         Ok(response)
     }
 
+    /// The length of each channel.
     pub fn frames(&self) -> usize {
         self.channels.first().map_or(0, Vec::len)
     }
 
     /// The same sound at another rate, at the same level and time.
-    pub fn resampled(mut self, rate_hz: u32) -> Self {
+    pub(crate) fn resampled(mut self, rate_hz: u32) -> Self {
         if rate_hz != self.rate_hz {
             self.channels = resample::resample_whole(&self.channels, self.rate_hz, rate_hz);
         }
@@ -72,7 +97,7 @@ impl Audio {
     }
 
     /// The same filter at another rate: see [`resample_response`].
-    pub fn resampled_as_response(mut self, rate_hz: u32) -> Self {
+    pub(crate) fn resampled_as_response(mut self, rate_hz: u32) -> Self {
         if rate_hz != self.rate_hz {
             let mut resampler = ResponseResampler::new(self.rate_hz, rate_hz);
             for channel in &mut self.channels {
@@ -92,10 +117,12 @@ pub fn check_response_size(channels: usize, frames: u64, rate_hz: u32) -> Result
     ensure!(frames > 0, "the response is empty");
     ensure!(
         frames <= max_response_frames(rate_hz),
+        OverLimit,
         "the response is longer than the limit of {MAX_RESPONSE_S} s; shorten it"
     );
     ensure!(
         channels <= MAX_RESPONSE_CHANNELS,
+        OverLimit,
         "the response has {channels} channels, and the limit is {MAX_RESPONSE_CHANNELS}"
     );
     Ok(())

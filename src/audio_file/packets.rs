@@ -12,7 +12,7 @@ use symphonia::core::io::MediaSourceStream;
 use symphonia::core::units::Timestamp;
 
 use super::{Decoder, Format};
-use crate::error::{bail, contain_reader_panic, ensure};
+use crate::error::{bail, contain_reader_panic, ensure, error};
 use crate::{Error, Result};
 
 const CUT_SHORT: &str = "the file is cut short or damaged; copy or export it again";
@@ -29,7 +29,7 @@ pub struct PacketDecoder {
 
 impl PacketDecoder {
     pub(super) fn open(path: &Path) -> Result<(Self, Format)> {
-        let file = File::open(path).map_err(Error::new)?;
+        let file = File::open(path).map_err(Error::from_cause)?;
         contain_reader_panic(|| Self::probe(MediaSourceStream::new(Box::new(file), Default::default())))
     }
 
@@ -74,7 +74,7 @@ impl PacketDecoder {
             other => other.map_err(explain)?,
         };
         let Some(packet) = packet else {
-            ensure!(self.next_frame >= self.stated_frames.unwrap_or(0), "{CUT_SHORT}");
+            ensure!(self.next_frame >= self.stated_frames.unwrap_or(0), Damaged, "{CUT_SHORT}");
             return Ok(false);
         };
         let decoded = self.codec.decode(&packet).map_err(explain)?;
@@ -107,11 +107,11 @@ impl Decoder for PacketDecoder {
 
 fn explain(error: SymphoniaError) -> Error {
     match error {
-        SymphoniaError::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => Error::new(CUT_SHORT),
-        SymphoniaError::IoError(error) => Error::new(error),
+        SymphoniaError::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => error!(Damaged, "{CUT_SHORT}"),
+        SymphoniaError::IoError(error) => Error::from_cause(error),
         SymphoniaError::Unsupported(_) => {
-            Error::new("this is not uncompressed WAV or AIFF, or FLAC; export it as one of those")
+            error!(Unsupported, "this is not uncompressed WAV or AIFF, or FLAC; export it as one of those")
         }
-        error => Error::new(format_args!("the file is damaged ({error}); export it again")),
+        error => error!(Damaged, "the file is damaged ({error}); export it again"),
     }
 }

@@ -36,14 +36,16 @@ pub struct WaveFile {
 impl WaveFile {
     /// `None` if this is some other kind of file.
     pub fn open(path: &Path) -> Result<Option<Self>> {
-        let metadata = path.metadata().map_err(Error::new)?;
-        ensure!(metadata.is_file(), "this is not an ordinary file");
-        let file = BufReader::new(File::open(path).map_err(Error::new)?);
+        let metadata = path.metadata().map_err(Error::from_cause)?;
+        ensure!(metadata.is_file(), Unsupported, "this is not an ordinary file");
+        let file = BufReader::new(File::open(path).map_err(Error::from_cause)?);
         let mut wave = Self { file, length: metadata.len(), chunks: Vec::new() };
         let Some(header) = wave.bytes_at::<12>(0) else { return Ok(None) };
         match (&header[..4], &header[8..]) {
             (b"RIFF" | b"RF64" | b"BW64", b"WAVE") => wave.find_chunks(u32_at(&header, 4))?,
-            (b"RIFX", b"WAVE") => bail!("big-endian WAV (RIFX) is not supported; export it as ordinary WAV"),
+            (b"RIFX", b"WAVE") => {
+                bail!(Unsupported, "big-endian WAV (RIFX) is not supported; export it as ordinary WAV")
+            }
             _ => return Ok(None),
         }
         Ok(Some(wave))
@@ -62,7 +64,7 @@ impl WaveFile {
     /// The body of a chunk, or its first `max_bytes`.
     pub fn chunk_bytes(&mut self, id: &ChunkId, max_bytes: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.chunk(id)?.take(max_bytes).read_to_end(&mut bytes).map_err(Error::new)?;
+        self.chunk(id)?.take(max_bytes).read_to_end(&mut bytes).map_err(Error::from_cause)?;
         Ok(bytes)
     }
 
@@ -74,14 +76,15 @@ impl WaveFile {
     fn seek_to_chunk(&mut self, id: &ChunkId) -> Result<u64> {
         let name = id.escape_ascii();
         let Some(&Chunk { start, size, .. }) = self.chunks.iter().find(|chunk| chunk.id == *id) else {
-            bail!("there is no `{name}` chunk, so the file is cut short or damaged; copy or export it again");
+            bail!(Damaged, "there is no `{name}` chunk, so the file is cut short or damaged; copy or export it again");
         };
         let present = self.length - start;
         ensure!(
             size <= present,
+            Damaged,
             "the file is cut short: its `{name}` chunk has {present} of {size} bytes; copy or export it again"
         );
-        self.file.seek(SeekFrom::Start(start)).map_err(Error::new)?;
+        self.file.seek(SeekFrom::Start(start)).map_err(Error::from_cause)?;
         Ok(size)
     }
 
@@ -90,7 +93,11 @@ impl WaveFile {
         let mut long_sizes = Vec::new();
         let mut position = FILE_HEADER_BYTES;
         while let Some((id, short_size)) = self.chunk_header_at(position) {
-            ensure!(self.chunks.len() < MAX_CHUNKS, "the file has more than the limit of {MAX_CHUNKS} chunks");
+            ensure!(
+                self.chunks.len() < MAX_CHUNKS,
+                OverLimit,
+                "the file has more than the limit of {MAX_CHUNKS} chunks"
+            );
             let start = position + CHUNK_HEADER_BYTES;
             let long_size = long_sizes.iter().find(|&&(long_id, _)| long_id == id && short_size == NO_SIZE);
             let mut size = long_size.map_or(u64::from(short_size), |&(_, size)| size);

@@ -62,7 +62,7 @@ impl Decoder for WavDecoder {
         let frames_left = self.samples.limit() / self.frame_bytes as u64;
         let frames = frames_left.min(BLOCK_BYTES.div_ceil(self.frame_bytes) as u64) as usize;
         self.block.resize(frames * self.frame_bytes, 0);
-        self.samples.read_exact(&mut self.block).map_err(Error::new)?;
+        self.samples.read_exact(&mut self.block).map_err(Error::from_cause)?;
         let sample_bytes = self.frame_bytes / channels.len();
         for (index, channel) in channels.iter_mut().enumerate() {
             (self.unpack)(&self.block, self.frame_bytes, index * sample_bytes, channel);
@@ -73,7 +73,7 @@ impl Decoder for WavDecoder {
     fn seek(&mut self, frame: u64) -> Result<u64> {
         let bytes_left = self.data_bytes.saturating_sub(frame * self.frame_bytes as u64);
         let distance = self.samples.limit() as i64 - bytes_left as i64;
-        self.samples.get_mut().seek(SeekFrom::Current(distance)).map_err(Error::new)?;
+        self.samples.get_mut().seek(SeekFrom::Current(distance)).map_err(Error::from_cause)?;
         self.samples.set_limit(bytes_left);
         Ok(frame)
     }
@@ -99,9 +99,16 @@ fn unpacker(tag: u16, sample_bytes: usize) -> Result<Unpack> {
         (FLOAT_TAG, 4) => unpack!(4, f32::from_le_bytes),
         (FLOAT_TAG, 8) => unpack!(8, |bytes| f64::from_le_bytes(bytes) as f32),
         (INTEGER_TAG | FLOAT_TAG, _) => {
-            bail!("{}-bit samples of this kind are not supported; export it as 24-bit WAV", 8 * sample_bytes)
+            bail!(
+                Unsupported,
+                "{}-bit samples of this kind are not supported; export it as 24-bit WAV",
+                8 * sample_bytes
+            )
         }
-        _ => bail!("the samples are compressed (WAV format tag {tag:#06x}); export it as PCM or floating point"),
+        _ => bail!(
+            Unsupported,
+            "the samples are compressed (WAV format tag {tag:#06x}); export it as PCM or floating point"
+        ),
     })
 }
 

@@ -2,17 +2,18 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::loading::{is_mesh, room_choice};
+use super::loading::room_choice;
 use super::outputs::check_output;
 use super::progress::show_bake;
 use super::warn;
 use crate::Result;
 use crate::dsp::bands::BAND_CENTRES_HZ;
-use crate::error::{Context, bail};
+use crate::error::Context;
 use crate::files::OutputFile;
-use crate::room::{BakeMonitor, ProbeBundle, Recipe, RoomFile, bake, factory};
+use crate::room::{BakeMonitor, ProbeBundle, RoomBuilder};
+use crate::scene::Loader;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,42 +30,26 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     // A bundle holds its recipe, so it may be baked again in place.
     let is_bundle = ProbeBundle::is_meant_by(&arguments.room);
-    let inputs = if is_bundle { Vec::new() } else { room_choice(&arguments.room).files() };
+    let choice = room_choice(&arguments.room);
+    let inputs = if is_bundle { Vec::new() } else { choice.files() };
     check_output(&arguments.output, &inputs)?;
     let mut warnings = Vec::new();
-    let recipe = read_recipe(&arguments.room, &mut warnings)?;
+    let recipe = Loader::read_recipe(&choice, &mut warnings)?;
     warn(&warnings);
     // A wrong output path should not cost a bake.
     let mut output = OutputFile::create(&arguments.output)?;
     let thread_count = arguments.threads.and_then(|count| NonZeroUsize::new(count.into()));
     let monitor = thread_count.map(BakeMonitor::with_threads).unwrap_or_default();
-    let bundle = show_bake(&monitor, || bake(recipe, &monitor)).in_file(&arguments.room)?;
-    let bytes = bundle.to_bytes();
+    let room = show_bake(&monitor, || RoomBuilder::from_recipe(recipe).bake(&monitor)).in_file(&arguments.room)?;
+    let bytes = room.to_bytes();
     output.file().write_all(&bytes).in_file(&arguments.output)?;
     output.commit()?;
-    warn(&bundle.report.warnings());
+    warn(&room.warnings());
     // The bundle is in place, so the command has succeeded even if nobody reads its report.
-    if let Err(error) = std::io::stdout().write_all(describe(&bundle, bytes.len()).as_bytes()) {
+    if let Err(error) = std::io::stdout().write_all(describe(room.bundle(), bytes.len()).as_bytes()) {
         warn(&[format!("the report could not be printed: {error}")]);
     }
     Ok(())
-}
-
-fn read_recipe(room: &Path, warnings: &mut Vec<String>) -> Result<Recipe> {
-    if let Some(bundle) = room.to_str().and_then(factory::bundle) {
-        return Ok(bundle?.recipe);
-    }
-    if ProbeBundle::is_meant_by(room) {
-        return Ok(ProbeBundle::read(room)?.recipe);
-    }
-    if !room.exists() {
-        let names: Vec<&str> = factory::names().collect();
-        bail!("{}: there is no such file or factory room; those are {}", room.display(), names.join(", "));
-    }
-    if is_mesh(room) {
-        return RoomFile::from_mesh_file(room).load(warnings);
-    }
-    RoomFile::read(room)?.load(warnings).in_file(room)
 }
 
 fn describe(ProbeBundle { recipe, placement, report, .. }: &ProbeBundle, byte_count: usize) -> String {

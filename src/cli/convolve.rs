@@ -96,7 +96,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
 fn convolvers(routes: &[Route], response: &Audio) -> Result<Vec<Convolver>> {
     let taps = routes.iter().map(|route| route.response.len() * response.frames()).sum::<usize>();
-    ensure!(taps <= MAX_TOTAL_TAPS, "all channels together need {taps} taps, and the limit is {MAX_TOTAL_TAPS}");
+    ensure!(
+        taps <= MAX_TOTAL_TAPS,
+        OverLimit,
+        "all channels together need {taps} taps, and the limit is {MAX_TOTAL_TAPS}"
+    );
     routes.iter().map(|route| Convolver::with_response(&response.channels[route.response.clone()])).collect()
 }
 

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::bounce::Processor;
 use super::warn;
 use crate::Result;
 use crate::error::Context;
 use crate::files::{self, json};
 use crate::host::{Activation, Bundle, HostedPlugin};
 use crate::limits::MAX_JSON_MB;
+use crate::offline::Processor;
 use crate::plugin::{Kind, clap_state};
 use crate::scene::Scene;
 

@@ -143,7 +143,8 @@ fn describe_scene(scene: &Scene) -> Value {
 /// Prints an object as JSON, or as a line for each key.
 pub fn print_facts(facts: &Value, as_json: bool) -> Result<()> {
     let lines = facts.as_object().into_iter().flatten().map(|(key, value)| format!("{key:<12} {}\n", plain(value)));
-    let text = if as_json { serde_json::to_string_pretty(facts).map_err(Error::new)? + "\n" } else { lines.collect() };
+    let text =
+        if as_json { serde_json::to_string_pretty(facts).map_err(Error::from_cause)? + "\n" } else { lines.collect() };
     std::io::stdout().write_all(text.as_bytes()).within("printing")
 }
 

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use glam::Vec3;
 
 use super::bits::Bits;
-use super::bounce::{Bounce, Feed, Take};
 use super::outputs::check_output;
 use super::{loading, warn};
 use crate::Result;
 use crate::audio_file::WavWriter;
 use crate::files::json;
-use crate::scene::{Motion, OutputFormat, Scene, SourceEntry};
+use crate::offline::ImpulseOptions;
+use crate::scene::Scene;
+use crate::space::OutputFormat;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -55,14 +56,15 @@ fn parse_position(text: &str) -> Result<Vec3, String> {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let mut scene = Scene {
-        sample_rate: arguments.rate,
-        room: Some(loading::room_choice(&arguments.room)),
-        listener: Motion { position: arguments.listener, yaw: arguments.yaw, ..Motion::default() },
-        sources: vec![SourceEntry { input: Some(1), position: arguments.source, ..SourceEntry::default() }],
-        ..Scene::default()
+    let options = ImpulseOptions {
+        source_m: arguments.source.map(Vec3::into),
+        listener_m: arguments.listener.map(Vec3::into),
+        yaw_deg: arguments.yaw,
+        format: arguments.format,
+        hrtf: None,
+        rate_hz: arguments.rate,
     };
-    scene.output.format = arguments.format;
+    let mut scene = Scene { room: Some(loading::room_choice(&arguments.room)), ..options.scene() };
     if let Some(hrtf) = &arguments.hrtf {
         loading::choose_hrtf(&mut scene.hrtf, hrtf);
     }
@@ -70,9 +72,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     check_output(&arguments.output, &scene.files())?;
     let channel_count = arguments.format.channel_count();
     let mut writer = WavWriter::create(&arguments.output, channel_count, arguments.rate, arguments.bits.depth())?;
-    let (_, score) = loading::load(&scene, &arguments.room)?;
-    let bounce = Bounce { score: &score, duration_s: None, block_frames: 512, feed: Some(Feed::Impulse) };
-    bounce.run(&mut [Take { processor: &mut loading::offline_engine(&score)?, writer: &mut writer }])?;
+    writer.write(&loading::load(&scene)?.render_impulse()?.channels)?;
     warn(&writer.finish()?);
     Ok(())
 }

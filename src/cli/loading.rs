@@ -1,7 +1,6 @@
 //! From the names on a command line to a scene that is ready to play.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -9,12 +8,12 @@ use super::progress::show_bake;
 use super::warn;
 use crate::Result;
 use crate::audio_file::AudioReader;
-use crate::engine::Engine;
 use crate::error::{Context, bail, ensure};
 use crate::files::json;
 use crate::hrtf::HrtfSet;
+use crate::offline::SceneRenderer;
 use crate::room::{BakeMonitor, RoomFile};
-use crate::scene::{Assets, HrtfChoice, Loader, MeasuredEntry, RoomChoice, Scene, Score, factory};
+use crate::scene::{HrtfChoice, MeasuredEntry, RoomChoice, Scene, factory};
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
@@ -42,7 +41,7 @@ pub fn read_scene(name: &Path) -> Result<Scene> {
     }
     if !name.exists() {
         let names: Vec<&str> = factory::names().collect();
-        bail!("{}: there is no such file or factory scene; those are {}", name.display(), names.join(", "));
+        bail!(NotFound, "{}: there is no such file or factory scene; those are {}", name.display(), names.join(", "));
     }
     Scene::read(name).or_else(|error| {
         ensure!(!is_room_file(name)?, "{}: this is a room file; name it in a scene, or with --room", name.display());
@@ -73,20 +72,10 @@ pub fn choose_hrtf(choice: &mut HrtfChoice, name: &Path) {
     (choice.name, choice.file) = (built_in.map(str::to_owned), built_in.is_none().then(|| name.to_owned()));
 }
 
-/// Loads, and if need be bakes, what the scene names, and prints the warnings. `name` is the scene's, for messages.
-pub fn load(scene: &Scene, name: &Path) -> Result<(Assets, Arc<Score>)> {
+/// Loads, and if need be bakes, what the scene names, and prints the warnings.
+pub fn load(scene: &Scene) -> Result<SceneRenderer> {
     let monitor = BakeMonitor::default();
-    let mut loader = Loader::new(scene.sample_rate, &monitor);
-    let loaded = show_bake(&monitor, || loader.assets(scene)).and_then(|assets| {
-        let score = Score::new(scene, &assets, scene.sample_rate, &mut loader.warnings).in_file(name)?;
-        Ok((assets, Arc::new(score)))
-    });
-    warn(&loader.warnings);
-    loaded
-}
-
-pub fn offline_engine(score: &Arc<Score>) -> Result<Engine> {
-    let mut engine = Engine::new(Arc::clone(score))?;
-    engine.set_offline(true);
-    Ok(engine)
+    let mut renderer = show_bake(&monitor, || SceneRenderer::new(scene, &monitor))?;
+    warn(&renderer.take_warnings());
+    Ok(renderer)
 }

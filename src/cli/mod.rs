@@ -6,8 +6,8 @@
 mod analyze;
 mod bake;
 mod bits;
-mod bounce;
 mod convolve;
+#[cfg(feature = "plugin")]
 mod hosting;
 mod info;
 mod interrupt;
@@ -15,6 +15,7 @@ mod ir;
 mod list;
 mod loading;
 mod outputs;
+#[cfg(feature = "plugin")]
 mod preset;
 mod progress;
 mod render;
@@ -44,6 +45,7 @@ enum Command {
     /// Renders a room's impulse response between two places
     Ir(ir::Arguments),
     /// Writes a scene as a VST3 preset
+    #[cfg(feature = "plugin")]
     Preset(preset::Arguments),
     /// Says what a file is and what is in it
     Info(info::Arguments),
@@ -61,6 +63,7 @@ fn run(command: Command) -> Result<()> {
     match command {
         Command::Render(arguments) => render::run(arguments),
         Command::Ir(arguments) => ir::run(arguments),
+        #[cfg(feature = "plugin")]
         Command::Preset(arguments) => preset::run(arguments),
         Command::Info(arguments) => info::run(arguments),
         Command::List(arguments) => list::run(arguments),

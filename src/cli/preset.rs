@@ -26,7 +26,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     check_output(&arguments.output, &scene_files(&scene, &arguments.scene))?;
     let kind = if arguments.bus { Kind::Bus } else { Kind::Insert };
     // Mistakes show here and not in a DAW, and the room's bake is in the cache when the plugin wants it.
-    load(&scene, &arguments.scene)?;
+    load(&scene)?;
     warn(&kind.misfits(&scene));
     files::write(&arguments.output, &vst3_preset(&scene, kind).in_file(&arguments.scene)?)
 }

@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::bits::Bits;
-use super::bounce::{Bounce, Feed, Take};
 use super::outputs::check_output;
-use super::{hosting, loading, stems, warn};
+use super::{loading, progress, stems, warn};
 use crate::Result;
 use crate::adm::Master;
 use crate::audio_file::{AudioReader, WavWriter};
-use crate::engine::Engine;
 use crate::error::{Context, bail, ensure};
 use crate::files::{self, OutputFile};
-use crate::scene::{RendererChoice, Scene, Score, SourceEntry};
+use crate::offline::{Processor, SceneRenderer};
+use crate::player::Engine;
+use crate::scene::{RendererChoice, Scene, SourceEntry};
 use crate::space::beds::{BedLayout, Speaker};
 use crate::spatializer::Stats;
 
@@ -49,6 +49,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     stems: Option<PathBuf>,
     /// Renders through the built plugin, in a CLAP host of its own
+    #[cfg_attr(not(feature = "plugin"), arg(hide = true))]
     #[arg(long, value_name = "BUNDLE.clap", conflicts_with_all = ["stats", "stems"])]
     plugin: Option<PathBuf>,
     /// For the project's test sessions; it may change without notice
@@ -59,6 +60,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
+    ensure!(
+        cfg!(feature = "plugin") || arguments.plugin.is_none(),
+        Unsupported,
+        "--plugin needs a build with the feature `plugin`"
+    );
     let (scene, input) = choose_scene(&arguments)?;
     let mut inputs = loading::scene_files(&scene, &arguments.scene);
     inputs.extend([&arguments.input, &arguments.plugin, &arguments.automation].into_iter().flatten().cloned());
@@ -74,34 +80,33 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let stats_file = arguments.stats.as_deref().map(OutputFile::create).transpose()?;
     input.map(AudioReader::open).transpose()?;
 
-    let (_assets, score) = loading::load(&scene, &arguments.scene)?;
-    let feed = open_feed(&score, input, &arguments.scene)?;
-    let is_endless = scene.duration_s.is_none() && feed.is_none() && score.last_sound_frame == 0;
-    ensure!(
-        !is_endless || score.last_loop_frame().is_some(),
-        "{}: the scene has nothing to play",
-        arguments.scene.display()
-    );
-    let bounce = Bounce { score: &score, duration_s: scene.duration_s, block_frames: arguments.block as usize, feed };
+    let mut renderer = loading::load(&scene)?;
+    renderer.block_frames = arguments.block as usize;
+    connect_input(&mut renderer, input, &arguments.scene)?;
+    renderer.check_playable().in_file(&arguments.scene)?;
 
+    #[cfg(feature = "plugin")]
     if let Some(bundle) = &arguments.plugin {
-        let mut plugin = hosting::open(bundle, &scene, bounce.block_frames, arguments.automation.as_deref())?;
-        bounce.run(&mut [Take { processor: &mut plugin, writer: &mut writer }])?;
+        let mut plugin = super::hosting::open(bundle, &scene, renderer.block_frames, arguments.automation.as_deref())?;
+        bounce(&mut renderer, &mut [&mut plugin], std::slice::from_mut(&mut writer))?;
         warn(&writer.finish()?);
         return Ok(());
     }
-    let mut engine = loading::offline_engine(&score).in_file(&arguments.scene)?;
-    let mut stems =
-        arguments.stems.as_deref().map(|folder| stems::open(folder, &score, create)).transpose()?.unwrap_or_default();
-    let mut takes = vec![Take { processor: &mut engine, writer: &mut writer }];
-    takes.extend(stems.iter_mut().map(|(processor, writer)| Take { processor, writer }));
-    bounce.run(&mut takes)?;
+    let mut engines = vec![renderer.player().in_file(&arguments.scene)?];
+    let mut writers = vec![writer];
+    if let Some(folder) = &arguments.stems {
+        for (engine, writer) in stems::open(folder, &renderer, create)? {
+            engines.push(engine);
+            writers.push(writer);
+        }
+    }
+    let mut processors: Vec<&mut dyn Processor> = engines.iter_mut().map(|engine| engine as _).collect();
+    bounce(&mut renderer, &mut processors, &mut writers)?;
 
-    let writers: Vec<WavWriter> = stems.into_iter().map(|(_, writer)| writer).chain([writer]).collect();
     let warnings: Vec<String> = writers.iter().filter_map(WavWriter::level_warning).collect();
     let mut outputs = writers.into_iter().map(WavWriter::into_output).collect::<Result<Vec<_>>>()?;
     if let Some((mut output, path)) = stats_file.zip(arguments.stats.as_deref()) {
-        write_stats(output.file(), &engine).in_file(path)?;
+        write_stats(output.file(), &engines[0]).in_file(path)?;
         outputs.push(output);
     }
     files::commit_together(outputs)?;
@@ -151,13 +156,33 @@ fn scene_around(path: &Path) -> Result<Scene> {
     Ok(Scene { sources, ..Scene::default() })
 }
 
-fn open_feed(score: &Score, input: Option<&Path>, scene_name: &Path) -> Result<Option<Feed>> {
-    if input.is_none() && score.blueprint.input_count > 0 {
+fn connect_input(renderer: &mut SceneRenderer, input: Option<&Path>, scene_name: &Path) -> Result<()> {
+    let score = renderer.score();
+    if let Some(path) = input {
+        renderer.set_input_file(path)?;
+    } else if score.blueprint.input_count > 0 {
         let advice = format!("{}: some sources play an `input`; give it with --input", scene_name.display());
         ensure!(!score.clips.is_empty(), "{advice}");
         warn(&[advice]);
     }
-    input.map(|path| Feed::file(path, score)).transpose()
+    warn(&renderer.take_warnings());
+    Ok(())
+}
+
+/// Renders through each processor into its writer, and shows the progress.
+fn bounce(
+    renderer: &mut SceneRenderer,
+    processors: &mut [&mut dyn Processor],
+    writers: &mut [WavWriter],
+) -> Result<()> {
+    let bar = progress::bar("Rendering", renderer.expected_frames() * writers.len() as u64);
+    renderer.render_through(processors, |index, channels| {
+        bar.inc(channels[0].len() as u64);
+        writers[index].write(channels)
+    })?;
+    bar.finish_and_clear();
+    warn(&renderer.take_warnings());
+    Ok(())
 }
 
 fn write_stats(file: &mut impl Write, engine: &Engine) -> io::Result<()> {

@@ -4,14 +4,13 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
-use super::loading;
 use crate::Result;
 use crate::audio_file::WavWriter;
-use crate::engine::{Engine, Stem};
+use crate::engine::Stem;
 use crate::error::{Context, bail, ensure};
-use crate::scene::Score;
+use crate::offline::SceneRenderer;
+use crate::player::Engine;
 
 const MAX_NAME_BYTES: usize = 255;
 /// Names that Windows takes for devices, whatever their extension.
@@ -19,10 +18,10 @@ const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
 
 pub fn open(
     folder: &Path,
-    score: &Arc<Score>,
+    renderer: &SceneRenderer,
     create: impl Fn(&Path) -> Result<WavWriter>,
 ) -> Result<Vec<(Engine, WavWriter)>> {
-    let buses = score.bus_names.iter().zip(1..).map(|(name, bus)| (name.as_str(), Stem::Bus(bus)));
+    let buses = renderer.score().bus_names.iter().zip(1..).map(|(name, bus)| (name.as_str(), Stem::Bus(bus)));
     let mut stems = BTreeMap::new();
     for (name, stem) in [("main", Stem::Bus(0)), ("room", Stem::Room)].into_iter().chain(buses) {
         ensure!(
@@ -36,7 +35,7 @@ pub fn open(
     }
     std::fs::create_dir_all(folder).in_file(folder)?;
     let open = |(name, stem)| {
-        let mut engine = loading::offline_engine(score)?;
+        let mut engine = renderer.player()?;
         engine.solo(stem);
         Ok((engine, create(&folder.join(file_name(name)))?))
     };

@@ -116,7 +116,11 @@ impl Convolver {
         reserved_frames: usize,
     ) -> Result<(Self, ResponseSender)> {
         let limit = Self::MAX_OUTPUTS;
-        ensure!((1..=limit).contains(&output_count), "a convolver has 1 to {limit} outputs, not {output_count}");
+        ensure!(
+            (1..=limit).contains(&output_count),
+            OverLimit,
+            "a convolver has 1 to {limit} outputs, not {output_count}"
+        );
         sender::check_length("the reserved history", reserved_frames)?;
         let (mailbox_input, mailbox) = TripleBuffer::default().split();
         let (retire_queue, retired) = RingBuffer::new(retire_queue_len);

@@ -176,6 +176,10 @@ fn check_response(channels: &[&[f32]], output_count: usize) -> Result<usize> {
 
 pub(super) fn check_length(what: &str, frames: usize) -> Result<()> {
     let limit = Convolver::MAX_RESPONSE_FRAMES;
-    ensure!(frames <= limit, "{what} is too long: it has {frames} frames and the limit is {limit}; shorten it");
+    ensure!(
+        frames <= limit,
+        OverLimit,
+        "{what} is too long: it has {frames} frames and the limit is {limit}; shorten it"
+    );
     Ok(())
 }

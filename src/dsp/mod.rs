@@ -20,6 +20,7 @@ pub mod level;
 pub mod limiter;
 pub mod ramp;
 pub mod sinc;
+pub mod smoothing;
 pub mod svf;
 
 /// The length of the control grid's step.

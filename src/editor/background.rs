@@ -47,7 +47,7 @@ impl<Q: Clone + PartialEq + Send + 'static, A: Send + 'static> Background<Q, A> 
         Some(answer)
     }
 
-    #[cfg(test)]
+    #[cfg(all(test, feature = "editor-tests"))]
     pub fn is_busy(&self) -> bool {
         self.thread.is_some()
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use nice_plug_egui::baseview::PlatformHandle;
 
-use crate::error::{Context, contain_panic};
+use crate::error::{Context, contain_panic, error};
 use crate::plugin::Project;
 use crate::{Error, Result};
 
@@ -68,14 +68,14 @@ impl Chores {
 
     pub fn start(&mut self, dialog: Dialog, work: impl FnOnce(PathBuf) -> Result<Done> + Send + 'static) -> Result<()> {
         if self.is_busy() {
-            return Err(Error::new("a file dialog is open already; close it first"));
+            return Err(error!("a file dialog is open already; close it first"));
         }
         let picker = Arc::clone(&self.picker);
         let opened = Instant::now();
         let run = move || match picker(&dialog) {
             Some(path) => Some(contain_panic(|| work(path))),
             None if opened.elapsed() > QUICKEST_CANCEL => None,
-            None => Some(Err(Error::new("no file dialog opened; on Linux, install xdg-desktop-portal or zenity"))),
+            None => Some(Err(error!("no file dialog opened; on Linux, install xdg-desktop-portal or zenity"))),
         };
         let thread = std::thread::Builder::new().name("roomwalk-files".to_owned()).spawn(run);
         self.running = Some(thread.within("opening a file dialog")?);
@@ -84,6 +84,6 @@ impl Chores {
 
     pub fn finished(&mut self) -> Option<Result<Done>> {
         let result = self.running.take_if(|thread| thread.is_finished())?.join();
-        result.unwrap_or_else(|_| Some(Err(Error::new("the file dialog failed"))))
+        result.unwrap_or_else(|_| Some(Err(error!("the file dialog failed"))))
     }
 }

@@ -15,7 +15,7 @@ mod response;
 mod session;
 mod stage;
 mod system;
-#[cfg(test)]
+#[cfg(all(test, feature = "editor-tests"))]
 mod tests;
 mod theme;
 mod timeline;

@@ -9,7 +9,8 @@ use super::session::Session;
 use super::theme;
 use super::widgets::round_step;
 use crate::room::RoomControls;
-use crate::scene::{OutputFormat, Stance};
+use crate::scene::Stance;
+use crate::space::OutputFormat;
 
 const RANGE_DB: f32 = 70.0;
 const POINT_COUNT: usize = 400;

@@ -1,16 +1,17 @@
 //! The impulse response between two places, rendered by an engine of its own so that it is what the listener hears.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use glam::Vec3;
 
 use super::session::Session;
 use crate::Result;
-use crate::audio_file::{BitDepth, WavWriter};
-use crate::engine::{Engine, Stem};
+use crate::engine::Stem;
+use crate::offline::SceneRenderer;
+use crate::player::Engine;
 use crate::response::analysis::{BandAnalysis, analyze, echogram_db};
-use crate::scene::{Assets, Motion, OutputFormat, Scene, Score, SourceEntry, Stance};
+use crate::scene::{Assets, Motion, Scene, SourceEntry, Stance};
+use crate::space::OutputFormat;
 
 /// A scene of one source and one listener that stand still.
 #[derive(Clone)]
@@ -55,20 +56,16 @@ impl Setup {
         Some(Self { scene, assets })
     }
 
+    fn renderer(&self) -> Result<SceneRenderer> {
+        SceneRenderer::with_assets(&self.scene, self.assets.clone(), Vec::new())
+    }
+
     pub fn engine(&self) -> Result<Engine> {
-        let score = Score::new(&self.scene, &self.assets, self.scene.sample_rate, &mut Vec::new())?;
-        let mut engine = Engine::new(Arc::new(score))?;
-        engine.set_offline(true);
-        Ok(engine)
+        self.renderer()?.player()
     }
 
     pub fn export(&self, path: &Path) -> Result<()> {
-        let mut engine = self.engine()?;
-        let channels = ring(&mut engine, usize::MAX);
-        engine.failure().get().cloned().map_or(Ok(()), Err)?;
-        let mut writer = WavWriter::create(path, channels.len(), self.scene.sample_rate, BitDepth::default())?;
-        writer.write(&channels)?;
-        writer.finish().map(drop)
+        self.renderer()?.render_impulse()?.write_wav(path)
     }
 }
 

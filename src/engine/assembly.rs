@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use super::acoustics::{Acoustics, MeasuredAcoustics, RoomShape, TracedAcoustics};
-use super::mixer::Mixer;
-use super::output::{GainPanner, HrirPanner, JocPanner, Mixdown, Output, Panner};
-use super::workers::Workers;
+use super::output::{GainPanner, HrirPanner, JocPanner, Mixdown, Output, PanLaw, Panner};
+use super::{Blueprint, Mixer};
 use crate::Result;
 use crate::error::Context;
 use crate::headphones::HeadphoneFilter;
@@ -13,9 +12,11 @@ use crate::hrtf::Hrtf;
 use crate::joc::{JocMode, JocModel, JocRenderer};
 use crate::limits::check_sample_rate;
 use crate::response::measured::PreparedResponse;
-use crate::scene::{Blueprint, Id, JocEntry, OutputFormat, RoomAsset};
+use crate::scene::{Id, JocEntry, RoomAsset};
 use crate::sharing::Shared;
+use crate::space::OutputFormat;
 use crate::spatializer::{Dimensions, Sends, Spatializer};
+use crate::workers::Workers;
 
 static HRTFS: Shared<(Id, u32, bool), Hrtf> = Shared::new();
 static JOC_MODELS: Shared<(Id, bool), JocModel> = Shared::new();
@@ -45,12 +46,13 @@ pub fn build_mixer(blueprint: &Blueprint, acoustics: Option<Box<dyn Acoustics>>)
         input_count: blueprint.input_count,
         max_delay_s: blueprint.max_input_distance_m / air.sound_speed_m_s(),
         source_capacity: blueprint.source_capacity,
+        max_voices: blueprint.max_voices,
         reserved_voices: blueprint.reserved_voices,
         clip_capacity: blueprint.clip_capacity,
         bus_count: blueprint.bus_count,
         air,
         sends: acoustics.as_ref().map_or(Sends::None, |acoustics| acoustics.sends()),
-        renderer_applies_distance: blueprint.joc.is_some() && acoustics.is_none(),
+        renderer_applies_distance: blueprint.is_pure_joc(),
     };
     let spatializer = Spatializer::new(&dimensions, blueprint.settings);
     let shape = acoustics.as_ref().map(|acoustics| acoustics.shape()).unwrap_or_default();
@@ -59,19 +61,29 @@ pub fn build_mixer(blueprint: &Blueprint, acoustics: Option<Box<dyn Acoustics>>)
     Ok(Mixer::new(spatializer, acoustics, Output::new(mixdowns, shape, rate_hz), rate_hz))
 }
 
-fn build_mixdown(blueprint: &Blueprint, format: OutputFormat, shape: RoomShape, voice_count: usize) -> Result<Mixdown> {
+pub fn build_mixdown(
+    blueprint: &Blueprint,
+    format: OutputFormat,
+    shape: RoomShape,
+    voice_count: usize,
+) -> Result<Mixdown> {
+    let law = match format {
+        OutputFormat::Binaural => return build_binaural_mixdown(blueprint, shape, voice_count),
+        OutputFormat::Stereo => PanLaw::Stereo { centring_m: blueprint.settings.ref_distance_m },
+        OutputFormat::Ambix | OutputFormat::Omni => PanLaw::Ambisonic,
+    };
+    Ok(Mixdown::new(format, Box::new(GainPanner::new(law, voice_count, blueprint.rate_hz)), shape, voice_count))
+}
+
+fn build_binaural_mixdown(blueprint: &Blueprint, shape: RoomShape, voice_count: usize) -> Result<Mixdown> {
     let Blueprint { rate_hz, equalize, hrtf: ref set, .. } = *blueprint;
-    if format != OutputFormat::Binaural {
-        let panner = GainPanner::new(format, voice_count, blueprint.settings.ref_distance_m, rate_hz);
-        return Ok(Mixdown::new(format, Box::new(panner), shape, voice_count));
-    }
     let hrtf = HRTFS.get_or_make((set.id, rate_hz, equalize), || Hrtf::new(set, rate_hz, equalize))?;
     let panner: Box<dyn Panner> = match blueprint.joc {
         Some(entry) => Box::new(JocPanner(build_joc(blueprint, entry, voice_count).within("joc")?)),
         None => Box::new(HrirPanner::new(Arc::clone(&hrtf), voice_count, rate_hz)),
     };
     let equalizer = blueprint.headphone_eq.as_ref().map(|eq| HeadphoneFilter::new(eq, rate_hz)).transpose()?;
-    Ok(Mixdown::new(format, panner, shape, voice_count).for_headphones(&hrtf, equalizer))
+    Ok(Mixdown::new(OutputFormat::Binaural, panner, shape, voice_count).for_headphones(&hrtf, equalizer))
 }
 
 fn build_joc(blueprint: &Blueprint, entry: JocEntry, object_count: usize) -> Result<JocRenderer> {

@@ -1,9 +1,9 @@
 //! Keeps a spatializer supplied with the pages of its streamed clips.
 
-use super::workers::{Errand, Job, Workers};
 use crate::Result;
 use crate::spatializer::Spatializer;
 use crate::streaming::{Page, PageCache, PageReader};
+use crate::workers::{Errand, Job, Workers};
 
 /// Room in the cache's index for each source. Only the pages that are wanted take memory.
 const PAGES_PER_SOURCE: usize = 128;

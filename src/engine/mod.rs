@@ -1,35 +1,43 @@
-//! The real-time processor. The CLI and the plugin are shells around [`Engine`], and `live` is the one for games.
+//! The signal chain and its clock: sources, room and output, run piece by piece on the control grid.
 //!
-//! Once built, nothing here allocates, frees, locks or panics on the audio thread. The exception is an offline engine,
-//! which waits for its workers at fixed points of the grid, so that every render of a scene is the same.
+//! What moves, and when, is up to a [`Director`] and its [`Command`]s: a scene's timeline, or a game's calls. Once built,
+//! nothing here allocates, frees, locks or panics on the audio thread. The exception is an offline engine, which waits
+//! for its workers at fixed points of the grid, so that every render of a scene is the same.
 
 mod acoustics;
 mod assembly;
+mod command;
+mod config;
 mod disk;
-mod easing;
-pub mod live;
-mod mixer;
-mod offsets;
+pub mod glide;
 mod output;
-mod sequencer;
-#[cfg(test)]
-mod tests;
-mod timeline;
-mod workers;
 
-use std::sync::Arc;
+use glam::Quat;
 
+pub use acoustics::{Acoustics, CustomAcoustics, Reverb, RoomShape};
+use acoustics::{Moment, RoomSignals};
+pub use assembly::{build_acoustics, build_mixdown, build_mixer};
+pub use command::{Command, Stage, Start};
+pub use config::Blueprint;
 use disk::DiskFeed;
-pub use mixer::MAX_INPUT;
-use mixer::Mixer;
-pub use offsets::{OBJECT_COUNT, ObjectOffset, Offsets};
-use sequencer::Sequencer;
-pub use workers::JobFailure;
-use workers::Workers;
+pub use output::Mixdown;
+use output::Output;
 
 use crate::Result;
-use crate::scene::Score;
-use crate::spatializer::{HeardEnergy, Spatializer, Stats};
+use crate::dsp::denormals::FlushToZero;
+use crate::dsp::level::db_to_gain;
+use crate::dsp::ramp::Piece;
+use crate::dsp::smoothing::OnePole;
+use crate::dsp::{SILENT_TICK, STEP_FRAMES, TICK_FRAMES};
+use crate::spatializer::{Spatializer, Stats};
+use crate::workers::Workers;
+
+/// About how often voices change hands and the workers are asked.
+const SCAN_S: f32 = 0.021;
+/// The time constant with which levels follow their controls.
+const LEVEL_EASING_S: f32 = 0.015;
+/// Louder input is no signal, and could overflow further on: +120 dB.
+pub const MAX_INPUT: f32 = 1e6;
 
 /// A part of the mix. All of them together sum to it, before the limiter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,122 +47,213 @@ pub enum Stem {
     Room,
 }
 
-/// Plays a scene.
-pub struct Engine {
-    mixer: Mixer,
-    sequencer: Sequencer,
-    failure: JobFailure,
+#[derive(Clone, Copy)]
+pub struct Step {
+    /// Its first frame, counted from the reset.
+    pub frame: i64,
+    /// Whether voices change hands and the workers are asked in this step, and how often that is.
+    pub is_scan: bool,
+    pub scan_frames: i64,
 }
 
-impl Engine {
-    /// An engine for real time, at the start of the scene.
-    pub fn new(score: Arc<Score>) -> Result<Self> {
-        Self::with_workers(score, &Workers::shared()?)
+pub trait Director {
+    /// Starts and stops sources, and puts everything where it will be at the end of the step.
+    fn direct(&mut self, step: Step, stage: &mut Stage);
+
+    /// The head's orientation at `frame`, the end of the next tick.
+    fn head(&mut self, frame: i64) -> Quat;
+}
+
+pub struct Mixer {
+    pub stage: Stage,
+    /// Whether to wait for the workers, so that the result is the same every time.
+    pub is_offline: bool,
+    room_is_muted: bool,
+    /// `None` unless a clip is streamed.
+    disk: Option<DiskFeed>,
+    acoustics: Option<Box<dyn Acoustics>>,
+    room: RoomSignals,
+    frame: i64,
+    scan_frames: i64,
+    level_smoothing: OnePole,
+    eased_output_gain: f32,
+    peak_stats: Stats,
+}
+
+impl Mixer {
+    pub fn new(spatializer: Spatializer, acoustics: Option<Box<dyn Acoustics>>, output: Output, rate_hz: u32) -> Self {
+        let step_s = STEP_FRAMES as f32 / rate_hz as f32;
+        Self {
+            stage: Stage::new(spatializer, output),
+            is_offline: false,
+            room_is_muted: false,
+            disk: None,
+            acoustics,
+            room: RoomSignals::default(),
+            frame: 0,
+            scan_frames: (SCAN_S / step_s).round().max(1.0) as i64 * STEP_FRAMES as i64,
+            level_smoothing: OnePole::new(LEVEL_EASING_S, rate_hz),
+            eased_output_gain: 1.0,
+            peak_stats: Stats::default(),
+        }
     }
 
-    fn with_workers(score: Arc<Score>, workers: &Workers) -> Result<Self> {
-        let blueprint = &score.blueprint;
-        let acoustics = assembly::build_acoustics(blueprint, workers)?;
-        let typical_energy = acoustics.as_ref().map_or(HeardEnergy::FREE_FIELD, |acoustics| acoustics.typical_energy());
-        let mut mixer = assembly::build_mixer(blueprint, acoustics)?;
-        for clip in &score.clips {
-            mixer.stage.spatializer.add_clip(clip.clone());
+    pub fn reset(&mut self) {
+        self.stage.spatializer.reset();
+        self.stage.output.reset();
+        if let Some(acoustics) = &mut self.acoustics {
+            acoustics.reset();
         }
-        for sound in &score.sounds {
-            mixer.stage.spatializer.add_sound(sound.clip, sound.settings);
-        }
-        if score.is_streamed {
-            let spatializer = &mut mixer.stage.spatializer;
-            mixer.disk = Some(DiskFeed::new(spatializer, blueprint.source_capacity, blueprint.rate_hz, workers)?);
-        }
-        Ok(Self { mixer, sequencer: Sequencer::new(score, typical_energy), failure: workers.failure.clone() })
+        self.frame = 0;
+        self.peak_stats = Stats::default();
+    }
+
+    /// Lets it play streamed clips.
+    pub fn connect_disk(&mut self, blueprint: &Blueprint, workers: &Workers) -> Result<()> {
+        let spatializer = &mut self.stage.spatializer;
+        self.disk = Some(DiskFeed::new(spatializer, blueprint.source_capacity, blueprint.rate_hz, workers)?);
+        Ok(())
+    }
+
+    /// Whether a clip has been silent for want of the disk, since this was last asked.
+    pub fn take_disk_lateness(&mut self) -> bool {
+        self.disk.as_mut().is_some_and(DiskFeed::take_lateness)
     }
 
     /// Makes it play one stem, with every decision as in the full mix.
     pub fn solo(&mut self, stem: Stem) {
         // No source is on a bus with the last index.
         let bus = if let Stem::Bus(bus) = stem { bus } else { usize::MAX };
-        self.mixer.stage.spatializer.conditions.solo_bus = Some(bus);
-        self.mixer.room_is_muted = stem != Stem::Room;
-        self.sequencer.is_limited = false;
+        self.stage.spatializer.conditions.solo_bus = Some(bus);
+        self.room_is_muted = stem != Stem::Room;
     }
 
-    /// Overwrites `outputs` as far as the shortest goes; those beyond the format's become silent. Input that is
-    /// missing, too short or not finite counts as silence.
-    pub fn process(&mut self, inputs: &[impl AsRef<[f32]>], outputs: &mut [impl AsMut<[f32]>]) {
-        self.mixer.process(&mut self.sequencer, inputs, outputs);
+    /// See [`Output::replace`]. Before the first frame there is nothing to fade from.
+    pub fn replace_mixdown(&mut self, mixdown: &mut Option<Mixdown>) -> bool {
+        let is_replaced = self.stage.output.replace(mixdown);
+        if self.frame == 0 {
+            self.stage.output.reset();
+        }
+        is_replaced
     }
 
-    /// Forgets all sound and returns to scene time 0. What follows is as from a new engine.
-    pub fn reset(&mut self) {
-        self.mixer.reset();
-        self.sequencer.reset();
-    }
-
-    pub fn set_offline(&mut self, is_offline: bool) {
-        self.mixer.is_offline = is_offline;
-    }
-
-    pub fn set_offsets(&mut self, offsets: &Offsets) {
-        self.sequencer.offsets.target = *offsets;
-    }
-
-    /// Says where in the scene the next frame is. A jump is a cut, a drift or another speed is followed, and while
-    /// stopped the pose holds and clips are silent. Without this, scene time counts frames from the reset.
-    pub fn locate(&mut self, scene_frame: i64, is_playing: bool) {
-        self.sequencer.timeline.locate(self.mixer.frame(), scene_frame, is_playing);
-    }
-
-    /// Plays the sounds of a MIDI note one step after the next frame. `velocity`, 0 to 1, scales their gain.
-    pub fn play_note(&mut self, note: u8, velocity: f32) {
-        self.sequencer.play_note(self.mixer.frame(), note, velocity);
-    }
-
-    /// Swaps its score for one that it [can become](Score::can_become). The old one is left in `score`, to be freed
-    /// on another thread.
-    pub fn revise(&mut self, score: &mut Arc<Score>) {
-        self.sequencer.revise(self.mixer.frame(), score);
-    }
-
-    pub fn score(&self) -> &Arc<Score> {
-        &self.sequencer.score
-    }
-
-    /// The listener, the sources and their voices, for showing.
-    pub fn spatializer(&self) -> &Spatializer {
-        &self.mixer.stage.spatializer
-    }
-
-    pub fn scene_time_s(&self) -> f64 {
-        self.sequencer.scene_time_s(self.mixer.frame())
+    pub fn room_shape(&self) -> RoomShape {
+        self.stage.output.shape()
     }
 
     pub fn latency_frames(&self) -> usize {
-        self.mixer.stage.output.latency_frames()
+        self.stage.output.latency_frames()
     }
 
-    /// For how long there can be output after every source has fallen silent, as things stand now, latency apart.
-    pub fn tail_frames(&self) -> usize {
-        self.mixer.tail_frames()
+    /// Frames since the reset.
+    pub fn frame(&self) -> i64 {
+        self.frame
     }
 
-    /// Set once a worker has failed, so that part of the sound is missing.
-    pub fn failure(&self) -> &JobFailure {
-        &self.failure
-    }
-
-    /// Whether a sound file has been silent for want of the disk, since this was last asked.
-    pub fn take_disk_lateness(&mut self) -> bool {
-        self.mixer.disk.as_mut().is_some_and(DiskFeed::take_lateness)
-    }
-
-    /// The peak of each counter since the reset.
     pub fn peak_stats(&self) -> Stats {
-        self.mixer.peak_stats()
+        self.peak_stats
     }
 
-    /// How many responses the workers have built since the reset.
     pub fn rebuild_count(&self) -> u64 {
-        self.mixer.rebuild_count()
+        self.acoustics.as_ref().map_or(0, |acoustics| acoustics.rebuild_count())
+    }
+
+    /// For how long there can be output after every source has fallen silent, as things stand now.
+    pub fn tail_frames(&self) -> usize {
+        let delays = self.stage.spatializer.sources().iter().map(|source| source.delay_frames());
+        let room_frames = self.acoustics.as_ref().map_or(0, |acoustics| acoustics.tail_frames());
+        delays.fold(0.0, f64::max) as usize + room_frames + self.stage.output.tail_frames()
+    }
+
+    /// Overwrites `outputs`, as far as the shortest goes. Input that is missing or not finite counts as silence.
+    pub fn process(
+        &mut self,
+        director: &mut impl Director,
+        inputs: &[impl AsRef<[f32]>],
+        outputs: &mut [impl AsMut<[f32]>],
+    ) {
+        let _guard = FlushToZero::new();
+        let frame_count = outputs.iter_mut().map(|output| output.as_mut().len()).min().unwrap_or(0);
+        let mut done = 0;
+        while done < frame_count {
+            let step_offset = self.frame as usize % STEP_FRAMES;
+            let (tick_offset, start) = (step_offset - step_offset % TICK_FRAMES, step_offset % TICK_FRAMES);
+            let piece = Piece { frames: start..TICK_FRAMES.min(start + frame_count - done), tick_offset };
+            let block = done..done + piece.frames.len();
+            if step_offset == 0 {
+                self.begin_step(director);
+            }
+            if start == 0 {
+                self.begin_tick(director, tick_offset);
+            }
+            self.take_input(inputs, block.clone());
+            self.render(&piece);
+            let mut channels = self.stage.output.channels().iter();
+            for output in outputs.iter_mut() {
+                output.as_mut()[block.clone()]
+                    .copy_from_slice(&channels.next().unwrap_or(&SILENT_TICK)[piece.frames.clone()]);
+            }
+            self.frame += block.len() as i64;
+            done = block.end;
+        }
+    }
+
+    fn begin_step(&mut self, director: &mut impl Director) {
+        let (frame, stage) = (self.frame, &mut self.stage);
+        let is_scan = frame % self.scan_frames == 0;
+        stage.spatializer.begin_step(frame);
+        director.direct(Step { frame, is_scan, scan_frames: self.scan_frames }, stage);
+
+        let pole = self.level_smoothing.or_instant_if(frame == 0);
+        let direct_gain = &mut stage.spatializer.conditions.direct_gain;
+        *direct_gain = pole.step(*direct_gain, db_to_gain(stage.controls.direct_db));
+        self.eased_output_gain = pole.step(self.eased_output_gain, stage.output_gain);
+        stage.output.aim_gain(self.eased_output_gain, frame == 0);
+        if let Some(acoustics) = &mut self.acoustics {
+            let moment = Moment {
+                frame,
+                is_scan,
+                may_wait: self.is_offline,
+                is_heard: !self.room_is_muted,
+                controls: stage.controls,
+            };
+            acoustics.begin_step(&moment, &mut stage.spatializer);
+        }
+        stage.spatializer.update(is_scan);
+        if let Some(disk) = &mut self.disk {
+            disk.supply(&mut stage.spatializer, frame - stage.seek_frame, self.is_offline);
+        }
+        self.peak_stats = self.peak_stats.max(stage.spatializer.stats());
+    }
+
+    fn begin_tick(&mut self, director: &mut impl Director, tick_offset: usize) {
+        let stage = &mut self.stage;
+        stage.head = director.head(self.frame + TICK_FRAMES as i64);
+        if std::mem::take(&mut stage.is_listener_cut) {
+            stage.output.cut();
+        }
+        let step_progress = (tick_offset + TICK_FRAMES) as f32 / STEP_FRAMES as f32;
+        stage.output.begin_tick(stage.spatializer.voices(), stage.head, step_progress);
+    }
+
+    fn take_input(&mut self, inputs: &[impl AsRef<[f32]>], block: std::ops::Range<usize>) {
+        for (channel, line) in self.stage.spatializer.inputs_mut().iter_mut().enumerate() {
+            let given = inputs.get(channel).and_then(|input| input.as_ref().get(block.start..)).unwrap_or_default();
+            let mut clean = SILENT_TICK;
+            for (clean, &sample) in clean[..block.len()].iter_mut().zip(given) {
+                *clean = if sample.abs() <= MAX_INPUT { sample } else { 0.0 };
+            }
+            line.write(&clean[..block.len()]);
+        }
+    }
+
+    fn render(&mut self, piece: &Piece) {
+        let Stage { spatializer, output, .. } = &mut self.stage;
+        spatializer.process(piece);
+        if let Some(acoustics) = self.acoustics.as_mut().filter(|_| !self.room_is_muted) {
+            self.room.clear(piece.frames.clone());
+            acoustics.process(piece, spatializer, &mut self.room);
+        }
+        output.process(piece, spatializer, &self.room);
     }
 }

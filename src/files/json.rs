@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::paths::BACKSLASH_ADVICE;
-use crate::error::{Context, ensure};
+use crate::error::{Context, ensure, error};
 use crate::limits::MAX_JSON_MB;
 use crate::{Error, Result};
 
@@ -27,13 +27,14 @@ pub fn parse<T: DeserializeOwned>(text: &str, newest_version: u32) -> Result<T> 
     check_version(version.unwrap_or(1), newest_version)?;
     let mut deserializer = serde_json::Deserializer::from_str(text);
     let document = deserialize(&mut deserializer)?;
-    deserializer.end().map_err(Error::new)?;
+    deserializer.end().map_err(Error::from_cause)?;
     Ok(document)
 }
 
 pub fn check_version(version: u32, newest_version: u32) -> Result<()> {
     ensure!(
         version <= newest_version,
+        TooNew,
         "its version, {version}, is newer than this Roomwalk reads ({newest_version}); update Roomwalk"
     );
     Ok(())
@@ -91,8 +92,8 @@ fn deserialize<'de, T: Deserialize<'de>>(deserializer: impl serde::Deserializer<
             message = format!("{message}; {BACKSLASH_ADVICE}");
         }
         match error.path().to_string().as_str() {
-            "." | "?" => Error::new(message),
-            path => Error::new(format_args!("{path}: {message}")),
+            "." | "?" => Error::from_cause(message),
+            path => error!("{path}: {message}"),
         }
     })
 }

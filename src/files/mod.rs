@@ -18,7 +18,12 @@ use crate::error::{Context, ensure};
 /// Reads a file of at most `limit_mb` megabytes.
 pub fn read(path: &Path, limit_mb: u64) -> Result<Vec<u8>> {
     let size_mb = path.metadata().in_file(path)?.len().div_ceil(1_000_000);
-    ensure!(size_mb <= limit_mb, "{}: the file has {size_mb} MB, and the limit is {limit_mb} MB", path.display());
+    ensure!(
+        size_mb <= limit_mb,
+        OverLimit,
+        "{}: the file has {size_mb} MB, and the limit is {limit_mb} MB",
+        path.display()
+    );
     std::fs::read(path).in_file(path)
 }
 

@@ -42,7 +42,10 @@ impl Shape {
             "bp" => Self::BandPass,
             "no" => Self::Notch,
             "ap" => Self::AllPass,
-            _ => bail!("the filter type \"{name}\" is not supported; use PK, LSC, HSC, LP, HP, BP, NO or AP"),
+            _ => bail!(
+                Unsupported,
+                "the filter type \"{name}\" is not supported; use PK, LSC, HSC, LP, HP, BP, NO or AP"
+            ),
         })
     }
 

@@ -10,13 +10,12 @@ mod words;
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 pub use filter::HeadphoneFilter;
 
 use crate::audio_file::{Audio, check_response_size};
 use crate::error::{Context, ensure};
 use crate::limits::check_sample_rate;
+use crate::stored::Sections;
 use crate::{Result, files};
 use settings::EarSettings;
 
@@ -32,8 +31,7 @@ pub struct HeadphoneEq {
 }
 
 /// What the file held. This is what is stored, so that restoring it passes the same checks as reading it.
-/// Saved states know a variant by its place, so a new form goes at the end.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 enum Source {
     Settings(String),
     Response { rate_hz: u32, channels: Vec<Vec<f32>> },
@@ -63,11 +61,23 @@ impl HeadphoneEq {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_stdvec(&self.source).expect("writing to memory cannot fail")
+        let mut sections = Sections::default();
+        match &self.source {
+            Source::Settings(text) => sections.put("settings", text),
+            Source::Response { rate_hz, channels } => sections.put("response", &(rate_hz, channels)),
+        }
+        sections.to_bytes()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        postcard::from_bytes(bytes).within("it is damaged").and_then(Self::new).within("the stored headphone EQ")
+        Sections::from_bytes(bytes).and_then(Self::from_sections).within("the stored headphone EQ")
+    }
+
+    fn from_sections(mut sections: Sections) -> Result<Self> {
+        match sections.take_optional("response")? {
+            Some((rate_hz, channels)) => Self::new(Source::Response { rate_hz, channels }),
+            None => Self::new(Source::Settings(sections.take("settings")?)),
+        }
     }
 }
 
@@ -81,6 +91,7 @@ fn check_response(channels: &[Vec<f32>], rate_hz: u32) -> Result<()> {
         check_response_size(count, channel.len() as u64, rate_hz)?;
         ensure!(
             channel.iter().all(|tap| tap.abs() <= MAX_TAP),
+            OverLimit,
             "the response is over the limit of 60 dB; scale it down"
         );
         ensure!(channel.iter().any(|&tap| tap != 0.0), "a channel of the response is silent");

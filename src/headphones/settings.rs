@@ -80,7 +80,10 @@ impl Parser {
                 Ok(())
             }
             _ if is_labelled && UNSUPPORTED.contains(&command.as_str()) => {
-                bail!("the command `{command}` is not supported; remove it, or use the file that it names directly")
+                bail!(
+                    Unsupported,
+                    "the command `{command}` is not supported; remove it, or use the file that it names directly"
+                )
             }
             _ if words.contains("fc") && (words.contains("gain") || words.contains("hz")) => {
                 bail!("this looks like a filter; write it as `Filter: ON PK Fc 100 Hz Gain -3 dB Q 1.4`")
@@ -98,9 +101,15 @@ impl Parser {
             change(ear);
             ensure!(
                 ear.bands.len() + ear.curves.len() <= MAX_FILTERS,
+                OverLimit,
                 "an ear has over the limit of {MAX_FILTERS} filters"
             );
-            ensure!(GAINS_DB.contains(&ear.preamp_db), "the preamps add up to over the limit of {} dB", GAINS_DB.end());
+            ensure!(
+                GAINS_DB.contains(&ear.preamp_db),
+                OverLimit,
+                "the preamps add up to over the limit of {} dB",
+                GAINS_DB.end()
+            );
         }
         Ok(())
     }

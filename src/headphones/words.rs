@@ -83,7 +83,13 @@ impl Words {
 }
 
 fn within(number: f64, what: &str, range: RangeInclusive<f64>) -> Result<f64> {
-    ensure!(range.contains(&number), "{what} is {number}, outside the limit of {} to {}", range.start(), range.end());
+    ensure!(
+        range.contains(&number),
+        OverLimit,
+        "{what} is {number}, outside the limit of {} to {}",
+        range.start(),
+        range.end()
+    );
     Ok(number)
 }
 

@@ -30,7 +30,7 @@ pub struct Update {
 impl Update {
     fn check(&self, previous_at: u64) -> Result<()> {
         let Self { at, q: [across, back, up], ramp } = *self;
-        ensure!(at.max(ramp) <= MAX_SAMPLES, "`at` or `ramp` is past the limit of {MAX_SAMPLES} samples");
+        ensure!(at.max(ramp) <= MAX_SAMPLES, OverLimit, "`at` or `ramp` is past the limit of {MAX_SAMPLES} samples");
         ensure!(at >= previous_at, "`at` goes back from {previous_at} to {at}; put the updates in time order");
         ensure!(
             [across, back].iter().all(|q| (0..=FULL_SCALE).contains(q)) && (-FULL_SCALE - 1..=FULL_SCALE).contains(&up),

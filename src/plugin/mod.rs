@@ -1,13 +1,11 @@
-//! The two plugins, as CLAP and VST3.
+//! The two plugins, apart from their editor and the formats that hosts load.
 //!
 //! A [`Project`] is what one of them saves. Its [`Instance`] is what the host's main thread, the editor and a loading
-//! thread share, and `audio` plays the engines that the loading thread builds. `effect` and `params` are built on the plugin
-//! framework, and `clap` and `vst3` are thin layers between that and the host.
+//! thread share, and `audio` plays the engines that the loading thread builds. Only `params` and `preset` know the plugin
+//! framework.
 
 mod audio;
-mod block_events;
-mod clap;
-mod effect;
+pub mod block_events;
 mod instance;
 mod params;
 mod preset;
@@ -15,18 +13,17 @@ mod project;
 #[cfg(test)]
 pub mod tests;
 mod try_lock;
-mod vst3;
 
 pub use audio::{HostClock, Live, Note, Peaks, Processor};
-pub use clap::clap_entry;
 pub use instance::{Instance, Loaded, Peer, Status};
-pub use params::{InputMode, Parameters, typed_number};
-pub use preset::{clap_state, vst3_preset};
+pub use params::{InputMode, Parameters, set_normalized, typed_number};
+pub use preset::{PROJECT_FIELD, clap_state, vst3_preset};
 pub use project::{BusLayout, Link, Project, Take, TakeSource, fold_shared_part};
 
-use crate::engine::OBJECT_COUNT;
 use crate::joc::JocRenderer;
-use crate::scene::{OutputFormat, Scene};
+use crate::player::OBJECT_COUNT;
+use crate::scene::Scene;
+use crate::space::OutputFormat;
 
 /// Which of the two plugins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +57,7 @@ impl Kind {
     }
 
     /// Saved projects find the plugin by this too.
-    const fn vst3_id(self) -> [u8; 16] {
+    pub const fn vst3_id(self) -> [u8; 16] {
         match self {
             Self::Insert => *b"Roomwalk.Insert1",
             Self::Bus => *b"Roomwalk.Bus16x1",

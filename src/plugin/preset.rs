@@ -10,7 +10,7 @@ use crate::scene::Scene;
 use crate::{Error, Result};
 
 /// The entry of the framework's state that holds the [`Project`].
-pub(super) const PROJECT_FIELD: &str = "project";
+pub const PROJECT_FIELD: &str = "project";
 
 /// The framework's own state. It names no parameter, which makes them all neutral.
 fn state(scene: &Scene) -> Result<Vec<u8>> {
@@ -18,7 +18,7 @@ fn state(scene: &Scene) -> Result<Vec<u8>> {
     project.carried.complete(scene)?;
     let fields = BTreeMap::from([(PROJECT_FIELD.to_owned(), project.encode()?)]);
     let state = PluginState { version: env!("CARGO_PKG_VERSION").to_owned(), params: BTreeMap::new(), fields };
-    serde_json::to_vec(&state).map_err(Error::new)
+    serde_json::to_vec(&state).map_err(Error::from_cause)
 }
 
 /// For either plugin, through CLAP's state extension. It carries the scene's room, HRTF and headphone EQ.
@@ -34,7 +34,7 @@ pub fn vst3_preset(scene: &Scene, kind: Kind) -> Result<Vec<u8>> {
     let state = state(scene)?;
     let length = state.len() as u64;
     let mut class_id = String::new();
-    kind.vst3_id().iter().try_for_each(|byte| write!(class_id, "{byte:02X}")).map_err(Error::new)?;
+    kind.vst3_id().iter().try_for_each(|byte| write!(class_id, "{byte:02X}")).map_err(Error::from_cause)?;
     let header = [b"VST3".as_slice(), &ONE, class_id.as_bytes(), &(HEADER_BYTES + length).to_le_bytes()].concat();
     let list = [b"List".as_slice(), &ONE, b"Comp", &HEADER_BYTES.to_le_bytes(), &length.to_le_bytes()].concat();
     Ok([header, state, list].concat())

@@ -1,11 +1,4 @@
-//! Impulse responses: made from a baked room for a given source and listener, read from a file, or measured.
+//! Impulse responses as samples: a measured one as a room, and the ISO 3382 figures of any.
 
 pub mod analysis;
-mod field;
 pub mod measured;
-mod mixer;
-mod tail;
-
-pub use field::EnergyField;
-pub use mixer::{ReverbLevels, TailMixer, is_served};
-pub use tail::{TAIL_CHANNELS, TailSynthesizer};

@@ -2,8 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Serialize};
-
 use crate::Result;
 use crate::dsp::bands::{BAND_CENTRES_HZ, Bands};
 use crate::error::ensure;
@@ -15,7 +13,7 @@ const SPEED_AT_ZERO_CELSIUS_M_S: f32 = 331.3;
 const TEMPERATURES_C: RangeInclusive<f32> = -40.0..=60.0;
 
 /// The air in a room.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Air {
     pub temperature_c: f32,
     pub humidity_percent: f32,

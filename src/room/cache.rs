@@ -45,7 +45,7 @@ fn bake_through(folder: &Path, recipe: Recipe, monitor: &BakeMonitor) -> Result<
 }
 
 fn entry_path(folder: &Path, recipe: &Recipe) -> PathBuf {
-    let key = (env!("CARGO_PKG_VERSION"), FORMAT_VERSION, MODEL_VERSION, recipe);
+    let key = (env!("CARGO_PKG_VERSION"), FORMAT_VERSION, MODEL_VERSION, recipe.to_bytes());
     let hash = blake3::hash(&postcard::to_stdvec(&key).expect("a recipe holds only plain data"));
     folder.join(hash.to_hex().as_str()).with_extension(EXTENSION)
 }

@@ -4,7 +4,6 @@ use std::array;
 use std::ops::Range;
 
 use half::f16;
-use serde::{Deserialize, Serialize};
 
 use super::time_bins::{self, BIN_COUNT, SPAN_COUNT};
 use crate::dsp::bands::{BAND_COUNT, Bands};
@@ -34,11 +33,10 @@ pub fn group_sums(bands: &Bands) -> [f32; GROUP_COUNT] {
 }
 
 /// Energy is relative to the source's own at 1 m. The default is silence.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Echogram {
     first_bin: u8,
     /// The logarithm of energy per second, from `first_bin` on.
-    #[serde(with = "predicted")]
     levels: Vec<[i16; BAND_COUNT]>,
     /// The decay times with which the last of `levels` goes on.
     decay_s: [f16; BAND_COUNT],
@@ -50,7 +48,20 @@ pub struct Echogram {
     pub reflected_energy: f32,
 }
 
+/// First bin, predicted levels, decay times as half-precision bits, moments, and the two energies.
+pub type StoredEchogram = (u8, Vec<[i16; 8]>, [u16; 8], [[[i8; 8]; 3]; 6], f32, f32);
+
 impl Echogram {
+    pub fn to_stored(&self) -> StoredEchogram {
+        let residuals = predicted::residuals(self.levels.clone());
+        (self.first_bin, residuals, self.decay_s.map(f16::to_bits), self.moments, self.energy, self.reflected_energy)
+    }
+
+    pub fn from_stored((first_bin, residuals, decay_bits, moments, energy, reflected_energy): StoredEchogram) -> Self {
+        let levels = predicted::levels(residuals);
+        Self { first_bin, levels, decay_s: decay_bits.map(f16::from_bits), moments, energy, reflected_energy }
+    }
+
     /// `energies` has one entry a bin, from the first; `specular_energy` is what was left out of them.
     pub fn new(
         energies: &[Bands],
@@ -120,12 +131,10 @@ impl Echogram {
 /// Stores how far each level's step from the bin before differs from the step of the band below. Bands rise and fall
 /// together, so that is mostly -1, 0 or 1, which compresses well.
 mod predicted {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
     type Levels = [i16; super::BAND_COUNT];
 
-    pub fn serialize<S: Serializer>(levels: &[Levels], serializer: S) -> Result<S::Ok, S::Error> {
-        let mut residuals = levels.to_vec();
+    pub fn residuals(levels: Vec<Levels>) -> Vec<Levels> {
+        let mut residuals = levels;
         let mut before = Levels::default();
         for row in &mut residuals {
             let mut step_below = 0;
@@ -134,11 +143,11 @@ mod predicted {
                 (*before, *level, step_below) = (*level, step.wrapping_sub(step_below), step);
             }
         }
-        residuals.serialize(serializer)
+        residuals
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Levels>, D::Error> {
-        let mut levels = Vec::<Levels>::deserialize(deserializer)?;
+    pub fn levels(residuals: Vec<Levels>) -> Vec<Levels> {
+        let mut levels = residuals;
         let mut before = Levels::default();
         for row in &mut levels {
             let mut step = 0i16;
@@ -148,6 +157,6 @@ mod predicted {
                 *residual = *before;
             }
         }
-        Ok(levels)
+        levels
     }
 }

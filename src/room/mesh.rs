@@ -1,7 +1,6 @@
 //! A room's surfaces, as two-sided triangles in metres with z up.
 
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
 
 use super::Bounds;
 use crate::Result;
@@ -12,7 +11,7 @@ use crate::limits::MAX_TRIANGLES;
 pub(super) const MAX_COORDINATE_M: f32 = 10_000.0;
 
 /// Triangles in any winding. They need not close a volume.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
     pub vertices: Vec<Vec3>,
     /// Indices into `vertices`.
@@ -79,13 +78,18 @@ impl Mesh {
 }
 
 pub(super) fn check_triangle_count(count: usize) -> Result<()> {
-    ensure!(count <= MAX_TRIANGLES, "the mesh has more than the limit of {MAX_TRIANGLES} triangles; simplify it");
+    ensure!(
+        count <= MAX_TRIANGLES,
+        OverLimit,
+        "the mesh has more than the limit of {MAX_TRIANGLES} triangles; simplify it"
+    );
     Ok(())
 }
 
 pub(super) fn check_position(position: Vec3) -> Result<()> {
     ensure!(
         position.abs().cmple(Vec3::splat(MAX_COORDINATE_M)).all(),
+        OverLimit,
         "the point {position} is not within the limit of {MAX_COORDINATE_M} m of the origin; check the units, or move \
          the model"
     );

@@ -6,6 +6,7 @@
 mod air;
 mod bake;
 mod baked;
+mod builder;
 mod bundle;
 mod cache;
 mod controls;
@@ -25,6 +26,7 @@ pub mod time_bins;
 pub use air::Air;
 pub use bake::{BakeMonitor, BakeReport, DRAFT_RAYS, SPECULAR_ORDER, bake};
 pub use baked::Room;
+pub use builder::RoomBuilder;
 pub use bundle::ProbeBundle;
 pub use cache::bake_cached;
 pub use controls::RoomControls;

@@ -1,16 +1,16 @@
 //! Everything that a bake needs, with no reference to any file.
 
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
 
 use super::mesh::check_position;
 use super::{Air, Material, Mesh};
 use crate::Result;
 use crate::error::{Context, ensure};
 use crate::limits::{MAX_EMITTERS, MAX_PROBES, MAX_RAYS};
+use crate::stored::Sections;
 
 /// A room before it is baked.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Recipe {
     pub name: String,
     pub mesh: Mesh,
@@ -22,10 +22,12 @@ pub struct Recipe {
     pub probes: ProbeLayout,
     pub spots: GivenSpots,
     pub bake: BakeSettings,
+    /// What a later Roomwalk has stored with it.
+    pub unknown_sections: Sections,
 }
 
 /// The places that the bake listens at.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum ProbeLayout {
     #[default]
     Automatic,
@@ -35,7 +37,7 @@ pub enum ProbeLayout {
 }
 
 /// Where the listener and a source start. What is `None` is chosen automatically.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct GivenSpots {
     pub listener: Option<Vec3>,
     pub yaw_deg: Option<f32>,
@@ -43,7 +45,7 @@ pub struct GivenSpots {
 }
 
 /// How hard the bake works, and with which random numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BakeSettings {
     /// Rays from each emitter; chosen to suit the room when `None`.
     pub rays: Option<u32>,
@@ -68,6 +70,7 @@ impl Recipe {
             probes: ProbeLayout::Automatic,
             spots: GivenSpots::default(),
             bake: BakeSettings::default(),
+            unknown_sections: Sections::default(),
         }
     }
 
@@ -129,6 +132,6 @@ impl GivenSpots {
 
 fn check_positions(positions: &[Vec3], limit: usize) -> Result<()> {
     ensure!(!positions.is_empty(), "the list is empty; leave it out to have them placed automatically");
-    ensure!(positions.len() <= limit, "there are {}, and the limit is {limit}", positions.len());
+    ensure!(positions.len() <= limit, OverLimit, "there are {}, and the limit is {limit}", positions.len());
     positions.iter().copied().try_for_each(check_position)
 }

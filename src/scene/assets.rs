@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::document::{HrtfChoice, Scene};
+use super::embedded::{Carried, Packed};
 use super::recording::{LoadedMaster, Recording};
 use super::room_choice::{MeasuredEntry, RoomChoice};
 use crate::Result;
-use crate::error::{Context, Error};
+use crate::error::{Context, Error, bail, error};
 use crate::headphones::HeadphoneEq;
 use crate::hrtf::HrtfSet;
 use crate::response::measured::MeasuredResponse;
@@ -28,6 +29,10 @@ impl<T> Identified<T> {
     fn shared(store: &Shared<Id, T>, origin: &[u8], make: impl FnOnce() -> Result<T>) -> Result<Self> {
         let id = blake3::hash(origin).into();
         Ok(Self { id, value: store.get_or_make(id, make)? })
+    }
+
+    fn from_packed(store: &Shared<Id, T>, packed: &Packed, read: fn(&[u8]) -> Result<T>) -> Result<Self> {
+        Ok(Self { id: packed.id, value: store.get_or_make(packed.id, || read(packed))? })
     }
 
     /// Identifies what `read` makes of a file by its path, size and date, and by `options`.
@@ -65,6 +70,11 @@ pub enum RoomAsset {
 }
 
 impl RoomAsset {
+    /// A room that the caller has made.
+    pub fn of(room: &Arc<Room>) -> Self {
+        Self::Traced(Identified { id: room.bundle().hash().into(), value: Arc::clone(room) })
+    }
+
     pub fn traced(&self) -> Option<&Arc<Room>> {
         match self {
             Self::Traced(room) => Some(&room.value),
@@ -88,100 +98,148 @@ static RESPONSES: Shared<Id, MeasuredResponse> = Shared::new();
 static HRTF_SETS: Shared<Id, HrtfSet> = Shared::new();
 static HEADPHONE_EQS: Shared<Id, HeadphoneEq> = Shared::new();
 
+/// Loads each asset from the bytes that are embedded for it, or else from its name or file.
 pub struct Loader<'a> {
-    pub rate_hz: u32,
+    rate_hz: u32,
     /// For rooms that have to be baked.
-    pub monitor: &'a BakeMonitor,
+    monitor: &'a BakeMonitor,
+    embedded: Carried,
     pub warnings: Vec<String>,
+    /// Sound files that cannot be read, and why. They are silent.
+    pub missing: BTreeMap<PathBuf, Error>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(rate_hz: u32, monitor: &'a BakeMonitor) -> Self {
-        Self { rate_hz, monitor, warnings: Vec::new() }
+        Self::with_embedded(rate_hz, monitor, Carried::default())
     }
 
-    /// The room comes last, so that no bake precedes a simple mistake.
+    pub fn with_embedded(rate_hz: u32, monitor: &'a BakeMonitor, embedded: Carried) -> Self {
+        Self { rate_hz, monitor, warnings: embedded.notes.clone(), embedded, missing: BTreeMap::new() }
+    }
+
+    /// Fails if a sound file is missing. The room comes last, so that no bake precedes a simple mistake.
     pub fn assets(&mut self, scene: &Scene) -> Result<Assets> {
-        let mut recordings = BTreeMap::new();
-        for (path, looping) in scene.recordings() {
-            recordings.insert((path.to_owned(), looping), Recording::load(path, self.rate_hz, looping)?);
+        let mut assets = self.all_but_the_room(scene)?;
+        if let Some((_, error)) = self.missing.pop_first() {
+            return Err(error);
         }
-        let mut masters = BTreeMap::new();
-        for path in scene.sources.iter().filter_map(|source| source.adm.as_ref()) {
-            masters.insert(path.clone(), self.master(path)?);
-        }
-        let assets = Assets {
-            hrtf: self.hrtf(&scene.hrtf)?,
-            headphone_eq: scene.output.headphone_eq.as_deref().map(Self::headphone_eq).transpose()?,
-            room: scene.room.as_ref().map(|choice| self.room(choice)).transpose()?,
-            recordings,
-            masters,
-        };
-        if let Some(RoomAsset::Measured(response)) = &assets.room {
-            self.warnings.extend(response.warning_about(&scene.room_controls).map(str::to_owned));
-        }
+        assets.room = scene.room.as_ref().map(|choice| self.room(choice)).transpose()?;
+        self.inspect_room(assets.room.as_ref(), scene);
         Ok(assets)
     }
 
-    pub fn master(&mut self, path: &Path) -> Result<Arc<LoadedMaster>> {
-        let master = LoadedMaster::load(path, self.rate_hz)?;
-        self.warnings.extend_from_slice(&master.metadata.warnings);
-        Ok(master)
+    pub fn all_but_the_room(&mut self, scene: &Scene) -> Result<Assets> {
+        let mut recordings = BTreeMap::new();
+        for (path, looping) in scene.recordings() {
+            let recording = self.unless_missing(path, Recording::load(path, self.rate_hz, looping));
+            recordings.extend(recording.map(|recording| ((path.to_owned(), looping), recording)));
+        }
+        let mut masters = BTreeMap::new();
+        for path in scene.sources.iter().filter_map(|source| source.adm.as_ref()) {
+            let Some(master) = self.unless_missing(path, LoadedMaster::load(path, self.rate_hz)) else { continue };
+            self.warnings.extend_from_slice(&master.metadata.warnings);
+            masters.insert(path.clone(), master);
+        }
+        let headphone_eq = match (&self.embedded.headphone_eq, &scene.output.headphone_eq) {
+            (Some(packed), _) => Some(Identified::from_packed(&HEADPHONE_EQS, packed, HeadphoneEq::from_bytes)?),
+            (None, path) => path.as_deref().map(Self::read_headphone_eq).transpose()?,
+        };
+        Ok(Assets { room: None, hrtf: self.hrtf(&scene.hrtf)?, headphone_eq, recordings, masters })
+    }
+
+    fn unless_missing<T>(&mut self, path: &Path, loaded: Result<T>) -> Option<T> {
+        loaded.map_err(|error| self.missing.insert(path.to_owned(), error)).ok()
+    }
+
+    /// Notes what the user should know about the scene's room.
+    pub fn inspect_room(&mut self, room: Option<&RoomAsset>, scene: &Scene) {
+        match room {
+            Some(RoomAsset::Measured(response)) => {
+                self.warnings.extend(response.warning_about(&scene.room_controls).map(str::to_owned));
+            }
+            // A factory room's openings are meant.
+            Some(RoomAsset::Traced(room)) if !matches!(scene.room, Some(RoomChoice::Factory(_))) => {
+                self.warnings.extend(room.warnings());
+            }
+            _ => {}
+        }
     }
 
     pub fn hrtf(&mut self, choice: &HrtfChoice) -> Result<Identified<HrtfSet>> {
         let name = choice.name.as_deref().unwrap_or(HrtfSet::BUILT_IN_NAMES[0]);
-        let set = match &choice.file {
-            Some(path) => Identified::from_file(&HRTF_SETS, path, "", || HrtfSet::from_sofa(path))?,
-            None => Identified::shared(&HRTF_SETS, name.as_bytes(), || HrtfSet::built_in(name))?,
+        let set = match (&self.embedded.hrtf, &choice.file) {
+            (Some(packed), _) => Identified::from_packed(&HRTF_SETS, packed, HrtfSet::from_bytes)?,
+            (None, Some(path)) => Self::read_hrtf(path)?,
+            (None, None) => Identified::shared(&HRTF_SETS, name.as_bytes(), || HrtfSet::built_in(name))?,
         };
         self.warnings.extend_from_slice(set.warnings());
         Ok(set)
     }
 
-    pub fn headphone_eq(path: &Path) -> Result<Identified<HeadphoneEq>> {
-        Identified::from_file(&HEADPHONE_EQS, path, "", || HeadphoneEq::read(path))
-    }
-
+    /// Bakes it if need be.
     pub fn room(&mut self, choice: &RoomChoice) -> Result<RoomAsset> {
-        let room = match choice {
-            RoomChoice::Measured(MeasuredEntry { ir, layout }) => {
-                let read = || MeasuredResponse::read(ir, *layout);
-                return Identified::from_file(&RESPONSES, ir, &format!("{layout:?}"), read).map(RoomAsset::Measured);
+        let response = match (&self.embedded.room, choice) {
+            (Some(packed), RoomChoice::Measured(_)) => {
+                Identified::from_packed(&RESPONSES, packed, MeasuredResponse::from_bytes)
             }
-            RoomChoice::Factory(name) => {
-                let bundle = || factory::bundle(name).unwrap_or_else(|| Err(no_such_room(Path::new(name))));
-                Identified::shared(&ROOMS, name.as_bytes(), || bundle().map(Room::new))?
-            }
-            RoomChoice::File(path) if !path.exists() => return Err(no_such_room(path)),
-            RoomChoice::File(path) if ProbeBundle::is_meant_by(path) => {
-                Identified::from_file(&ROOMS, path, "", || ProbeBundle::read(path).map(Room::new))?
-            }
-            RoomChoice::File(path) => self.room_from_file(&RoomFile::read(path)?).in_file(path)?,
-            RoomChoice::InPlace(file) => self.room_from_file(file).within("room")?,
+            (None, RoomChoice::Measured(entry)) => Self::read_response(entry),
+            _ => return self.traced_room(choice).map(RoomAsset::Traced),
         };
-        Ok(RoomAsset::Traced(room))
+        response.map(RoomAsset::Measured)
     }
 
-    fn room_from_file(&mut self, file: &RoomFile) -> Result<Identified<Room>> {
-        let recipe = file.load(&mut self.warnings)?;
-        self.baked(recipe)
+    pub fn traced_room(&mut self, choice: &RoomChoice) -> Result<Identified<Room>> {
+        match (&self.embedded.room, choice) {
+            (Some(packed), _) => self.baked(Recipe::from_bytes(packed).within("the saved room")?),
+            (None, RoomChoice::Factory(name)) => {
+                Identified::shared(&ROOMS, name.as_bytes(), || factory_bundle(name).map(Room::new))
+            }
+            (None, RoomChoice::File(path)) if path.exists() && ProbeBundle::is_meant_by(path) => {
+                Identified::from_file(&ROOMS, path, "", || ProbeBundle::read(path).map(Room::new))
+            }
+            (None, _) => {
+                let recipe = Self::read_recipe(choice, &mut self.warnings)?;
+                self.baked(recipe).within(choice.file().map_or(Path::new("room"), |path| path).display())
+            }
+        }
     }
 
     /// From memory, from the cache, or baked now.
-    pub fn baked(&mut self, recipe: Recipe) -> Result<Identified<Room>> {
-        let origin = postcard::to_stdvec(&recipe).map_err(Error::new)?;
-        let room = Identified::shared(&ROOMS, &origin, || bake_cached(recipe, self.monitor).map(Room::new))?;
-        self.warnings.extend(room.bundle().report.warnings());
-        Ok(room)
+    pub fn baked(&self, recipe: Recipe) -> Result<Identified<Room>> {
+        Identified::shared(&ROOMS, &recipe.to_bytes(), || bake_cached(recipe, self.monitor).map(Room::new))
     }
+
+    /// What a traced room is baked from.
+    pub fn read_recipe(choice: &RoomChoice, warnings: &mut Vec<String>) -> Result<Recipe> {
+        match choice {
+            RoomChoice::Factory(name) => Ok(factory_bundle(name)?.recipe),
+            RoomChoice::File(path) if !path.exists() => Err(no_such_room(path)),
+            RoomChoice::File(path) if ProbeBundle::is_meant_by(path) => Ok(ProbeBundle::read(path)?.recipe),
+            RoomChoice::File(path) => RoomFile::read(path)?.load(warnings).in_file(path),
+            RoomChoice::InPlace(file) => file.load(warnings).within("room"),
+            RoomChoice::Measured(entry) => bail!("{}: an impulse response has no mesh to bake", entry.ir.display()),
+        }
+    }
+
+    pub fn read_response(MeasuredEntry { ir, layout }: &MeasuredEntry) -> Result<Identified<MeasuredResponse>> {
+        Identified::from_file(&RESPONSES, ir, &format!("{layout:?}"), || MeasuredResponse::read(ir, *layout))
+    }
+
+    pub fn read_hrtf(path: &Path) -> Result<Identified<HrtfSet>> {
+        Identified::from_file(&HRTF_SETS, path, "", || HrtfSet::from_sofa(path))
+    }
+
+    pub fn read_headphone_eq(path: &Path) -> Result<Identified<HeadphoneEq>> {
+        Identified::from_file(&HEADPHONE_EQS, path, "", || HeadphoneEq::read(path))
+    }
+}
+
+fn factory_bundle(name: &str) -> Result<ProbeBundle> {
+    factory::bundle(name).unwrap_or_else(|| Err(no_such_room(Path::new(name))))
 }
 
 fn no_such_room(path: &Path) -> Error {
     let names: Vec<&str> = factory::names().collect();
-    Error::new(format_args!(
-        "{}: there is no such file or factory room; those are {}",
-        path.display(),
-        names.join(", ")
-    ))
+    error!(NotFound, "{}: there is no such file or factory room; those are {}", path.display(), names.join(", "))
 }

@@ -17,7 +17,7 @@ const MAX_MIDI_NOTE: u8 = 127;
 const MAX_ANGLE_DEG: f32 = 1e6;
 
 impl Scene {
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let source_count: usize = self.sources.iter().map(|source| source.channels().len()).sum();
         check_source_count(source_count)?;
         check_sample_rate(self.sample_rate).within("sample_rate")?;
@@ -63,13 +63,13 @@ impl Scene {
     }
 }
 
-pub(super) fn check_source_count(count: usize) -> Result<()> {
-    ensure!(count <= MAX_SOURCES, "the scene has {count} sources, and the limit is {MAX_SOURCES}");
+pub fn check_source_count(count: usize) -> Result<()> {
+    ensure!(count <= MAX_SOURCES, OverLimit, "the scene has {count} sources, and the limit is {MAX_SOURCES}");
     Ok(())
 }
 
 fn check_time(key: &str, time_s: f64) -> Result<()> {
-    ensure!(time_s.abs() <= MAX_TIME_S, "{key} is {time_s}, and the limit is {MAX_TIME_S} s");
+    ensure!(time_s.abs() <= MAX_TIME_S, OverLimit, "{key} is {time_s}, and the limit is {MAX_TIME_S} s");
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::output_entry::OutputEntry;
 use super::room_choice::RoomChoice;
 use super::source_entry::SourceEntry;
-use crate::error::Context;
+use crate::error::{Context, error};
 use crate::files::json::{self, is_default};
 use crate::joc::Profile;
 use crate::room::RoomControls;
@@ -18,37 +18,38 @@ use crate::{Result, files};
 
 pub const VERSION: u32 = 1;
 
+/// A room, a listener and sources, and what they do over time. `docs/scenes.md` describes its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a scene, as a JSON object")]
 pub struct Scene {
-    pub version: u32,
-    pub seed: u64,
-    pub sample_rate: u32,
+    pub(crate) version: u32,
+    pub(crate) seed: u64,
+    pub(crate) sample_rate: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub duration_s: Option<f64>,
+    pub(crate) duration_s: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub room: Option<RoomChoice>,
+    pub(crate) room: Option<RoomChoice>,
     #[serde(skip_serializing_if = "is_default")]
-    pub room_controls: RoomControls,
+    pub(crate) room_controls: RoomControls,
     #[serde(skip_serializing_if = "is_default")]
-    pub hrtf: HrtfChoice,
+    pub(crate) hrtf: HrtfChoice,
     #[serde(skip_serializing_if = "is_default")]
-    pub renderer: RendererChoice,
+    pub(crate) renderer: RendererChoice,
     #[serde(skip_serializing_if = "is_default")]
-    pub joc: JocEntry,
+    pub(crate) joc: JocEntry,
     #[serde(skip_serializing_if = "is_default")]
-    pub listener: Motion,
-    pub sources: Vec<SourceEntry>,
+    pub(crate) listener: Motion,
+    pub(crate) sources: Vec<SourceEntry>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub sounds: BTreeMap<String, SoundEntry>,
+    pub(crate) sounds: BTreeMap<String, SoundEntry>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub events: Vec<EventEntry>,
+    pub(crate) events: Vec<EventEntry>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub buses: BTreeMap<String, BusEntry>,
+    pub(crate) buses: BTreeMap<String, BusEntry>,
     #[serde(skip_serializing_if = "is_default")]
-    pub spatializer: SpatializerSettings,
+    pub(crate) spatializer: SpatializerSettings,
     #[serde(skip_serializing_if = "is_default")]
-    pub output: OutputEntry,
+    pub(crate) output: OutputEntry,
 }
 
 impl Default for Scene {
@@ -76,7 +77,12 @@ impl Default for Scene {
 
 impl Scene {
     /// Reads and checks a scene file, and makes the paths in it absolute.
-    pub fn read(path: &Path) -> Result<Self> {
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read or is no valid scene. The message names the key.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
         let mut scene: Self = json::read(path, VERSION)?;
         scene.check().in_file(path)?;
         let absolute = std::path::absolute(path).in_file(path)?;
@@ -84,6 +90,22 @@ impl Scene {
         Ok(scene)
     }
 
+    /// One of the scenes that are built in, such as `demo`.
+    ///
+    /// # Errors
+    ///
+    /// If there is none of that name.
+    pub fn factory(name: &str) -> Result<Self> {
+        let names = || super::factory::names().collect::<Vec<_>>().join(", ");
+        super::factory::scene(name)
+            .ok_or_else(|| error!(NotFound, "there is no factory scene `{name}`; those are {}", names()))?
+    }
+
+    /// Reads and checks a scene's JSON. Paths in it start from the working folder.
+    ///
+    /// # Errors
+    ///
+    /// If the text is no valid scene. The message names the key.
     pub fn parse(text: &str) -> Result<Self> {
         let scene: Self = json::parse(text, VERSION)?;
         scene.check()?;
@@ -91,13 +113,13 @@ impl Scene {
     }
 
     /// The sound files that it plays, each with whether as a loop. One may come twice.
-    pub fn recordings(&self) -> impl Iterator<Item = (&Path, bool)> {
+    pub(crate) fn recordings(&self) -> impl Iterator<Item = (&Path, bool)> {
         let of_sources = self.sources.iter().filter_map(|source| Some((source.audio.as_deref()?, source.looping)));
         of_sources.chain(self.sounds.iter().map(|(name, sound)| (sound.audio.as_path(), self.loops_sound(name))))
     }
 
     /// Every file that it names, and those that its room names in turn.
-    pub fn files(&self) -> Vec<PathBuf> {
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
         let of_sources = self.sources.iter().flat_map(|source| [&source.audio, &source.adm]);
         let optional = of_sources.chain([&self.hrtf.file, &self.output.headphone_eq]).flatten();
         let named = optional.chain(self.sounds.values().map(|sound| &sound.audio));
@@ -105,7 +127,7 @@ impl Scene {
         on_disk.cloned().chain(self.room.iter().flat_map(RoomChoice::files)).collect()
     }
 
-    pub(super) fn loops_sound(&self, name: &str) -> bool {
+    pub(crate) fn loops_sound(&self, name: &str) -> bool {
         self.events.iter().any(|event| event.looping && event.sound == name)
     }
 

@@ -28,7 +28,7 @@ impl SourceEntry {
 
 impl Scene {
     /// What was on it goes to the main bus.
-    pub fn remove_bus(&mut self, name: &str) {
+    pub(crate) fn remove_bus(&mut self, name: &str) {
         self.buses.remove(name);
         let of_sounds = self.sounds.values_mut().map(|sound| &mut sound.bus);
         let of_events = self.events.iter_mut().map(|event| &mut event.bus);
@@ -39,7 +39,7 @@ impl Scene {
 
     /// Moves all that happens from `from_s` on, as when time is inserted into a session or cut out of it. Points of a
     /// path that the moved ones pass are removed.
-    pub fn shift_times(&mut self, from_s: f64, by_s: f64) {
+    pub(crate) fn shift_times(&mut self, from_s: f64, by_s: f64) {
         let shift = |time_s: &mut f64| *time_s += if *time_s >= from_s { by_s } else { 0.0 };
         for path in self.sources.iter_mut().map(|source| &mut source.path).chain([&mut self.listener.path]) {
             let first_moved = path.partition_point(|point| point.t < from_s);

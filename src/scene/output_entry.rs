@@ -7,37 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::dsp::limiter::LimiterSettings;
 use crate::files::json::{self, is_default};
+use crate::space::OutputFormat;
 
 /// What a new insert allows, and the editor's switch.
 pub const USUAL_MAX_BOOST_DB: f32 = 6.0;
 pub const MAX_BOOSTS_DB: RangeInclusive<f32> = 0.0..=60.0;
-
-/// What the output channels carry.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum OutputFormat {
-    /// Two ears, for headphones.
-    #[default]
-    Binaural,
-    /// Equal-power panning, for loudspeakers. It sums to mono without combing.
-    Stereo,
-    /// Third-order ambisonics in the head's axes: 16 channels, ACN/SN3D.
-    Ambix,
-    /// One channel, as an omnidirectional microphone hears it.
-    Omni,
-}
-
-impl OutputFormat {
-    /// How many channels it has.
-    pub fn channel_count(self) -> usize {
-        match self {
-            Self::Binaural | Self::Stereo => 2,
-            Self::Ambix => 16,
-            Self::Omni => 1,
-        }
-    }
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

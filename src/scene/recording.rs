@@ -96,12 +96,12 @@ fn resample_cycle(mut cycle: Vec<f32>, frames: usize) -> Result<Vec<f32>> {
     let mut planner = RealFftPlanner::new();
     let (forward, inverse) = (planner.plan_fft_forward(cycle.len()), planner.plan_fft_inverse(frames));
     let (mut spectrum, mut resampled) = (forward.make_output_vec(), inverse.make_output_vec());
-    forward.process(&mut cycle, &mut spectrum).map_err(Error::new)?;
+    forward.process(&mut cycle, &mut spectrum).map_err(Error::from_cause)?;
     spectrum.truncate(cycle.len().min(frames).div_ceil(2));
     spectrum.resize(inverse.complex_len(), 0.0.into());
     spectrum[0].im = 0.0;
     spectrum.iter_mut().for_each(|bin| *bin /= cycle.len() as f32);
-    inverse.process(&mut spectrum, &mut resampled).map_err(Error::new)?;
+    inverse.process(&mut spectrum, &mut resampled).map_err(Error::from_cause)?;
     Ok(resampled)
 }
 

@@ -2,10 +2,12 @@
 
 pub mod beds;
 pub mod harmonics;
+mod output_format;
 mod pose;
 mod rotation;
 
-pub use pose::{Pose, degrees_from_orientation, orientation_from_degrees};
+pub use output_format::OutputFormat;
+pub use pose::{Pose, degrees_from_orientation, orientation_from_degrees, wrap_degrees};
 pub use rotation::Rotator;
 
 use glam::Vec3;

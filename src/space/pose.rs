@@ -35,6 +35,11 @@ pub fn degrees_from_orientation(orientation: Quat) -> Vec3 {
     Vec3::new(yaw, -downward, roll).map(f32::to_degrees)
 }
 
+/// The same direction as an angle from -180° to 180°. One that is already there is left exactly as it is.
+pub fn wrap_degrees(angle_deg: f32) -> f32 {
+    if angle_deg.abs() <= 180.0 { angle_deg } else { (angle_deg + 180.0).rem_euclid(360.0) - 180.0 }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

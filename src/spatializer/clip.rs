@@ -6,16 +6,16 @@ use std::sync::Arc;
 use crate::streaming::{PageCache, StreamedFile};
 
 /// Copies share the samples.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub enum Clip {
+    /// In place of a file that is missing, or a sound that has been unloaded.
+    #[default]
+    Empty,
     InMemory(Arc<Vec<f32>>),
-    Streamed { file: Arc<StreamedFile>, channel: usize },
-}
-
-impl Default for Clip {
-    fn default() -> Self {
-        Vec::new().into()
-    }
+    Streamed {
+        file: Arc<StreamedFile>,
+        channel: usize,
+    },
 }
 
 impl From<Vec<f32>> for Clip {
@@ -27,6 +27,7 @@ impl From<Vec<f32>> for Clip {
 impl Clip {
     pub fn frames(&self) -> usize {
         match self {
+            Self::Empty => 0,
             Self::InMemory(samples) => samples.len(),
             Self::Streamed { file, .. } => file.frames,
         }
@@ -34,7 +35,7 @@ impl Clip {
 
     pub fn streamed_file(&self) -> Option<&Arc<StreamedFile>> {
         match self {
-            Self::InMemory(_) => None,
+            Self::Empty | Self::InMemory(_) => None,
             Self::Streamed { file, .. } => Some(file),
         }
     }
@@ -42,9 +43,8 @@ impl Clip {
     /// Whether one is a copy of the other, or both are empty.
     pub fn is_same_as(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::InMemory(own), Self::InMemory(others)) => {
-                Arc::ptr_eq(own, others) || (own.is_empty() && others.is_empty())
-            }
+            (Self::Empty, Self::Empty) => true,
+            (Self::InMemory(own), Self::InMemory(others)) => Arc::ptr_eq(own, others),
             (Self::Streamed { file, channel }, Self::Streamed { file: other_file, channel: other_channel }) => {
                 Arc::ptr_eq(file, other_file) && channel == other_channel
             }
@@ -56,6 +56,7 @@ impl Clip {
     #[inline]
     pub(super) fn samples_from<'a>(&'a self, frame: usize, pages: &'a PageCache) -> &'a [f32] {
         match self {
+            Self::Empty => &[],
             Self::InMemory(samples) => samples.get(frame..).unwrap_or_default(),
             Self::Streamed { file, channel } => pages.samples_from(file, *channel, frame),
         }

@@ -45,6 +45,7 @@ use crate::dsp::delay::DelayLine;
 use crate::dsp::level::db_to_gain;
 use crate::dsp::ramp::{self, Piece};
 use crate::dsp::sinc::MAX_REACH;
+use crate::dsp::smoothing::OnePole;
 use crate::dsp::{SILENT_TICK, STEP_FRAMES, Tick};
 use crate::room::Air;
 use crate::space::Pose;
@@ -73,7 +74,9 @@ pub struct Dimensions {
     /// The longest propagation delay of an input.
     pub max_delay_s: f32,
     pub source_capacity: usize,
-    /// How many of those may claim a voice outside the budget.
+    /// The most that the settings may raise the budget of voices to.
+    pub max_voices: usize,
+    /// How many sources may claim a voice outside the budget.
     pub reserved_voices: usize,
     pub clip_capacity: usize,
     pub bus_count: usize,
@@ -96,8 +99,8 @@ pub struct Conditions {
     sends: Sends,
     renderer_applies_distance: bool,
     frames_per_m: f64,
-    /// The share of the way that an eased value moves in one step.
-    smoothing: f32,
+    /// For what the room says of a source.
+    smoothing: OnePole,
 }
 
 impl Conditions {
@@ -135,7 +138,7 @@ impl Spatializer {
     pub fn new(dimensions: &Dimensions, settings: SpatializerSettings) -> Self {
         let Dimensions { rate_hz, source_capacity, air, .. } = *dimensions;
         // While the listener is cut away, every voice has a successor; those that are fading out need one more each.
-        let voice_capacity = 3 * (settings.voice_budget() + dimensions.reserved_voices).min(source_capacity) + 8;
+        let voice_capacity = 3 * (dimensions.max_voices + dimensions.reserved_voices).min(source_capacity) + 8;
         let max_delay_frames = (dimensions.max_delay_s * rate_hz as f32) as usize;
         Self {
             conditions: Conditions {
@@ -148,7 +151,7 @@ impl Spatializer {
                 sends: dimensions.sends,
                 renderer_applies_distance: dimensions.renderer_applies_distance,
                 frames_per_m: f64::from(rate_hz) / f64::from(air.sound_speed_m_s()),
-                smoothing: 1.0 - (-(STEP_FRAMES as f32) / (OCCLUSION_EASING_S * rate_hz as f32)).exp(),
+                smoothing: OnePole::new(OCCLUSION_EASING_S, rate_hz),
             },
             sends: [SILENT_TICK; 2],
             lfe: SILENT_TICK,
@@ -177,10 +180,19 @@ impl Spatializer {
         (self.stats, self.step_frame) = Default::default();
     }
 
-    /// Within the clip capacity, this does not allocate. Clips are numbered from 0 as they are added.
-    pub fn add_clip(&mut self, clip: Clip) -> usize {
-        self.signals.clips.push(clip);
-        self.signals.clips.len() - 1
+    /// `index` is the next free one, or that of a clip that has been taken. Within the capacity, this does not allocate.
+    pub fn set_clip(&mut self, index: usize, clip: Clip) {
+        set_or_push(&mut self.signals.clips, index, clip);
+    }
+
+    /// Leaves an empty clip in its place, unless a source still plays it.
+    pub fn take_unused_clip(&mut self, index: usize) -> Option<Clip> {
+        let is_used = self.sources.all().iter().any(|source| source.signal.clip() == Some(index));
+        (!is_used).then(|| std::mem::take(&mut self.signals.clips[index]))
+    }
+
+    pub fn step_frame(&self) -> i64 {
+        self.step_frame
     }
 
     /// Says how far clips will have run ahead of the engine's clock by the end of the step.
@@ -188,9 +200,18 @@ impl Spatializer {
         self.signals.clock.aim(self.step_frame, slip_frames);
     }
 
-    /// Within the clip capacity, this does not allocate. Sounds are numbered from 0 as they are added.
-    pub fn add_sound(&mut self, clip: usize, settings: SoundSettings) {
-        self.sounds.push(Sound { settings, clip, last_start_frame: None });
+    /// Sounds are numbered as clips are, and have the same capacity.
+    pub fn set_sound(&mut self, index: usize, clip: usize, settings: SoundSettings) {
+        set_or_push(&mut self.sounds, index, Sound { settings, clip, last_start_frame: None });
+    }
+
+    /// A new source has no place to be cut from.
+    #[inline]
+    pub fn place_source(&mut self, id: SourceId, pose: Pose, is_cut: bool) {
+        if let Some(source) = self.sources.get_mut(id) {
+            source.has_jumped |= is_cut && !source.is_new;
+            source.pose = pose;
+        }
     }
 
     pub fn add_source(&mut self, signal: Signal, traits: Traits, pose: Pose) -> Option<SourceId> {
@@ -215,9 +236,9 @@ impl Spatializer {
         }
     }
 
-    /// Stops everything but the inputs.
-    pub fn stop_clips(&mut self) {
-        for source in self.sources.all_mut().iter_mut().filter(|source| matches!(source.signal, Signal::Clip(_))) {
+    /// Stops the sources that play the clips with these indices.
+    pub fn stop_clips(&mut self, is_meant: impl Fn(usize) -> bool) {
+        for source in self.sources.all_mut().iter_mut().filter(|source| source.signal.clip().is_some_and(&is_meant)) {
             source.gate.closes_frame = source.gate.closes_frame.min(self.step_frame as f64);
         }
     }
@@ -357,6 +378,13 @@ impl Spatializer {
             }
             _ => output[piece.frames.clone()].fill(0.0),
         }
+    }
+}
+
+fn set_or_push<T>(list: &mut Vec<T>, index: usize, item: T) {
+    match list.get_mut(index) {
+        Some(place) => *place = item,
+        None => list.push(item),
     }
 }
 

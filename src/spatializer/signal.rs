@@ -38,6 +38,13 @@ impl Signal {
         }
     }
 
+    pub fn clip(&self) -> Option<usize> {
+        match self {
+            Self::Input(_) => None,
+            Self::Clip(playback) => Some(playback.clip),
+        }
+    }
+
     pub fn is_loop(&self) -> bool {
         matches!(self, Self::Clip(Playback { looping: true, .. }))
     }

@@ -62,13 +62,14 @@ impl Default for SoundSettings {
 
 pub fn check_level(key: &str, level_db: f32) -> Result<()> {
     let limit_db = 2.0 * RoomControls::MAX_LEVEL_DB;
-    ensure!(level_db <= limit_db, "{key} is {level_db}; use at most {limit_db}");
+    ensure!(level_db <= limit_db, OverLimit, "{key} is {level_db}; use at most {limit_db}");
     Ok(())
 }
 
 pub fn check_pitch(key: &str, semitones: f32) -> Result<()> {
     ensure!(
         semitones.abs() <= MAX_PITCH_SEMITONES,
+        OverLimit,
         "{key} is {semitones}; the limit is {MAX_PITCH_SEMITONES} semitones"
     );
     Ok(())
@@ -123,12 +124,7 @@ pub fn speed_of(semitones: f32) -> f64 {
 }
 
 impl Spatializer {
-    /// Starts an instance, unless the sound's rules or a full pool forbid it.
-    pub fn play(&mut self, trigger: &Trigger) -> Option<SourceId> {
-        self.play_for(trigger, self.conditions.listener.position)
-    }
-
-    /// The same ahead of time, for a listener who will be at `position` when it starts.
+    /// Starts an instance for a listener who will be at `position`, unless the sound's rules or a full pool forbid it.
     pub fn play_for(&mut self, trigger: &Trigger, position: Vec3) -> Option<SourceId> {
         let listener = Pose { position, ..self.conditions.listener };
         let &Sound { settings, clip, last_start_frame } = self.sounds.get(trigger.sound)?;

@@ -180,7 +180,7 @@ impl Source {
         }
         let listener = &conditions.listener;
         let pose = self.pose_in_room(listener, conditions.settings.planar);
-        let smoothing = if self.is_new || self.has_jumped { 1.0 } else { conditions.smoothing };
+        let smoothing = conditions.smoothing.or_instant_if(self.is_new || self.has_jumped);
         let way = self.surroundings.follow(pose.position, listener, smoothing);
         let is_plain = way.gains.is_none() && self.traits.directivity == Directivity::Omni;
         let (shade, colour) =

@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use crate::dsp::bands::{BAND_COUNT, Bands};
+use crate::dsp::smoothing::OnePole;
 use crate::propagation::DirectPath;
 use crate::space::Pose;
 
@@ -30,13 +31,12 @@ impl Detour {
     const NONE: Self =
         Self { gains: [1.0; BAND_COUNT], extra_m: 0.0, arrival_bend: Vec3::ZERO, departure_bend: Vec3::ZERO };
 
-    fn ease_towards(&self, target: &Self, share: f32) -> Self {
-        let ease = |from: f32, to: f32| from + (to - from) * share;
+    fn step_towards(&self, target: &Self, pole: OnePole) -> Self {
         Self {
-            gains: std::array::from_fn(|band| ease(self.gains[band], target.gains[band])),
-            extra_m: ease(self.extra_m, target.extra_m),
-            arrival_bend: self.arrival_bend.lerp(target.arrival_bend, share),
-            departure_bend: self.departure_bend.lerp(target.departure_bend, share),
+            gains: std::array::from_fn(|band| pole.step(self.gains[band], target.gains[band])),
+            extra_m: pole.step(self.extra_m, target.extra_m),
+            arrival_bend: pole.step(self.arrival_bend, target.arrival_bend),
+            departure_bend: pole.step(self.departure_bend, target.departure_bend),
         }
     }
 
@@ -88,11 +88,11 @@ impl Surroundings {
         self.reverb_gain
     }
 
-    /// Moves `share` of the way towards the latest answer, or without one towards `typical_energy`.
-    pub(super) fn follow_room_energy(&mut self, typical_energy: f32, share: f32) -> f32 {
+    /// Moves a step towards the latest answer, or without one towards `typical_energy`.
+    pub(super) fn follow_room_energy(&mut self, typical_energy: f32, pole: OnePole) -> f32 {
         let target = self.target_room_energy.unwrap_or(typical_energy);
         let energy = self.room_energy.get_or_insert(target);
-        *energy += (target - *energy) * share;
+        *energy = pole.step(*energy, target);
         *energy
     }
 
@@ -100,10 +100,10 @@ impl Surroundings {
         (1.0 - self.own_room_share).sqrt()
     }
 
-    /// Moves `share` of the way towards the latest answer.
+    /// Moves a step towards the latest answer.
     #[inline]
-    pub(super) fn follow(&mut self, source: Vec3, listener: &Pose, share: f32) -> Way {
-        self.reverb_gain += (self.target_reverb_gain - self.reverb_gain) * share;
+    pub(super) fn follow(&mut self, source: Vec3, listener: &Pose, pole: OnePole) -> Way {
+        self.reverb_gain = pole.step(self.reverb_gain, self.target_reverb_gain);
         let offset = source - listener.position;
         let distance_m = offset.length();
         // A source inside the head counts as ahead.
@@ -111,10 +111,10 @@ impl Surroundings {
         if self.path.is_none() && self.detour.is_none() {
             return Way { arrival: straight, departure: -straight, length_m: distance_m, gains: None };
         }
-        self.follow_detour(source, listener, straight, share)
+        self.follow_detour(source, listener, straight, pole)
     }
 
-    fn follow_detour(&mut self, source: Vec3, listener: &Pose, straight: Vec3, share: f32) -> Way {
+    fn follow_detour(&mut self, source: Vec3, listener: &Pose, straight: Vec3, pole: OnePole) -> Way {
         let distance_m = source.distance(listener.position);
         let target = self.path.as_ref().map_or(Detour::NONE, |path| {
             // With its own taps, what passes through the wall is one of them. Without, it must travel with this voice.
@@ -126,7 +126,7 @@ impl Surroundings {
                 departure_bend: path.departure(source, listener.position) + straight,
             }
         });
-        let detour = self.detour.unwrap_or(Detour::NONE).ease_towards(&target, share);
+        let detour = self.detour.unwrap_or(Detour::NONE).step_towards(&target, pole);
         self.detour = (!detour.is_negligible()).then_some(detour);
         Way {
             arrival: (straight + detour.arrival_bend).normalize_or(straight),

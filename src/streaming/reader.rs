@@ -36,7 +36,12 @@ impl PageReader {
         let decoded = if file.master.is_some() { &mut self.master_channels } else { &mut channels };
         decoded.resize_with(reader.channels(), || Vec::with_capacity(PAGE_FRAMES));
         let frames = reader.read(decoded, wanted_frames)?;
-        ensure!(frames == wanted_frames, "{}: the file has become shorter while it played", file.path.display());
+        ensure!(
+            frames == wanted_frames,
+            Damaged,
+            "{}: the file has become shorter while it played",
+            file.path.display()
+        );
 
         channels.resize_with(file.channel_count, Vec::new);
         for (track, samples) in file.master.iter().flat_map(|master| &master.tracks).zip(&mut channels) {

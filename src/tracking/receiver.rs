@@ -10,7 +10,7 @@ use glam::{BVec3, Quat, Vec3};
 
 use super::packets::Reading;
 use super::{TrackedHead, TrackerSettings};
-use crate::error::Context;
+use crate::error::{Context, error};
 use crate::scene::Stance;
 use crate::sharing::{Shared, lock};
 use crate::space::{Pose, degrees_from_orientation};
@@ -58,10 +58,9 @@ struct Listening {
 impl Listening {
     fn start(TrackerSettings { port, from_network, .. }: TrackerSettings, track: Arc<Mutex<Track>>) -> Result<Self> {
         let address = if from_network { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
-        let socket = UdpSocket::bind((address, port)).map_err(|error| {
-            Error::new(format_args!("port {port}: {error}; close the program that has it, or choose another port"))
-        })?;
-        socket.set_read_timeout(Some(POLL)).map_err(Error::new)?;
+        let socket = UdpSocket::bind((address, port))
+            .map_err(|error| error!("port {port}: {error}; close the program that has it, or choose another port"))?;
+        socket.set_read_timeout(Some(POLL)).map_err(Error::from_cause)?;
         let is_over = Arc::new(AtomicBool::new(false));
         let has_ended = Arc::clone(&is_over);
         let listen = move || {

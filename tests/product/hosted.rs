@@ -2,7 +2,8 @@
 
 use std::sync::Mutex;
 
-use roomwalk::internals::{Activation, Bundle, HostedPlugin, Scene, clap_state};
+use roomwalk::Scene;
+use roomwalk::internals::{Activation, Bundle, HostedPlugin, clap_state};
 
 use crate::allocation_trap::without_allocating;
 use crate::{built_plugin, energy, residual_db};

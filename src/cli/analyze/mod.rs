@@ -9,11 +9,10 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 
 use super::outputs::check_output;
-use crate::Result;
 use crate::audio_file::Audio;
 use crate::error::{Context, bail};
-use crate::files;
 use crate::response::analysis::{Analysis, BandAnalysis, analyze};
+use crate::{Result, files};
 
 #[derive(clap::Args)]
 pub struct Arguments {

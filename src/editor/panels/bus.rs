@@ -10,7 +10,8 @@ use crate::editor::theme;
 use crate::editor::widgets::{Number, choice, heading, meter, row};
 use crate::joc::Profile;
 use crate::plugin::BusLayout;
-use crate::scene::{OutputFormat, RendererChoice};
+use crate::scene::RendererChoice;
+use crate::space::OutputFormat;
 use crate::space::beds::BedLayout;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
@@ -34,7 +35,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             (OutputFormat::Ambix, "AmbiX, third order"),
         ];
         row(ui, "Output", "What the outputs carry", |ui, name| choice(ui, name, format, formats));
-        if *format != OutputFormat::Binaural {
+        if !format.is_for_headphones() {
             return;
         }
         let renderers = [(RendererChoice::Hrir, "HRIR: no latency"), (RendererChoice::Joc, "JOC: for object mixes")];

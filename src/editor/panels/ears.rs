@@ -8,7 +8,8 @@ use crate::editor::theme;
 use crate::editor::widgets::{Number, choice, file_name, heading, hint, row};
 use crate::hrtf::HrtfSet;
 use crate::plugin::Kind;
-use crate::scene::{HrtfChoice, OutputFormat};
+use crate::scene::HrtfChoice;
+use crate::space::OutputFormat;
 use crate::tracking::{Sender, TrackerSettings};
 
 const HEADS: [&str; 2] = ["Neumann KU 100", "MIT KEMAR"];

@@ -7,6 +7,7 @@ use crate::audio_file::AudioReader;
 use crate::editor::chores::{AUDIO, Dialog, Done};
 use crate::editor::session::{Session, Thing};
 use crate::editor::widgets::{Number, choice, heading, hint, row, text};
+use crate::player::MAX_EDITABLE_VOICES;
 use crate::scene::{EventEntry, SoundEntry};
 use crate::spatializer::SpatializerSettings;
 
@@ -121,7 +122,8 @@ fn voices(ui: &mut Ui, session: &mut Session) {
         .map_or(SpatializerSettings::DEFAULT_VOICES, |loaded| loaded.score.blueprint.settings.voice_budget());
     let widgets = |settings: &mut SpatializerSettings| {
         let (old, mut clusters) = (settings.max_voices.unwrap_or(budget), settings.clustering.is_some());
-        let (number, mut new) = (Number::whole(1.0..=512.0, SpatializerSettings::DEFAULT_VOICES as f64), old);
+        let (number, mut new) =
+            (Number::whole(1.0..=MAX_EDITABLE_VOICES as f64, SpatializerSettings::DEFAULT_VOICES as f64), old);
         number.row(ui, "At most", "The loudest sources get a voice, and the rest wait", &mut new);
         settings.max_voices = (new != old).then_some(new).or(settings.max_voices);
         ui.checkbox(&mut clusters, "Far sources share voices");

@@ -17,11 +17,12 @@ use history::{History, Step};
 pub use things::{Thing, can_be_placed, place_of};
 
 use super::chores::{Chore, Chores, Dialog, Done, Picker};
+use super::keys;
 use super::panels::Tab;
 use super::stage::{Drawing, Layers, Tool};
 use super::widgets::Meters;
 use crate::Result;
-use crate::engine::Offsets;
+use crate::player::{Offsets, Transition};
 use crate::plugin::{InputMode, Instance, Live, Loaded, Peer, Project, Status};
 use crate::room::Room;
 use crate::scene::{Identified, RoomAsset, Scene};
@@ -57,6 +58,8 @@ pub struct Session {
     host: GuiContext,
     /// Whether the audio thread is reporting to it.
     is_watching: bool,
+    /// For this frame's edits: a glide during a drag or a walk.
+    transition: Transition,
     step: Step,
     /// The parameters in a gesture, and the share that each was last given. A host applies that a little later.
     gestures: Vec<(usize, f32)>,
@@ -80,6 +83,7 @@ impl Session {
             chores,
             host,
             is_watching: false,
+            transition: Transition::Cut,
             step: Step::default(),
             gestures: Vec::new(),
         }
@@ -102,6 +106,9 @@ impl Session {
             self.instance.set_watched(true);
         }
         self.status = self.instance.status();
+        let is_walking = ui.input(|input| !input.modifiers.command && !input.keys_down.is_empty());
+        let is_continuous = ui.dragged_id().is_some() || (is_walking && !keys::has_widget_focus(ui));
+        self.transition = if is_continuous { Transition::Glide } else { Transition::Cut };
         self.memory.history.forget_unless_from(self.status.era);
         match self.chores.finished() {
             Some(Ok(Done::Edit(edit))) => {
@@ -176,7 +183,7 @@ impl Session {
         if self.step.change.is_none() && self.status.unreadable.is_none() {
             self.instance.dismiss_failure();
         }
-        self.instance.try_edit(edit);
+        self.instance.try_edit(self.transition, edit);
         self.status = self.instance.status();
         if !Arc::ptr_eq(&before, &self.status.project) {
             self.step.add_change(before, &self.status.project);

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use glam::{Quat, Vec3};
 
 use super::Session;
-use crate::engine::Offsets;
+use crate::player::{Offsets, Part, Score};
 use crate::plugin::Kind;
-use crate::scene::{Motion, Part, Path, PathPoint, Score, SourceEntry, Stance};
-use crate::space::orientation_from_degrees;
+use crate::scene::{Motion, Path, PathPoint, SourceEntry, Stance};
+use crate::space::{orientation_from_degrees, wrap_degrees};
 use crate::spatializer::Anchor;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,9 +25,8 @@ pub enum Thing {
 /// Where a part is heard from, unless it is an LFE.
 pub fn place_of(part: &Part, score: &Score, offsets: &Offsets, listener: Stance, time_s: f64) -> Option<Vec3> {
     let mut position = part.path.at(time_s).position;
-    if let Some(channel) = score.host_channel(part) {
-        let own_m = offsets.objects.get(channel).map_or(Vec3::ZERO, |object| object.position_m);
-        position += (position - score.middle_of_inputs(time_s)) * (offsets.width - 1.0) + offsets.source_m + own_m;
+    if let Some(channel) = part.host_channel() {
+        position = offsets.place_input(channel, position, score.middle_of_inputs(time_s));
     }
     match part.traits.anchor {
         Anchor::Room => Some(position),
@@ -240,10 +239,9 @@ impl Session {
             .for_each(|(param, change)| self.add_to(param, change));
         for (param, change) in instance.params.listener_deg.iter().zip(by.angles_deg.to_array()) {
             let value = self.value(param);
-            self.add_to(
-                param,
-                if change == 0.0 { 0.0 } else { (value + change + 180.0).rem_euclid(360.0) - 180.0 - value },
-            );
+            if change != 0.0 {
+                self.add_to(param, wrap_degrees(value + change) - value);
+            }
         }
     }
 }

@@ -10,10 +10,10 @@ use crate::editor::background::Background;
 use crate::editor::session::Session;
 use crate::editor::theme;
 use crate::propagation::{PathFinder, Reflections};
-use crate::response::TailMixer;
 use crate::room::Room;
 use crate::scene::Identified;
 use crate::spatializer::Standing;
+use crate::tail::TailMixer;
 
 #[derive(Clone, Copy)]
 pub struct Layers {
@@ -96,7 +96,7 @@ impl Overlay {
         Self { finder: Background::new(find), ways: Ways::default() }
     }
 
-    #[cfg(test)]
+    #[cfg(all(test, feature = "editor-tests"))]
     pub fn is_busy(&self) -> bool {
         self.finder.is_busy()
     }

@@ -91,7 +91,7 @@ impl Markers {
         let listener = session.listener();
         for peer in &session.peers {
             let Some(score) = peer.loaded.as_ref().map(|loaded| &loaded.score) else { continue };
-            let fed = score.parts.iter().filter(|part| score.host_channel(part).is_some());
+            let fed = score.parts.iter().filter(|part| part.host_channel().is_some());
             let places: Vec<Vec3> =
                 fed.filter_map(|part| place_of(part, score, &peer.offsets, listener, session.live.time_s)).collect();
             self.all.extend(places.iter().map(|&place| Marker::new(place, None, 2.5, theme::PEER)));
@@ -112,7 +112,7 @@ impl Markers {
         for part in &score.parts {
             let Some(position) = place_of(part, score, &session.offsets, listener, time_s) else { continue };
             let Some(source) = session.scene().sources.get(part.entry) else { continue };
-            let (thing, channel) = (Thing::Source(part.entry), score.host_channel(part));
+            let (thing, channel) = (Thing::Source(part.entry), part.host_channel());
             let mut marker = Marker::new(position, None, if is_crowd { 2.5 } else { 7.0 }, theme::SOURCE);
             marker.name = (!is_crowd || session.memory.selected == thing).then(|| match channel {
                 Some(channel) if source.name.is_none() || source.layout.is_some() => (channel + 1).to_string(),

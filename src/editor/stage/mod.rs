@@ -23,9 +23,10 @@ use super::keys;
 use super::session::{Session, Thing};
 use super::theme;
 use super::widgets::{drag_scale, round_step};
-use crate::response::is_served;
 use crate::room::Bounds;
 use crate::scene::{Id, RoomAsset};
+use crate::space::wrap_degrees;
+use crate::tail::is_served;
 
 /// The cut follows the listener in steps of this much, each of which needs a new picture.
 const CUT_STEP_M: f32 = 0.25;
@@ -110,12 +111,12 @@ impl Stage {
         bounds
     }
 
-    #[cfg(test)]
+    #[cfg(all(test, feature = "editor-tests"))]
     pub fn in_plan(&self, position: Vec3) -> Pos2 {
         self.views[0].camera.to_screen(position)
     }
 
-    #[cfg(test)]
+    #[cfg(all(test, feature = "editor-tests"))]
     pub fn is_busy(&self) -> bool {
         self.overlay.is_busy() || self.views.iter().any(|view| view.section.is_busy())
     }
@@ -146,7 +147,7 @@ impl View {
         if let Some(held) = &self.held {
             let (head, scale) = (camera.to_screen(session.listener().position), drag_scale(ui));
             let round_deg = ((pointer - way - head).angle() - (pointer - head).angle()).to_degrees();
-            let round_deg = (round_deg + 180.0).rem_euclid(360.0) - 180.0;
+            let round_deg = wrap_degrees(round_deg);
             mover.drag(session, held, camera.side.lift(camera.metres(way * scale), 0.0), round_deg * scale);
             ui.set_cursor_icon(CursorIcon::Grabbing);
         } else if is_drawing && (is_press || response.dragged_by(egui::PointerButton::Primary)) {

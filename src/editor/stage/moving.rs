@@ -10,6 +10,7 @@ use crate::editor::session::{Session, Thing};
 use crate::editor::widgets::drag_scale;
 use crate::plugin::{Take, TakeSource};
 use crate::scene::{Path, Stance};
+use crate::space::wrap_degrees;
 
 const WALK_M_S: f32 = 1.4;
 const TURN_DEG_S: f32 = 90.0;
@@ -56,14 +57,10 @@ fn turn(yaw_deg: f32) -> Stance {
     Stance { position: Vec3::ZERO, angles_deg: yaw_deg * Vec3::X }
 }
 
-fn wrapped(angle_deg: f32) -> f32 {
-    (angle_deg + 180.0).rem_euclid(360.0) - 180.0
-}
-
 impl Mover {
     /// Called in every frame of a drag. `way_m` is how far the pointer has gone, and `yaw_deg` how far round the head.
     pub fn drag(&mut self, session: &mut Session, handle: &Handle, way_m: Vec3, yaw_deg: f32) {
-        let by = if *handle == Handle::Nose { turn(wrapped(yaw_deg)) } else { Stance::at(way_m) };
+        let by = if *handle == Handle::Nose { turn(wrap_degrees(yaw_deg)) } else { Stance::at(way_m) };
         let (instance, selected) = (Arc::clone(&session.instance), session.memory.selected.clone());
         if session.tool == Tool::Record && session.live.is_running && !matches!(handle, Handle::Point(_)) {
             return self.record(session, selected, by);
@@ -196,7 +193,7 @@ pub fn draw_to(session: &mut Session, target: Vec3) {
     (next.t, next.position, next.cut) =
         (last.t + f64::from((way.length() / session.memory.drawing.pace_m_s).max(0.01)), Some(from + way), false);
     if session.memory.drawing.faces_the_way && way != Vec3::ZERO {
-        next.yaw = Some(yaw_deg + wrapped(way.truncate().to_angle().to_degrees() - offset.angles_deg.x - yaw_deg));
+        next.yaw = Some(yaw_deg + wrap_degrees(way.truncate().to_angle().to_degrees() - offset.angles_deg.x - yaw_deg));
     }
     points.push(next);
     session.selected_point = Some(points.len() - 1);

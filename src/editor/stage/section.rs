@@ -37,7 +37,7 @@ impl Section {
         Self { cutter: Background::new(|cut: Cut| (cut.clone(), cut.picture(), cut.lines())), shown: None }
     }
 
-    #[cfg(test)]
+    #[cfg(all(test, feature = "editor-tests"))]
     pub fn is_busy(&self) -> bool {
         self.cutter.is_busy()
     }

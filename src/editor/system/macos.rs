@@ -4,7 +4,7 @@ use egui::{Context, Key, Ui};
 use nice_plug_egui::baseview::{HandlerError, WindowContext};
 use nice_plug_egui::{Frame, KeyCapture};
 
-use crate::editor::keys::KeyOwners;
+use crate::editor::keys::{KeyOwners};
 
 pub struct NativeWindow;
 

@@ -13,7 +13,7 @@ use windows_sys::Win32::System::LibraryLoader::{
 use windows_sys::Win32::UI::Input::KeyboardAndMouse::*;
 use windows_sys::Win32::UI::WindowsAndMessaging::{GetParent, IsWindowVisible, PostMessageW, WM_KEYDOWN, WM_KEYUP};
 
-use crate::editor::keys::KeyOwners;
+use crate::editor::keys::{KeyOwners};
 
 /// Nothing tells a child window that its parent is shown again.
 const HIDDEN_POLL: Duration = Duration::from_millis(250);

@@ -20,7 +20,7 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::rust_connection::RustConnection;
 
-use crate::editor::keys::KeyOwners;
+use crate::editor::keys::{KeyOwners};
 
 const FIRST_FRAME_POLL: Duration = Duration::from_millis(50);
 /// A graphics driver that hangs must not take the host with it.

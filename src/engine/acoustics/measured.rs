@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::feed::Feed;
-use super::tail::{Designer, Tail};
 use super::{Acoustics, Moment, Pair, RoomShape, RoomSignals};
 use crate::Result;
 use crate::dsp::ramp::Piece;
-use crate::engine::workers::Workers;
 use crate::response::measured::{Layout, PreparedResponse, ResponseOutput};
 use crate::room::RoomControls;
 use crate::spatializer::{HeardEnergy, Sends, Spatializer};
+use crate::tail::{Designer, Tail};
+use crate::workers::Workers;
 
 /// The response is as loud as the direct sound from this far away, as in a room of middling size.
 const CRITICAL_DISTANCE_M: f32 = 2.0;

@@ -4,10 +4,8 @@ mod custom;
 mod features;
 mod feed;
 mod measured;
-mod revival;
 mod survey;
-mod tail;
-mod tails;
+mod tail_routing;
 mod traced;
 
 use std::f32::consts::FRAC_1_SQRT_2;

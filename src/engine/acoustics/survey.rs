@@ -8,11 +8,11 @@ use super::Moment;
 use super::features::Features;
 use crate::Result;
 use crate::dsp::bands::BAND_COUNT;
-use crate::engine::workers::{Errand, Job, Workers};
 use crate::propagation::{DirectPath, PathFinder, Reflections};
-use crate::response::{ReverbLevels, TailMixer};
 use crate::room::Room;
 use crate::spatializer::{Anchor, SourceId, Spatializer};
+use crate::tail::{ReverbLevels, TailMixer};
+use crate::workers::{Errand, Job, Workers};
 
 /// How many sources of a crowd are looked at again in each scan, in turn.
 const CROWD_PER_SCAN: usize = 32;

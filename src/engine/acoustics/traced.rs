@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use super::features::Features;
 use super::survey::Survey;
-use super::tails::Tails;
+use super::tail_routing::Tails;
 use super::{Acoustics, Moment, RoomShape, RoomSignals};
 use crate::Result;
 use crate::dsp::bands::Bands;
 use crate::dsp::ramp::{self, Piece};
-use crate::engine::workers::Workers;
 use crate::propagation::{PathFinder, Reflections};
-use crate::response::TailMixer;
 use crate::room::Room;
 use crate::scene::{Id, Identified};
 use crate::sharing::Shared;
 use crate::spatializer::{HeardEnergy, NEAREST_M, Sends, Spatializer};
+use crate::tail::TailMixer;
+use crate::workers::Workers;
 
 const TAIL_ORDER: usize = 2;
 

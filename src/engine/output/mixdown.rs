@@ -12,7 +12,7 @@ use crate::dsp::{SILENT_TICK, Tick};
 use crate::engine::acoustics::{RoomShape, RoomSignals};
 use crate::headphones::HeadphoneFilter;
 use crate::hrtf::{AmbisonicDecoder, Hrtf};
-use crate::scene::OutputFormat;
+use crate::space::OutputFormat;
 use crate::space::harmonics::{MAX_ORDER, encode};
 use crate::spatializer::{Bearing, Spatializer, Voices};
 
@@ -104,11 +104,13 @@ impl Mixdown {
         room: &RoomSignals,
         output: &mut [Tick],
     ) {
-        let is_binaural = self.format == OutputFormat::Binaural;
-        match output.as_mut_array() {
-            Some(ears) if is_binaural => self.add_room_to_ears(frames.clone(), room, ears),
-            Some(speakers) => add_room_to_speakers(frames.clone(), self.shape, room, speakers),
-            None => add_room_to_ambisonics(frames.clone(), self.shape, room, output),
+        match (self.format, output.as_mut_array()) {
+            (OutputFormat::Binaural, Some(ears)) => self.add_room_to_ears(frames.clone(), room, ears),
+            (OutputFormat::Stereo, Some(speakers)) => add_room_to_speakers(frames.clone(), self.shape, room, speakers),
+            (OutputFormat::Binaural | OutputFormat::Stereo, None) => {}
+            (OutputFormat::Ambix | OutputFormat::Omni, _) => {
+                add_room_to_ambisonics(frames.clone(), self.shape, room, output)
+            }
         }
         self.panner.process(frames.clone(), spatializer.voices().signals(), &spatializer.lfe, output);
         if let (Some(equalizer), Some(ears)) = (&mut self.headphones.equalizer, output.as_mut_array()) {

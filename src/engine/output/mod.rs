@@ -6,15 +6,14 @@ mod panners;
 use glam::Quat;
 
 pub use mixdown::Mixdown;
-pub use panners::{GainPanner, HrirPanner, JocPanner, Panner};
+pub use panners::{GainPanner, HrirPanner, JocPanner, PanLaw, Panner};
 
 use super::acoustics::{RoomShape, RoomSignals};
 use crate::dsp::limiter::{Limiter, LimiterSettings};
 use crate::dsp::ramp::{self, Piece, Ramp, approach, mix_over_tick};
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
-use crate::scene::OutputFormat;
-use crate::space::Rotator;
 use crate::space::harmonics::MAX_CHANNELS;
+use crate::space::{OutputFormat, Rotator};
 use crate::spatializer::{CUT_S, Spatializer, Voices};
 
 const FORMAT_FADE_S: f32 = 0.05;
@@ -46,9 +45,13 @@ pub struct Output {
 impl Output {
     /// It begins with the first of `mixdowns`.
     pub fn new(mixdowns: Vec<Mixdown>, shape: RoomShape, rate_hz: u32) -> Self {
+        let channel_count = mixdowns.iter().map(|mixdown| mixdown.format().channel_count()).max().unwrap_or(0);
+        // With room for the successor that `replace` brings.
+        let mut choices = Vec::with_capacity(mixdowns.len().max(2));
+        choices.extend(mixdowns.into_iter().map(|mixdown| Choice { mixdown, fade: [0.0; 2] }));
         let mut output = Self {
-            channel_count: mixdowns.iter().map(|mixdown| mixdown.format().channel_count()).max().unwrap_or(0),
-            choices: mixdowns.into_iter().map(|mixdown| Choice { mixdown, fade: [0.0; 2] }).collect(),
+            channel_count,
+            choices,
             chosen: 0,
             rotator: Rotator::new(),
             cut_ticks_left: None,
@@ -77,6 +80,28 @@ impl Output {
     /// Crossfades to another of its formats.
     pub fn choose(&mut self, format: OutputFormat) {
         self.chosen = self.choices.iter().position(|choice| choice.mixdown.format() == format).unwrap_or(self.chosen);
+    }
+
+    /// Crossfades to a new mixdown, and leaves in its place one that is to be freed.
+    ///
+    /// Returns false, having done nothing, while the last one is still fading out.
+    pub fn replace(&mut self, mixdown: &mut Option<Mixdown>) -> bool {
+        let spare = usize::from(self.chosen == 0);
+        if mixdown.is_some() && self.choices.get(spare).is_some_and(|choice| choice.fade != [0.0; 2]) {
+            return false;
+        }
+        let Some(new) = mixdown.take() else { return true };
+        self.channel_count = self.channel_count.max(new.format().channel_count());
+        match self.choices.get_mut(spare) {
+            Some(choice) => *mixdown = Some(std::mem::replace(&mut choice.mixdown, new)),
+            None => self.choices.push(Choice { mixdown: new, fade: [0.0; 2] }),
+        }
+        self.chosen = spare;
+        true
+    }
+
+    pub fn shape(&self) -> RoomShape {
+        self.shape
     }
 
     pub fn set_limiter(&mut self, settings: Option<LimiterSettings>) {

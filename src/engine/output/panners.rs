@@ -12,7 +12,6 @@ use crate::dsp::ramp::{mix, mix_over_tick};
 use crate::dsp::svf::Butterworth;
 use crate::hrtf::{Hrtf, VoiceRenderer};
 use crate::joc::{JocRenderer, Profile};
-use crate::scene::OutputFormat;
 use crate::space::harmonics::{MAX_CHANNELS, encode};
 use crate::spatializer::Bearing;
 
@@ -140,11 +139,17 @@ impl Panner for JocPanner {
 /// A voice's gain into each channel, at the start and at the end of the tick.
 type Gains = [[f32; MAX_CHANNELS]; 2];
 
-/// Panning by level alone: stereo, AmbiX and omni.
+#[derive(Clone, Copy)]
+pub enum PanLaw {
+    /// Inside `centring_m` it narrows to the middle, so that a source can pass through the head.
+    Stereo { centring_m: f32 },
+    /// To as many channels as the output has.
+    Ambisonic,
+}
+
+/// Panning by level alone.
 pub struct GainPanner {
-    format: OutputFormat,
-    /// Inside this distance, stereo narrows to the middle, so that a source can pass through the head.
-    centring_m: f32,
+    law: PanLaw,
     voices: Vec<Option<Gains>>,
     lfe: LowFrequencyEffects,
     rate_hz: u32,
@@ -152,16 +157,17 @@ pub struct GainPanner {
 }
 
 impl GainPanner {
-    pub fn new(format: OutputFormat, voice_count: usize, centring_m: f32, rate_hz: u32) -> Self {
+    pub fn new(law: PanLaw, voice_count: usize, rate_hz: u32) -> Self {
         let (voices, lfe) = (vec![None; voice_count], LowFrequencyEffects::new(rate_hz));
-        Self { format, centring_m, voices, lfe, rate_hz, level: Level::new() }
+        Self { law, voices, lfe, rate_hz, level: Level::new() }
     }
 
     fn gains(&self, bearing: Bearing) -> [f32; MAX_CHANNELS] {
-        if self.format != OutputFormat::Stereo {
-            return encode(bearing.direction);
-        }
-        let leftness = bearing.direction.y * (bearing.distance_m / self.centring_m).min(1.0);
+        let centring_m = match self.law {
+            PanLaw::Stereo { centring_m } => centring_m,
+            PanLaw::Ambisonic => return encode(bearing.direction),
+        };
+        let leftness = bearing.direction.y * (bearing.distance_m / centring_m).min(1.0);
         let mut gains = [0.0; MAX_CHANNELS];
         (gains[0], gains[1]) = ((1.0 + leftness) * FRAC_PI_4).sin_cos();
         gains
@@ -187,7 +193,10 @@ impl Panner for GainPanner {
     }
 
     fn process(&mut self, frames: Range<usize>, voices: &[Tick], lfe: &Tick, output: &mut [Tick]) {
-        let lfe_channels = if self.format == OutputFormat::Stereo { 2 } else { 1 };
+        let lfe_channels = match self.law {
+            PanLaw::Stereo { .. } => 2,
+            PanLaw::Ambisonic => 1,
+        };
         self.lfe.process(frames.clone(), lfe, &mut output[..lfe_channels]);
         dispatch!(self.level, simd => pan(simd, frames, &self.voices, voices, output));
     }

@@ -48,6 +48,7 @@ pub fn measure(recording: &Recording, chosen: &[usize], warnings: &mut Vec<Strin
         let interaural_delay_s = analyser.interaural_delay_s(&spectra) + (right_delay - left_delay) / rate_hz;
         ensure!(
             interaural_delay_s.abs() <= MAX_INTERAURAL_DELAY_S,
+            OverLimit,
             "measurement {} has {:.1} ms between the ears, and the limit is {} ms; Data.Delay must be in samples",
             index + 1,
             1e3 * interaural_delay_s.abs(),

@@ -1,31 +1,28 @@
-//! A set as bytes, for a plugin's state and for the built-in sets: a tag, then postcard in a zlib stream.
+//! A set as bytes, for a plugin's state and for the built-in sets: a tag, then its sections in a zlib stream.
 //!
-//! The built-in sets are in this form too, so a change to it fails the tests until it has a reader of its own.
 //! Levels are rounded when the SOFA file is read and not when the set is saved, so saving loses nothing.
 
-use std::io::{Read, Write};
-
 use flate2::Compression;
-use flate2::read::ZlibDecoder;
-use flate2::write::ZlibEncoder;
-use serde::{Deserialize, Serialize};
+use glam::Vec3;
 
 use super::analysis::MAX_INTERAURAL_DELAY_S;
-use super::{Entry, HrtfSet};
+use super::{Entry, HrtfFacts, HrtfSet};
 use crate::Result;
 use crate::error::bail;
 use crate::hrtf::levels::{Levels, POINT_COUNT};
+use crate::stored::{Sections, compress, decompress, version_1};
 
 /// Ends in the version of the format.
-const TAG: &[u8] = b"Roomwalk HRTF 1\n";
+const TAG: &[u8] = b"Roomwalk HRTF 2\n";
+const VERSION_1_TAG: &[u8] = b"Roomwalk HRTF 1\n";
 /// Several times what the largest set unpacks to.
-const MAX_UNPACKED_BYTES: u64 = 8_000_000;
+const MAX_UNPACKED_BYTES: usize = 8_000_000;
 const STEP_DB: f32 = 0.2;
 /// Levels stay this close to 0 dB, which keeps every power and product of them inside an `f32`.
 pub const LEVEL_RANGE_DB: f32 = 120.0;
 
 /// [`Levels`] in steps, each counted from the point before: mostly small numbers, which take a few bits.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PackedLevels(Vec<i16>);
 
 impl PackedLevels {
@@ -48,21 +45,51 @@ impl PackedLevels {
 impl HrtfSet {
     /// About 200 bytes a direction. [`Self::from_bytes`] gives back exactly this set.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let unpacked = postcard::to_stdvec(self).expect("a set is plain data");
-        let mut encoder = ZlibEncoder::new(TAG.to_vec(), Compression::default());
-        encoder.write_all(&unpacked).and_then(|()| encoder.finish()).expect("writing to memory cannot fail")
+        let Self { facts, entries, measured_count, diffuse_field, warnings } = self;
+        let ears = |levels: &[PackedLevels; 2]| levels.clone().map(|levels| levels.0);
+        let stored =
+            |entry: &Entry| (entry.direction, entry.interaural_delay_s, entry.added_delay_s, ears(&entry.levels));
+        let mut sections = Sections::default();
+        sections.put("facts", &(&facts.convention, facts.directions, facts.taps, facts.rate_hz, facts.radius_m));
+        sections.put("directions", &(entries.iter().map(stored).collect::<Vec<_>>(), measured_count));
+        sections.put("diffuse field", &ears(diffuse_field));
+        sections.put("warnings", warnings);
+        [TAG, &compress(&sections.to_bytes(), Compression::default())].concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let Some(packed) = bytes.strip_prefix(TAG) else {
-            bail!("the saved HRTF is not in a form that this version of Roomwalk reads; load its SOFA file again");
+        let unpack = |tag| bytes.strip_prefix(tag).map(|packed| decompress(packed, MAX_UNPACKED_BYTES));
+        let sections = match (unpack(TAG), unpack(VERSION_1_TAG)) {
+            (Some(unpacked), _) => unpacked.and_then(|bytes| Sections::from_bytes(&bytes)),
+            (_, Some(unpacked)) => unpacked.and_then(|bytes| version_1::hrtf_set(&bytes)),
+            (None, None) => bail!(
+                Unsupported,
+                "the saved HRTF is not in a form that this version of Roomwalk reads; load its SOFA file again"
+            ),
         };
-        let mut unpacked = Vec::new();
-        let inflated = ZlibDecoder::new(packed).take(MAX_UNPACKED_BYTES).read_to_end(&mut unpacked);
-        match inflated.ok().and_then(|_| postcard::from_bytes::<Self>(&unpacked).ok()) {
-            Some(set) if set.is_sound() => Ok(set),
-            _ => bail!("the saved HRTF is damaged; load its SOFA file again"),
+        match sections.and_then(Self::from_sections) {
+            Ok(set) if set.is_sound() => Ok(set),
+            _ => bail!(Damaged, "the saved HRTF is damaged; load its SOFA file again"),
         }
+    }
+
+    fn from_sections(mut sections: Sections) -> Result<Self> {
+        type Ears = [Vec<i16>; 2];
+        let (convention, directions, taps, rate_hz, radius_m) = sections.take("facts")?;
+        let (entries, measured_count): (Vec<_>, _) = sections.take("directions")?;
+        let entry = |(direction, interaural_delay_s, added_delay_s, ears): (Vec3, f32, f32, Ears)| Entry {
+            direction,
+            interaural_delay_s,
+            added_delay_s,
+            levels: ears.map(PackedLevels),
+        };
+        Ok(Self {
+            facts: HrtfFacts { convention, directions, taps, rate_hz, radius_m },
+            entries: entries.into_iter().map(entry).collect(),
+            measured_count,
+            diffuse_field: sections.take::<Ears>("diffuse field")?.map(PackedLevels),
+            warnings: sections.take_optional("warnings")?.unwrap_or_default(),
+        })
     }
 
     /// Whether everything that sizes a buffer or scales a signal is in range.

@@ -13,18 +13,17 @@ mod tests;
 use std::path::Path;
 
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
 
 use super::equalizer::Equalizer;
 use super::levels::Levels;
 use super::triangulation::Triangulation;
-use crate::error::{Context, bail, contain_reader_panic};
+use crate::error::{Context, bail, contain_reader_panic, error};
 use crate::{Error, Result, files, limits};
 use compact::PackedLevels;
 use sofa::Recording;
 
 /// What a set was made from.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct HrtfFacts {
     pub convention: String,
     /// How many the file has, at all its distances.
@@ -46,7 +45,7 @@ pub struct Measurement {
 }
 
 /// A [`Measurement`] as it is kept.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Entry {
     pub direction: Vec3,
     interaural_delay_s: f32,
@@ -62,7 +61,7 @@ impl Entry {
 }
 
 /// Head-related measurements, from a SOFA file or built in.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct HrtfSet {
     facts: HrtfFacts,
     /// Those that were measured, then those that fill the gaps.
@@ -81,7 +80,7 @@ impl HrtfSet {
         match name {
             "ku100" => Self::from_bytes(include_bytes!("../../../hrtf/ku100.hrtf")),
             "kemar" => Self::from_bytes(include_bytes!("../../../hrtf/kemar.hrtf")),
-            _ => bail!("there is no built-in HRTF \"{name}\"; choose {}", Self::BUILT_IN_NAMES.join(" or ")),
+            _ => bail!(NotFound, "there is no built-in HRTF \"{name}\"; choose {}", Self::BUILT_IN_NAMES.join(" or ")),
         }
     }
 
@@ -157,5 +156,5 @@ impl HrtfSet {
 }
 
 fn triangulate(directions: &[Vec3]) -> Result<Triangulation> {
-    Triangulation::new(directions).ok_or_else(|| Error::new("the HRTF's directions do not surround the head"))
+    Triangulation::new(directions).ok_or_else(|| error!("the HRTF's directions do not surround the head"))
 }

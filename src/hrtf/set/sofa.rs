@@ -4,7 +4,7 @@ use glam::{Mat3, Vec3};
 
 use super::hdf::dataset::{self, Dataset};
 use super::hdf::{self, names};
-use crate::error::{Context, bail, ensure};
+use crate::error::{Context, bail, ensure, error};
 use crate::{Error, Result, limits};
 
 const CONVENTIONS: [&str; 2] = ["SimpleFreeFieldHRIR", "GeneralFIR"];
@@ -41,7 +41,11 @@ impl File<'_> {
 }
 
 pub fn read(bytes: &[u8]) -> Result<Recording> {
-    ensure!(bytes.starts_with(hdf::SIGNATURE), "this is not a SOFA file; choose an HRTF that was saved as one");
+    ensure!(
+        bytes.starts_with(hdf::SIGNATURE),
+        Unsupported,
+        "this is not a SOFA file; choose an HRTF that was saved as one"
+    );
     let root = hdf::root(bytes)?;
     let file = File { bytes, variables: names::members(bytes, root)? };
     let Some(convention) = names::attribute(bytes, root, "SOFAConventions")? else {
@@ -49,6 +53,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording> {
     };
     ensure!(
         CONVENTIONS.contains(&convention.as_str()),
+        Unsupported,
         "the SOFA convention {convention} is not supported; use a file in {}",
         CONVENTIONS.join(" or ")
     );
@@ -58,7 +63,11 @@ pub fn read(bytes: &[u8]) -> Result<Recording> {
         bail!("Data.IR has {} dimensions; it needs 3: measurements, receivers and taps", responses.shape.len());
     };
     ensure!(receiver_count == 2, "the file has {receiver_count} receivers; an HRTF has 2, the left and the right ear");
-    ensure!(count <= MAX_MEASUREMENTS, "the file has {count} measurements, and the limit is {MAX_MEASUREMENTS}");
+    ensure!(
+        count <= MAX_MEASUREMENTS,
+        OverLimit,
+        "the file has {count} measurements, and the limit is {MAX_MEASUREMENTS}"
+    );
     let rates = required(&file, "Data.SamplingRate")?.values;
     ensure!(rates.iter().all(|&rate| rate == rates[0]), "Data.SamplingRate must be one number for all measurements");
     let rate_hz = rates[0].round() as u32;
@@ -124,7 +133,7 @@ impl Variable {
 }
 
 fn required(file: &File, name: &'static str) -> Result<Variable> {
-    optional(file, name)?.ok_or_else(|| Error::new(format_args!("the SOFA file has no {name}; export it again")))
+    optional(file, name)?.ok_or_else(|| error!("the SOFA file has no {name}; export it again"))
 }
 
 /// `None` if the variable is absent, or was declared and never written.

@@ -87,6 +87,7 @@ impl JocRenderer {
         limits::check_sample_rate(rate_hz)?;
         ensure!(
             object_count <= limits::MAX_SOURCES,
+            OverLimit,
             "{object_count} objects are past the limit of {}",
             limits::MAX_SOURCES
         );

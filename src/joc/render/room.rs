@@ -66,6 +66,7 @@ impl Room {
         let (shortest_s, longest_s) = JocMode::T60_RANGE_S.into_inner();
         ensure!(
             JocMode::T60_RANGE_S.contains(&t60_s),
+            OverLimit,
             "a `t60_s` of {t60_s} is outside the limit of {shortest_s} to {longest_s} s"
         );
         let mut random = fastrand::Rng::with_seed(PHASE_SEED);

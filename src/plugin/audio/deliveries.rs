@@ -1,15 +1,17 @@
 //! What passes between the loading thread and the audio thread. The newest delivery wins.
 
-use std::sync::Arc;
+use crate::player::{Engine, Revision};
 
-use crate::engine::Engine;
-use crate::scene::Score;
+pub enum Delivery {
+    Player(Box<Engine>),
+    /// For the player that was delivered last.
+    Revision(Box<Revision>),
+}
 
 #[derive(Default)]
 pub struct Deliveries {
     engine: Option<Box<Engine>>,
-    /// For that engine, or without one for the engine that is playing.
-    score: Option<Arc<Score>>,
+    revision: Option<Box<Revision>>,
     spent: Spent,
 }
 
@@ -17,14 +19,23 @@ pub struct Deliveries {
 #[derive(Default)]
 pub struct Spent {
     engines: [Option<Box<Engine>>; 3],
-    score: Option<Arc<Score>>,
+    revision: Option<Box<Revision>>,
 }
 
 impl Deliveries {
     /// Returns what was never played or is spent, to be dropped once the lock is released.
-    pub fn deliver(&mut self, engine: Option<Box<Engine>>, score: Arc<Score>) -> Self {
-        let unplayed_engine = engine.and_then(|engine| self.engine.replace(engine));
-        Self { engine: unplayed_engine, score: self.score.replace(score), spent: self.take_spent() }
+    pub fn deliver(&mut self, delivery: Delivery) -> Self {
+        let mut unplayed = Self { engine: None, revision: self.revision.take(), spent: self.take_spent() };
+        match delivery {
+            Delivery::Player(engine) => unplayed.engine = self.engine.replace(engine),
+            Delivery::Revision(mut revision) => {
+                if let Some(earlier) = &mut unplayed.revision {
+                    revision.absorb(earlier);
+                }
+                self.revision = Some(revision);
+            }
+        }
+        unplayed
     }
 
     pub fn take_spent(&mut self) -> Spent {
@@ -36,7 +47,7 @@ impl Deliveries {
     }
 
     pub(super) fn has_spent(&self) -> bool {
-        self.spent.engines.iter().any(Option::is_some) || self.spent.score.is_some()
+        self.spent.engines.iter().any(Option::is_some) || self.spent.revision.is_some()
     }
 
     pub(super) fn take_engine_if(&mut self, is_wanted: bool) -> Option<Box<Engine>> {
@@ -51,10 +62,8 @@ impl Deliveries {
     }
 
     pub(super) fn revise(&mut self, engine: &mut Engine) {
-        let (None, spent @ None) = (&self.engine, &mut self.spent.score) else { return };
-        *spent = self.score.take();
-        if let Some(score) = spent.as_mut().filter(|score| !Arc::ptr_eq(score, engine.score())) {
-            engine.revise(score);
+        if self.engine.is_none() && self.spent.revision.is_none() {
+            self.spent.revision = self.revision.take_if(|revision| engine.revise(revision));
         }
     }
 }

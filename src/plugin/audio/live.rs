@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use crate::engine::{Engine, OBJECT_COUNT};
 use crate::limits::MAX_SOURCES;
+use crate::player::{Engine, OBJECT_COUNT};
 use crate::spatializer::{Anchor, Cluster, Standing, Stats};
 
 /// The highest sample of each channel.

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use glam::Quat;
 
-pub use deliveries::Deliveries;
+pub use deliveries::{Deliveries, Delivery};
 pub use live::{Live, Peaks};
 pub use routing::DryLevel;
 use routing::Routing;
@@ -20,9 +20,9 @@ use super::project::TakeSource;
 use super::{Instance, Kind};
 use crate::Result;
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
-use crate::engine::{Engine, OBJECT_COUNT, Offsets};
 use crate::limits::SAMPLE_RATES_HZ;
-use crate::scene::{RoomAsset, Score, Stance};
+use crate::player::{Engine, OBJECT_COUNT, Offsets, Score};
+use crate::scene::{RoomAsset, Stance};
 
 /// Long enough for a new room's first response to arrive.
 const ENGINE_FADE_S: f32 = 0.15;

@@ -8,9 +8,11 @@ use crate::dsp::level::db_to_gain;
 use crate::dsp::limiter::{Limiter, LimiterSettings};
 use crate::dsp::ramp::approach;
 use crate::dsp::{SILENT_TICK, Tick};
-use crate::engine::{Engine, MAX_INPUT, OBJECT_COUNT, Offsets};
+use crate::engine::MAX_INPUT;
+use crate::player::{Engine, OBJECT_COUNT, Offsets};
 use crate::plugin::{InputMode, Kind, Parameters};
-use crate::scene::{OutputFormat, Scene};
+use crate::scene::Scene;
+use crate::space::OutputFormat;
 
 /// How long a gain takes from 0 to 1.
 const FADE_S: f32 = 0.02;
@@ -151,8 +153,9 @@ impl Routing {
     pub fn play(&self, engine: &mut Engine, length: usize, output: &mut [Tick; OBJECT_COUNT]) {
         let mut outputs = output.each_mut().map(|channel| &mut channel[..length]);
         engine.process(&self.inputs[..self.input_count], &mut outputs[..self.kind.channel_count()]);
-        if engine.score().blueprint.formats[0] == OutputFormat::Omni {
-            output[1] = output[0];
+        match engine.score().blueprint.formats[0] {
+            OutputFormat::Omni => output[1] = output[0],
+            OutputFormat::Binaural | OutputFormat::Stereo | OutputFormat::Ambix => {}
         }
     }
 

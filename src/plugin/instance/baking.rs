@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use crate::Result;
 use crate::error::{Context, contain_panic};
-use crate::plugin::project::{Packed, unpack_recipe};
 use crate::room::{BakeMonitor, DRAFT_RAYS, ProbeBundle, Recipe};
-use crate::scene::{Id, Loader, RoomAsset, RoomChoice};
+use crate::scene::{Id, Loader, Packed, RoomAsset, RoomChoice};
 use crate::sharing::{Shared, lock};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +37,8 @@ impl Bake {
     pub(super) fn shared(recipe: &Packed, origin: &RoomChoice) -> Result<Arc<Self>> {
         static BAKES: Shared<Id, Bake> = Shared::new();
         BAKES.get_or_make(recipe.id, || {
-            let (recipe, origin, work) = (unpack_recipe(recipe)?, origin.clone(), Arc::new(Work::default()));
+            let (recipe, origin, work) =
+                (Recipe::from_bytes(recipe).within("the saved room")?, origin.clone(), Arc::new(Work::default()));
             let own = Arc::clone(&work);
             let run = move || {
                 let room = contain_panic(|| own.run(recipe, &origin));

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use super::{Instance, Loaded};
-use crate::engine::Offsets;
+use crate::player::{Offsets, Transition};
 use crate::plugin::{Link, Project};
 use crate::sharing::lock;
 
@@ -79,14 +79,14 @@ impl Registry {
     }
 
     /// Gives an instance's shared part to the members that have an older one.
-    pub fn publish(&self, own: &Instance) {
+    pub fn publish(&self, own: &Instance, transition: Transition) {
         let project = Arc::clone(&own.desk().status.project);
         let Some(link) = &project.link else { return };
         for member in self.members(link.id, own) {
             let is_tie = member.link.revision == link.revision && !member.project.agrees_with(&project);
             if member.link.revision < link.revision || is_tie {
                 member.instance.desk().status.era += u64::from(member.project.scene.room != project.scene.room);
-                member.instance.adopt(&project);
+                member.instance.adopt(&project, transition);
             }
         }
     }
@@ -119,8 +119,8 @@ impl Registry {
         }
         own.set_link(Some(link.clone()));
         match newest {
-            Some(newest) if newest.link.revision > link.revision => own.adopt(&newest.project),
-            _ => self.publish(own),
+            Some(newest) if newest.link.revision > link.revision => own.adopt(&newest.project, Transition::Cut),
+            _ => self.publish(own, Transition::Cut),
         }
         self.share_roster(own, link, &members);
     }
@@ -146,10 +146,11 @@ impl Instance {
         Arc::make_mut(&mut self.desk().status.project).link = link;
     }
 
-    fn adopt(&self, other: &Project) {
+    fn adopt(&self, other: &Project, transition: Transition) {
         let mut desk = self.desk();
         let seat = desk.status.seat(self.kind);
         Arc::make_mut(&mut desk.status.project).adopt(other, seat);
+        desk.transition = desk.transition.max(transition);
         self.request_load(&mut desk);
     }
 
@@ -167,7 +168,7 @@ impl Instance {
         let member = new_id();
         let link = Link { member, roster: [member].into(), ..newest.link.clone() };
         self.set_link(Some(link.clone()));
-        self.adopt(&newest.project);
+        self.adopt(&newest.project, Transition::Cut);
         registry.share_roster(self, link, &members);
     }
 

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use super::Instance;
 use super::baking::{Bake, Stage};
-use crate::engine::{Engine, JobFailure};
+use crate::player::{Engine, Reviser, Score, Transition};
 use crate::plugin::Project;
+use crate::plugin::audio::Delivery;
 use crate::room::BakeMonitor;
-use crate::scene::{Assets, Loader, Recording, RoomAsset, RoomChoice, Scene, Score};
+use crate::scene::{Assets, Loader, RoomAsset, RoomChoice};
+use crate::workers::JobFailure;
 use crate::{Error, Result};
 
 /// A project with all that it needs.
@@ -35,8 +37,8 @@ pub enum Outcome {
 pub struct Workbench {
     /// That of the project's own room, finished or not, and how far it was when last looked at.
     bake: Option<(Arc<Bake>, Stage)>,
-    /// What the audio thread has, or will find among its deliveries.
-    delivered: Option<Arc<Score>>,
+    /// Both are for the player that the audio thread has, or will find among its deliveries.
+    reviser: Option<Reviser>,
     failure: JobFailure,
 }
 
@@ -53,16 +55,19 @@ impl Workbench {
         self.bake.take_if(|(_, stage)| *stage != Stage::Done);
     }
 
-    pub fn load(&mut self, instance: &Instance, mut project: Project, host_rate_hz: Option<u32>) -> Result<Outcome> {
+    pub fn load(
+        &mut self,
+        instance: &Instance,
+        mut project: Project,
+        host_rate_hz: Option<u32>,
+        transition: Transition,
+    ) -> Result<Outcome> {
         let (rate_hz, monitor) = (host_rate_hz.unwrap_or(project.scene.sample_rate), BakeMonitor::default());
-        let mut loader = Loader::new(rate_hz, &monitor);
         project.carried.complete(&project.scene)?;
         project.carried.check_size()?;
         instance.amend(|on_desk| on_desk.take_carried_from(&project));
-        loader.warnings.extend(project.carried.notes.iter().cloned());
-
-        let hrtf = project.carried.load_hrtf(&project.scene, &mut loader)?;
-        let headphone_eq = project.carried.load_headphone_eq()?;
+        let mut loader = Loader::with_embedded(rate_hz, &monitor, project.carried.clone());
+        let mut assets = loader.all_but_the_room(&project.scene)?;
         let Some(room) = self.room(&project, &mut loader)? else { return Ok(Outcome::Baking) };
         if project.is_moving() {
             instance.amend(|on_desk| {
@@ -72,18 +77,18 @@ impl Workbench {
             });
             project.settle(instance.kind, room.as_ref());
         }
-        let mut assets = Assets { room, hrtf, headphone_eq, recordings: BTreeMap::new(), masters: BTreeMap::new() };
-        let missing = Self::add_sounds(&project.scene, &mut assets, &mut loader);
+        loader.inspect_room(room.as_ref(), &project.scene);
+        assets.room = room;
 
-        let mut warnings = loader.warnings;
+        let Loader { mut warnings, missing, .. } = loader;
         warnings.extend(instance.kind.misfits(&project.scene));
         let mut scene = project.scene.clone();
         scene.output.format = instance.kind.format_for(&scene);
-        let score = Arc::new(Score::new(&scene, &assets, rate_hz, &mut warnings)?);
+        let score = Arc::new(Score::new(&scene, &assets, rate_hz, &mut warnings)?.for_editing());
         if host_rate_hz.is_some() {
-            self.deliver(instance, &score)?;
+            self.deliver(instance, &score, transition)?;
         } else {
-            self.delivered = None;
+            self.reviser = None;
         }
         let failure = self.failure.clone();
         let loaded = Arc::new(Loaded { project: Arc::new(project), assets, score, warnings, missing, failure });
@@ -95,49 +100,28 @@ impl Workbench {
         let old_bake = self.bake.take();
         let Some(choice) = &project.scene.room else { return Ok(Some(None)) };
         let Some(recipe) = project.carried.room.as_ref().filter(|_| !matches!(choice, RoomChoice::Measured(_))) else {
-            return project.carried.load_unbaked_room(choice, loader).map(|room| Some(Some(room)));
+            return loader.room(choice).map(|room| Some(Some(room)));
         };
         let bake = Bake::shared(recipe, choice)?;
         drop(old_bake);
         let (stage, room) = bake.result();
         self.bake = Some((bake, stage));
-        let room = room.transpose()?;
-        loader
-            .warnings
-            .extend(room.iter().flat_map(RoomAsset::traced).flat_map(|room| room.bundle().report.warnings()));
-        Ok(room.map(Some))
+        Ok(room.transpose()?.map(Some))
     }
 
-    fn add_sounds(scene: &Scene, assets: &mut Assets, loader: &mut Loader) -> BTreeMap<PathBuf, Error> {
-        let mut missing = BTreeMap::new();
-        for (path, looping) in scene.recordings() {
-            let key = (path.to_owned(), looping);
-            if !assets.recordings.contains_key(&key) && !missing.contains_key(path) {
-                match Recording::load(path, loader.rate_hz, looping) {
-                    Ok(recording) => drop(assets.recordings.insert(key, recording)),
-                    Err(error) => drop(missing.insert(key.0, error)),
-                }
+    fn deliver(&mut self, instance: &Instance, score: &Arc<Score>, transition: Transition) -> Result<()> {
+        let reviser = self.reviser.as_mut().filter(|_| self.failure.get().is_none());
+        let delivery = match reviser.map(|reviser| reviser.prepare(score, transition)).transpose()?.flatten() {
+            Some(revision) => Delivery::Revision(Box::new(revision)),
+            None => {
+                let engine = Engine::new(Arc::clone(score))?;
+                self.reviser = Some(engine.reviser());
+                self.failure = engine.failure().clone();
+                Delivery::Player(Box::new(engine))
             }
-        }
-        for path in scene.sources.iter().filter_map(|source| source.adm.as_ref()) {
-            match loader.master(path) {
-                Ok(master) => drop(assets.masters.insert(path.clone(), master)),
-                Err(error) => drop(missing.insert(path.clone(), error)),
-            }
-        }
-        missing
-    }
-
-    fn deliver(&mut self, instance: &Instance, score: &Arc<Score>) -> Result<()> {
-        let can_become = self.delivered.as_ref().is_some_and(|delivered| delivered.can_become(score));
-        let is_revision = can_become && self.failure.get().is_none();
-        let engine = (!is_revision).then(|| Engine::new(Arc::clone(score))).transpose()?.map(Box::new);
-        if let Some(engine) = &engine {
-            self.failure = engine.failure().clone();
-        }
-        let unplayed = instance.deliveries.spin_lock().deliver(engine, Arc::clone(score));
+        };
+        let unplayed = instance.deliveries.spin_lock().deliver(delivery);
         drop(unplayed);
-        self.delivered = Some(Arc::clone(score));
         Ok(())
     }
 }

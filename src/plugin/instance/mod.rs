@@ -26,7 +26,9 @@ use super::block_events::BlockEvents;
 use super::project::{Seat, Take};
 use super::try_lock::TryLock;
 use super::{Kind, Parameters, Project};
+use crate::error::Context;
 use crate::limits::check_sample_rate;
+use crate::player::Transition;
 use crate::sharing::lock;
 use crate::tracking::{TrackedHead, Tracker};
 use crate::{Error, Result};
@@ -62,6 +64,8 @@ struct Desk {
     status: Status,
     /// Counts the changes that need a load.
     generation: u64,
+    /// For the changes that the loading thread has not yet taken up: a cut if any of them is.
+    transition: Transition,
     /// `None` until the host activates the plugin, at a rate that can be played.
     rate_hz: Option<u32>,
     /// The last project that played, to go back to. A state from the host has none, and is never given up.
@@ -82,7 +86,7 @@ pub struct Instance {
     /// `None` while no editor is open.
     pub(super) live: TryLock<Option<Live>>,
     /// Only the audio thread uses these.
-    pub(super) block_events: TryLock<BlockEvents>,
+    pub block_events: TryLock<BlockEvents>,
     pub(super) dry_level: TryLock<DryLevel>,
     pub(super) tail_frames: AtomicU32,
     latency_frames: AtomicU32,
@@ -143,13 +147,13 @@ impl Instance {
         Status { can_cancel: desk.last_baked.is_some(), ..desk.status.clone() }
     }
 
-    pub(super) fn save(&self) -> String {
+    pub fn save(&self) -> String {
         let Status { project, unreadable, .. } = self.status();
         // Every project on the desk has passed `check`, and its data `check_size`.
         unreadable.map_or_else(|| project.encode().unwrap_or_default(), |text| text.to_string())
     }
 
-    pub(super) fn load(&self, saved: &str) {
+    pub fn load(&self, saved: &str) {
         let decoded = Project::decode(saved);
         let registry = links::registry();
         let mut desk = self.desk();
@@ -162,11 +166,13 @@ impl Instance {
             }
             Err(error) => {
                 Arc::make_mut(&mut desk.status.project).link = None;
-                desk.status.failure = Some(Error::new(format_args!("the saved settings cannot be opened: {error}")));
+                desk.status.failure = Err::<(), _>(error).within("the saved settings cannot be opened").err();
                 desk.status.unreadable = Some(saved.into());
             }
         }
-        (desk.fallback, desk.last_baked) = (None, None);
+        desk.fallback = None;
+        desk.last_baked = None;
+        desk.transition = Transition::Cut;
         self.request_load(&mut desk);
         drop(desk);
         registry.rejoin(self, played_as);
@@ -192,13 +198,13 @@ impl Instance {
 
     /// Changes the project. A change that turns out to be wrong, now or when it loads, is reported and undone.
     pub fn edit(&self, edit: impl FnOnce(&mut Project)) {
-        self.try_edit(|project| {
+        self.try_edit(Transition::Cut, |project| {
             edit(project);
             Ok(())
         });
     }
 
-    pub fn try_edit(&self, edit: impl FnOnce(&mut Project) -> Result<()>) {
+    pub fn try_edit(&self, transition: Transition, edit: impl FnOnce(&mut Project) -> Result<()>) {
         let mut desk = self.desk();
         if desk.status.unreadable.is_some() {
             return;
@@ -206,7 +212,7 @@ impl Instance {
         let mut project = Project::clone(&desk.status.project);
         match edit(&mut project).and_then(|()| project.check()) {
             Ok(()) if project == *desk.status.project => {}
-            Ok(()) => self.replace_project(&mut desk, project),
+            Ok(()) => self.replace_project(&mut desk, project, transition),
             Err(error) => desk.status.failure = Some(error),
         }
     }
@@ -226,15 +232,16 @@ impl Instance {
         let mut project = Project::clone(&desk.status.project);
         project.restore(fallback);
         desk.fallback = None;
-        self.replace_project(desk, project);
+        self.replace_project(desk, project, Transition::Cut);
     }
 
-    fn replace_project(&self, desk: &mut Desk, mut project: Project) {
+    fn replace_project(&self, desk: &mut Desk, mut project: Project, transition: Transition) {
         let is_news = !project.agrees_with(&desk.status.project);
         if let Some(link) = project.link.as_mut().filter(|_| is_news) {
             link.revision = link.revision.saturating_add(1);
         }
         desk.status.project = Arc::new(project);
+        desk.transition = desk.transition.max(transition);
         self.request_load(desk);
     }
 
@@ -281,16 +288,12 @@ impl Instance {
     }
 
     /// That of the project, which may still be loading.
-    pub(super) fn latency_frames(&self) -> u32 {
+    pub fn latency_frames(&self) -> u32 {
         self.latency_frames.load(Relaxed)
     }
 
     /// For the audio thread: has the events of a host's block `read`, and in force while it is processed.
-    pub(super) fn with_block_events<R, T>(
-        &self,
-        read: impl FnOnce(&mut BlockEvents) -> R,
-        process: impl FnOnce() -> T,
-    ) -> T {
+    pub fn with_block_events<R, T>(&self, read: impl FnOnce(&mut BlockEvents) -> R, process: impl FnOnce() -> T) -> T {
         if let Some(mut events) = self.block_events.try_lock() {
             read(&mut events);
         }
@@ -312,7 +315,7 @@ impl Instance {
         }
     }
 
-    pub(super) fn set_offline(&self, is_offline: bool) {
+    pub fn set_offline(&self, is_offline: bool) {
         self.is_offline.store(is_offline, Relaxed);
     }
 
@@ -326,7 +329,7 @@ impl Instance {
     }
 
     /// `None` if the scene plays loops, which never end.
-    pub(super) fn tail_frames(&self) -> Option<u32> {
+    pub fn tail_frames(&self) -> Option<u32> {
         Some(self.tail_frames.load(Relaxed)).filter(|&frames| frames != u32::MAX)
     }
 

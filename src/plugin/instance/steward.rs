@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::loading::{Loaded, Outcome, Workbench};
 use super::{Instance, links};
 use crate::error::{Context, contain_panic};
+use crate::player::Transition;
 use crate::plugin::Project;
 use crate::sharing::lock;
 use crate::tracking::{Tracker, TrackerSettings};
@@ -54,12 +55,13 @@ impl Instance {
         loop {
             let spent = self.deliveries.spin_lock().take_spent();
             drop(spent);
-            let desk = self.desk();
+            let mut desk = self.desk();
             if desk.is_closed {
                 return;
             }
             let (generation, rate_hz, project) = (desk.generation, desk.rate_hz, Arc::clone(&desk.status.project));
             let era = desk.status.era;
+            let transition = std::mem::take(&mut desk.transition);
             drop(desk);
             if generation == tried_generation && !workbench.has_news() {
                 if workbench.running_bake().is_some() {
@@ -71,15 +73,22 @@ impl Instance {
             }
             tried_generation = generation;
             self.follow_tracker(project.tracking, &mut tracked_with);
-            let outcome = contain_panic(|| workbench.load(self, Project::clone(&project), rate_hz));
+            let outcome = contain_panic(|| workbench.load(self, Project::clone(&project), rate_hz, transition));
             if outcome.is_err() {
                 workbench.abandon_bake();
             }
-            self.conclude(generation, era, outcome, &workbench);
+            self.conclude(generation, era, transition, outcome, &workbench);
         }
     }
 
-    fn conclude(&self, generation: u64, era: u64, outcome: Result<Outcome>, workbench: &Workbench) {
+    fn conclude(
+        &self,
+        generation: u64,
+        era: u64,
+        transition: Transition,
+        outcome: Result<Outcome>,
+        workbench: &Workbench,
+    ) {
         // Linked instances hear of a change before a bounce that waits for this one goes on.
         let registry = links::registry();
         let mut desk = self.desk();
@@ -98,7 +107,7 @@ impl Instance {
                 old_loaded = desk.status.loaded.replace(loaded);
                 if is_newest {
                     drop(desk);
-                    registry.publish(self);
+                    registry.publish(self, transition);
                     desk = self.desk();
                 }
             }

@@ -16,7 +16,7 @@ pub use units::typed_number;
 
 use super::Kind;
 use crate::dsp::level::db_to_gain;
-use crate::engine::{OBJECT_COUNT, ObjectOffset, Offsets};
+use crate::player::{OBJECT_COUNT, ObjectOffset, Offsets};
 use crate::room::RoomControls;
 
 const AXES: [&str; 3] = ["X", "Y", "Z"];
@@ -92,7 +92,7 @@ fn vector(params: &[FloatParam; 3]) -> Vec3 {
 /// # Safety
 ///
 /// The parameter must be alive.
-pub(super) unsafe fn set_normalized(param: ParamPtr, value: f32) {
+pub unsafe fn set_normalized(param: ParamPtr, value: f32) {
     if value.is_finite() {
         unsafe { param._internal_set_normalized_value(value) };
     }
@@ -105,7 +105,7 @@ impl Parameters {
         [direct, early, late, decay, size, damping, predelay, low_cut, high_cut]
     }
 
-    pub(super) fn new(kind: Kind) -> Self {
+    pub fn new(kind: Kind) -> Self {
         let source = || SourceParameters {
             position_m: position_m("Source"),
             width: units::width("Width"),
@@ -180,7 +180,7 @@ impl Parameters {
         setter.end_set_parameter(&self.revision);
     }
 
-    pub(super) fn is_revision(&self, param: ParamPtr) -> bool {
+    pub fn is_revision(&self, param: ParamPtr) -> bool {
         param == self.revision.as_ptr()
     }
 
@@ -210,7 +210,7 @@ impl Parameters {
     }
 
     /// ID, parameter and group, in the order in which hosts list them.
-    pub(super) fn map(&self) -> Vec<(String, ParamPtr, String)> {
+    pub fn map(&self) -> Vec<(String, ParamPtr, String)> {
         let mut map = Vec::new();
         for (group, entries) in self.groups() {
             map.extend(entries.into_iter().map(|Entry { id, param }| (id, param.as_ptr(), group.clone())));
@@ -222,7 +222,7 @@ impl Parameters {
         map
     }
 
-    pub(super) fn add_remote_pages(&self, context: &mut impl RemoteControlsContext) {
+    pub fn add_remote_pages(&self, context: &mut impl RemoteControlsContext) {
         for (group, entries) in self.groups() {
             context.add_section(&group, |section| {
                 section.add_page(&group, |page| entries.iter().for_each(|entry| page.add_param(entry.param)));
@@ -231,7 +231,7 @@ impl Parameters {
     }
 
     /// Takes the values of a saved state, without the framework's knowledge.
-    pub(super) fn restore(&self, mut saved: BTreeMap<String, ParamValue>) {
+    pub fn restore(&self, mut saved: BTreeMap<String, ParamValue>) {
         self.complete(&mut saved);
         for (id, param, _) in self.map() {
             // SAFETY: the parameters are its own.
@@ -249,7 +249,7 @@ impl Parameters {
     }
 
     /// Makes neutral what a saved state leaves out or has out of range, which the framework would take as it comes.
-    pub(super) fn complete(&self, saved: &mut BTreeMap<String, ParamValue>) {
+    pub fn complete(&self, saved: &mut BTreeMap<String, ParamValue>) {
         for Entry { id, param } in self.groups().into_iter().flat_map(|(_, entries)| entries) {
             let range = param.preview_plain(0.0)..=param.preview_plain(1.0);
             if !matches!(saved.get(&id), Some(ParamValue::F32(value)) if range.contains(value)) {

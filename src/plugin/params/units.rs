@@ -9,6 +9,7 @@ use nice_plug::prelude::{FloatParam, FloatRange};
 
 use crate::dsp::level::SILENCE_DB;
 use crate::room::RoomControls;
+use crate::space::wrap_degrees;
 
 const MAX_OFFSET_M: f32 = 100.0;
 const MAX_LEVEL_DB: f32 = 24.0;
@@ -43,9 +44,8 @@ pub fn offset_m(name: &str) -> FloatParam {
 
 /// What is typed wraps: 270 is -90.
 pub fn angle_deg(name: &str) -> FloatParam {
-    let wrap = |angle: f32| if angle.abs() <= 180.0 { angle } else { (angle + 180.0).rem_euclid(360.0) - 180.0 };
     number(name, 0.0, FloatRange::Linear { min: -180.0, max: 180.0 }, "°", 1)
-        .with_string_to_value(Arc::new(move |text| typed_number(text).map(wrap)))
+        .with_string_to_value(Arc::new(move |text| typed_number(text).map(wrap_degrees)))
 }
 
 pub fn level_db(name: &str) -> FloatParam {

@@ -1,62 +1,89 @@
 //! A project as text, which is what the framework's state holds: a version, a colon, and zlib in Base64.
 //!
-//! Inside are the project as JSON and the carried data, in postcard's layout. `../tests/states/` has one of each version.
-
-use std::io::{Read, Write};
+//! Inside are sections: the project as JSON, and what it embeds. `../tests/states/` has states of each version.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use flate2::Compression;
-use flate2::read::ZlibDecoder;
-use flate2::write::ZlibEncoder;
 
-use super::carried::pack;
-use super::{Carried, Project};
+use super::Project;
 use crate::error::{bail, ensure};
-use crate::files::json::check_version;
-use crate::{Error, Result, scene};
+use crate::files::json::{self, check_version};
+use crate::scene::{Carried, Packed, RoomChoice};
+use crate::stored::{Sections, compress, decompress, version_1};
+use crate::{Error, ErrorKind, Result, scene};
 
-/// Goes up when anything inside changes so that an older Roomwalk would misread it.
-const VERSION: u32 = 1;
+/// Goes up only if a new section would not do.
+const VERSION: u32 = 2;
 /// Once unpacked. The framework loads no CLAP state much larger than this.
-const MAX_STATE_MB: u64 = 200;
+const MAX_STATE_MB: usize = 200;
 const DAMAGED: &str = "it is cut short or damaged; open a backup of the project";
-
-type Contents<'a> = (&'a str, [Option<&'a [u8]>; 3]);
+const EMBEDDED_TAGS: [&str; 3] = ["room", "hrtf", "headphone eq"];
 
 impl Project {
     pub(crate) fn encode(&self) -> Result<String> {
-        let document = serde_json::to_string(self).map_err(Error::new)?;
+        let mut sections = self.unknown_sections.clone();
+        sections.put("project", &serde_json::to_string(self).map_err(Error::from_cause)?);
         let Carried { room, hrtf, headphone_eq, .. } = &self.carried;
-        let carried = [room, hrtf, headphone_eq].map(|packed| packed.as_ref().map(|packed| packed.value.as_slice()));
-        let contents = postcard::to_stdvec::<Contents>(&(&document, carried)).map_err(Error::new)?;
+        for (tag, packed) in EMBEDDED_TAGS.into_iter().zip([room, hrtf, headphone_eq]) {
+            if let Some(packed) = packed {
+                sections.put_bytes(tag, packed.to_vec());
+            }
+        }
+        let contents = sections.to_bytes();
         check_size(contents.len())?;
-        let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
-        let packed = encoder.write_all(&contents).and_then(|()| encoder.finish()).map_err(Error::new)?;
-        Ok(format!("{VERSION}:{}", BASE64.encode(packed)))
+        Ok(format!("{VERSION}:{}", BASE64.encode(compress(&contents, Compression::default()))))
     }
 
     pub(crate) fn decode(text: &str) -> Result<Self> {
-        let Some((Ok(version), text)) = text.split_once(':').map(|(version, rest)| (version.parse(), rest)) else {
-            bail!("{DAMAGED}");
+        let Some((Ok(version @ 1..), text)) = text.split_once(':').map(|(version, rest)| (version.parse(), rest))
+        else {
+            bail!(Damaged, "{DAMAGED}");
         };
         check_version(version, VERSION)?;
-        let Ok(packed) = BASE64.decode(text) else { bail!("{DAMAGED}") };
-        let mut contents = Vec::new();
-        let mut decoder = ZlibDecoder::new(packed.as_slice()).take(MAX_STATE_MB * 1_000_000 + 1);
-        ensure!(decoder.read_to_end(&mut contents).is_ok(), "{DAMAGED}");
-        check_size(contents.len())?;
-        Self::from_contents(&contents)
+        let Ok(packed) = BASE64.decode(text) else { bail!(Damaged, "{DAMAGED}") };
+        match decompress(&packed, MAX_STATE_MB * 1_000_000).and_then(|contents| Self::from_contents(version, &contents))
+        {
+            Err(error) if error.kind() == ErrorKind::Damaged => bail!(Damaged, "{DAMAGED}"),
+            result => result,
+        }
     }
 
-    pub(crate) fn from_contents(contents: &[u8]) -> Result<Self> {
-        let Ok((document, carried)) = postcard::from_bytes::<Contents>(contents) else { bail!("{DAMAGED}") };
-        let mut project: Self = crate::files::json::parse(document, VERSION)?;
+    pub(crate) fn from_contents(version: u32, contents: &[u8]) -> Result<Self> {
+        if version == 1 {
+            return Self::from_version_1(contents);
+        }
+        let mut sections = Sections::from_bytes(contents)?;
+        let mut project = Self::from_json(&sections.take::<String>("project")?)?;
+        project.embed(EMBEDDED_TAGS.map(|tag| sections.take_optional_bytes(tag)))?;
+        project.unknown_sections = sections;
+        Ok(project)
+    }
+
+    /// HRTFs and responses say which version they are, so they stay as they came.
+    fn from_version_1(contents: &[u8]) -> Result<Self> {
+        let (document, [room, hrtf, headphone_eq]) = version_1::state(contents)?;
+        let mut project = Self::from_json(document)?;
+        let room = match project.scene.room {
+            Some(RoomChoice::Measured(_)) => room.map(<[u8]>::to_vec),
+            _ => room.map(version_1::recipe).transpose()?.map(|sections| sections.to_bytes()),
+        };
+        let headphone_eq = headphone_eq.map(version_1::headphone_eq).transpose()?.map(|sections| sections.to_bytes());
+        project.embed([room, hrtf.map(<[u8]>::to_vec), headphone_eq])?;
+        Ok(project)
+    }
+
+    fn from_json(document: &str) -> Result<Self> {
+        let project: Self = json::parse(document, VERSION)?;
         check_version(project.scene.version, scene::VERSION)?;
         project.scene.check()?;
-        let [room, hrtf, headphone_eq] = carried.map(|bytes| bytes.map(|bytes| pack(bytes.to_vec())).transpose());
-        project.carried = Carried { room: room?, hrtf: hrtf?, headphone_eq: headphone_eq?, notes: Vec::new() };
         Ok(project)
+    }
+
+    fn embed(&mut self, parts: [Option<Vec<u8>>; 3]) -> Result<()> {
+        let [room, hrtf, headphone_eq] = parts.map(|bytes| bytes.map(Packed::new).transpose());
+        self.carried = Carried { room: room?, hrtf: hrtf?, headphone_eq: headphone_eq?, notes: Vec::new() };
+        Ok(())
     }
 }
 
@@ -69,7 +96,8 @@ impl Carried {
 
 fn check_size(bytes: usize) -> Result<()> {
     ensure!(
-        bytes as u64 <= MAX_STATE_MB * 1_000_000,
+        bytes <= MAX_STATE_MB * 1_000_000,
+        OverLimit,
         "the scene with its room and HRTF is over a plugin state's limit of {MAX_STATE_MB} MB"
     );
     Ok(())

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use super::Carried;
 use super::folding::fold;
-use crate::engine::Offsets;
+use crate::player::Offsets;
 use crate::plugin::Loaded;
-use crate::scene::{RoomAsset, RoomChoice, Scene};
+use crate::scene::{Carried, RoomAsset, RoomChoice, Scene};
 use crate::{Error, Result, files};
 
 impl Loaded {
@@ -28,7 +27,7 @@ impl Loaded {
             files::write(&bundle, &bytes)?;
             scene.room = bundle.file_name().map(|name| RoomChoice::File(name.into()));
         }
-        files::write(path, (serde_json::to_string_pretty(&scene).map_err(Error::new)? + "\n").as_bytes())?;
+        files::write(path, (serde_json::to_string_pretty(&scene).map_err(Error::from_cause)? + "\n").as_bytes())?;
 
         let response = match &scene.room {
             Some(RoomChoice::Measured(entry)) => Some(&entry.ir),

@@ -3,8 +3,8 @@
 use glam::Vec3;
 
 use crate::dsp::level::{SILENCE_DB, gain_to_db};
-use crate::engine::Offsets;
-use crate::scene::{Motion, Part, Scene, Score, SourceEntry};
+use crate::player::{Offsets, Part, Score};
+use crate::scene::{Motion, Scene, SourceEntry};
 use crate::spatializer::Anchor;
 
 /// `score` is the scene's, and knows the places that the scene leaves unsaid.
@@ -38,18 +38,16 @@ pub fn fold_shared_part(scene: &mut Scene, score: &Score, offsets: &Offsets) {
 }
 
 fn fold_source(entry: &SourceEntry, part: &Part, score: &Score, offsets: &Offsets) -> Option<SourceEntry> {
-    let channel = score.host_channel(part)?;
-    let object = offsets.objects.get(channel).copied().unwrap_or(Offsets::default().objects[0]);
+    let channel = part.host_channel()?;
     let lfe = part.traits.anchor == Anchor::Nowhere;
     let points = part.path.points(|mut key| {
-        let spread_m = (key.stance.position - score.middle_of_inputs(key.time_s)) * (offsets.width - 1.0);
-        key.stance.position += spread_m + offsets.source_m + object.position_m;
+        key.stance.position = offsets.place_input(channel, key.stance.position, score.middle_of_inputs(key.time_s));
         key.stance
     });
     let Motion { position, yaw, pitch, path, .. } = if lfe { Motion::default() } else { Motion::through(points) };
     Some(SourceEntry {
         input: Some(channel + 1),
-        gain_db: add_gain(entry.gain_db, object.gain),
+        gain_db: add_gain(entry.gain_db, offsets.object(channel).gain),
         clusterable: entry.layout.map_or(entry.clusterable, |_| Some(false)),
         layout: None,
         oamd: None,

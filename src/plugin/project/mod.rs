@@ -1,6 +1,5 @@
 //! What an instance saves, and the changes that can be made to it. Nothing here knows of threads or hosts.
 
-mod carried;
 mod encoding;
 mod export;
 mod folding;
@@ -12,7 +11,6 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use carried::{Carried, Packed, unpack_recipe};
 pub use folding::fold_shared_part;
 use seating::Move;
 pub use seating::{BusLayout, Seat};
@@ -22,7 +20,8 @@ use crate::error::Context;
 use crate::files::json::{self, is_default};
 use crate::plugin::Kind;
 use crate::room::{Material, Recipe};
-use crate::scene::{Motion, RoomChoice, Scene};
+use crate::scene::{Carried, Motion, Packed, RoomChoice, Scene};
+use crate::stored::Sections;
 use crate::tracking::TrackerSettings;
 use crate::{Error, Result};
 
@@ -53,7 +52,10 @@ pub struct Project {
     #[serde(skip_serializing_if = "Option::is_none")]
     moving: Option<Move>,
     #[serde(skip)]
-    pub(super) carried: Carried,
+    pub(crate) carried: Carried,
+    /// What a later Roomwalk has stored with it.
+    #[serde(skip)]
+    unknown_sections: Sections,
 }
 
 impl Project {
@@ -155,17 +157,19 @@ impl Project {
 
     /// Gives a surface of the room, whose recipe as it plays is `playing`, a material from the library.
     pub fn assign_material(&mut self, playing: &Recipe, surface: &str, material: &Material) -> Result<()> {
-        let mut recipe = self.carried.room.as_ref().map_or_else(|| Ok(playing.clone()), unpack_recipe)?;
+        let mut recipe =
+            self.carried.room.as_ref().map_or_else(|| Ok(playing.clone()), |room| Recipe::from_bytes(room))?;
         recipe.assign_material(surface, material)?;
         if let Some(RoomChoice::InPlace(file)) = &mut self.scene.room {
             // So that the scene's JSON still says all about the room.
-            let mut written = serde_json::to_value(&**file).map_err(Error::new)?;
+            let mut written = serde_json::to_value(&**file).map_err(Error::from_cause)?;
             let holder = if written.get("shoebox").is_some() { "shoebox" } else { "materials" };
             written[holder][surface] = material.name.as_str().into();
             **file = json::from_value(written)?;
         }
         self.carried.notes.clear();
-        self.carried.carry_recipe(&recipe)
+        self.carried.room = Some(Packed::new(recipe.to_bytes())?);
+        Ok(())
     }
 
     /// Takes what another has read of the files that both name.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Project;
 use crate::dsp::limiter::LimiterSettings;
-use crate::engine::OBJECT_COUNT;
+use crate::player::OBJECT_COUNT;
 use crate::plugin::Kind;
 use crate::scene::{RendererChoice, RoomAsset, RoomChoice, Scene, SourceEntry, Stance, USUAL_MAX_BOOST_DB};
 use crate::space::beds::{BedLayout, Speaker};

@@ -124,7 +124,7 @@ mod tests {
     }
 
     fn yawed(yaw_deg: f64) -> Stance {
-        Stance { angles_deg: ((yaw_deg + 180.0).rem_euclid(360.0) - 180.0) as f32 * Vec3::X, ..Stance::at(Vec3::ZERO) }
+        Stance { angles_deg: crate::space::wrap_degrees(yaw_deg as f32) * Vec3::X, ..Stance::at(Vec3::ZERO) }
     }
 
     #[test]

@@ -5,6 +5,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
 
 use super::{SECOND, Track, automate, small_room, wire, write_wav};
+use crate::player::Transition;
 use crate::plugin::Project;
 use crate::room::Material;
 use crate::scene::Scene;
@@ -58,7 +59,7 @@ fn print_states() {
 fn a_damaged_or_newer_state_is_reported_and_saved_back_as_it_came() {
     let good = RELEASED[0].trim();
     for (state, cause) in
-        [(&good[..good.len() / 2], "damaged"), (&good.replacen("1:", "2:", 1), "newer"), ("", "damaged")]
+        [(&good[..good.len() / 2], "damaged"), (&good.replacen("1:", "99:", 1), "newer"), ("", "damaged")]
     {
         let track = Track::with_state(state);
         assert!(track.instance.status().failure.unwrap().to_string().contains(cause));
@@ -116,9 +117,9 @@ fn an_exported_scene_sounds_as_the_plugin_does_with_its_parameters_and_its_chang
         Track::with_scene(&json!({"room": room_file, "listener": {"position": [1, 2, 1.5]}, "sources": sources}));
     let recipe =
         track.instance.status().loaded.unwrap().assets.room.as_ref().unwrap().traced().unwrap().recipe().clone();
-    track
-        .instance
-        .try_edit(|project| project.assign_material(&recipe, "floor", &Material::from_library("concrete").unwrap()));
+    track.instance.try_edit(Transition::Cut, |project| {
+        project.assign_material(&recipe, "floor", &Material::from_library("concrete").unwrap())
+    });
     let (params, source) = (&track.instance.params, track.instance.params.source.as_ref().unwrap());
     for (param, value) in
         [(&params.listener_deg[0], 30.0), (&params.decay, 0.5), (&params.output, -6.0), (&source.width, 0.5)]

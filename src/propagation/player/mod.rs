@@ -23,13 +23,11 @@ use self::steering::Steering;
 use self::tap::{Conditions, Life, Tap};
 use super::Directivity;
 use super::reflections::{MAX_PATHS, Reflections};
-use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::dsp::{SILENT_TICK, STEP_FRAMES, TICK_FRAMES, Tick};
 use crate::room::{Room, RoomControls};
 use crate::space::Pose;
 use crate::space::harmonics::MAX_CHANNELS;
 
-/// Delays and gains move in straight lines that are this long.
-const STEP_FRAMES: usize = 4 * TICK_FRAMES;
 /// A cut plays two places at once.
 const GROUP_COUNT: usize = 2 * MAX_PATHS / GROUP_TAPS;
 const FADE_S: f32 = 0.02;

@@ -2,6 +2,7 @@
 
 use super::tap::Conditions;
 use super::{STEP_FRAMES, TapAim};
+use crate::dsp::smoothing::OnePole;
 
 /// Pre-delay and size follow a host's stepwise automation with this time constant, or each step would chirp.
 const EASE_S: f32 = 0.04;
@@ -96,15 +97,9 @@ impl Steering {
     }
 
     fn eased(&self, present: &TapAim, mut wanted: TapAim) -> TapAim {
-        /// Of a millisecond, or of the size: well under a frame either way.
-        const ARRIVED: f32 = 1e-4;
-        let share = (self.step_s() / EASE_S).min(1.0);
-        let ease = |from: f32, to: f32| {
-            let next = from + share * (to - from);
-            if (to - from).abs() < ARRIVED || next == from { to } else { next }
-        };
-        wanted.controls.predelay_ms = ease(present.controls.predelay_ms, wanted.controls.predelay_ms);
-        wanted.controls.size_scale = ease(present.controls.size_scale, wanted.controls.size_scale);
+        let pole = OnePole::for_step_s(EASE_S, self.step_s());
+        wanted.controls.predelay_ms = pole.step(present.controls.predelay_ms, wanted.controls.predelay_ms);
+        wanted.controls.size_scale = pole.step(present.controls.size_scale, wanted.controls.size_scale);
         wanted
     }
 }

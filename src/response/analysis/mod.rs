@@ -15,7 +15,8 @@ use floor::to_db;
 
 use crate::Result;
 use crate::dsp::bands::BAND_CENTRES_HZ;
-use crate::error::bail;
+use crate::error::{bail, ensure};
+use crate::limits::check_sample_rate;
 
 /// 125 Hz to 8 kHz.
 const ANALYSED_BANDS: usize = 7;
@@ -28,32 +29,52 @@ const MIN_RANGE_DB: f64 = 10.0 + FLOOR_MARGIN_DB;
 /// Below this product of bandwidth and decay time, what is measured is the filter's own ringing.
 const MIN_BANDWIDTH_TIME: f64 = 10.0;
 
+/// The figures of one impulse response.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Analysis {
     /// When the response starts. All other times count from here.
     pub onset_s: f64,
+    /// The octaves from 125 Hz to 8 kHz.
     pub bands: Vec<BandAnalysis>,
 }
 
 /// One octave's figures: `None` where the noise floor, the length or the sample rate forbids one.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct BandAnalysis {
+    /// The middle of the octave.
     pub centre_hz: f32,
+    /// The decay time, from the fall between -5 and -25 dB.
     pub t20_s: Option<f64>,
+    /// The decay time, from the fall between -5 and -35 dB.
     pub t30_s: Option<f64>,
+    /// The early decay time, from the first 10 dB.
     pub edt_s: Option<f64>,
+    /// Clarity for speech: the energy of the first 50 ms against the rest.
     pub c50_db: Option<f64>,
+    /// Clarity for music: the energy of the first 80 ms against the rest.
     pub c80_db: Option<f64>,
+    /// Definition: the fraction of all energy that is in the first 50 ms.
     pub d50: Option<f64>,
+    /// The centre time: the energy's centre of gravity.
     pub ts_ms: Option<f64>,
     /// How far the decay curve falls before it meets the noise or the response ends.
     pub range_db: Option<f64>,
     /// The decay curve down to there, a level for every `curve_step_s`.
     pub curve_db: Vec<f32>,
+    /// The time between the levels of `curve_db`.
     pub curve_step_s: f64,
 }
 
-/// Measures a response of finite samples.
+/// Measures an impulse response by ISO 3382-1. It may have a noise floor.
+///
+/// # Errors
+///
+/// If the response is silent or not finite, or the rate is outside 8 to 384 kHz.
 pub fn analyze(response: &[f32], rate_hz: u32) -> Result<Analysis> {
+    check_sample_rate(rate_hz)?;
+    ensure!(response.iter().all(|sample| sample.is_finite()), "the response has a sample that is not finite");
     let Some(onset) = onset_frame(&[response]) else { bail!("the response is silent") };
     let sounding = without_padding(&response[onset..]);
     let band = |&centre_hz| {

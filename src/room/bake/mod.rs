@@ -113,7 +113,7 @@ fn bake_in_pool(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
         rays: plan.emitter_rays,
     };
     let placement = Placement { emitters: [placement.emitters, added].concat(), ..placement };
-    Ok(ProbeBundle { recipe, placement, report, from_emitters, from_probes })
+    Ok(ProbeBundle { recipe, placement, report, from_emitters, from_probes, unknown_sections: Default::default() })
 }
 
 /// The emitters share a number of rays that grows with the number of spaces to fill.

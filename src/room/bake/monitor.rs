@@ -35,7 +35,7 @@ impl BakeMonitor {
         self.plan.get().map_or(0.0, |&(rays, _)| (self.traced_rays.load(Relaxed) as f32 / rays.max(1) as f32).min(1.0))
     }
 
-    /// Makes the bake return an error soon.
+    /// Makes the bake soon return an error of the kind [`Cancelled`](crate::ErrorKind::Cancelled).
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
     }
@@ -46,7 +46,7 @@ impl BakeMonitor {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        ensure!(!self.is_cancelled(), "the bake was cancelled");
+        ensure!(!self.is_cancelled(), Cancelled, "the bake was cancelled");
         Ok(())
     }
 

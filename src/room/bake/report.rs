@@ -2,8 +2,6 @@
 
 use std::array;
 
-use serde::{Deserialize, Serialize};
-
 use super::decay::reverberation_time_s;
 use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::limits::MAX_RESPONSE_S;
@@ -11,7 +9,7 @@ use crate::room::echogram::Echogram;
 use crate::room::time_bins::BIN_COUNT;
 
 /// Figures that describe a baked room.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BakeReport {
     /// The air in the room, without its solids.

@@ -190,7 +190,7 @@ fn the_seed_changes_a_bake_and_the_thread_count_does_not() {
         let monitor = BakeMonitor::with_threads(NonZeroUsize::new(thread_count).unwrap());
         let bundle = bake(recipe, &monitor).unwrap();
         assert!(monitor.progress() == 1.0 && monitor.estimate().is_some());
-        postcard::to_stdvec(&(bundle.from_emitters, bundle.from_probes)).unwrap()
+        (bundle.from_emitters, bundle.from_probes)
     };
     assert!(bytes(1, 1) == bytes(3, 1));
     assert!(bytes(1, 1) != bytes(1, 2));

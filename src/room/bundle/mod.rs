@@ -1,5 +1,6 @@
-//! The probe bundle: a room's recipe with everything that was baked from it, and its file format (`docs/model.md`).
+//! The probe bundle: a room's recipe with everything that was baked from it, and its file format (`docs/formats.md`).
 
+mod sections;
 #[cfg(test)]
 mod tests;
 
@@ -10,23 +11,22 @@ use std::path::Path;
 use flate2::Compression;
 use flate2::read::DeflateDecoder;
 use flate2::write::DeflateEncoder;
-use serde::{Deserialize, Serialize};
 
 use super::echogram::Echogram;
 use super::{BakeReport, Placement, Recipe};
 use crate::error::{Context, bail, ensure};
+use crate::stored::{Sections, version_1};
 use crate::{Result, files};
 
 pub(super) const EXTENSION: &str = "probes";
 const MAGIC: &[u8; 8] = b"RWPROBES";
-/// Goes up when the layout of anything inside changes. Users keep bundles, so every older version must stay readable:
-/// the tests read a file of each.
-pub(super) const FORMAT_VERSION: u32 = 1;
+/// Goes up only if a new section would not do. Users keep bundles, so the tests read a file of every version.
+pub(super) const FORMAT_VERSION: u32 = 2;
 /// Of the file, and of its contents once unpacked.
 const MAX_BUNDLE_MB: u64 = 1_000;
 
 /// A baked room.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ProbeBundle {
     /// What it was baked from, which is enough to bake it again.
     pub recipe: Recipe,
@@ -38,6 +38,8 @@ pub struct ProbeBundle {
     pub(super) from_emitters: Vec<Vec<Echogram>>,
     /// What each probe hears of a source at its own place, specular paths included.
     pub(super) from_probes: Vec<Echogram>,
+    /// What a later Roomwalk has stored with it.
+    pub(super) unknown_sections: Sections,
 }
 
 impl ProbeBundle {
@@ -58,18 +60,24 @@ impl ProbeBundle {
 
     /// The contents of a `.probes` file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        seal(&postcard::to_stdvec(self).expect("a bundle holds only plain data"))
+        seal(FORMAT_VERSION, &self.to_sections().to_bytes())
+    }
+
+    pub(crate) fn hash(&self) -> blake3::Hash {
+        blake3::hash(&self.to_sections().to_bytes())
     }
 
     /// Reads the contents of a `.probes` file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::from_contents(&unseal(bytes)?)
+        let (version, contents) = unseal(bytes)?;
+        Self::from_contents(version, &contents)
     }
 
-    pub(crate) fn from_contents(contents: &[u8]) -> Result<Self> {
-        match postcard::from_bytes::<Self>(contents) {
+    pub(crate) fn from_contents(version: u32, contents: &[u8]) -> Result<Self> {
+        let sections = if version == 1 { version_1::bundle(contents) } else { Sections::from_bytes(contents) };
+        match sections.and_then(Self::from_sections) {
             Ok(bundle) if bundle.is_sound() => Ok(bundle),
-            _ => bail!("the probe bundle's contents make no sense; bake the room again"),
+            _ => bail!(Damaged, "the probe bundle's contents make no sense; bake the room again"),
         }
     }
 
@@ -82,36 +90,37 @@ impl ProbeBundle {
     fn is_sound(&self) -> bool {
         let Placement { probes, emitters, .. } = &self.placement;
         let mut rows = self.from_emitters.iter().chain([&self.from_probes]);
-        self.recipe.validate().is_ok()
-            && self.placement.is_sound()
+        self.placement.is_sound()
             && self.from_emitters.len() == emitters.len()
             && rows.all(|row| row.len() == probes.len() && row.iter().all(Echogram::is_sound))
     }
 }
 
-fn seal(contents: &[u8]) -> Vec<u8> {
+fn seal(version: u32, contents: &[u8]) -> Vec<u8> {
     let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
     let packed = encoder.write_all(contents).and_then(|()| encoder.finish()).expect("memory takes any write");
-    [MAGIC.as_slice(), &FORMAT_VERSION.to_le_bytes(), blake3::hash(&packed).as_bytes(), &packed].concat()
+    [MAGIC.as_slice(), &version.to_le_bytes(), blake3::hash(&packed).as_bytes(), &packed].concat()
 }
 
-fn unseal(bytes: &[u8]) -> Result<Vec<u8>> {
+/// Returns the version and the contents.
+fn unseal(bytes: &[u8]) -> Result<(u32, Vec<u8>)> {
     const DAMAGED: &str = "the probe bundle is cut short or damaged; copy it again, or bake the room again";
     let Some(rest) = bytes.strip_prefix(MAGIC) else {
-        bail!("this is not a probe bundle; `roomwalk bake` makes one from a room file");
+        bail!(Unsupported, "this is not a probe bundle; `roomwalk bake` makes one from a room file");
     };
-    let Some((version, rest)) = rest.split_first_chunk() else { bail!("{DAMAGED}") };
+    let Some((version, rest)) = rest.split_first_chunk() else { bail!(Damaged, "{DAMAGED}") };
     let version = u32::from_le_bytes(*version);
     ensure!(
         version <= FORMAT_VERSION,
+        TooNew,
         "the probe bundle has format version {version}, which is newer than this Roomwalk reads ({FORMAT_VERSION}); \
          update Roomwalk, or bake the room again"
     );
-    let Some((checksum, packed)) = rest.split_first_chunk() else { bail!("{DAMAGED}") };
-    ensure!(version > 0 && blake3::hash(packed).as_bytes() == checksum, "{DAMAGED}");
+    let Some((checksum, packed)) = rest.split_first_chunk() else { bail!(Damaged, "{DAMAGED}") };
+    ensure!(version > 0 && blake3::hash(packed).as_bytes() == checksum, Damaged, "{DAMAGED}");
     let mut contents = Vec::new();
     let mut decoder = DeflateDecoder::new(packed).take(MAX_BUNDLE_MB * 1_000_000);
-    ensure!(decoder.read_to_end(&mut contents).is_ok(), "{DAMAGED}");
-    ensure!(decoder.limit() > 0, "the probe bundle unpacks to more than the limit of {MAX_BUNDLE_MB} MB");
-    Ok(contents)
+    ensure!(decoder.read_to_end(&mut contents).is_ok(), Damaged, "{DAMAGED}");
+    ensure!(decoder.limit() > 0, OverLimit, "the probe bundle unpacks to more than the limit of {MAX_BUNDLE_MB} MB");
+    Ok((version, contents))
 }

@@ -58,6 +58,24 @@ fn a_bundle_survives_its_file_and_no_damaged_file_is_taken() {
 }
 
 #[test]
+fn a_bundle_of_version_2_still_means_the_same_and_is_written_alike() {
+    const VERSION_2: &[u8] = include_bytes!("version-2.probes");
+    let bundle = ProbeBundle::from_bytes(VERSION_2).unwrap();
+    assert_eq!(bundle, ProbeBundle::from_bytes(VERSION_1).unwrap());
+    assert_eq!(unseal(&bundle.to_bytes()), unseal(VERSION_2));
+}
+
+#[test]
+fn unknown_sections_of_a_bundle_and_of_its_recipe_are_kept() {
+    let mut later = ProbeBundle::from_bytes(VERSION_1).unwrap();
+    later.unknown_sections.put("modes", &[1, 2, 3]);
+    later.recipe.unknown_sections.put("doors", &"terrace");
+    let mut read = ProbeBundle::from_bytes(&later.to_bytes()).unwrap();
+    assert_eq!(read.to_bytes(), later.to_bytes());
+    assert_eq!(read.recipe.unknown_sections.take::<String>("doors").unwrap(), "terrace");
+}
+
+#[test]
 fn a_newer_format_is_named() {
     let mut bytes = VERSION_1.to_vec();
     bytes[MAGIC.len()] = 99;
@@ -68,10 +86,11 @@ fn a_newer_format_is_named() {
 fn wrong_contents_under_a_right_checksum_are_refused_or_harmless() {
     /// As a length, 2⁶³: nothing may be allocated on its word.
     const HUGE: [u8; 10] = [0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 1];
-    let contents = unseal(VERSION_1).unwrap();
+    let rewritten = ProbeBundle::from_bytes(VERSION_1).unwrap().to_bytes();
+    let versions = [VERSION_1, &rewritten].map(|bytes| unseal(bytes).unwrap());
     let mut random = fastrand::Rng::with_seed(1);
     let mut accepted = 0;
-    for _ in 0..3_000 {
+    for (version, contents) in versions.iter().cycle().take(3_000) {
         let mut changed = contents.clone();
         for _ in 0..random.usize(1..4) {
             let at = random.usize(..changed.len());
@@ -82,7 +101,7 @@ fn wrong_contents_under_a_right_checksum_are_refused_or_harmless() {
                 _ => changed[at] = random.u8(..),
             }
         }
-        let Ok(room) = ProbeBundle::from_bytes(&seal(&changed)).map(Room::new) else { continue };
+        let Ok(room) = ProbeBundle::from_bytes(&seal(*version, &changed)).map(Room::new) else { continue };
         accepted += 1;
         let Spots { listener, source, yaw_deg } = room.placement().spots;
         assert!(listener.distance(source).is_finite() && yaw_deg.is_finite());

@@ -47,6 +47,7 @@ impl MeshBuilder {
     pub fn add_face(&mut self, corners: &[DVec3], material_name: &str) -> Result<()> {
         ensure!(
             corners.len() <= MAX_POLYGON_CORNERS,
+            OverLimit,
             "a face has more than the limit of {MAX_POLYGON_CORNERS} corners; export the mesh as triangles"
         );
         self.triangles_offered += corners.len().saturating_sub(2);
@@ -94,7 +95,7 @@ impl MeshBuilder {
             return Ok(index);
         }
         let index = self.material_names.len();
-        ensure!(index < usize::from(u16::MAX), "the mesh has more than the limit of {} materials", u16::MAX);
+        ensure!(index < usize::from(u16::MAX), OverLimit, "the mesh has more than the limit of {} materials", u16::MAX);
         self.material_names.push(name.to_owned());
         self.material_indices.insert(name.to_owned(), index as u16);
         Ok(index as u16)

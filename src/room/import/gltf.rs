@@ -45,7 +45,7 @@ fn parse(bytes: &[u8]) -> Result<Gltf> {
     let mut root = document.into_json();
     for extension in root.extensions_required.drain(..) {
         let is_compression = COMPRESSIONS.iter().any(|kind| extension.contains(kind));
-        ensure!(!is_compression, "the mesh is compressed with {extension}; export it without compression");
+        ensure!(!is_compression, Unsupported, "the mesh is compressed with {extension}; export it without compression");
     }
     // A texture in a format that an extension brings would fail validation.
     root.textures.clear();
@@ -104,10 +104,11 @@ fn add_primitive(
     let vertex_count = primitive.get(&Semantic::Positions).map_or(0, |positions| positions.count());
     ensure!(
         vertex_count <= 3 * MAX_TRIANGLES,
+        OverLimit,
         "a mesh has more vertices than the limit of {MAX_TRIANGLES} triangles need"
     );
     let reader = primitive.reader(|buffer| buffers.get(buffer.index()).map(|bytes| &**bytes));
-    let Some(positions) = reader.read_positions() else { bail!("{CUT_SHORT}") };
+    let Some(positions) = reader.read_positions() else { bail!(Damaged, "{CUT_SHORT}") };
     let vertices: Vec<DVec3> =
         positions.map(|at| transform.transform_point3(Vec3::from_array(at).as_dvec3())).collect();
     let corners: Option<Vec<DVec3>> = match primitive.indices() {
@@ -116,7 +117,7 @@ fn add_primitive(
             .and_then(|list| list.into_u32().map(|at| vertices.get(at as usize).copied()).collect()),
         None => Some(vertices),
     };
-    let Some(corners) = corners.filter(|corners| !corners.is_empty()) else { bail!("{CUT_SHORT}") };
+    let Some(corners) = corners.filter(|corners| !corners.is_empty()) else { bail!(Damaged, "{CUT_SHORT}") };
 
     let material = material_name(&primitive.material());
     match primitive.mode() {

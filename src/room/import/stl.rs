@@ -45,6 +45,6 @@ fn read_text(text: &str, builder: &mut MeshBuilder) -> Result<()> {
             _ => {}
         }
     }
-    ensure!(is_whole, "the file is cut short or is not STL; export it again");
+    ensure!(is_whole, Damaged, "the file is cut short or is not STL; export it again");
     Ok(())
 }

@@ -133,7 +133,7 @@ impl Material {
     }
 
     /// The name of the library's material that has these figures, if there is one.
-    pub fn library_name(&self) -> Option<&'static str> {
+    pub(crate) fn library_name(&self) -> Option<&'static str> {
         let figures = |material: &Self| (material.absorption, material.scattering, material.transmission);
         material_names().find(|name| Self::from_library(name).is_some_and(|listed| figures(&listed) == figures(self)))
     }

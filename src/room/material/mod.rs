@@ -2,8 +2,6 @@
 
 mod library;
 
-use serde::{Deserialize, Serialize};
-
 pub use library::material_names;
 
 use crate::Result;
@@ -14,10 +12,11 @@ pub(super) const DEFAULT_SCATTERING: f32 = 0.1;
 /// For a surface of which nothing is known: about the mean of a sparsely furnished room.
 pub(super) const DEFAULT_ABSORPTION: f32 = 0.1;
 
-/// Shares of energy, from 0 to 1, in each octave band.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// What a surface does with sound: fractions of its energy, from 0 to 1, in each octave from 125 Hz to 16 kHz.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Material {
-    /// In a recipe, the name that the mesh uses for it.
+    /// What the surface is called in a room.
     pub name: String,
     /// What does not come back. It includes the transmission.
     pub absorption: Bands,
@@ -39,7 +38,7 @@ impl Material {
     }
 
     /// The share of energy that comes back, scattered or not.
-    pub fn reflectance(&self) -> Bands {
+    pub(crate) fn reflectance(&self) -> Bands {
         std::array::from_fn(|band| 1.0 - self.absorption[band].max(self.transmission[band]))
     }
 

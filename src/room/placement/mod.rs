@@ -20,7 +20,6 @@ mod spots;
 mod tests;
 
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
 
 use self::columns::{Columns, Grid};
 use self::floor::Floor;
@@ -35,7 +34,7 @@ use crate::limits::{MAX_EMITTERS, MAX_PAIRS, MAX_PROBES};
 const APRON_M: f32 = 4.0;
 
 /// The places of a bake, and what was learnt of the room in choosing them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Placement {
     pub probes: Vec<Vec3>,
     pub emitters: Vec<Vec3>,
@@ -47,7 +46,7 @@ pub struct Placement {
 }
 
 /// Where the listener and a source start.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spots {
     pub listener: Vec3,
     pub yaw_deg: f32,
@@ -88,6 +87,7 @@ pub fn place(recipe: &Recipe, geometry: &Geometry) -> Result<Placement> {
     let emitters = recipe.emitters.clone().unwrap_or_else(automatic_emitters);
     ensure!(
         emitters.len() * probes.len() <= MAX_PAIRS,
+        OverLimit,
         "{} emitters and {} probes make more than the limit of {MAX_PAIRS} pairs; use fewer of either",
         emitters.len(),
         probes.len()

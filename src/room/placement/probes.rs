@@ -46,6 +46,7 @@ pub(super) fn check_spacing(spacing_m: f32, area_m2: f32) -> Result<()> {
     let count = area_m2 / spacing_m.powi(2);
     ensure!(
         count <= MAX_PROBES as f32,
+        OverLimit,
         "probes: a spacing_m of {spacing_m} makes about {count:.0} probes, and the limit is {MAX_PROBES}; use {:.2} or more",
         1.1 * (area_m2 / MAX_PROBES as f32).sqrt()
     );
@@ -79,7 +80,11 @@ pub(super) fn spaced(floor: &Floor, regions: &Regions, geometry: &Geometry, spac
         stands.iter().for_each(|stand| probes.add_unless_served(stand.ear, COVERED_SPACINGS * spacing_m));
     }
     let count = probes.places.len();
-    ensure!(count <= MAX_PROBES, "probes: the room needs {count}, and the limit is {MAX_PROBES}; raise spacing_m");
+    ensure!(
+        count <= MAX_PROBES,
+        OverLimit,
+        "probes: the room needs {count}, and the limit is {MAX_PROBES}; raise spacing_m"
+    );
     Ok(probes.places)
 }
 

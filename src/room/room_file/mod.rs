@@ -161,6 +161,7 @@ impl RoomFile {
             (Some(_), Some(_)) => bail!("a room has a `mesh` or a `shoebox`, not both; remove one"),
         };
         let recipe = Recipe {
+            unknown_sections: Default::default(),
             name: self.name(),
             mesh,
             materials,

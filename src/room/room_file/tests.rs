@@ -34,7 +34,7 @@ fn a_room_file_writes_back_what_it_read() {
 }
 
 #[test]
-fn every_key_reaches_the_recipe_and_the_recipe_survives_postcard() {
+fn every_key_reaches_the_recipe_and_the_recipe_survives_being_stored() {
     let (recipe, warnings) = load(&full_example()).unwrap();
     assert!(warnings.is_empty());
     let [walls, floor, ceiling] = &recipe.materials[..] else { panic!() };
@@ -49,7 +49,7 @@ fn every_key_reaches_the_recipe_and_the_recipe_survives_postcard() {
         (&ProbeLayout::Spacing(1.7), BakeSettings { rays: Some(20_000), seed: 1 })
     );
     assert_eq!((recipe.spots.yaw_deg, recipe.spots.source), (Some(-90.0), None));
-    assert_eq!(postcard::from_bytes::<Recipe>(&postcard::to_stdvec(&recipe).unwrap()).unwrap(), recipe);
+    assert_eq!(Recipe::from_bytes(&recipe.to_bytes()).unwrap(), recipe);
 }
 
 #[test]

@@ -53,7 +53,7 @@ pub(super) fn sound(name: &str) -> Result<Audio> {
         Some((_, Origin::Synthesis(make))) => Ok(Audio { rate_hz: synthesis::RATE_HZ, channels: vec![make()] }),
         None => {
             let names: Vec<&str> = SOUNDS.iter().map(|&(name, _)| name).collect();
-            bail!("there is no built-in sound `{name}`; those are {}", names.join(", "))
+            bail!(NotFound, "there is no built-in sound `{name}`; those are {}", names.join(", "))
         }
     }
 }

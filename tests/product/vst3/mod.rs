@@ -13,7 +13,8 @@ use std::thread;
 
 use host::{BLOCK_FRAMES, Plugin, in_own_process};
 use objects::{Lane, Supervisor};
-use roomwalk::internals::{Activation, Bundle, HostedPlugin, Scene, clap_state};
+use roomwalk::Scene;
+use roomwalk::internals::{Activation, Bundle, HostedPlugin, clap_state};
 use vst3::Steinberg::Vst::ProcessModes_::{kOffline, kRealtime};
 use vst3::Steinberg::Vst::{IAudioProcessorTrait, IComponentHandlerTrait, IEditControllerTrait, RestartFlags_};
 

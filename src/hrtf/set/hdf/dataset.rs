@@ -5,7 +5,7 @@ use std::io::Read;
 use flate2::read::ZlibDecoder;
 
 use super::{Bytes, DAMAGED, REPACK, UNDEFINED, header_messages};
-use crate::error::{bail, ensure};
+use crate::error::{bail, ensure, error};
 use crate::{Error, Result, limits};
 
 // Header messages.
@@ -32,7 +32,7 @@ pub fn read(file: &[u8], address: usize) -> Result<Dataset> {
     let messages = header_messages(file, address)?;
     let find = |kind| messages.iter().find(|message| message.0 == kind).map(|message| message.1);
     let (Some(space), Some(number_type), Some(mut layout)) = (find(DATASPACE), find(DATATYPE), find(LAYOUT)) else {
-        bail!("{DAMAGED}");
+        bail!(Damaged, "{DAMAGED}");
     };
     let (shape, numbers) = (shape(space)?, NumberType::new(number_type)?);
     let count = numbers.count_within_limit(&shape)?;
@@ -47,7 +47,7 @@ pub fn read(file: &[u8], address: usize) -> Result<Dataset> {
             let values = read_chunked(file, layout, &shape, numbers, &filters)?;
             return Ok(Dataset { shape, values });
         }
-        _ => bail!("its layout is not supported; {REPACK}"),
+        _ => bail!(Unsupported, "its layout is not supported; {REPACK}"),
     };
     let bytes = { stored }.take(count * numbers.size)?;
     Ok(Dataset { shape, values: bytes.chunks_exact(numbers.size).map(numbers.decode).collect() })
@@ -86,7 +86,7 @@ impl NumberType {
     fn count_within_limit(self, shape: &[usize]) -> Result<usize> {
         let count = shape.iter().fold(1usize, |count, &length| count.saturating_mul(length));
         let (size_mb, limit_mb) = (count.saturating_mul(self.size).div_ceil(1_000_000), limits::MAX_SOFA_MB);
-        ensure!(size_mb as u64 <= limit_mb, "it unpacks to {size_mb} MB, and the limit is {limit_mb} MB");
+        ensure!(size_mb as u64 <= limit_mb, OverLimit, "it unpacks to {size_mb} MB, and the limit is {limit_mb} MB");
         Ok(count)
     }
 }
@@ -97,7 +97,11 @@ fn filter_ids(mut message: Bytes) -> Result<Vec<usize>> {
     message.take(if is_version_1 { 6 } else { 0 })?;
     let next_id = |_| {
         let id = message.number(2)?;
-        ensure!([DEFLATE, SHUFFLE, CHECKSUM].contains(&id), "its compression (filter {id}) is not supported; {REPACK}");
+        ensure!(
+            [DEFLATE, SHUFFLE, CHECKSUM].contains(&id),
+            Unsupported,
+            "its compression (filter {id}) is not supported; {REPACK}"
+        );
         let name_length = if is_version_1 { message.number(2)? } else { 0 };
         let value_count = message.numbers(2, 2)?[1];
         message.take(name_length + 4 * value_count.next_multiple_of(if is_version_1 { 2 } else { 1 }))?;
@@ -115,21 +119,21 @@ fn read_chunked(
     filters: &[usize],
 ) -> Result<Vec<f32>> {
     // Sizes and offsets have one more dimension, for the bytes of a number.
-    ensure!(layout.number(1)? == shape.len() + 1 && !shape.is_empty(), "{DAMAGED}");
+    ensure!(layout.number(1)? == shape.len() + 1 && !shape.is_empty(), Damaged, "{DAMAGED}");
     let (root, chunk_shape) = (layout.number(8)?, layout.numbers(shape.len(), 4)?);
     let (count, chunk_count) = (numbers.count_within_limit(shape)?, numbers.count_within_limit(&chunk_shape)?);
     if root == UNDEFINED || count == 0 || chunk_count == 0 {
         return Ok(Vec::new());
     }
-    ensure!(count.max(chunk_count) * numbers.size / MAX_DEFLATE_RATIO <= file.len(), "{DAMAGED}");
+    ensure!(count.max(chunk_count) * numbers.size / MAX_DEFLATE_RATIO <= file.len(), Damaged, "{DAMAGED}");
     // A tree has fewer nodes than chunks, so one with more entries than this runs in circles.
     let mut entries_left = 2 * shape.iter().zip(&chunk_shape).map(|(all, one)| all.div_ceil(*one)).product::<usize>();
     let (mut values, mut nodes) = (vec![0.0; count], vec![root]);
     while let Some(address) = nodes.pop() {
         let mut node = Bytes::at(file, address)?;
-        ensure!(node.take(5)? == b"TREE\x01", "{DAMAGED}");
+        ensure!(node.take(5)? == b"TREE\x01", Damaged, "{DAMAGED}");
         let (level, entry_count, _siblings) = (node.number(1)?, node.number(2)?, node.take(16)?);
-        entries_left = entries_left.checked_sub(entry_count).ok_or_else(|| Error::new(DAMAGED))?;
+        entries_left = entries_left.checked_sub(entry_count).ok_or_else(|| error!(Damaged, "{DAMAGED}"))?;
         for _ in 0..entry_count {
             let (size, skipped_filters) = (node.number(4)?, node.number(4)?);
             let (corner, child) = (node.numbers(shape.len() + 1, 8)?, node.number(8)?);
@@ -141,7 +145,7 @@ fn read_chunked(
             for (_, &id) in (0..32).zip(filters).rev().filter(|(bit, _)| skipped_filters >> bit & 1 == 0) {
                 bytes = undo_filter(id, bytes, numbers.size, chunk_count)?;
             }
-            ensure!(bytes.len() == chunk_count * numbers.size, "{DAMAGED}");
+            ensure!(bytes.len() == chunk_count * numbers.size, Damaged, "{DAMAGED}");
             place(&bytes, &chunk_shape, &corner, numbers, &mut values, shape);
         }
     }
@@ -154,7 +158,7 @@ fn undo_filter(id: usize, mut bytes: Vec<u8>, number_size: usize, count: usize) 
         DEFLATE => {
             let mut inflated = Vec::new();
             let mut decoder = ZlibDecoder::new(bytes.as_slice()).take((count * number_size + CHECKSUM_SIZE) as u64);
-            decoder.read_to_end(&mut inflated).map_err(|_| Error::new(DAMAGED))?;
+            decoder.read_to_end(&mut inflated).map_err(|_| error!(Damaged, "{DAMAGED}"))?;
             return Ok(inflated);
         }
         SHUFFLE => {

@@ -24,14 +24,14 @@ fn records(file: &[u8], tree: usize) -> Result<Vec<Bytes<'_>>> {
     let mut header = Bytes::signed(file, tree, b"BTHD")?.skip(2)?;
     let (node_size, record_size, depth) = (header.number(4)?, header.number(2)?, header.number(2)?);
     ensure!(depth <= 1, "it has too many names; {REPACK}");
-    ensure!(record_size > 0 && node_size <= usize::from(u16::MAX), "{DAMAGED}");
+    ensure!(record_size > 0 && node_size <= usize::from(u16::MAX), Damaged, "{DAMAGED}");
     let leaf_capacity = node_size.saturating_sub(NODE_FRAME) / record_size;
     header.take(2)?;
     let (root, count) = (header.number(8)?, header.number(2)?);
 
     let mut records = Vec::new();
     let mut read_node = |address, signature, count| {
-        ensure!(count <= leaf_capacity, "{DAMAGED}");
+        ensure!(count <= leaf_capacity, Damaged, "{DAMAGED}");
         let mut node = Bytes::signed(file, address, signature)?.skip(2)?;
         records.extend(node.take(count * record_size)?.chunks(record_size).map(Bytes));
         Ok(node)
@@ -91,6 +91,6 @@ impl<'a> Heap<'a> {
             }
             offset -= size;
         }
-        bail!("{DAMAGED}")
+        bail!(Damaged, "{DAMAGED}")
     }
 }

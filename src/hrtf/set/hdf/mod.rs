@@ -8,7 +8,7 @@ pub mod dataset;
 mod dense;
 pub mod names;
 
-use crate::error::{bail, ensure};
+use crate::error::{bail, ensure, error};
 use crate::{Error, Result};
 
 pub const SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
@@ -30,7 +30,7 @@ pub fn root(file: &[u8]) -> Result<usize> {
     let (sizes_at, base_at, root_index) = if version < 2 { (13, 24 + 4 * version, 5) } else { (9, 12, 3) };
     ensure!(Bytes::at(file, sizes_at)?.numbers(2, 1)? == [8, 8], "its addresses are not of 64 bits; {REPACK}");
     let addresses = Bytes::at(file, base_at)?.numbers(root_index + 1, 8)?;
-    ensure!(addresses[2] <= file.len(), "it is cut short; download or export it again");
+    ensure!(addresses[2] <= file.len(), Damaged, "it is cut short; download or export it again");
     Ok(addresses[root_index])
 }
 
@@ -40,12 +40,12 @@ struct Bytes<'a>(&'a [u8]);
 
 impl<'a> Bytes<'a> {
     fn at(file: &'a [u8], address: usize) -> Result<Self> {
-        file.get(address..).map(Self).ok_or_else(|| Error::new(DAMAGED))
+        file.get(address..).map(Self).ok_or_else(|| error!(Damaged, "{DAMAGED}"))
     }
 
     /// What follows the four letters with which the structure at `address` must begin.
     fn signed(file: &'a [u8], address: usize, signature: &[u8; 4]) -> Result<Self> {
-        Self::at(file, address)?.0.strip_prefix(signature).map(Self).ok_or_else(|| Error::new(DAMAGED))
+        Self::at(file, address)?.0.strip_prefix(signature).map(Self).ok_or_else(|| error!(Damaged, "{DAMAGED}"))
     }
 
     fn skip(mut self, count: usize) -> Result<Self> {
@@ -53,7 +53,7 @@ impl<'a> Bytes<'a> {
     }
 
     fn take(&mut self, count: usize) -> Result<&'a [u8]> {
-        self.0.split_off(..count).ok_or_else(|| Error::new(DAMAGED))
+        self.0.split_off(..count).ok_or_else(|| error!(Damaged, "{DAMAGED}"))
     }
 
     fn number(&mut self, size: usize) -> Result<usize> {
@@ -94,5 +94,5 @@ fn header_messages(file: &[u8], address: usize) -> Result<Vec<(usize, Bytes<'_>)
             messages.push((kind, body));
         }
     }
-    bail!("{DAMAGED}")
+    bail!(Damaged, "{DAMAGED}")
 }

@@ -67,7 +67,7 @@ fn symbols<'a>(file: &'a [u8], mut table: Bytes) -> Result<Vec<Member<'a>>> {
     let mut tree = Bytes::signed(file, table.number(8)?, b"TREE")?.skip(1)?;
     let names = Bytes::at(file, Bytes::signed(file, table.number(8)?, b"HEAP")?.skip(20)?.number(8)?)?;
     let (level, count) = (tree.number(1)?, tree.number(2)?);
-    ensure!(level == 0 && count <= MAX_CHILDREN, "{DAMAGED}");
+    ensure!(level == 0 && count <= MAX_CHILDREN, Damaged, "{DAMAGED}");
     let mut members = Vec::new();
     // After the two siblings, keys and children alternate.
     for [_, child] in tree.skip(16)?.numbers(2 * count, 8)?.as_chunks().0 {
@@ -104,7 +104,7 @@ fn global_object<'a>(file: &'a [u8], mut id: Bytes) -> Result<&'a [u8]> {
         let (index, size) = (heap.number(8)? & 0xffff, heap.number(8)?);
         let object = heap.take(size)?;
         match index {
-            0 => bail!("{DAMAGED}"),
+            0 => bail!(Damaged, "{DAMAGED}"),
             _ if index == wanted => return Ok(object),
             _ => heap = heap.skip(size.next_multiple_of(8) - size)?,
         }

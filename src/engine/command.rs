@@ -1,0 +1,143 @@
+//! Everything that can be asked of a running engine. The scene player and `live` both drive it through these alone.
+
+use glam::{Quat, Vec3};
+
+use super::output::Output;
+use crate::dsp::limiter::LimiterSettings;
+use crate::room::RoomControls;
+use crate::space::{OutputFormat, Pose};
+use crate::spatializer::{
+    BoostLimit, Clip, Playback, Signal, SoundSettings, SourceId, Spatializer, SpatializerSettings, Traits, Trigger,
+};
+
+/// It takes effect in the step that is beginning. A pose is for the step's end. A source that has ended ignores it.
+#[derive(Clone, Copy)]
+pub enum Command {
+    /// Glides there, with Doppler shift.
+    MoveListener(Pose),
+    /// Crossfades to the new place, without passing those between.
+    CutListener(Pose),
+    MoveSource(SourceId, Pose),
+    CutSource(SourceId, Pose),
+    SetSourceParams(SourceId, Traits),
+    /// For a source that is joined in mid-sound.
+    FadeIn(SourceId),
+    StopSource(SourceId),
+    /// Time has jumped, so every clip stops.
+    Seek,
+    /// How many frames clips will have run ahead of the engine's clock, under varispeed.
+    SlipClips(f64),
+    /// Has a streamed clip read ahead, from a time on.
+    Prefetch(Playback, f64),
+    SetBusGain {
+        bus: usize,
+        gain: f32,
+    },
+    SetOutputGain(f32),
+    SetRoomControls(RoomControls),
+    SetSpatializer(SpatializerSettings),
+    SetLimiter(Option<LimiterSettings>),
+    SetBoostLimit(Option<BoostLimit>),
+    /// Crossfades to one of the formats that the output has.
+    ChooseFormat(OutputFormat),
+}
+
+/// A command that begins a source, and so has an answer.
+#[derive(Clone, Copy)]
+pub enum Start {
+    Source(Signal, Traits, Pose),
+    /// An instance of a sound, unless its rules forbid it. It is culled for a listener at this position.
+    Sound(Trigger, Vec3),
+}
+
+/// The part of an engine that takes commands.
+pub struct Stage {
+    pub(super) spatializer: Spatializer,
+    pub(super) output: Output,
+    pub(super) controls: RoomControls,
+    pub(super) output_gain: f32,
+    /// At the end of the present tick.
+    pub(super) head: Quat,
+    pub(super) is_listener_cut: bool,
+    /// When time last jumped, so that streamed clips had to be fetched anew.
+    pub(super) seek_frame: i64,
+}
+
+impl Stage {
+    pub(super) fn new(spatializer: Spatializer, output: Output) -> Self {
+        Self {
+            spatializer,
+            output,
+            controls: RoomControls::default(),
+            output_gain: 1.0,
+            head: Quat::IDENTITY,
+            is_listener_cut: false,
+            seek_frame: 0,
+        }
+    }
+
+    /// The listener, the sources and their voices, to be read.
+    pub fn spatializer(&self) -> &Spatializer {
+        &self.spatializer
+    }
+
+    pub fn start(&mut self, start: Start) -> Option<SourceId> {
+        match start {
+            Start::Source(signal, traits, pose) => self.spatializer.add_source(signal, traits, pose),
+            Start::Sound(trigger, listener) => self.spatializer.play_for(&trigger, listener),
+        }
+    }
+
+    // Inlined, each call is one arm: a crowd sends thousands a step.
+    #[inline(always)]
+    pub fn apply(&mut self, command: Command) {
+        let spatializer = &mut self.spatializer;
+        match command {
+            Command::MoveListener(pose) => spatializer.conditions.listener = pose,
+            Command::CutListener(pose) => {
+                spatializer.cut_listener(self.head);
+                spatializer.conditions.listener = pose;
+                self.is_listener_cut = true;
+            }
+            Command::MoveSource(id, pose) => spatializer.place_source(id, pose, false),
+            Command::CutSource(id, pose) => spatializer.place_source(id, pose, true),
+            Command::SetSourceParams(id, traits) => {
+                if let Some(source) = spatializer.source_mut(id) {
+                    source.traits = traits;
+                }
+            }
+            Command::FadeIn(id) => spatializer.fade_in(id),
+            Command::StopSource(id) => spatializer.stop(id),
+            Command::Seek => {
+                spatializer.stop_clips(|_| true);
+                spatializer.forget_starts();
+                self.seek_frame = spatializer.step_frame();
+            }
+            Command::SlipClips(frames) => spatializer.slip_clips(frames),
+            Command::Prefetch(playback, time) => spatializer.prefetch(&playback, time),
+            Command::SetBusGain { bus, gain } => spatializer.conditions.bus_gains[bus] = gain,
+            Command::SetOutputGain(gain) => self.output_gain = gain,
+            Command::SetRoomControls(controls) => self.controls = controls,
+            Command::SetSpatializer(settings) => spatializer.conditions.settings = settings,
+            Command::SetLimiter(settings) => self.output.set_limiter(settings),
+            Command::SetBoostLimit(limit) => spatializer.conditions.boost_limit = limit,
+            Command::ChooseFormat(format) => self.output.choose(format),
+        }
+    }
+
+    /// `index` is the next free one, or that of a clip that has been unloaded.
+    pub fn load_clip(&mut self, index: usize, clip: Clip) {
+        self.spatializer.set_clip(index, clip);
+    }
+
+    /// `index` is the next free one, or that of a sound whose clip has been unloaded.
+    pub fn define_sound(&mut self, index: usize, clip: usize, settings: SoundSettings) {
+        self.spatializer.set_sound(index, clip, settings);
+    }
+
+    /// Stops what plays a clip. Once that has faded out, returns the clip, to be freed on another thread.
+    pub fn unload_clip(&mut self, index: usize) -> Option<Clip> {
+        self.spatializer.stop_clips(|clip| clip == index);
+        self.spatializer.take_unused_clip(index)
+    }
+}

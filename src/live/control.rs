@@ -1,0 +1,354 @@
+//! The game's half: it checks what it is told, and queues it for the renderer.
+
+use std::path::Path;
+
+use glam::Vec3;
+
+use super::message::{Change, ControlEnd, Head, Message};
+use super::{Cluster, OutputFormat, RoomControls, SoundSettings, SourceOptions, SpatializerSettings, Stats};
+use crate::audio_file::Audio;
+use crate::dsp::level::db_to_gain;
+use crate::engine::{Blueprint, Command};
+use crate::error::{Context, bail, ensure, error};
+use crate::limits::{MAX_COORDINATE_M, check_sample_rate};
+use crate::scene::Recording;
+use crate::space::{Pose, orientation_from_degrees};
+use crate::spatializer::{Playback, Signal, Traits, Trigger, check_level, speed_of};
+use crate::workers::JobFailure;
+use crate::{Error, Result};
+
+/// A sound in memory. It stays until it is [unloaded](Control::unload_sound).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SoundHandle {
+    index: usize,
+    /// Counts the sounds that were added before it, so that a later one at its index is not taken for it.
+    serial: u64,
+}
+
+/// A source, or an instance of a sound. Once that has ended, using the handle does nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourceHandle {
+    slot: usize,
+    generation: u64,
+}
+
+/// What a lasting source plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Feed {
+    /// One of the channels that the renderer is passed, from 0.
+    Input(usize),
+    /// A sound, over and over, outside its rules for instances and variation.
+    Loop(SoundHandle),
+}
+
+/// Tells the renderer what to do. A turn of the head takes effect within 64 frames and any other call within 256.
+/// None waits.
+///
+/// A call fails, and changes nothing, if a number is not finite or out of range, or if the queue is full because the
+/// renderer is not running.
+pub struct Control {
+    queues: ControlEnd,
+    teleport_count: u64,
+    /// Each slot's goes up when its source ends.
+    generations: Vec<u64>,
+    free_slots: Vec<usize>,
+    /// By index, with its serial. `None` once it has been unloaded.
+    sounds: Vec<Option<(u64, SoundSettings)>>,
+    /// The indices of unloaded sounds that the renderer has let go of.
+    free_sounds: Vec<usize>,
+    added_sound_count: u64,
+    play_count: u64,
+    settings: SpatializerSettings,
+    blueprint: Blueprint,
+    warnings: Vec<String>,
+    failure: JobFailure,
+}
+
+fn checked_position(position_m: impl Into<[f32; 3]>) -> Result<Vec3> {
+    let position = Vec3::from(position_m.into());
+    let is_near = position.abs().cmple(Vec3::splat(MAX_COORDINATE_M)).all();
+    ensure!(is_near, "the position {position} is not within {MAX_COORDINATE_M} m of the origin");
+    Ok(position)
+}
+
+fn checked_angles(angles_deg: [f32; 3]) -> Result<Vec3> {
+    ensure!(Vec3::from(angles_deg).is_finite(), "the angles {angles_deg:?} are not finite");
+    Ok(Vec3::from(angles_deg) % 360.0)
+}
+
+fn checked_gain(gain_db: f32) -> Result<f32> {
+    check_level("gain_db", gain_db).map(|()| db_to_gain(gain_db))
+}
+
+impl Control {
+    pub(super) fn new(blueprint: &Blueprint, queues: ControlEnd, warnings: Vec<String>, failure: JobFailure) -> Self {
+        Self {
+            queues,
+            teleport_count: 0,
+            generations: vec![0; blueprint.source_capacity],
+            free_slots: (0..blueprint.source_capacity).rev().collect(),
+            sounds: Vec::new(),
+            free_sounds: Vec::new(),
+            added_sound_count: 0,
+            play_count: 0,
+            settings: blueprint.settings,
+            blueprint: blueprint.clone(),
+            warnings,
+            failure,
+        }
+    }
+
+    /// What had to be guessed or left out when the room and the HRTF were loaded.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Set if one of the renderer's worker threads has failed, so that reflections or reverberation may be missing.
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.get()
+    }
+
+    /// Loads the first channel of a WAV, AIFF or FLAC file.
+    pub fn load_sound(&mut self, path: impl AsRef<Path>, settings: SoundSettings) -> Result<SoundHandle> {
+        let mut audio = Audio::read(path.as_ref())?;
+        audio.channels.truncate(1);
+        self.add_audio(audio, settings).in_file(path.as_ref())
+    }
+
+    /// Copies mono samples at any rate.
+    pub fn add_sound(&mut self, samples: &[f32], rate_hz: u32, settings: SoundSettings) -> Result<SoundHandle> {
+        check_sample_rate(rate_hz)?;
+        ensure!(samples.iter().all(|sample| sample.is_finite()), "the sound has a sample that is not finite");
+        self.add_audio(Audio { rate_hz, channels: vec![samples.to_vec()] }, settings)
+    }
+
+    fn add_audio(&mut self, audio: Audio, settings: SoundSettings) -> Result<SoundHandle> {
+        settings.check()?;
+        self.reclaim();
+        let index = self.free_sounds.last().copied().unwrap_or(self.sounds.len());
+        ensure!(
+            index < self.blueprint.clip_capacity,
+            Full,
+            "there are already {} sounds; unload some, or raise max_sounds",
+            self.sounds.len()
+        );
+        // Any sound may come to be looped. One that starts and ends quietly is the same either way.
+        let clip = Recording::new(audio, self.blueprint.rate_hz, true)?.channels.pop().unwrap_or_default();
+        self.send(Message::AddSound { index, clip, settings })?;
+        self.free_sounds.retain(|&free| free != index);
+        self.sounds.resize(self.sounds.len().max(index + 1), None);
+        let serial = self.added_sound_count;
+        self.added_sound_count += 1;
+        self.sounds[index] = Some((serial, settings));
+        Ok(SoundHandle { index, serial })
+    }
+
+    /// Fades out whatever plays the sound. Its memory is freed, on this thread, by the first call after that.
+    pub fn unload_sound(&mut self, sound: SoundHandle) -> Result<()> {
+        self.settings_of(sound)?;
+        self.send(Message::UnloadSound(sound.index))?;
+        self.sounds[sound.index] = None;
+        Ok(())
+    }
+
+    /// Moves and turns the listener, by yaw, pitch and roll. Call it once a video frame: positions are smoothed over
+    /// 50 ms, and turns over one frame.
+    pub fn set_listener(&mut self, position_m: impl Into<[f32; 3]>, angles_deg: [f32; 3]) -> Result<()> {
+        self.place_listener(checked_position(position_m)?, checked_angles(angles_deg)?, false)
+    }
+
+    /// Cuts the listener to another place, with a short crossfade and no Doppler.
+    pub fn teleport_listener(&mut self, position_m: impl Into<[f32; 3]>, angles_deg: [f32; 3]) -> Result<()> {
+        self.place_listener(checked_position(position_m)?, checked_angles(angles_deg)?, true)
+    }
+
+    /// Makes a source that lasts until it is [stopped](Self::stop).
+    pub fn create_source(
+        &mut self,
+        feed: Feed,
+        position_m: impl Into<[f32; 3]>,
+        options: &SourceOptions,
+    ) -> Result<SourceHandle> {
+        let (position, mut traits) = (checked_position(position_m)?, self.traits(options)?);
+        let signal = match feed {
+            Feed::Input(channel) if channel < self.blueprint.input_count => Signal::Input(channel),
+            Feed::Input(channel) => bail!("there is no input {channel}; raise input_count"),
+            Feed::Loop(sound) => {
+                let settings = self.settings_of(sound)?;
+                traits.sound_gain = db_to_gain(settings.gain_db);
+                let speed = speed_of(settings.pitch_semitones + options.pitch_semitones);
+                Signal::Clip(Playback { clip: sound.index, start_frame: 0, speed, looping: true })
+            }
+        };
+        self.begin(|slot| Message::Create { slot, signal, traits, position })
+    }
+
+    /// Plays a sound at a place, fire and forget. If it is culled or its rules drop it, it has simply ended at once.
+    pub fn play_at(
+        &mut self,
+        sound: SoundHandle,
+        position_m: impl Into<[f32; 3]>,
+        options: &SourceOptions,
+    ) -> Result<SourceHandle> {
+        self.settings_of(sound)?;
+        self.play_count += 1;
+        let trigger = Trigger {
+            sound: sound.index,
+            start_frame: 0,
+            pose: Pose { position: checked_position(position_m)?, ..Pose::default() },
+            traits: self.traits(options)?,
+            pitch_semitones: options.pitch_semitones,
+            looping: options.looping,
+            cull: options.cull,
+            seed: self.blueprint.seed,
+        };
+        let trigger = trigger.varied_by(self.play_count);
+        self.begin(|slot| Message::Play { slot, trigger })
+    }
+
+    /// Moves a source, smoothed as the listener is.
+    pub fn move_source(&mut self, source: SourceHandle, position_m: impl Into<[f32; 3]>) -> Result<()> {
+        self.change(source, Change::Move { position: checked_position(position_m)?, jumps: false })
+    }
+
+    /// Cuts a source to another place.
+    pub fn teleport_source(&mut self, source: SourceHandle, position_m: impl Into<[f32; 3]>) -> Result<()> {
+        self.change(source, Change::Move { position: checked_position(position_m)?, jumps: true })
+    }
+
+    /// Aims a source's directivity.
+    pub fn turn_source(&mut self, source: SourceHandle, yaw_deg: f32, pitch_deg: f32) -> Result<()> {
+        self.change(source, Change::Turn(orientation_from_degrees(checked_angles([yaw_deg, pitch_deg, 0.0])?.into())))
+    }
+
+    /// Replaces the `gain_db` that the source was made with.
+    pub fn set_source_gain(&mut self, source: SourceHandle, gain_db: f32) -> Result<()> {
+        self.change(source, Change::Gain(checked_gain(gain_db)?))
+    }
+
+    /// Crossfades a source to another bus.
+    pub fn set_source_bus(&mut self, source: SourceHandle, bus: usize) -> Result<()> {
+        self.change(source, Change::Bus(self.checked_bus(bus)?))
+    }
+
+    /// Fades a source or an instance out over 20 ms, and removes it.
+    pub fn stop(&mut self, source: SourceHandle) -> Result<()> {
+        self.change(source, Change::Stop)
+    }
+
+    /// Whether the renderer has not yet reported its end.
+    pub fn is_playing(&mut self, source: SourceHandle) -> bool {
+        self.reclaim();
+        self.generations.get(source.slot) == Some(&source.generation)
+    }
+
+    /// Sets the level of a bus, and of what its sources send to the room.
+    pub fn set_bus_gain(&mut self, bus: usize, gain_db: f32) -> Result<()> {
+        self.send(Message::BusGain { bus: self.checked_bus(bus)?, gain: checked_gain(gain_db)? })
+    }
+
+    /// Sets the level before the limiter.
+    pub fn set_output_gain(&mut self, gain_db: f32) -> Result<()> {
+        self.command(Command::SetOutputGain(checked_gain(gain_db)?))
+    }
+
+    /// Changes the room's levels and shape. A custom reverb follows only the direct level, the pre-delay and the cuts.
+    pub fn set_room_controls(&mut self, controls: RoomControls) -> Result<()> {
+        controls.check()?;
+        self.command(Command::SetRoomControls(controls))
+    }
+
+    /// Changes the budget, the clustering and the rest. Existing sources keep their distance model and air.
+    pub fn set_spatializer(&mut self, settings: SpatializerSettings) -> Result<()> {
+        settings.check()?;
+        let limit = self.blueprint.settings.voice_budget();
+        ensure!(
+            settings.voice_budget() <= limit,
+            OverLimit,
+            "max_voices cannot rise above {limit}, which it was opened with"
+        );
+        self.command(Command::SetSpatializer(settings))?;
+        self.settings = settings;
+        Ok(())
+    }
+
+    /// Crossfades to another kind of panning.
+    pub fn set_format(&mut self, format: OutputFormat) -> Result<()> {
+        self.command(Command::ChooseFormat(format))
+    }
+
+    /// The counters, about 20 ms old.
+    pub fn stats(&mut self) -> Stats {
+        self.queues.reports.read().stats
+    }
+
+    /// The clusters, about 20 ms old.
+    pub fn clusters(&mut self) -> impl Iterator<Item = Cluster> {
+        self.queues.reports.read().clusters.iter().map_while(|&cluster| cluster)
+    }
+
+    /// How many room responses have been built so far. Standing still or turning builds none.
+    pub fn rebuild_count(&mut self) -> u64 {
+        self.queues.reports.read().rebuild_count
+    }
+
+    fn place_listener(&mut self, position: Vec3, angles_deg: Vec3, jumps: bool) -> Result<()> {
+        self.send(Message::Listener { position, angles_deg, jumps })?;
+        self.teleport_count += u64::from(jumps);
+        self.queues.head.write(Head { angles_deg, teleport_count: self.teleport_count });
+        Ok(())
+    }
+
+    fn settings_of(&self, sound: SoundHandle) -> Result<SoundSettings> {
+        match self.sounds.get(sound.index) {
+            Some(&Some((serial, settings))) if serial == sound.serial => Ok(settings),
+            _ => bail!(NotFound, "the sound has been unloaded, or belongs to another spatializer"),
+        }
+    }
+
+    fn checked_bus(&self, bus: usize) -> Result<usize> {
+        ensure!(bus < self.blueprint.bus_count, "there is no bus {bus}; raise bus_count");
+        Ok(bus)
+    }
+
+    fn traits(&self, options: &SourceOptions) -> Result<Traits> {
+        self.checked_bus(options.bus)?;
+        options.traits(self.settings.distance_law())
+    }
+
+    fn reclaim(&mut self) {
+        while let Ok(slot) = self.queues.ended_slots.pop() {
+            self.generations[slot] += 1;
+            self.free_slots.push(slot);
+        }
+        while let Ok((index, _clip)) = self.queues.unloaded_clips.pop() {
+            self.free_sounds.push(index);
+        }
+    }
+
+    fn begin(&mut self, message: impl FnOnce(usize) -> Message) -> Result<SourceHandle> {
+        self.reclaim();
+        let Some(slot) = self.free_slots.pop() else {
+            bail!(Full, "there are already {} sources; stop some, or raise max_sources", self.generations.len());
+        };
+        self.send(message(slot)).inspect_err(|_| self.free_slots.push(slot))?;
+        Ok(SourceHandle { slot, generation: self.generations[slot] })
+    }
+
+    fn change(&mut self, source: SourceHandle, change: Change) -> Result<()> {
+        if self.is_playing(source) { self.send(Message::Change { slot: source.slot, change }) } else { Ok(()) }
+    }
+
+    fn command(&mut self, command: Command) -> Result<()> {
+        self.send(Message::Command(command))
+    }
+
+    fn send(&mut self, message: Message) -> Result<()> {
+        self.reclaim();
+        self.queues
+            .messages
+            .push(message)
+            .map_err(|_| error!(Full, "the command queue is full; is the renderer running?"))
+    }
+}

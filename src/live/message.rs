@@ -1,0 +1,122 @@
+//! What passes between the control and the renderer. Messages are checked before they are sent.
+
+use glam::{Quat, Vec3};
+use rtrb::{Consumer, Producer, RingBuffer};
+use triple_buffer::{Input, Output, triple_buffer};
+
+use super::{Cluster, SoundSettings, Stats};
+use crate::engine::{Blueprint, Command};
+use crate::spatializer::{Clip, Signal, Traits, Trigger};
+
+pub(super) struct ControlEnd {
+    pub messages: Producer<Message>,
+    pub head: Input<Head>,
+    pub ended_slots: Consumer<usize>,
+    /// With their indices, to be freed.
+    pub unloaded_clips: Consumer<(usize, Clip)>,
+    pub reports: Output<Report>,
+}
+
+pub(super) struct RendererEnd {
+    pub messages: Consumer<Message>,
+    pub head: Output<Head>,
+    pub ended_slots: Producer<usize>,
+    pub unloaded_clips: Producer<(usize, Clip)>,
+    pub reports: Input<Report>,
+}
+
+/// The queues back to the control have room for every slot and every clip, so a push to them cannot fail.
+pub(super) fn connect(
+    blueprint: &Blueprint,
+    message_capacity: usize,
+    voice_capacity: usize,
+) -> (ControlEnd, RendererEnd) {
+    let messages = RingBuffer::new(message_capacity);
+    let head = triple_buffer(&Head::default());
+    let ended = RingBuffer::new(blueprint.source_capacity);
+    let unloaded = RingBuffer::new(blueprint.clip_capacity);
+    let reports = triple_buffer(&Report::new(voice_capacity));
+    (
+        ControlEnd {
+            messages: messages.0,
+            head: head.0,
+            ended_slots: ended.1,
+            unloaded_clips: unloaded.1,
+            reports: reports.1,
+        },
+        RendererEnd {
+            messages: messages.1,
+            head: head.1,
+            ended_slots: ended.0,
+            unloaded_clips: unloaded.0,
+            reports: reports.0,
+        },
+    )
+}
+
+/// A command for the engine, or a target that the renderer smooths into commands.
+///
+/// A `slot` is the index in a source handle. The control uses it again only once the renderer has reported its end.
+pub(super) enum Message {
+    Command(Command),
+    AddSound {
+        index: usize,
+        clip: Clip,
+        settings: SoundSettings,
+    },
+    UnloadSound(usize),
+    /// A clip's start is filled in when the message arrives.
+    Create {
+        slot: usize,
+        signal: Signal,
+        traits: Traits,
+        position: Vec3,
+    },
+    Play {
+        slot: usize,
+        trigger: Trigger,
+    },
+    Change {
+        slot: usize,
+        change: Change,
+    },
+    Listener {
+        position: Vec3,
+        angles_deg: Vec3,
+        jumps: bool,
+    },
+    BusGain {
+        bus: usize,
+        gain: f32,
+    },
+}
+
+pub(super) enum Change {
+    Move { position: Vec3, jumps: bool },
+    Turn(Quat),
+    Gain(f32),
+    Bus(usize),
+    Stop,
+}
+
+/// The newest angles of the head. They bypass the queue, which is read only once a step.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Head {
+    pub angles_deg: Vec3,
+    /// How many teleports came before. The angles must not overtake one.
+    pub teleport_count: u64,
+}
+
+#[derive(Clone)]
+pub(super) struct Report {
+    pub stats: Stats,
+    pub rebuild_count: u64,
+    /// Of fixed length; the clusters come first.
+    pub clusters: Vec<Option<Cluster>>,
+}
+
+impl Report {
+    pub fn new(voice_capacity: usize) -> Self {
+        Self { stats: Stats::default(), rebuild_count: 0, clusters: vec![None; voice_capacity] }
+    }
+}

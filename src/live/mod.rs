@@ -1,0 +1,76 @@
+//! The spatializer for games and tools: sources that come, move and go while it plays.
+//!
+//! [`open`] gives two halves, joined by wait-free queues. The game keeps the [`Control`]; the audio callback gets the
+//! [`Renderer`], which never allocates, frees or locks. Positions are metres, with x forward, y left and z up.
+//!
+//! ```
+//! use roomwalk::live::{self, Options, SoundSettings, SourceOptions};
+//!
+//! # fn main() -> roomwalk::Result<()> {
+//! let (mut control, mut renderer) = live::open(Options::new(48_000))?;
+//! let click = control.add_sound(&[1.0], 48_000, SoundSettings::default())?;
+//! control.play_at(click, [0.0, 2.0, 0.0], &SourceOptions::default())?;
+//!
+//! let mut ears = [[0.0f32; 1024]; 2];
+//! renderer.process(&[], &mut ears);
+//! let [left, right] = ears.map(|ear| ear.iter().map(|sample| sample * sample).sum::<f32>());
+//! assert!(left > 2.0 * right);
+//! # Ok(())
+//! # }
+//! ```
+
+mod control;
+mod message;
+mod options;
+mod renderer;
+#[cfg(test)]
+mod tests;
+
+pub use control::{Control, Feed, SoundHandle, SourceHandle};
+pub use options::{Ambience, Options, SourceOptions};
+pub use renderer::Renderer;
+
+use crate::Result;
+pub use crate::dsp::limiter::LimiterSettings;
+pub use crate::engine::Reverb;
+use crate::engine::{Acoustics, Command, CustomAcoustics, build_acoustics, build_mixer};
+pub use crate::propagation::Directivity;
+use crate::room::BakeMonitor;
+pub use crate::room::RoomControls;
+use crate::scene::Loader;
+pub use crate::space::OutputFormat;
+pub use crate::spatializer::{
+    AirModel, Cluster, Clustering, DistanceModel, SoundSettings, SpatializerSettings, Stats, Steal,
+};
+use crate::workers::Workers;
+
+/// The queue holds this many messages for each source: a few video frames of movement, should the audio stall.
+const MESSAGES_PER_SOURCE: usize = 8;
+const SPARE_MESSAGES: usize = 1_024;
+
+/// Loads the room and the HRTF, and allocates all that the renderer will ever need. A room file that is not in the
+/// cache is baked, which takes seconds.
+///
+/// # Errors
+///
+/// If an option is out of range, or a file cannot be used. The message names it.
+pub fn open(options: Options) -> Result<(Control, Renderer)> {
+    let monitor = BakeMonitor::default();
+    let mut loader = Loader::new(options.rate_hz, &monitor);
+    let blueprint = options.blueprint(&mut loader)?;
+    let workers = Workers::shared()?;
+    let acoustics: Option<Box<dyn Acoustics>> = match options.ambience {
+        Ambience::Custom(reverb) => Some(Box::new(CustomAcoustics::new(reverb, options.rate_hz))),
+        _ => build_acoustics(&blueprint, &workers)?,
+    };
+    let mut mixer = build_mixer(&blueprint, acoustics)?;
+    mixer.is_offline = options.offline;
+    mixer.stage.apply(Command::SetLimiter(options.limiter));
+
+    let message_capacity =
+        MESSAGES_PER_SOURCE * blueprint.source_capacity + SPARE_MESSAGES + 2 * blueprint.clip_capacity;
+    let (control_end, renderer_end) =
+        message::connect(&blueprint, message_capacity, mixer.stage.spatializer().voices().capacity());
+    let control = Control::new(&blueprint, control_end, loader.warnings, workers.failure);
+    Ok((control, Renderer::new(&blueprint, mixer, renderer_end)))
+}

@@ -1,0 +1,209 @@
+//! What is chosen when the spatializer is opened, and when a source is made.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{AirModel, Directivity, DistanceModel, LimiterSettings, OutputFormat, Reverb, SpatializerSettings};
+use crate::Result;
+use crate::dsp::level::db_to_gain;
+use crate::engine::Blueprint;
+use crate::error::{Context, ensure};
+use crate::limits::{MAX_SOURCES, check_sample_rate};
+use crate::room::Room;
+use crate::scene::{HrtfChoice, Loader, MeasuredEntry, RoomAsset, RoomChoice, Scene};
+use crate::spatializer::{Anchor, Claim, DistanceLaw, Traits, check_level, check_pitch};
+
+/// Beyond this, an input is heard as late as if it were this far away.
+const MAX_INPUT_DISTANCE_M: f32 = 1_000.0;
+
+/// Where the sources' reverb sends go.
+#[non_exhaustive]
+pub enum Ambience {
+    /// Nowhere: free field.
+    None,
+    /// A traced room: a factory name, a room file or a probe bundle. Its walls also hide sources.
+    Room(PathBuf),
+    /// A room that is already baked, such as one from a [`RoomBuilder`](crate::RoomBuilder).
+    Baked(Arc<Room>),
+    /// A measured impulse response, whose layout is clear from its channels.
+    Response(PathBuf),
+    /// The caller's own effect.
+    Custom(Box<dyn Reverb>),
+}
+
+/// What is fixed for the spatializer's life, and what it starts with.
+#[non_exhaustive]
+pub struct Options {
+    /// From 8 to 384 kHz.
+    pub rate_hz: u32,
+    /// Binaural by default. [`Control::set_format`](super::Control::set_format) can change it.
+    pub format: OutputFormat,
+    /// None by default.
+    pub ambience: Ambience,
+    /// A SOFA file, in place of the built-in head.
+    pub hrtf: Option<PathBuf>,
+    /// Its `max_voices` is also the most that the budget can later be raised to.
+    pub spatializer: SpatializerSettings,
+    /// On by default.
+    pub limiter: Option<LimiterSettings>,
+    /// How many channels of its own the caller passes to the renderer, such as voice chat; none by default.
+    pub input_count: usize,
+    /// The most sources and instances at once: 1,024 by default, and at most 4,096.
+    pub max_sources: usize,
+    /// The most sounds that can be added; 1,024 by default.
+    pub max_sounds: usize,
+    /// Buses are numbered from 0; there are 16 by default.
+    pub bus_count: usize,
+    /// Decides the sounds' variations and the room's noise.
+    pub seed: u64,
+    /// For rendering to a file: the renderer waits for the room's workers, so the result is the same every time.
+    pub offline: bool,
+}
+
+impl Options {
+    /// The defaults at a sample rate.
+    pub fn new(rate_hz: u32) -> Self {
+        Self {
+            rate_hz,
+            format: OutputFormat::Binaural,
+            ambience: Ambience::None,
+            hrtf: None,
+            spatializer: SpatializerSettings::default(),
+            limiter: Some(LimiterSettings::default()),
+            input_count: 0,
+            max_sources: 1_024,
+            max_sounds: 1_024,
+            bus_count: 16,
+            seed: 1,
+            offline: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        check_sample_rate(self.rate_hz)?;
+        let counts = [
+            ("max_sources", self.max_sources, 1),
+            ("bus_count", self.bus_count, 1),
+            ("input_count", self.input_count, 0),
+        ];
+        for (name, count, least) in counts {
+            ensure!((least..=MAX_SOURCES).contains(&count), "{name} is {count}; use {least} to {MAX_SOURCES}");
+        }
+        ensure!(
+            self.max_sounds <= usize::from(u16::MAX),
+            "max_sounds is {}; use at most {}",
+            self.max_sounds,
+            u16::MAX
+        );
+        self.spatializer.check().within("spatializer")?;
+        self.limiter.map_or(Ok(()), |limiter| limiter.check()).within("limiter")
+    }
+
+    pub(super) fn blueprint(&self, loader: &mut Loader) -> Result<Blueprint> {
+        self.check()?;
+        let room = match &self.ambience {
+            Ambience::None | Ambience::Baked(_) | Ambience::Custom(_) => None,
+            Ambience::Room(name) => Some(RoomChoice::from_name(name)),
+            Ambience::Response(path) => Some(RoomChoice::Measured(MeasuredEntry { ir: path.clone(), layout: None })),
+        };
+        let hrtf = HrtfChoice { file: self.hrtf.clone(), ..HrtfChoice::default() };
+        let mut assets = loader.assets(&Scene { room, hrtf, ..Scene::default() })?;
+        if let Ambience::Baked(room) = &self.ambience {
+            assets.room = Some(RoomAsset::of(room));
+        }
+        let mut formats = OutputFormat::ALL.to_vec();
+        formats.sort_by_key(|&format| format != self.format);
+        Ok(Blueprint {
+            rate_hz: self.rate_hz,
+            seed: self.seed,
+            hrtf: assets.hrtf,
+            room: assets.room,
+            equalize: true,
+            headphone_eq: None,
+            joc: None,
+            formats,
+            settings: self.spatializer,
+            max_voices: self.spatializer.voice_budget(),
+            input_count: self.input_count,
+            max_input_distance_m: MAX_INPUT_DISTANCE_M,
+            source_capacity: self.max_sources,
+            reserved_voices: 0,
+            clip_capacity: self.max_sounds,
+            bus_count: self.bus_count,
+        })
+    }
+}
+
+/// How a source, or an instance of a sound, is heard.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SourceOptions {
+    /// Its level.
+    pub gain_db: f32,
+    /// The level of what it sends to the room.
+    pub send_db: f32,
+    /// It shares a voice only with sources on the same bus.
+    pub bus: usize,
+    /// Aimed by [`Control::turn_source`](super::Control::turn_source); at first along +x.
+    pub directivity: Directivity,
+    /// Whether it may share a voice when it is far away; true by default.
+    pub clusterable: bool,
+    /// Its position is in the head's axes.
+    pub head_locked: bool,
+    /// Of a sound; it also changes the speed.
+    pub pitch_semitones: f32,
+    /// Whether an instance plays until it is stopped.
+    pub looping: bool,
+    /// Whether a one-shot that would be inaudible is skipped; true by default.
+    pub cull: bool,
+    /// In place of the spatializer's.
+    pub distance_model: Option<DistanceModel>,
+    /// In place of the spatializer's.
+    pub ref_distance_m: Option<f32>,
+    /// In place of the spatializer's.
+    pub max_distance_m: Option<f32>,
+    /// In place of the spatializer's.
+    pub rolloff: Option<f32>,
+    /// In place of the spatializer's.
+    pub air: Option<AirModel>,
+}
+
+impl Default for SourceOptions {
+    fn default() -> Self {
+        Self {
+            gain_db: 0.0,
+            send_db: 0.0,
+            bus: 0,
+            directivity: Directivity::Omni,
+            clusterable: true,
+            head_locked: false,
+            pitch_semitones: 0.0,
+            looping: false,
+            cull: true,
+            distance_model: None,
+            ref_distance_m: None,
+            max_distance_m: None,
+            rolloff: None,
+            air: None,
+        }
+    }
+}
+
+impl SourceOptions {
+    pub(super) fn traits(&self, shared: DistanceLaw) -> Result<Traits> {
+        check_level("gain_db", self.gain_db)?;
+        check_level("send_db", self.send_db)?;
+        check_pitch("pitch_semitones", self.pitch_semitones)?;
+        let law = shared.with(self.distance_model, [self.ref_distance_m, self.max_distance_m, self.rolloff], self.air);
+        law.check()?;
+        Ok(Traits {
+            gain: db_to_gain(self.gain_db),
+            send_gain: db_to_gain(self.send_db),
+            bus: self.bus,
+            directivity: self.directivity,
+            anchor: if self.head_locked { Anchor::Head } else { Anchor::Room },
+            claim: if self.clusterable { Claim::Clusterable } else { Claim::Alone },
+            ..Traits::new(law)
+        })
+    }
+}

@@ -1,0 +1,202 @@
+//! The audio callback's half: at each step it reads the control's messages, and smooths them into commands.
+
+use glam::{Quat, Vec3};
+
+use super::message::{Change, Message, RendererEnd};
+use crate::dsp::smoothing::OnePole;
+use crate::engine::glide::{Glide, Turn, glide_pole};
+use crate::engine::{Blueprint, Command, Director, Mixer, Stage, Start, Step};
+use crate::space::{Pose, orientation_from_degrees};
+use crate::spatializer::{Signal, SourceId, Traits, Trigger};
+
+/// Makes the sound. It never allocates, frees or locks, so drop it outside the audio callback.
+pub struct Renderer {
+    mixer: Mixer,
+    receiver: MessageReceiver,
+}
+
+impl Renderer {
+    pub(super) fn new(blueprint: &Blueprint, mixer: Mixer, queues: RendererEnd) -> Self {
+        let receiver = MessageReceiver {
+            queues,
+            teleport_count: 0,
+            has_listener: false,
+            slots: vec![None; blueprint.source_capacity],
+            unloading: Vec::with_capacity(blueprint.clip_capacity),
+            listener: Glide::at(Vec3::ZERO),
+            angles_deg: Vec3::ZERO,
+            turn: Turn::at(Vec3::ZERO),
+            bus_gains: vec![Glide::at(1.0); blueprint.bus_count],
+            rate_hz: blueprint.rate_hz,
+        };
+        Self { mixer, receiver }
+    }
+
+    /// Overwrites a block of any length, as far as the shortest of `outputs` goes, with no latency.
+    ///
+    /// Outputs beyond the format's channels become silent. Input that is missing or not finite counts as silence.
+    pub fn process(&mut self, inputs: &[&[f32]], outputs: &mut [impl AsMut<[f32]>]) {
+        self.mixer.process(&mut self.receiver, inputs, outputs);
+        let reports = &mut self.receiver.queues.reports;
+        let (report, spatializer) = (reports.input_buffer_mut(), self.mixer.stage.spatializer());
+        report.stats = spatializer.stats();
+        report.rebuild_count = self.mixer.rebuild_count();
+        for (entry, cluster) in report.clusters.iter_mut().zip(spatializer.clusters().map(Some).chain([None])) {
+            *entry = cluster;
+        }
+        reports.publish();
+    }
+}
+
+/// What the caller has set for the source of one handle.
+#[derive(Clone, Copy)]
+struct Slot {
+    id: SourceId,
+    position: Glide<Vec3>,
+    orientation: Quat,
+    gain: Glide<f32>,
+    traits: Traits,
+}
+
+impl Slot {
+    fn change(&mut self, change: &Change, stage: &mut Stage) {
+        let Some(is_new) = stage.spatializer().source(self.id).map(|source| source.is_new) else { return };
+        match *change {
+            Change::Move { position, jumps } if jumps || is_new => {
+                self.position = Glide::at(position);
+                stage.apply(Command::CutSource(self.id, Pose { position, orientation: self.orientation }));
+            }
+            Change::Move { position, .. } => self.position.target = position,
+            Change::Turn(orientation) => self.orientation = orientation,
+            Change::Gain(gain) if is_new => self.gain = Glide::at(gain),
+            Change::Gain(gain) => self.gain.target = gain,
+            Change::Bus(bus) => self.traits.bus = bus,
+            Change::Stop => stage.apply(Command::StopSource(self.id)),
+        }
+    }
+
+    fn step(&mut self, pole: OnePole, stage: &mut Stage) {
+        let pose = Pose { position: self.position.step(pole), orientation: self.orientation };
+        self.traits.gain = self.gain.step(pole);
+        stage.apply(Command::MoveSource(self.id, pose));
+        stage.apply(Command::SetSourceParams(self.id, self.traits));
+    }
+}
+
+struct MessageReceiver {
+    queues: RendererEnd,
+    teleport_count: u64,
+    /// The first place is not glided to, however late it comes.
+    has_listener: bool,
+    slots: Vec<Option<Slot>>,
+    /// The clips whose sources are still fading out.
+    unloading: Vec<usize>,
+    listener: Glide<Vec3>,
+    angles_deg: Vec3,
+    turn: Turn,
+    bus_gains: Vec<Glide<f32>>,
+    rate_hz: u32,
+}
+
+impl MessageReceiver {
+    fn receive(&mut self, message: Message, frame: i64, stage: &mut Stage) {
+        match message {
+            Message::Command(command) => stage.apply(command),
+            Message::AddSound { index, clip, settings } => {
+                stage.load_clip(index, clip);
+                stage.define_sound(index, index, settings);
+            }
+            Message::UnloadSound(index) => self.unloading.push(index),
+            Message::Create { slot, mut signal, traits, position } => {
+                if let Signal::Clip(playback) = &mut signal {
+                    playback.start_frame = frame;
+                }
+                let id = stage.start(Start::Source(signal, traits, Pose { position, ..Pose::default() }));
+                // An input is already in mid-sound.
+                if let (Some(id), Signal::Input(_), 1..) = (id, signal, frame) {
+                    stage.apply(Command::FadeIn(id));
+                }
+                self.occupy(slot, id, stage);
+            }
+            Message::Play { slot, trigger } => {
+                let listener = stage.spatializer().conditions.listener.position;
+                let id = stage.start(Start::Sound(Trigger { start_frame: frame, ..trigger }, listener));
+                self.occupy(slot, id, stage);
+            }
+            Message::Change { slot, change } => {
+                if let Some(slot) = &mut self.slots[slot] {
+                    slot.change(&change, stage);
+                }
+            }
+            Message::Listener { position, angles_deg, jumps } => {
+                self.listener.target = position;
+                self.teleport_count += u64::from(jumps);
+                if !std::mem::replace(&mut self.has_listener, true) || jumps || frame == 0 {
+                    self.listener = Glide::at(position);
+                    self.turn = Turn::at(angles_deg);
+                    self.angles_deg = angles_deg;
+                    // At once, so that the sounds that follow in the queue are culled by the new place.
+                    let pose = self.listener_pose();
+                    stage.apply(if frame > 0 { Command::CutListener(pose) } else { Command::MoveListener(pose) });
+                }
+            }
+            Message::BusGain { bus, gain } => self.bus_gains[bus].target = gain,
+        }
+    }
+
+    fn occupy(&mut self, slot: usize, id: Option<SourceId>, stage: &Stage) {
+        self.slots[slot] = id.and_then(|id| stage.spatializer().source(id)).map(|source| Slot {
+            id: source.id,
+            position: Glide::at(source.pose.position),
+            orientation: source.pose.orientation,
+            gain: Glide::at(source.traits.gain),
+            traits: source.traits,
+        });
+        if self.slots[slot].is_none() {
+            let _ = self.queues.ended_slots.push(slot);
+        }
+    }
+
+    fn listener_pose(&self) -> Pose {
+        Pose { position: self.listener.value, orientation: orientation_from_degrees(self.turn.angles_deg.into()) }
+    }
+}
+
+impl Director for MessageReceiver {
+    fn direct(&mut self, step: Step, stage: &mut Stage) {
+        // Only those that are waiting now, so that a busy game cannot keep the audio thread here.
+        for _ in 0..self.queues.messages.slots() {
+            let Ok(message) = self.queues.messages.pop() else { break };
+            self.receive(message, step.frame, stage);
+        }
+        let pole = glide_pole(self.rate_hz).or_instant_if(step.frame == 0);
+        self.listener.step(pole);
+        stage.apply(Command::MoveListener(self.listener_pose()));
+        for (bus, gain) in self.bus_gains.iter_mut().enumerate() {
+            stage.apply(Command::SetBusGain { bus, gain: gain.step(pole) });
+        }
+        for (index, entry) in self.slots.iter_mut().enumerate() {
+            match entry {
+                Some(slot) if stage.spatializer().source(slot.id).is_some() => slot.step(pole, stage),
+                Some(_) => {
+                    *entry = None;
+                    let _ = self.queues.ended_slots.push(index);
+                }
+                None => {}
+            }
+        }
+        self.unloading.retain(|&index| {
+            let Some(clip) = stage.unload_clip(index) else { return true };
+            let _ = self.queues.unloaded_clips.push((index, clip));
+            false
+        });
+    }
+
+    fn head(&mut self, _: i64) -> Quat {
+        let newest = self.queues.head.read();
+        if newest.teleport_count == self.teleport_count {
+            self.angles_deg = newest.angles_deg;
+        }
+        orientation_from_degrees(self.turn.tick(self.angles_deg, self.rate_hz).into())
+    }
+}

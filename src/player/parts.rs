@@ -1,0 +1,226 @@
+//! Turns a scene's source entries into parts: one for each mono signal with a place.
+
+use glam::Vec3;
+
+use crate::Result;
+use crate::adm::{BinauralMode, TrackKind};
+use crate::dsp::level::db_to_gain;
+use crate::error::ensure;
+use crate::joc::{self, Profile, oamd};
+use crate::scene::{Assets, Key, LoadedMaster, Path, RoomAsset, Scene, SourceEntry, Stance};
+use crate::space::beds::Speaker;
+use crate::space::{Pose, orientation_from_degrees};
+use crate::spatializer::{AirModel, Anchor, Claim, Clip, DistanceModel, Playback, Signal, Traits};
+
+/// How far away a bed's speakers are, and a source that is given no place.
+pub(super) const SPEAKER_DISTANCE_M: f32 = 2.0;
+
+/// From the middle of a cube whose faces are 1 away: √3.
+const CORNER_DISTANCE: f32 = 1.732_050_8;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    /// The entry in the scene's `sources` that it comes from.
+    pub entry: usize,
+    /// A clip's start is in scene time.
+    pub signal: Signal,
+    pub traits: Traits,
+    pub path: Path,
+}
+
+impl Part {
+    /// The host's channel that feeds it, from 0.
+    pub fn host_channel(&self) -> Option<usize> {
+        match self.signal {
+            Signal::Input(channel) => Some(channel),
+            Signal::Clip(_) => None,
+        }
+    }
+}
+
+pub(super) struct Cast<'a> {
+    pub scene: &'a Scene,
+    pub assets: &'a Assets,
+    pub rate_hz: u32,
+    /// Beds and objects are laid out around this.
+    pub listener_start: Stance,
+    pub default_source: Stance,
+    /// Whether the JOC renderer supplies distance itself.
+    pub is_pure_joc: bool,
+    pub input_count: usize,
+    pub parts: Vec<Part>,
+    pub clips: Vec<Clip>,
+}
+
+impl Cast<'_> {
+    /// What sources and sounds are like unless they say otherwise.
+    pub fn traits_of(&self, entry: &SourceEntry, bus: usize) -> Traits {
+        let mut law = entry.distance_law(self.scene.spatializer.distance_law());
+        if self.is_pure_joc {
+            (law.model, law.air) = (DistanceModel::Physical, AirModel::Off);
+        }
+        Traits {
+            gain: db_to_gain(entry.gain_db),
+            send_gain: db_to_gain(entry.send_db),
+            bus,
+            directivity: entry.directivity,
+            anchor: if entry.head_locked { Anchor::Head } else { Anchor::Room },
+            claim: if entry.clusterable == Some(false) { Claim::Alone } else { Claim::Clusterable },
+            profile: entry.profile.unwrap_or(self.scene.joc.profile),
+            ..Traits::new(law)
+        }
+    }
+
+    pub fn add(&mut self, index: usize, bus: usize) -> Result<()> {
+        let entry = &self.scene.sources[index];
+        let traits = self.traits_of(entry, bus);
+        if let Some(path) = &entry.adm {
+            if let Some(master) = self.assets.masters.get(path) {
+                self.add_master(index, master, traits);
+            }
+            return Ok(());
+        }
+        for (offset, channel) in entry.channels().enumerate() {
+            let signal = match &entry.audio {
+                Some(path) => self.playback(entry, path, channel)?,
+                None => Signal::Input(channel),
+            };
+            let (traits, path) = match (entry.layout.map(|layout| layout.speakers()[offset]), &entry.oamd) {
+                _ if entry.lfe => self.speaker(Speaker::Lfe, traits),
+                (Some(Speaker::Lfe), _) => self.speaker(Speaker::Lfe, self.among_speakers(traits)),
+                (Some(speaker), _) => self.speaker(speaker, traits),
+                (None, Some(updates)) => (traits, self.oamd_path(updates, &traits)?),
+                (None, None) if entry.head_locked => {
+                    (traits, Path::new(&entry.motion(), Stance::at(SPEAKER_DISTANCE_M * Vec3::X)))
+                }
+                (None, None) => (traits, Path::new(&entry.motion(), self.default_source)),
+            };
+            self.parts.push(Part { entry: index, signal, traits, path });
+        }
+        Ok(())
+    }
+
+    /// A channel of a recording, as an index into the clips.
+    pub fn clip(&mut self, path: &std::path::Path, looping: bool, channel: usize) -> Result<usize> {
+        let clip = match self.assets.recordings.get(&(path.to_owned(), looping)).map(|recording| &recording.channels) {
+            Some(channels) => {
+                let count = channels.len();
+                ensure!(
+                    channel < count,
+                    "{}: channel {} is needed, and the file has {count}",
+                    path.display(),
+                    channel + 1
+                );
+                channels[channel].clone()
+            }
+            None => Clip::default(),
+        };
+        Ok(self.index_of(clip))
+    }
+
+    fn index_of(&mut self, clip: Clip) -> usize {
+        self.clips.iter().position(|known| known.is_same_as(&clip)).unwrap_or_else(|| {
+            self.clips.push(clip);
+            self.clips.len() - 1
+        })
+    }
+
+    fn start_frame(&self, entry: &SourceEntry) -> i64 {
+        (entry.start_s * f64::from(self.rate_hz)).round() as i64
+    }
+
+    fn playback(&mut self, entry: &SourceEntry, path: &std::path::Path, channel: usize) -> Result<Signal> {
+        let clip = self.clip(path, entry.looping, channel)?;
+        Ok(Signal::Clip(Playback { clip, start_frame: self.start_frame(entry), speed: 1.0, looping: entry.looping }))
+    }
+
+    /// An LFE has no distance, so it is given the loss of the speakers that it plays with.
+    fn among_speakers(&self, lfe: Traits) -> Traits {
+        let loss = if self.is_pure_joc { 1.0 } else { lfe.law.attenuation(SPEAKER_DISTANCE_M) };
+        Traits { gain: lfe.gain * loss, ..lfe }
+    }
+
+    /// From the axes of the listener at the start to those of the anchor. What would be behind a wall comes nearer.
+    fn around_listener(&self, offset: Vec3, anchor: Anchor) -> Stance {
+        let Stance { position, angles_deg, .. } = self.listener_start;
+        let start = Pose { position, orientation: orientation_from_degrees(angles_deg.into()) };
+        let offset = offset * self.share_in_room(start.position, start.orientation * offset);
+        let (position, back) = match anchor {
+            Anchor::Head => (offset, -offset),
+            _ => (start.position + start.orientation * offset, start.orientation * -offset),
+        };
+        // Speakers face the listener.
+        let angles = Vec3::new(back.y.atan2(back.x), back.z.atan2(back.truncate().length()), 0.0);
+        Stance { angles_deg: angles.map(f32::to_degrees), ..Stance::at(position) }
+    }
+
+    fn share_in_room(&self, from: Vec3, offset: Vec3) -> f32 {
+        const SHORT_OF_WALL: f32 = 0.9;
+        let room = self.assets.room.as_ref().and_then(RoomAsset::traced);
+        let Some((room, direction)) = room.zip(offset.try_normalize()) else { return 1.0 };
+        let wall = room.geometry().closest_hit(from, direction, offset.length() / SHORT_OF_WALL);
+        wall.map_or(1.0, |wall| SHORT_OF_WALL * wall.distance_m / offset.length())
+    }
+
+    fn speaker(&self, speaker: Speaker, mut traits: Traits) -> (Traits, Path) {
+        let (anchor, direction) = match speaker {
+            Speaker::Lfe => (Anchor::Nowhere, Vec3::ZERO),
+            Speaker::Direction(direction) => (traits.anchor, direction),
+        };
+        let stance = self.around_listener(SPEAKER_DISTANCE_M * direction, anchor);
+        let centre = if anchor == Anchor::Head { Vec3::ZERO } else { self.listener_start.position };
+        if stance.position.distance(centre) < 0.99 * SPEAKER_DISTANCE_M {
+            // One that had to come nearer is no louder than the others.
+            traits.law.nearest_m = SPEAKER_DISTANCE_M;
+        }
+        let path = Path::fixed(stance);
+        (Traits { anchor, claim: Claim::Reserved, ..traits }, path)
+    }
+
+    fn oamd_path(&self, updates: &[oamd::Update], traits: &Traits) -> Result<Path> {
+        let key = |(sample, position): (u64, Vec3)| Key {
+            time_s: sample as f64 / f64::from(joc::CORE_RATE_HZ),
+            stance: self.around_listener(traits.profile.distance_m() * position, traits.anchor),
+        };
+        Ok(Path::through(oamd::keyframes(updates)?.into_iter().map(key).collect()))
+    }
+
+    fn add_master(&mut self, index: usize, master: &LoadedMaster, traits: Traits) {
+        let entry = &self.scene.sources[index];
+        let start_frame = self.start_frame(entry);
+        for (track, clip) in master.metadata.tracks.iter().zip(&master.tracks.channels) {
+            let clip = self.index_of(clip.clone());
+            let signal = Signal::Clip(Playback { clip, start_frame, speed: 1.0, looping: false });
+            let anchor = match track.kind {
+                TrackKind::Lfe => Anchor::Nowhere,
+                _ if track.head_locked => Anchor::Head,
+                _ => traits.anchor,
+            };
+            let profile = entry.profile.or(track.binaural_mode.map(profile_of)).unwrap_or(traits.profile);
+            let mut traits = Traits { anchor, profile, claim: Claim::Reserved, has_flight: false, ..traits };
+            if track.kind == TrackKind::Lfe {
+                traits = self.among_speakers(traits);
+            }
+            let unit_m = if self.is_pure_joc { profile.distance_m() } else { SPEAKER_DISTANCE_M };
+            // A mix has its levels in it: anywhere from the middle of its cube to a corner, an object is as loud as a speaker.
+            traits.law.nearest_m = CORNER_DISTANCE * unit_m;
+            if !self.is_pure_joc && track.kind != TrackKind::Lfe && traits.law.model == DistanceModel::Physical {
+                (traits.gain, traits.send_gain) = (traits.gain * CORNER_DISTANCE, traits.send_gain / CORNER_DISTANCE);
+            }
+            let keys = track.keyframes.iter().map(|keyframe| Key {
+                time_s: entry.start_s + keyframe.time_s,
+                stance: self.around_listener(unit_m * keyframe.position, anchor),
+            });
+            self.parts.push(Part { entry: index, signal, traits, path: Path::through(keys.collect()) });
+        }
+    }
+}
+
+fn profile_of(mode: BinauralMode) -> Profile {
+    match mode {
+        BinauralMode::Off => Profile::Off,
+        BinauralMode::Near => Profile::Near,
+        BinauralMode::Mid => Profile::Mid,
+        BinauralMode::Far => Profile::Far,
+    }
+}

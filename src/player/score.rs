@@ -1,0 +1,316 @@
+//! A scene worked out for one sample rate: names resolved, defaults filled in, beds spread, events in order.
+
+use glam::Vec3;
+
+use super::parts::{Cast, Part, SPEAKER_DISTANCE_M};
+use crate::Result;
+use crate::dsp::level::db_to_gain;
+use crate::dsp::limiter::LimiterSettings;
+use crate::engine::Blueprint;
+use crate::error::Context;
+use crate::limits::MAX_SOURCES;
+use crate::room::RoomControls;
+use crate::scene::{
+    Assets, EventEntry, Path, RendererChoice, RoomAsset, Scene, SourceEntry, Stance, check_source_count,
+};
+use crate::space::{OutputFormat, Pose, orientation_from_degrees};
+use crate::spatializer::{Anchor, Claim, Clip, DistanceModel, Signal, SoundSettings, Trigger};
+use crate::tail::is_served;
+
+/// An edit can raise `max_voices` this far while the room rings on.
+pub const MAX_EDITABLE_VOICES: usize = 512;
+/// The JOC format has 15 objects.
+const JOC_VOICES: usize = 15;
+/// Room for instances that have been stolen or are still on their way, beyond those that the sounds allow.
+const SPARE_INSTANCES: usize = 256;
+/// What a host's offsets and detours round walls can add to a distance.
+const SPARE_DISTANCE_M: f32 = 400.0;
+/// An input's delay line ends here, at 30 s; a source further off is heard that late.
+const MAX_INPUT_DISTANCE_M: f32 = 10_000.0;
+
+pub struct Sound {
+    pub clip: usize,
+    pub settings: SoundSettings,
+    pub note: Option<u8>,
+    /// How a note plays it.
+    pub trigger: Trigger,
+}
+
+/// An event, in scene time.
+#[derive(Clone, Copy)]
+pub struct Cue {
+    pub trigger: Trigger,
+    /// When it has surely ended at the source, or come round once.
+    pub end_frame: i64,
+}
+
+pub struct Score {
+    pub blueprint: Blueprint,
+    pub listener: Path,
+    pub parts: Vec<Part>,
+    pub clips: Vec<Clip>,
+    /// Whether any clip comes from the disk.
+    pub is_streamed: bool,
+    pub sounds: Vec<Sound>,
+    /// In order of time.
+    pub cues: Vec<Cue>,
+    /// Bus 0, the main one, has no name and is not listed.
+    pub bus_names: Vec<String>,
+    pub bus_gains: Vec<f32>,
+    pub controls: RoomControls,
+    pub output_gain: f32,
+    pub keep_level: bool,
+    /// As an amplitude, and only with `keep_level`.
+    pub max_boost: Option<f32>,
+    pub limiter: Option<LimiterSettings>,
+    /// When the last sound that ends has left its source.
+    pub last_sound_frame: i64,
+    pub has_loops: bool,
+}
+
+impl RendererChoice {
+    /// Whether output in this format goes through the JOC renderer.
+    pub fn plays_joc(self, format: OutputFormat) -> bool {
+        self == Self::Joc && format.is_for_headphones()
+    }
+}
+
+/// The declared buses, then those that are only used.
+fn bus_names(scene: &Scene, warnings: &mut Vec<String>) -> Vec<String> {
+    let mut names: Vec<String> = scene.buses.keys().cloned().collect();
+    let of_sounds = scene.sounds.values().map(|sound| &sound.bus).chain(scene.events.iter().map(|event| &event.bus));
+    for name in scene.sources.iter().map(|source| &source.bus).chain(of_sounds).flatten() {
+        if !names.contains(name) {
+            warnings.push(format!("bus `{name}` is not in `buses`, so it plays at 0 dB"));
+            names.push(name.clone());
+        }
+    }
+    names
+}
+
+fn bus_index(names: &[String], name: Option<&String>) -> usize {
+    names.iter().position(|known| Some(known) == name).map_or(0, |index| index + 1)
+}
+
+/// The listener's path, and where a source stands unless it says, facing the listener.
+fn starting_places(scene: &Scene, assets: &Assets) -> (Path, Stance) {
+    let spots = assets.room.as_ref().and_then(RoomAsset::traced).map(|room| room.placement().spots);
+    let on_spot = spots.map(|spots| Stance { angles_deg: spots.yaw_deg * Vec3::X, ..Stance::at(spots.listener) });
+    let listener = Path::new(&scene.listener, on_spot.unwrap_or(Stance::at(Vec3::ZERO)));
+    let start = listener.at(0.0);
+    let ahead = start.position + orientation_from_degrees(start.angles_deg.into()) * Vec3::X * SPEAKER_DISTANCE_M;
+    let position = spots.map_or(ahead, |spots| spots.source);
+    let yaw_deg = (start.position - position).truncate().to_angle().to_degrees();
+    (listener, Stance { angles_deg: yaw_deg * Vec3::X, ..Stance::at(position) })
+}
+
+/// Names the first place that the bake knows nothing of. A slip of a digit would otherwise give a plausible sound.
+fn stray_place(scene: &Scene, score: &Score) -> Option<String> {
+    /// Of each path, and in all.
+    const TRIED_KEYS: usize = 16;
+    const TRIED_PLACES: usize = 512;
+    let room = score.blueprint.room.as_ref()?.traced()?;
+    let placed = score.parts.iter().filter(|part| part.traits.anchor == Anchor::Room);
+    let paths = [(None, &score.listener)].into_iter().chain(placed.map(|part| (Some(part.entry), &part.path)));
+    let places = paths.flat_map(|(entry, path)| {
+        let stride = path.keys().count().div_ceil(TRIED_KEYS).max(1);
+        path.keys().step_by(stride).map(move |key| (entry, key.stance.position))
+    });
+    let (entry, place) = places.take(TRIED_PLACES).find(|&(_, place)| !is_served(room, place))?;
+    let who = match entry.map(|entry| (entry, &scene.sources[entry].name)) {
+        None => "the listener".to_owned(),
+        Some((_, Some(name))) => format!("`{name}`"),
+        Some((entry, None)) => format!("source {}", entry + 1),
+    };
+    let bounds = room.geometry().bounds();
+    Some(format!(
+        "{who} at {place:.1} is outside the room, which spans {:.1} to {:.1}, or in a closed space that was taken \
+         for a solid; move it, or put one of the room's `spots` in that space",
+        bounds.min, bounds.max
+    ))
+}
+
+impl Score {
+    pub fn new(scene: &Scene, assets: &Assets, rate_hz: u32, warnings: &mut Vec<String>) -> Result<Self> {
+        let (listener, default_source) = starting_places(scene, assets);
+        let bus_names = bus_names(scene, warnings);
+        let is_joc = scene.renderer.plays_joc(scene.output.format);
+        if assets.headphone_eq.is_some() && !scene.output.format.is_for_headphones() {
+            warnings.push("headphone_eq acts on binaural output only".to_owned());
+        }
+        if scene.output.max_boost_db.is_some() && !scene.output.keep_level {
+            warnings.push("max_boost_db acts only with keep_level".to_owned());
+        }
+        let is_pure_joc = is_joc && assets.room.is_none();
+        let mut models =
+            scene.sources.iter().filter_map(|source| source.distance_model).chain([scene.spatializer.distance_model]);
+        if is_pure_joc && models.any(|model| model != DistanceModel::Physical) {
+            warnings.push("distance_model is ignored: without a room, the joc renderer has its own".to_owned());
+        }
+        let from_host = scene.sources.iter().filter(|source| source.input.is_some());
+        let input_count = from_host.map(|source| source.channels().end).max().unwrap_or(0);
+        let mut cast = Cast {
+            scene,
+            assets,
+            rate_hz,
+            listener_start: listener.at(0.0),
+            default_source,
+            is_pure_joc,
+            input_count,
+            parts: Vec::new(),
+            clips: Vec::new(),
+        };
+        for (index, source) in scene.sources.iter().enumerate() {
+            cast.add(index, bus_index(&bus_names, source.bus.as_ref())).within(format_args!("sources[{index}]"))?;
+        }
+        check_source_count(cast.parts.len())?;
+        let sounds = cast.sounds(&bus_names)?;
+        let gain_of = |name| scene.buses.get(name).map_or(1.0, |bus| db_to_gain(bus.gain_db));
+        let mut score = Self {
+            blueprint: cast.blueprint(&listener, &sounds, bus_names.len() + 1, is_joc),
+            cues: cast.cues(&sounds, &bus_names),
+            bus_gains: std::iter::once(1.0).chain(bus_names.iter().map(gain_of)).collect(),
+            controls: scene.room_controls.clamped(),
+            output_gain: db_to_gain(scene.output.gain_db),
+            keep_level: scene.output.keep_level,
+            max_boost: scene.output.max_boost_db.filter(|_| scene.output.keep_level).map(db_to_gain),
+            limiter: scene.output.limiter,
+            parts: cast.parts,
+            is_streamed: cast.clips.iter().any(|clip| clip.streamed_file().is_some()),
+            clips: cast.clips,
+            listener,
+            sounds,
+            bus_names,
+            last_sound_frame: 0,
+            has_loops: false,
+        };
+        warnings.extend(stray_place(scene, &score));
+        let ends = score.endings().filter(|&(_, looping)| !looping);
+        score.last_sound_frame = ends.fold(0, |last, (end, _)| last.max(end));
+        score.has_loops = score.last_loop_frame().is_some();
+        Ok(score)
+    }
+
+    /// Has an engine built with the voices that later edits may ask for.
+    pub fn for_editing(mut self) -> Self {
+        self.blueprint.max_voices = self.blueprint.max_voices.max(MAX_EDITABLE_VOICES);
+        self
+    }
+
+    /// Whether both have the same sources, sounds and clips, wherever those are and however loud.
+    pub fn has_sources_of(&self, other: &Self) -> bool {
+        let role = |part: &Part| (part.signal, part.traits.anchor, part.traits.claim);
+        let rules = |sound: &Sound| (sound.clip, sound.settings);
+        self.parts.iter().map(role).eq(other.parts.iter().map(role))
+            && self.sounds.iter().map(rules).eq(other.sounds.iter().map(rules))
+            && self.clips.iter().zip(&other.clips).all(|(a, b)| a.is_same_as(b))
+    }
+
+    /// The middle of the sources that the host feeds, which `Width` scales about.
+    pub fn middle_of_inputs(&self, time_s: f64) -> Vec3 {
+        let fed = self.parts.iter().filter(|part| part.host_channel().is_some());
+        fed.clone().map(|part| part.path.at(time_s).position).sum::<Vec3>() / fed.count().max(1) as f32
+    }
+
+    /// If there are loops, which never end: when each has come round once, and everything has stopped moving.
+    pub fn last_loop_frame(&self) -> Option<i64> {
+        let once_round = self.endings().filter_map(|(end, looping)| looping.then_some(end)).max()?;
+        let keys = self.parts.iter().flat_map(|part| part.path.keys()).chain(self.listener.keys());
+        let last_move_s = keys.fold(0.0, |last, key| key.time_s.max(last));
+        Some(once_round.max((last_move_s * f64::from(self.blueprint.rate_hz)).round() as i64))
+    }
+
+    fn endings(&self) -> impl Iterator<Item = (i64, bool)> {
+        let of_parts = self.parts.iter().filter_map(|part| match part.signal {
+            Signal::Clip(playback) => {
+                Some((playback.start_frame + self.clips[playback.clip].frames() as i64, playback.looping))
+            }
+            Signal::Input(_) => None,
+        });
+        of_parts.chain(self.cues.iter().map(|cue| (cue.end_frame, cue.trigger.looping)))
+    }
+}
+
+impl Cast<'_> {
+    fn sounds(&mut self, bus_names: &[String]) -> Result<Vec<Sound>> {
+        let scene = self.scene;
+        let sounds = scene.sounds.iter().enumerate().map(|(index, (name, entry))| {
+            let of_events = scene.events.iter().filter(|event| event.sound == *name).find_map(|event| event.position);
+            let trigger = Trigger {
+                sound: index,
+                start_frame: 0,
+                pose: Pose {
+                    position: entry.position.or(of_events).unwrap_or(self.default_source.position),
+                    ..Pose::default()
+                },
+                traits: self.traits_of(&SourceEntry::default(), bus_index(bus_names, entry.bus.as_ref())),
+                pitch_semitones: 0.0,
+                looping: false,
+                cull: true,
+                seed: scene.seed,
+            };
+            let clip = self.clip(&entry.audio, scene.loops_sound(name), 0)?;
+            Ok(Sound { clip, settings: entry.settings(), note: entry.note, trigger })
+        });
+        sounds.collect()
+    }
+
+    fn cues(&self, sounds: &[Sound], bus_names: &[String]) -> Vec<Cue> {
+        let names: Vec<&String> = self.scene.sounds.keys().collect();
+        let cue = |(index, event): (usize, &EventEntry)| {
+            let Sound { clip, settings, mut trigger, .. } = sounds[names.binary_search(&&event.sound).ok()?];
+            trigger.start_frame = (event.t * f64::from(self.rate_hz)).round() as i64;
+            trigger.pose.position = event.position.unwrap_or(trigger.pose.position);
+            trigger.traits.gain = db_to_gain(event.gain_db);
+            trigger.traits.bus = event.bus.as_ref().map_or(trigger.traits.bus, |name| bus_index(bus_names, Some(name)));
+            (trigger.pitch_semitones, trigger.looping, trigger.cull) =
+                (event.pitch_semitones, event.looping, event.cull != Some(false));
+            let frames = self.clips[clip].frames() as f64 / settings.slowest_speed(event.pitch_semitones);
+            Some(Cue {
+                trigger: trigger.varied_by(index as u64),
+                end_frame: trigger.start_frame + frames.ceil() as i64,
+            })
+        };
+        let mut cues: Vec<Cue> = self.scene.events.iter().enumerate().filter_map(cue).collect();
+        cues.sort_by_key(|cue| cue.trigger.start_frame);
+        cues
+    }
+
+    fn blueprint(&self, listener: &Path, sounds: &[Sound], bus_count: usize, is_joc: bool) -> Blueprint {
+        let Self { scene, assets, .. } = self;
+        let mut settings = scene.spatializer;
+        settings.max_voices = settings.max_voices.or(is_joc.then_some(JOC_VOICES));
+        settings.propagation_delay &= !self.is_pure_joc;
+
+        let live = self.parts.iter().filter(|part| matches!(part.signal, Signal::Input(_)));
+        let places = live.flat_map(|part| part.path.keys()).chain(listener.keys()).map(|key| key.stance.position);
+        let (low, high) = places.fold((Vec3::MAX, Vec3::MIN), |(low, high), place| (low.min(place), high.max(place)));
+        // In coarse steps, so that moving something rarely needs a new engine.
+        let distance_m = (low.distance(high) / SPARE_DISTANCE_M + 1.0).ceil().max(2.0) * SPARE_DISTANCE_M;
+
+        // When the transport jumps, a clip fades out in one source and in again in another.
+        let part_count: usize =
+            self.parts.iter().map(|part| if part.signal.start_frame().is_some() { 2 } else { 1 }).sum();
+        let instance_count: usize = sounds.iter().map(|sound| 2 * sound.settings.max_instances.min(MAX_SOURCES)).sum();
+        let spare_count = if sounds.is_empty() { 0 } else { SPARE_INSTANCES };
+        Blueprint {
+            rate_hz: self.rate_hz,
+            seed: scene.seed,
+            room: assets.room.clone(),
+            hrtf: assets.hrtf.clone(),
+            equalize: scene.hrtf.equalize,
+            headphone_eq: assets.headphone_eq.clone(),
+            joc: is_joc.then_some(scene.joc),
+            formats: vec![scene.output.format],
+            settings,
+            input_count: self.input_count,
+            max_voices: settings.voice_budget(),
+            // Even with propagation delay off, since an edit may turn it on.
+            max_input_distance_m: if self.is_pure_joc { 0.0 } else { distance_m.min(MAX_INPUT_DISTANCE_M) },
+            source_capacity: part_count + (instance_count + spare_count).min(MAX_SOURCES),
+            reserved_voices: self.parts.iter().filter(|part| part.traits.claim == Claim::Reserved).count(),
+            clip_capacity: self.clips.len().max(sounds.len()),
+            bus_count,
+        }
+    }
+}

@@ -1,0 +1,311 @@
+//! Turns a score into commands: moves things along their paths, starts clips and events, and sets levels.
+
+use std::sync::Arc;
+
+use glam::{Quat, Vec3};
+
+use super::offsets::SmoothOffsets;
+use super::timeline::Timeline;
+use super::{Part, Score, Transition};
+use crate::dsp::STEP_FRAMES;
+use crate::engine::glide::{Glide, glide_pole};
+use crate::engine::{Command, Director, Stage, Start, Step};
+use crate::propagation::Directivity;
+use crate::space::{Pose, orientation_from_degrees};
+use crate::spatializer::{BoostLimit, HeardEnergy, Playback, Signal, SourceId, Traits, Trigger};
+
+/// More notes than this within one step are dropped.
+const MAX_WAITING_NOTES: usize = 256;
+/// In a room whose spots hardly hear each other, `keep_level` must not turn everything else up without end: 30 dB.
+const MAX_LEVEL_KEEPING_GAIN: f32 = 31.6;
+/// When time jumps, what has moved less than this glides; a stop and a start must not make a sound.
+const MIN_SEEK_CUT_M: f32 = 0.03;
+const MIN_SEEK_CUT_RADIANS: f32 = 0.05;
+/// An edit's cut leaves alone what has moved less than this, where a glide is the quieter way.
+const MIN_EDIT_CUT_M: f32 = 0.5;
+
+/// How far the listener or a part has got along its path.
+#[derive(Clone, Copy, Default)]
+struct PathCursor {
+    shot: usize,
+    /// From the path to where it was before an edit. It glides to nothing.
+    displacement_m: Glide<Vec3>,
+    is_cut_by_edit: bool,
+}
+
+impl PathCursor {
+    /// An edit has moved the path by `moved_m`, at a time that is now in `shot`.
+    fn follow_edit(&mut self, shot: usize, moved_m: Vec3, transition: Transition) {
+        self.shot = shot;
+        if transition == Transition::Cut && moved_m.length() > MIN_EDIT_CUT_M {
+            self.is_cut_by_edit = true;
+            self.displacement_m = Glide::default();
+        } else {
+            self.displacement_m.displace(-moved_m);
+        }
+    }
+
+    /// Returns whether the way from `old` to `new`, which is in `shot`, is a cut.
+    fn advance(&mut self, shot: usize, [old, new]: [&Pose; 2], time_has_jumped: bool) -> bool {
+        let is_new_shot = std::mem::replace(&mut self.shot, shot) != shot;
+        let is_far = || {
+            new.position.distance(old.position) > MIN_SEEK_CUT_M
+                || new.orientation.angle_between(old.orientation) > MIN_SEEK_CUT_RADIANS
+        };
+        std::mem::take(&mut self.is_cut_by_edit) || if time_has_jumped { is_far() } else { is_new_shot }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct PartState {
+    /// `None` until the part begins.
+    source: Option<SourceId>,
+    cursor: PathCursor,
+    /// When the sound that is being heard left the source.
+    emitted_s: f64,
+}
+
+pub(super) struct Sequencer {
+    pub score: Arc<Score>,
+    pub offsets: SmoothOffsets,
+    pub timeline: Timeline,
+    /// False for a stem.
+    pub is_limited: bool,
+    /// Between the room's spots.
+    typical_energy: HeardEnergy,
+    /// Where the transport last began to play, and so where a host's loop will return to.
+    landing_frame: i64,
+    listener: PathCursor,
+    parts: Vec<PartState>,
+    /// Events that start before this scene frame have been dealt with.
+    cued_until: i64,
+    notes: Vec<Trigger>,
+}
+
+impl Sequencer {
+    pub fn new(score: Arc<Score>, typical_energy: HeardEnergy) -> Self {
+        Self {
+            parts: vec![PartState::default(); score.parts.len()],
+            timeline: Timeline::new(score.blueprint.rate_hz),
+            score,
+            offsets: SmoothOffsets::default(),
+            is_limited: true,
+            typical_energy,
+            landing_frame: 0,
+            listener: PathCursor::default(),
+            cued_until: i64::MIN,
+            notes: Vec::with_capacity(MAX_WAITING_NOTES),
+        }
+    }
+
+    pub fn reset(&mut self) {
+        self.timeline = Timeline::new(self.score.blueprint.rate_hz);
+        self.listener = PathCursor::default();
+        self.parts.fill(PartState::default());
+        self.notes.clear();
+    }
+
+    /// Swaps its score for `score`, which has the same parts.
+    pub fn revise(&mut self, engine_frame: i64, score: &mut Arc<Score>, transition: Transition) {
+        std::mem::swap(&mut self.score, score);
+        if engine_frame == 0 {
+            return;
+        }
+        let time_s = self.scene_time_s(engine_frame);
+        let scores = [&**score, &*self.score];
+        let [old, new] = scores.map(|score| score.listener.at(time_s));
+        self.listener.follow_edit(self.score.listener.shot_at(time_s), new.position - old.position, transition);
+        self.offsets.turn.displace(old.angles_deg - new.angles_deg);
+
+        let middles = scores.map(|score| score.middle_of_inputs(time_s));
+        for (index, state) in self.parts.iter_mut().enumerate().filter(|(_, state)| state.source.is_some()) {
+            let [old, new] = [0, 1].map(|side| {
+                let part = &scores[side].parts[index];
+                let position = part.path.in_shot(part.path.shot_at(time_s), state.emitted_s).position;
+                offset_position(&self.offsets, part, position, middles[side])
+            });
+            state.cursor.follow_edit(self.score.parts[index].path.shot_at(time_s), new - old, transition);
+        }
+    }
+
+    pub fn scene_time_s(&self, engine_frame: i64) -> f64 {
+        self.timeline.scene_time_s(engine_frame)
+    }
+
+    /// Sources begin only at a step, so a fixed wait of one step is the least that keeps a rhythm exact.
+    pub fn play_note(&mut self, engine_frame: i64, note: u8, velocity: f32) {
+        for sound in self.score.sounds.iter().filter(|sound| sound.note == Some(note)) {
+            let mut trigger =
+                sound.trigger.varied_by(self.timeline.scene_frame(engine_frame) as u64 ^ u64::from(note) << 56);
+            trigger.start_frame = engine_frame + STEP_FRAMES as i64 + self.timeline.slip_frames(engine_frame) as i64;
+            trigger.traits.gain *= velocity;
+            if self.notes.len() < MAX_WAITING_NOTES {
+                self.notes.push(trigger);
+            }
+        }
+    }
+
+    fn set_levels(&self, stage: &mut Stage) {
+        let score = &self.score;
+        let level_keeping_gain = match score.keep_level {
+            true => self.typical_energy.total().sqrt().recip().min(MAX_LEVEL_KEEPING_GAIN),
+            false => 1.0,
+        };
+        let controls = self.offsets.target.apply_to(&score.controls);
+        let boost_limit = |boost: f32| BoostLimit::new(boost / level_keeping_gain, self.typical_energy, &controls);
+        stage.apply(Command::SetRoomControls(controls));
+        stage.apply(Command::SetSpatializer(score.blueprint.settings));
+        stage.apply(Command::SetOutputGain(score.output_gain * self.offsets.target.output_gain * level_keeping_gain));
+        stage.apply(Command::SetLimiter(score.limiter.filter(|_| self.is_limited)));
+        stage.apply(Command::SetBoostLimit(score.max_boost.map(boost_limit)));
+        for (bus, &gain) in score.bus_gains.iter().enumerate() {
+            stage.apply(Command::SetBusGain { bus, gain });
+        }
+    }
+
+    fn move_listener(&mut self, step: Step, time_has_jumped: bool, stage: &mut Stage) {
+        let shot = self.score.listener.shot_at(self.scene_time_s(step.frame));
+        let stance = self.score.listener.in_shot(shot, self.scene_time_s(step.frame + STEP_FRAMES as i64));
+        let displacement_m = self.listener.displacement_m.step(glide_pole(self.score.blueprint.rate_hz));
+        let pose = Pose {
+            position: stance.position + self.offsets.smoothed.listener_m + displacement_m,
+            orientation: orientation_from_degrees((stance.angles_deg + self.offsets.turn.angles_deg).into()),
+        };
+        let is_cut = self.listener.advance(shot, [&stage.spatializer().conditions.listener, &pose], time_has_jumped);
+        stage.apply(if is_cut && step.frame > 0 { Command::CutListener(pose) } else { Command::MoveListener(pose) });
+    }
+
+    fn seek(&mut self, step: Step, stage: &mut Stage) {
+        stage.apply(Command::Seek);
+        if self.timeline.is_running() {
+            self.landing_frame = self.timeline.scene_frame(step.frame);
+        }
+        self.cued_until = i64::MIN;
+        for (state, part) in self.parts.iter_mut().zip(&self.score.parts) {
+            if part.signal.clip().is_some() {
+                *state = PartState::default();
+            }
+        }
+    }
+
+    /// Starts the parts and events that begin before `horizon`, in scene frames, and have not ended.
+    fn start_sounds(&mut self, step: Step, horizon: i64, stage: &mut Stage) {
+        let now = self.timeline.scene_frame(step.frame);
+        let is_running = self.timeline.is_running();
+        let lead_frames = self.timeline.lead_frames();
+        let join = |stage: &mut Stage, start: Start, start_frame: i64| {
+            let id = stage.start(start)?;
+            // After a reset nothing was sounding, so there is nothing to fade from.
+            if start_frame < now && step.frame > 0 {
+                stage.apply(Command::FadeIn(id));
+            }
+            Some(id)
+        };
+        for (part, state) in self.score.parts.iter().zip(&mut self.parts).filter(|(_, state)| state.source.is_none()) {
+            state.source = match part.signal {
+                Signal::Input(_) => stage.start(Start::Source(part.signal, part.traits, Pose::default())),
+                Signal::Clip(playback) if is_running && playback.start_frame < horizon => {
+                    let signal = Signal::Clip(Playback { start_frame: playback.start_frame - lead_frames, ..playback });
+                    join(stage, Start::Source(signal, part.traits, Pose::default()), playback.start_frame)
+                }
+                Signal::Clip(_) => None,
+            };
+        }
+        if !is_running {
+            return;
+        }
+        let before = |frame: i64| self.score.cues.partition_point(|cue| cue.trigger.start_frame < frame);
+        let due = &self.score.cues[before(self.cued_until)..before(horizon.max(self.cued_until))];
+        for cue in due.iter().filter(|cue| cue.trigger.looping || cue.end_frame > now) {
+            let trigger = Trigger { start_frame: cue.trigger.start_frame - lead_frames, ..cue.trigger };
+            let start_s = (cue.trigger.start_frame.max(now) + 1) as f64 / f64::from(self.score.blueprint.rate_hz);
+            let listener = self.score.listener.at(start_s).position + self.offsets.smoothed.listener_m;
+            join(stage, Start::Sound(trigger, listener), cue.trigger.start_frame);
+        }
+        self.cued_until = horizon.max(self.cued_until);
+    }
+
+    /// Has the parts that are streamed fetched for where they will start: soon, after a stop, or after a loop.
+    fn prefetch_parts(&self, step: Step, stage: &mut Stage) {
+        for (part, state) in self.score.parts.iter().zip(&self.parts) {
+            let Signal::Clip(playback) = part.signal else { continue };
+            stage.apply(Command::Prefetch(playback, self.landing_frame as f64));
+            if state.source.is_none() {
+                stage.apply(Command::Prefetch(playback, self.timeline.scene_frame(step.frame) as f64));
+            }
+        }
+    }
+
+    fn move_sources(&mut self, step: Step, time_has_jumped: bool, stage: &mut Stage) {
+        let (start_s, end_s) = (self.scene_time_s(step.frame), self.scene_time_s(step.frame + STEP_FRAMES as i64));
+        let rate_hz = self.score.blueprint.rate_hz;
+        let frame_s = if self.timeline.is_running() { f64::from(rate_hz).recip() } else { 0.0 };
+        let offsets = &self.offsets.smoothed;
+        let middle = if offsets.width == 1.0 { Vec3::ZERO } else { self.score.middle_of_inputs(end_s) };
+        let pole = glide_pole(rate_hz);
+        for (part, state) in self.score.parts.iter().zip(&mut self.parts) {
+            let spatializer = stage.spatializer();
+            let Some(source) = state.source.and_then(|id| spatializer.source(id)) else { continue };
+            let shot = part.path.shot_at(start_s);
+            let has_jumped = time_has_jumped || state.cursor.is_cut_by_edit || shot != state.cursor.shot;
+            // A moving source is heard from where it was when the sound left it, which makes its Doppler shift exact.
+            state.emitted_s = if !part.traits.has_flight {
+                end_s
+            } else if source.is_new || has_jumped {
+                end_s - frame_s * spatializer.conditions.flight_frames(part.path.in_shot(shot, end_s).position)
+            } else {
+                (end_s - frame_s * source.delay_frames()).max(state.emitted_s)
+            };
+            let stance = part.path.in_shot(shot, state.emitted_s);
+            let position = offset_position(&self.offsets, part, stance.position, middle);
+            let is_aimed = part.traits.directivity != Directivity::Omni;
+            let pose = Pose {
+                position: position + state.cursor.displacement_m.step(pole),
+                orientation: if is_aimed { orientation_from_degrees(stance.angles_deg.into()) } else { Quat::IDENTITY },
+            };
+            let id = source.id;
+            match state.cursor.advance(shot, [&source.pose, &pose], time_has_jumped) {
+                true => stage.apply(Command::CutSource(id, pose)),
+                false => stage.apply(Command::MoveSource(id, pose)),
+            }
+            let gain = part.traits.gain * part.host_channel().map_or(1.0, |channel| offsets.object(channel).gain);
+            stage.apply(Command::SetSourceParams(id, Traits { gain, ..part.traits }));
+        }
+    }
+}
+
+/// Where the host's parameters move a part that is at `position`.
+#[inline]
+fn offset_position(offsets: &SmoothOffsets, part: &Part, position: Vec3, middle: Vec3) -> Vec3 {
+    part.host_channel().map_or(position, |channel| offsets.smoothed.place_input(channel, position, middle))
+}
+
+impl Director for Sequencer {
+    fn direct(&mut self, step: Step, stage: &mut Stage) {
+        let time_has_jumped = self.timeline.begin_step(step.frame);
+        stage.apply(Command::SlipClips(self.timeline.slip_frames(step.frame + STEP_FRAMES as i64)));
+        self.offsets.step(step.frame == 0, self.score.blueprint.rate_hz);
+        self.set_levels(stage);
+        self.move_listener(step, time_has_jumped, stage);
+        if time_has_jumped {
+            self.seek(step, stage);
+        }
+        if step.is_scan || time_has_jumped {
+            // A scan ahead of time, so that in real time too a sound's paths are known before its attack.
+            self.start_sounds(step, self.timeline.scene_frame(step.frame) + 2 * step.scan_frames, stage);
+        }
+        if self.score.is_streamed {
+            self.prefetch_parts(step, stage);
+        }
+        for trigger in self.notes.drain(..) {
+            stage.start(Start::Sound(trigger, stage.spatializer().conditions.listener.position));
+        }
+        self.move_sources(step, time_has_jumped, stage);
+    }
+
+    fn head(&mut self, frame: i64) -> Quat {
+        let on_path_deg = self.score.listener.in_shot(self.listener.shot, self.scene_time_s(frame)).angles_deg;
+        let added_deg = self.offsets.turn.tick(self.offsets.target.listener_deg, self.score.blueprint.rate_hz);
+        orientation_from_degrees((on_path_deg + added_deg).into())
+    }
+}

@@ -1,0 +1,92 @@
+//! A recipe and a bundle as stored sections. `docs/formats.md` lists them.
+
+use glam::Vec3;
+
+use super::ProbeBundle;
+use crate::Result;
+use crate::dsp::bands::Bands;
+use crate::room::echogram::{Echogram, StoredEchogram};
+use crate::room::placement::Spots;
+use crate::room::{Air, BakeReport, BakeSettings, GivenSpots, Material, Mesh, Placement, ProbeLayout, Recipe};
+use crate::stored::Sections;
+
+impl Recipe {
+    /// Equal recipes give equal bytes, so their hash names a recipe.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let Self { name, mesh, materials, air, emitters, probes, spots, bake, unknown_sections } = self;
+        let mut sections = unknown_sections.clone();
+        sections.put("name", name);
+        sections.put("mesh", &(&mesh.vertices, &mesh.triangles, &mesh.triangle_materials));
+        let materials = materials.iter().map(|it| (&it.name, it.absorption, it.scattering, it.transmission));
+        sections.put("materials", &materials.collect::<Vec<_>>());
+        sections.put("air", &(air.temperature_c, air.humidity_percent, air.absorbs));
+        sections.put_optional("emitters", emitters.as_ref());
+        match probes {
+            ProbeLayout::Automatic => {}
+            ProbeLayout::Spacing(spacing_m) => sections.put("probe spacing", spacing_m),
+            ProbeLayout::Positions(positions) => sections.put("probes", positions),
+        }
+        sections.put("spots", &(spots.listener, spots.yaw_deg, spots.source));
+        sections.put_optional("rays", bake.rays.as_ref());
+        sections.put("seed", &bake.seed);
+        sections.to_bytes()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let mut sections = Sections::from_bytes(bytes)?;
+        let (vertices, triangles, triangle_materials) = sections.take("mesh")?;
+        let materials: Vec<(String, Bands, Bands, Bands)> = sections.take("materials")?;
+        let material =
+            |(name, absorption, scattering, transmission)| Material { name, absorption, scattering, transmission };
+        let (temperature_c, humidity_percent, absorbs) = sections.take("air")?;
+        let (listener, yaw_deg, source) = sections.take("spots")?;
+        let positions = sections.take_optional::<Vec<Vec3>>("probes")?.map(ProbeLayout::Positions);
+        let spacing = sections.take_optional("probe spacing")?.map(ProbeLayout::Spacing);
+        let recipe = Self {
+            name: sections.take("name")?,
+            mesh: Mesh { vertices, triangles, triangle_materials },
+            materials: materials.into_iter().map(material).collect(),
+            air: Air { temperature_c, humidity_percent, absorbs },
+            emitters: sections.take_optional("emitters")?,
+            probes: positions.or(spacing).unwrap_or_default(),
+            spots: GivenSpots { listener, yaw_deg, source },
+            bake: BakeSettings { rays: sections.take_optional("rays")?, seed: sections.take("seed")? },
+            unknown_sections: sections,
+        };
+        recipe.validate()?;
+        Ok(recipe)
+    }
+}
+
+impl ProbeBundle {
+    pub(super) fn to_sections(&self) -> Sections {
+        let Self { recipe, placement, report, from_emitters, from_probes, unknown_sections } = self;
+        let Placement { probes, emitters, spots, probe_spacing_m, volume_m3 } = placement;
+        let BakeReport { area_m2, escaped_share, decay_s, unreached_probes, rays, .. } = report;
+        let stored = |row: &Vec<Echogram>| row.iter().map(Echogram::to_stored).collect::<Vec<_>>();
+        let mut sections = unknown_sections.clone();
+        sections.put_bytes("recipe", recipe.to_bytes());
+        let spots = (spots.listener, spots.yaw_deg, spots.source);
+        sections.put("placement", &(probes, emitters, spots, probe_spacing_m, volume_m3));
+        sections.put("report", &(report.volume_m3, area_m2, escaped_share, decay_s, unreached_probes, rays));
+        sections.put("emitter echograms", &from_emitters.iter().map(stored).collect::<Vec<_>>());
+        sections.put("probe echograms", &stored(from_probes));
+        sections
+    }
+
+    pub(super) fn from_sections(mut sections: Sections) -> Result<Self> {
+        let (probes, emitters, (listener, yaw_deg, source), probe_spacing_m, volume_m3) = sections.take("placement")?;
+        let placement =
+            Placement { probes, emitters, spots: Spots { listener, yaw_deg, source }, probe_spacing_m, volume_m3 };
+        let (volume_m3, area_m2, escaped_share, decay_s, unreached_probes, rays) = sections.take("report")?;
+        let row = |stored: Vec<StoredEchogram>| stored.into_iter().map(Echogram::from_stored).collect();
+        Ok(Self {
+            recipe: Recipe::from_bytes(&sections.take_bytes("recipe")?)?,
+            placement,
+            report: BakeReport { volume_m3, area_m2, escaped_share, decay_s, unreached_probes, rays },
+            from_emitters: sections.take::<Vec<_>>("emitter echograms")?.into_iter().map(row).collect(),
+            from_probes: row(sections.take("probe echograms")?),
+            unknown_sections: sections,
+        })
+    }
+}

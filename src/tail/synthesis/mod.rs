@@ -1,0 +1,198 @@
+//! Turns an energy field into a second-order ambisonic impulse response.
+//!
+//! The noise is made in the domain of a lapped transform, where each window's colour and direction are a few
+//! multiplications, and nothing needs storing. Windows are about 20 ms long, which resolves the lowest octaves. What
+//! happens faster, such as the onset, is one gain for all bands that is applied to the samples.
+
+mod colour;
+mod direction;
+mod envelope;
+mod lapped;
+mod noise;
+#[cfg(test)]
+mod tests;
+
+use std::array;
+use std::f32::consts::FRAC_PI_2;
+
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::EnergyField;
+use crate::dsp::bands::{BAND_COUNT, Bands};
+use crate::room::echogram::GROUP_COUNT;
+use crate::room::{RoomControls, time_bins};
+use crate::space::harmonics::channel_count;
+use colour::Colour;
+use direction::{Mixing, mixing_for};
+use lapped::{InverseTransform, LANES, Lanes, Spectrum, load, split};
+use noise::Noise;
+
+pub const TAIL_CHANNELS: usize = channel_count(2);
+
+/// A hop is the first power of two that is at least this long.
+const MIN_HOP_S: f32 = 0.01;
+/// The envelope's resolution.
+const STEPS_PER_HOP: usize = 8;
+/// The last part of a tail fades out, in case it had to be cut off at the longest response.
+const FADED_SHARE: f32 = 0.03;
+
+pub struct TailSynthesizer {
+    level: Level,
+    hop_frames: usize,
+    step_s: f32,
+    noise: Noise,
+    colour: Colour,
+    transform: InverseTransform,
+    /// The share of each step of a hop that the later of its two windows supplies.
+    rising: [f32; STEPS_PER_HOP],
+    /// The energy wanted in each step.
+    steps: Vec<Bands>,
+    /// The mean of `steps` under each window. Window `n` is centred on the start of hop `n`.
+    windows: Vec<Bands>,
+    /// What each step of the windows' sum is multiplied by.
+    step_gains: Vec<f32>,
+    spectra: [Spectrum; TAIL_CHANNELS],
+    overlaps: [Vec<Lanes>; TAIL_CHANNELS],
+    hop_gains: Vec<Lanes>,
+}
+
+impl TailSynthesizer {
+    pub fn new(rate_hz: u32, seed: u64) -> Self {
+        let hop_frames = ((MIN_HOP_S * rate_hz as f32) as usize).next_power_of_two().max(STEPS_PER_HOP * LANES);
+        Self {
+            level: Level::new(),
+            hop_frames,
+            step_s: (hop_frames / STEPS_PER_HOP) as f32 / rate_hz as f32,
+            noise: Noise::new(seed),
+            colour: Colour::new(rate_hz, hop_frames),
+            transform: InverseTransform::new(hop_frames),
+            rising: array::from_fn(|step| (FRAC_PI_2 * (step as f32 + 0.5) / STEPS_PER_HOP as f32).sin().powi(2)),
+            steps: Vec::new(),
+            windows: Vec::new(),
+            step_gains: Vec::new(),
+            spectra: array::from_fn(|_| Spectrum::new(hop_frames)),
+            overlaps: array::from_fn(|_| vec![[0.0; LANES]; hop_frames / 2 / LANES]),
+            hop_gains: vec![[0.0; LANES]; hop_frames / LANES],
+        }
+    }
+
+    /// Replaces `out` with the tail, in the room's axes. It ends 60 dB down, and is empty if the tail is silent.
+    ///
+    /// A `variant` is always the same noise, whatever the field, and is uncorrelated with every other.
+    pub fn render(
+        &mut self,
+        field: &EnergyField,
+        controls: &RoomControls,
+        variant: usize,
+        out: &mut [Vec<f32>; TAIL_CHANNELS],
+    ) {
+        self.plan(field, controls);
+        let hop_count = self.step_gains.len() / STEPS_PER_HOP;
+        out.iter_mut().for_each(|channel| channel.resize(hop_count * self.hop_frames, 0.0));
+        if hop_count == 0 {
+            return;
+        }
+        let hop_s = self.step_s * STEPS_PER_HOP as f32;
+        let span_at =
+            |window: usize| time_bins::span_of(time_bins::bin_at(window as f32 * hop_s / controls.size_scale));
+        let mixings: Vec<_> =
+            (0..=span_at(hop_count)).map(|span| field.moments(span).each_ref().map(mixing_for)).collect();
+        for window in 0..=hop_count {
+            // The first window only fills the overlaps: the second writes over its hop.
+            let hop = window.saturating_sub(1);
+            let mixings = &mixings[span_at(window)];
+            dispatch!(self.level, simd => {
+                self.fill_spectra(simd, variant, window, mixings);
+                self.write_hop(simd, hop, out);
+            });
+        }
+    }
+
+    fn plan(&mut self, field: &EnergyField, controls: &RoomControls) {
+        self.step_gains.clear();
+        if field.is_silent() {
+            return;
+        }
+        envelope::energies_by_step(field, controls, self.step_s, &mut self.steps);
+        let fade_steps = FADED_SHARE * self.steps.len() as f32;
+        self.steps.resize(self.steps.len().next_multiple_of(STEPS_PER_HOP), [0.0; BAND_COUNT]);
+        self.average_under_windows();
+        let total = |bands: &Bands| bands.iter().sum::<f32>();
+        let levels = [0.0, f32::MAX].map(|time_s| controls.gain_after(time_s));
+        for (step, wanted) in self.steps.iter().enumerate() {
+            let (hop, rising) = (step / STEPS_PER_HOP, self.rising[step % STEPS_PER_HOP]);
+            let supplied = (1.0 - rising) * total(&self.windows[hop]) + rising * total(&self.windows[hop + 1]);
+            let end_s = (step + 1) as f32 * self.step_s;
+            let level = if end_s > 2.0 * RoomControls::EARLY_S { levels[1] } else { controls.gain_after(end_s) };
+            let fade = ((self.steps.len() - step) as f32 / fade_steps).min(1.0);
+            self.step_gains.push(fade * level * (total(wanted) / supplied.max(f32::MIN_POSITIVE)).sqrt());
+        }
+        let sounding = self.step_gains.iter().rposition(|&gain| gain > 0.0).map_or(0, |last| last + 1);
+        self.step_gains.truncate(sounding.next_multiple_of(STEPS_PER_HOP));
+    }
+
+    fn average_under_windows(&mut self) {
+        self.windows.clear();
+        self.windows.resize(self.steps.len() / STEPS_PER_HOP + 1, [0.0; BAND_COUNT]);
+        for (step, energies) in self.steps.iter().enumerate() {
+            let (hop, rising) = (step / STEPS_PER_HOP, self.rising[step % STEPS_PER_HOP]);
+            // Only half of the first window is heard.
+            let falling = (1.0 - rising) * if hop == 0 { 2.0 } else { 1.0 };
+            for (window, share) in self.windows[hop..].iter_mut().zip([falling, rising]) {
+                *window = array::from_fn(|band| window[band] + energies[band] * (share / STEPS_PER_HOP as f32));
+            }
+        }
+    }
+
+    #[simd]
+    fn fill_spectra<S: Simd>(&mut self, simd: S, variant: usize, window: usize, mixings: &[Mixing; GROUP_COUNT]) {
+        let step_frames = (self.hop_frames / STEPS_PER_HOP) as f32;
+        self.colour.set(&self.windows[window].map(|energy| energy / step_frames));
+        let tiles = self.colour.amplitudes.iter().zip(&self.colour.groups).zip(self.noise.window(variant, window));
+        let last = self.hop_frames / 2 / LANES - 1;
+        for (index, ((amplitudes, &group), signs)) in tiles.enumerate() {
+            let (even_amplitudes, odd_amplitudes) = split(simd, amplitudes);
+            let evens = mix(simd, &mixings[group], &signs[0]);
+            for (spectrum, mixed) in self.spectra.iter_mut().zip(evens) {
+                spectrum.evens[index] = (mixed * even_amplitudes).to_array();
+            }
+            let (odds, odd_amplitudes) = (mix(simd, &mixings[group], &signs[1]), odd_amplitudes.reverse());
+            for (spectrum, mixed) in self.spectra.iter_mut().zip(odds) {
+                spectrum.odds_reversed[last - index] = (mixed * odd_amplitudes).to_array();
+            }
+        }
+    }
+
+    #[simd]
+    fn write_hop<S: Simd>(&mut self, simd: S, hop: usize, out: &mut [Vec<f32>; TAIL_CHANNELS]) {
+        // Each step ramps to its gain from the one before, so nothing sounds ahead of its step.
+        let step_frames = self.hop_frames / STEPS_PER_HOP;
+        for (step, gains) in (hop * STEPS_PER_HOP..).zip(self.hop_gains.as_flattened_mut().chunks_mut(step_frames)) {
+            let from = step.checked_sub(1).map_or(0.0, |before| self.step_gains[before]);
+            let slope = (self.step_gains[step] - from) / step_frames as f32;
+            for (frame, gain) in gains.iter_mut().enumerate() {
+                *gain = from + slope * (frame as i32 + 1) as f32;
+            }
+        }
+        for ((spectrum, overlap), channel) in self.spectra.iter().zip(&mut self.overlaps).zip(out) {
+            let samples = channel[hop * self.hop_frames..][..self.hop_frames].as_chunks_mut().0;
+            self.transform.next_hop(simd, spectrum, overlap, &self.hop_gains, samples);
+        }
+    }
+}
+
+/// The lower triangle of `mixing` times the noises. The loops have fixed lengths, so that they unroll.
+#[inline(always)]
+fn mix<S: Simd>(simd: S, mixing: &Mixing, noises: &[Lanes; TAIL_CHANNELS]) -> [f32x8<S>; TAIL_CHANNELS] {
+    let mut channels = [f32x8::splat(simd, 0.0); TAIL_CHANNELS];
+    for noise in 0..TAIL_CHANNELS {
+        let signs = load(simd, &noises[noise]);
+        for channel in 0..TAIL_CHANNELS {
+            if channel >= noise {
+                channels[channel] = signs.mul_add(mixing[channel][noise], channels[channel]);
+            }
+        }
+    }
+    channels
+}

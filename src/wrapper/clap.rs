@@ -1,0 +1,146 @@
+//! The CLAP entry point, and a thin layer around the framework's plugin that reads the transport for it.
+//!
+//! nice-plug 0.4.2 adds the offset within the block twice to a transport event's position, so a loop would land late.
+//!
+//! SAFETY, throughout: the host's pointers are null or valid for the call, as CLAP demands.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::{Arc, LazyLock};
+
+use clap_sys::entry::clap_plugin_entry;
+use clap_sys::events::{
+    CLAP_CORE_EVENT_SPACE_ID, CLAP_EVENT_TRANSPORT, CLAP_TRANSPORT_HAS_BEATS_TIMELINE,
+    CLAP_TRANSPORT_HAS_SECONDS_TIMELINE, CLAP_TRANSPORT_HAS_TEMPO, CLAP_TRANSPORT_IS_PLAYING, clap_event_transport,
+};
+use clap_sys::factory::plugin_factory::{CLAP_PLUGIN_FACTORY_ID, clap_plugin_factory};
+use clap_sys::fixedpoint::{CLAP_BEATTIME_FACTOR, CLAP_SECTIME_FACTOR};
+use clap_sys::host::clap_host;
+use clap_sys::plugin::{clap_plugin, clap_plugin_descriptor};
+use clap_sys::process::{CLAP_PROCESS_ERROR, clap_process, clap_process_status};
+use clap_sys::version::CLAP_VERSION;
+use nice_plug::prelude::ClapPlugin;
+use nice_plug::wrapper::clap::{PluginDescriptor, Wrapper};
+
+use super::effect::{Bus, Insert, NEWEST_INSTANCE};
+use crate::plugin::Instance;
+use crate::plugin::block_events::{BlockEvent, BlockEvents, Transport};
+
+#[unsafe(no_mangle)]
+#[allow(non_upper_case_globals)]
+pub static clap_entry: clap_plugin_entry = clap_plugin_entry {
+    clap_version: CLAP_VERSION,
+    init: Some(init),
+    deinit: Some(deinit),
+    get_factory: Some(get_factory),
+};
+
+static FACTORY: clap_plugin_factory = clap_plugin_factory {
+    get_plugin_count: Some(count_plugins),
+    get_plugin_descriptor: Some(describe_plugin),
+    create_plugin: Some(create_plugin),
+};
+
+struct Product {
+    descriptor: PluginDescriptor,
+    make: unsafe fn(*const clap_host) -> Option<Layer>,
+}
+
+impl Product {
+    fn of<P: ClapPlugin>() -> Self {
+        Self { descriptor: PluginDescriptor::for_plugin::<P>(), make: Layer::new::<P> }
+    }
+}
+
+static PRODUCTS: LazyLock<[Product; 2]> = LazyLock::new(|| [Product::of::<Insert>(), Product::of::<Bus>()]);
+
+extern "C" fn init(_path: *const c_char) -> bool {
+    true
+}
+
+extern "C" fn deinit() {}
+
+unsafe extern "C" fn get_factory(id: *const c_char) -> *const c_void {
+    let is_ours = !id.is_null() && unsafe { CStr::from_ptr(id) } == CLAP_PLUGIN_FACTORY_ID;
+    if is_ours { (&raw const FACTORY).cast() } else { std::ptr::null() }
+}
+
+extern "C" fn count_plugins(_: *const clap_plugin_factory) -> u32 {
+    PRODUCTS.len() as u32
+}
+
+extern "C" fn describe_plugin(_: *const clap_plugin_factory, index: u32) -> *const clap_plugin_descriptor {
+    PRODUCTS.get(index as usize).map_or(std::ptr::null(), |product| product.descriptor.clap_plugin_descriptor())
+}
+
+unsafe extern "C" fn create_plugin(
+    _: *const clap_plugin_factory,
+    host: *const clap_host,
+    id: *const c_char,
+) -> *const clap_plugin {
+    let id = (!id.is_null()).then(|| unsafe { CStr::from_ptr(id) });
+    let product = PRODUCTS.iter().find(|product| Some(product.descriptor.clap_id()) == id);
+    let layer = product.and_then(|product| unsafe { (product.make)(host) });
+    layer.map_or(std::ptr::null(), |layer| Box::into_raw(Box::new(layer)).cast())
+}
+
+/// The host's pointer to the plugin is a pointer to this.
+#[repr(C)]
+struct Layer {
+    /// The framework's functions and data, but for `process` and `destroy`.
+    outer: clap_plugin,
+    inner: clap_plugin,
+    instance: Arc<Instance>,
+}
+
+impl Layer {
+    unsafe fn new<P: ClapPlugin>(host: *const clap_host) -> Option<Self> {
+        // The framework takes this reference back in its `destroy`.
+        let wrapper = Arc::into_raw(unsafe { Wrapper::<P>::new(host) });
+        let inner = unsafe { *(*wrapper).clap_plugin.as_ptr() };
+        let outer = clap_plugin { process: Some(Self::process), destroy: Some(Self::destroy), ..inner };
+        Some(Self { outer, inner, instance: NEWEST_INSTANCE.take().upgrade()? })
+    }
+
+    unsafe extern "C" fn destroy(plugin: *const clap_plugin) {
+        let layer = unsafe { Box::from_raw(plugin.cast::<Self>().cast_mut()) };
+        if let Some(destroy) = layer.inner.destroy {
+            unsafe { destroy(&layer.inner) };
+        }
+    }
+
+    unsafe extern "C" fn process(plugin: *const clap_plugin, block: *const clap_process) -> clap_process_status {
+        let layer = unsafe { &*plugin.cast::<Self>() };
+        let (Some(process), Some(block)) = (layer.inner.process, unsafe { block.as_ref() }) else {
+            return CLAP_PROCESS_ERROR;
+        };
+        layer.instance.with_block_events(
+            |events| unsafe { read_transport(block, events) },
+            || unsafe { process(&layer.inner, block) },
+        )
+    }
+}
+
+unsafe fn read_transport(block: &clap_process, events: &mut BlockEvents) -> Option<()> {
+    events.push(0, BlockEvent::Transport(unsafe { block.transport.as_ref() }.and_then(transport_of)));
+    let list = unsafe { block.in_events.as_ref() }?;
+    for index in 0..unsafe { list.size?(list) } {
+        let event = unsafe { list.get?(list, index) };
+        let header = unsafe { event.as_ref() }?;
+        if (header.space_id, header.type_) == (CLAP_CORE_EVENT_SPACE_ID, CLAP_EVENT_TRANSPORT) {
+            events.push(header.time as usize, BlockEvent::Transport(transport_of(unsafe { &*event.cast() })));
+        }
+    }
+    Some(())
+}
+
+fn transport_of(event: &clap_event_transport) -> Option<Transport> {
+    let has = |flags| event.flags & flags == flags;
+    let time_s = if has(CLAP_TRANSPORT_HAS_SECONDS_TIMELINE) {
+        event.song_pos_seconds as f64 / CLAP_SECTIME_FACTOR as f64
+    } else if has(CLAP_TRANSPORT_HAS_BEATS_TIMELINE | CLAP_TRANSPORT_HAS_TEMPO) {
+        event.song_pos_beats as f64 / CLAP_BEATTIME_FACTOR as f64 * 60.0 / event.tempo
+    } else {
+        return None;
+    };
+    Some(Transport { time_s, is_playing: has(CLAP_TRANSPORT_IS_PLAYING) })
+}

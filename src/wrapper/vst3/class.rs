@@ -1,0 +1,291 @@
+//! The VST3 class. It keeps parameters, state, latency and the window from the framework, and forwards the rest but
+//! for three more faults of nice-plug 0.4.2:
+//!
+//! - It learns of an offline render one `setupProcessing` late, and never from a block, which is where Ardour says it.
+//! - It answers with an invented speaker arrangement for 16 channels, so that JUCE hosts refuse the Bus.
+//! - It reports no tail until a block has been processed.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex};
+
+use nice_plug::prelude::{Params, PluginState, Vst3Plugin};
+use nice_plug::wrapper::vst3::Wrapper;
+use vst3::Steinberg::Vst::ChannelContext::{IInfoListener, IInfoListenerTrait};
+use vst3::Steinberg::Vst::*;
+use vst3::Steinberg::{
+    FIDString, FUnknown, IBStream, IBStreamTrait, IPlugView, IPluginBaseTrait, TBool, TUID, int16, int32,
+    kInvalidArgument, kResultFalse, kResultOk, tresult, uint32,
+};
+use vst3::{Class, ComPtr, ComRef};
+
+use super::block::read_events;
+use super::handler::{Handler, ParameterIds};
+use super::view::{SharedEditor, View};
+use crate::editor::EmbeddedEditor;
+use crate::plugin::{Instance, Kind, set_normalized};
+use crate::wrapper::effect::NEWEST_INSTANCE;
+
+// The enumeration is signed on Windows only.
+#[allow(clippy::unnecessary_cast)]
+const OFFLINE: int32 = ProcessModes_::kOffline as int32;
+
+pub struct Component<P: Vst3Plugin> {
+    wrapper: Wrapper<P>,
+    instance: Arc<Instance>,
+    handler: Arc<Handler>,
+    editor: Arc<SharedEditor>,
+    is_set_up_offline: AtomicBool,
+    /// The bits of an `f64`.
+    rate_hz: AtomicU64,
+    /// What the host last asked of the Bus, indexed by direction: input, output.
+    arrangements: [AtomicU64; 2],
+}
+
+impl<P: Vst3Plugin> Component<P> {
+    pub fn new() -> Option<Self> {
+        let wrapper = Wrapper::new();
+        let instance = NEWEST_INSTANCE.take().upgrade()?;
+        let id_at = |index| {
+            // SAFETY: the description is plain numbers, and can be written.
+            let mut info: ParameterInfo = unsafe { std::mem::zeroed() };
+            unsafe { wrapper.getParameterInfo(index, &mut info) };
+            info.id
+        };
+        let ids = (0..).zip(instance.params.map()).map(|(index, (_, param, _))| (id_at(index), param)).collect();
+        let editor = SharedEditor { editor: Mutex::new(EmbeddedEditor::new(&instance)?), has_window: false.into() };
+        Some(Self {
+            handler: Arc::new(Handler::new(&instance, ParameterIds(ids))),
+            editor: Arc::new(editor),
+            wrapper,
+            instance,
+            is_set_up_offline: AtomicBool::new(false),
+            rate_hz: AtomicU64::new(0),
+            arrangements: [SpeakerArr::kAmbi3rdOrderACN; 2].map(AtomicU64::new),
+        })
+    }
+
+    unsafe fn load_state(&self, stream: *mut IBStream) -> tresult {
+        let Some(stream) = (unsafe { ComRef::from_raw(stream) }) else { return kInvalidArgument };
+        let mut bytes = Vec::new();
+        let mut piece = [0u8; 1 << 14];
+        loop {
+            let mut count = 0;
+            unsafe { stream.read(piece.as_mut_ptr().cast(), piece.len() as int32, &mut count) };
+            let Some(read @ [_, ..]) = piece.get(..count as usize) else { break };
+            bytes.extend_from_slice(read);
+        }
+        let Ok(state) = serde_json::from_slice::<PluginState>(&bytes) else { return kResultFalse };
+        self.instance.params.restore(state.params);
+        self.instance.deserialize_fields(&state.fields);
+        self.handler.flush();
+        kResultOk
+    }
+}
+
+impl<P: Vst3Plugin> Class for Component<P> {
+    type Interfaces = (
+        IComponent,
+        IEditController,
+        IAudioProcessor,
+        IProcessContextRequirements,
+        IUnitInfo,
+        IInfoListener,
+        IPrefetchableSupport,
+    );
+}
+
+/// Implements methods of an interface by calling the framework's.
+macro_rules! forward {
+    ($interface:ident: $(fn $method:ident($($argument:ident: $type:ty),*) -> $answer:ty;)+) => {$(
+        unsafe fn $method(&self, $($argument: $type),*) -> $answer {
+            unsafe { $interface::$method(&self.wrapper, $($argument),*) }
+        }
+    )+};
+}
+
+impl<P: Vst3Plugin> IAudioProcessorTrait for Component<P> {
+    unsafe fn setBusArrangements(
+        &self,
+        inputs: *mut SpeakerArrangement,
+        input_count: int32,
+        outputs: *mut SpeakerArrangement,
+        output_count: int32,
+    ) -> tresult {
+        let result = unsafe { self.wrapper.setBusArrangements(inputs, input_count, outputs, output_count) };
+        // The framework accepts only one of each.
+        if result == kResultOk {
+            self.arrangements[0].store(unsafe { *inputs }, Relaxed);
+            self.arrangements[1].store(unsafe { *outputs }, Relaxed);
+        }
+        result
+    }
+
+    unsafe fn getBusArrangement(
+        &self,
+        direction: BusDirection,
+        index: int32,
+        answer: *mut SpeakerArrangement,
+    ) -> tresult {
+        if self.instance.kind == Kind::Insert {
+            return unsafe { self.wrapper.getBusArrangement(direction, index, answer) };
+        }
+        match self.arrangements.get(direction as usize) {
+            Some(arrangement) if index == 0 && !answer.is_null() => {
+                unsafe { answer.write(arrangement.load(Relaxed)) };
+                kResultOk
+            }
+            _ => kInvalidArgument,
+        }
+    }
+
+    unsafe fn setupProcessing(&self, setup: *mut ProcessSetup) -> tresult {
+        let Some(&ProcessSetup { processMode, sampleRate, .. }) = (unsafe { setup.as_ref() }) else {
+            return kInvalidArgument;
+        };
+        self.is_set_up_offline.store(processMode == OFFLINE, Relaxed);
+        self.rate_hz.store(sampleRate.to_bits(), Relaxed);
+        // The first call only tells the framework the mode for the next.
+        unsafe { self.wrapper.setupProcessing(setup) };
+        unsafe { self.wrapper.setupProcessing(setup) }
+    }
+
+    unsafe fn process(&self, data: *mut ProcessData) -> tresult {
+        let rate_hz = f64::from_bits(self.rate_hz.load(Relaxed));
+        let Some(data) = (unsafe { data.as_ref() }) else { return kInvalidArgument };
+        self.instance.set_offline(data.processMode == OFFLINE || self.is_set_up_offline.load(Relaxed));
+        let mut without_automation = ProcessData { inputParameterChanges: std::ptr::null_mut(), ..*data };
+        self.instance.with_block_events(
+            |events| unsafe { read_events(data, rate_hz, &self.handler.ids, events) },
+            // A host may pass parameters alone before it has set anything up, and the framework would panic.
+            || if rate_hz > 0.0 { unsafe { self.wrapper.process(&mut without_automation) } } else { kResultOk },
+        )
+    }
+
+    unsafe fn setProcessing(&self, state: TBool) -> tresult {
+        self.handler.is_processing.store(state != 0, Relaxed);
+        unsafe { self.wrapper.setProcessing(state) }
+    }
+
+    unsafe fn getLatencySamples(&self) -> uint32 {
+        self.handler.report_latency_frames()
+    }
+
+    unsafe fn getTailSamples(&self) -> uint32 {
+        self.instance.tail_frames().unwrap_or(kInfiniteTail)
+    }
+
+    forward! { IAudioProcessorTrait:
+        fn canProcessSampleSize(size: int32) -> tresult;
+    }
+}
+
+impl<P: Vst3Plugin> IPluginBaseTrait for Component<P> {
+    unsafe fn terminate(&self) -> tresult {
+        self.handler.connect(None);
+        unsafe { self.wrapper.terminate() }
+    }
+
+    forward! { IPluginBaseTrait:
+        fn initialize(context: *mut FUnknown) -> tresult;
+    }
+}
+
+impl<P: Vst3Plugin> IComponentTrait for Component<P> {
+    unsafe fn setActive(&self, state: TBool) -> tresult {
+        let result = unsafe { IComponentTrait::setActive(&self.wrapper, state) };
+        if state == 0 {
+            self.handler.is_processing.store(false, Relaxed);
+        } else {
+            self.handler.flush();
+        }
+        result
+    }
+
+    unsafe fn setState(&self, stream: *mut IBStream) -> tresult {
+        unsafe { self.load_state(stream) }
+    }
+
+    forward! { IComponentTrait:
+        fn getControllerClassId(id: *mut TUID) -> tresult;
+        fn setIoMode(mode: IoMode) -> tresult;
+        fn getBusCount(media: MediaType, direction: BusDirection) -> int32;
+        fn getBusInfo(media: MediaType, direction: BusDirection, index: int32, info: *mut BusInfo) -> tresult;
+        fn getRoutingInfo(input: *mut RoutingInfo, output: *mut RoutingInfo) -> tresult;
+        fn activateBus(media: MediaType, direction: BusDirection, index: int32, state: TBool) -> tresult;
+        fn getState(stream: *mut IBStream) -> tresult;
+    }
+}
+
+impl<P: Vst3Plugin> IEditControllerTrait for Component<P> {
+    unsafe fn setParamNormalized(&self, id: ParamID, value: ParamValue) -> tresult {
+        let Some(param) = self.handler.ids.parameter(id) else { return kInvalidArgument };
+        // While audio runs, the value comes with a block too, and at its frame.
+        if !self.handler.is_processing.load(Relaxed) {
+            unsafe { set_normalized(param, value as f32) };
+        }
+        kResultOk
+    }
+
+    unsafe fn setComponentHandler(&self, handler: *mut IComponentHandler) -> tresult {
+        self.handler.connect(unsafe { ComRef::from_raw(handler) }.map(|handler| handler.to_com_ptr()));
+        kResultOk
+    }
+
+    unsafe fn createView(&self, _name: FIDString) -> *mut IPlugView {
+        View::create(&self.editor, &self.handler).map_or(std::ptr::null_mut(), ComPtr::into_raw)
+    }
+
+    forward! { IEditControllerTrait:
+        fn setComponentState(stream: *mut IBStream) -> tresult;
+        fn setState(stream: *mut IBStream) -> tresult;
+        fn getState(stream: *mut IBStream) -> tresult;
+        fn getParameterCount() -> int32;
+        fn getParameterInfo(index: int32, info: *mut ParameterInfo) -> tresult;
+        fn getParamStringByValue(id: ParamID, value: ParamValue, text: *mut String128) -> tresult;
+        fn getParamValueByString(id: ParamID, text: *mut TChar, value: *mut ParamValue) -> tresult;
+        fn normalizedParamToPlain(id: ParamID, value: ParamValue) -> ParamValue;
+        fn plainParamToNormalized(id: ParamID, value: ParamValue) -> ParamValue;
+        fn getParamNormalized(id: ParamID) -> ParamValue;
+    }
+}
+
+impl<P: Vst3Plugin> IProcessContextRequirementsTrait for Component<P> {
+    forward! { IProcessContextRequirementsTrait:
+        fn getProcessContextRequirements() -> uint32;
+    }
+}
+
+impl<P: Vst3Plugin> IUnitInfoTrait for Component<P> {
+    forward! { IUnitInfoTrait:
+        fn getUnitCount() -> int32;
+        fn getUnitInfo(index: int32, info: *mut UnitInfo) -> tresult;
+        fn getProgramListCount() -> int32;
+        fn getProgramListInfo(index: int32, info: *mut ProgramListInfo) -> tresult;
+        fn getProgramName(list: ProgramListID, index: int32, name: *mut String128) -> tresult;
+        fn getProgramInfo(list: ProgramListID, index: int32, attribute: CString, value: *mut String128) -> tresult;
+        fn hasProgramPitchNames(list: ProgramListID, index: int32) -> tresult;
+        fn getProgramPitchName(list: ProgramListID, index: int32, pitch: int16, name: *mut String128) -> tresult;
+        fn getSelectedUnit() -> UnitID;
+        fn selectUnit(id: UnitID) -> tresult;
+        fn getUnitByBus(media: MediaType, direction: BusDirection, bus: int32, channel: int32, id: *mut UnitID) -> tresult;
+        fn setUnitProgramData(list: int32, index: int32, data: *mut IBStream) -> tresult;
+    }
+}
+
+impl<P: Vst3Plugin> IInfoListenerTrait for Component<P> {
+    forward! { IInfoListenerTrait:
+        fn setChannelContextInfos(list: *mut IAttributeList) -> tresult;
+    }
+}
+
+impl<P: Vst3Plugin> IPrefetchableSupportTrait for Component<P> {
+    unsafe fn getPrefetchableSupport(&self, answer: *mut PrefetchableSupport) -> tresult {
+        let Some(answer) = (unsafe { answer.as_mut() }) else { return kInvalidArgument };
+        *answer = match self.handler.report_is_tracking() {
+            true => ePrefetchableSupport_::kIsNotYetPrefetchable,
+            false => ePrefetchableSupport_::kIsYetPrefetchable,
+        } as PrefetchableSupport;
+        kResultOk
+    }
+}
