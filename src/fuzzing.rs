@@ -11,7 +11,7 @@ use crate::dsp::{SILENT_TICK, TICK_FRAMES};
 use crate::error::ensure;
 use crate::headphones::{HeadphoneEq, HeadphoneFilter};
 use crate::hrtf::HrtfSet;
-use crate::player::{Engine, Score};
+use crate::player::{ScenePlayer, Score};
 use crate::plugin::Project;
 use crate::room::{BakeMonitor, ProbeBundle, Room};
 use crate::scene::{Identified, Loader, RoomAsset, RoomChoice, Scene, factory};
@@ -27,15 +27,15 @@ fn file_of(bytes: &[u8]) -> tempfile::NamedTempFile {
 }
 
 /// Plays a moment of a scene, in `room` if there is one.
-fn play(scene: &Scene, room: Option<RoomAsset>) -> Result<Engine> {
+fn play(scene: &Scene, room: Option<RoomAsset>) -> Result<ScenePlayer> {
     let mut assets = Loader::new(RATE_HZ, &BakeMonitor::default()).assets(scene)?;
     assets.room = room.or(assets.room);
-    let mut engine = Engine::new(Arc::new(Score::new(scene, &assets, RATE_HZ, &mut Vec::new())?))?;
+    let mut player = ScenePlayer::new(Arc::new(Score::new(scene, &assets, RATE_HZ, &mut Vec::new())?))?;
     let mut output = [[0.0; 1_100]; 16];
-    engine.set_offline(true);
-    engine.process(&[[0.1; 1_100]; 2], &mut output);
+    player.set_offline(true);
+    player.process(&[[0.1; 1_100]; 2], &mut output);
     assert!(output.as_flattened().iter().all(|sample| sample.is_finite()));
-    Ok(engine)
+    Ok(player)
 }
 
 /// One source. An engine of it stays open, so that the HRTF is prepared only once.
@@ -67,7 +67,7 @@ pub fn state(bytes: &[u8]) -> Result<()> {
     let cancelled = BakeMonitor::default();
     cancelled.cancel();
     let scene = Scene { room: project.scene.room.clone(), ..Scene::default() };
-    Loader::with_embedded(RATE_HZ, &cancelled, project.carried).assets(&scene).map(drop)
+    Loader::with_embedded(RATE_HZ, &cancelled, project.embedded).assets(&scene).map(drop)
 }
 
 pub fn scene(text: &[u8]) -> Result<()> {

@@ -87,9 +87,9 @@ pub mod internals {
     pub use crate::editor::without_window as editor_without_window;
     pub use crate::host::{Activation, Bundle, HostedPlugin};
     pub use crate::hrtf::{AmbisonicDecoder, Hrtf, HrtfSet, VoiceRenderer};
-    pub use crate::player::{Engine, Score};
+    pub use crate::player::{ScenePlayer, Score};
     pub use crate::plugin::{Kind, Processor, clap_state};
     pub use crate::room::{Geometry, Mesh, ProbeBundle, ProbeLayout, Recipe, RoomFile, bake};
     pub use crate::scene::Loader;
-    pub use crate::tail::{EnergyField, TailMixer, TailSynthesizer};
+    pub use crate::tail::{EnergyField, ProbeInterpolator, TailSynthesizer};
 }

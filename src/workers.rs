@@ -1,6 +1,6 @@
 //! Threads that do the engine's slow work, and the wait-free way to hand it to them.
 //!
-//! An [`Errand`] is one box that travels to a worker and back. While it is away nothing else is asked, so the next
+//! An [`JobHandle`] is one box that travels to a worker and back. While it is away nothing else is asked, so the next
 //! request is always the newest, and the audio thread never allocates one or frees an answer.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -32,22 +32,22 @@ impl JobFailure {
     }
 }
 
-/// An errand's other end, as the worker sees it.
-trait Counter: Send + Sync {
-    fn serve(&self);
+/// An job's other end, as the worker sees it.
+trait RunJob: Send + Sync {
+    fn run_job(&self);
 }
 
 /// Requests, and answers.
 type Queues<J> = (Consumer<Box<J>>, Producer<Box<J>>);
 
-struct Desk<J> {
+struct JobSlot<J> {
     queues: Mutex<Queues<J>>,
-    served: Condvar,
+    finished: Condvar,
     failure: JobFailure,
 }
 
-impl<J: Job> Counter for Desk<J> {
-    fn serve(&self) {
+impl<J: Job> RunJob for JobSlot<J> {
+    fn run_job(&self) {
         let (requests, answers) = &mut *lock(&self.queues);
         if let Ok(mut job) = requests.pop() {
             // A job that has failed goes back too, or an offline render would wait for ever.
@@ -55,26 +55,26 @@ impl<J: Job> Counter for Desk<J> {
                 self.failure.0.get_or_init(|| error);
             }
             let _ = answers.push(job);
-            self.served.notify_all();
+            self.finished.notify_all();
         }
     }
 }
 
 #[derive(Default)]
-struct Round {
-    counters: Mutex<Vec<Weak<dyn Counter>>>,
+struct WorkerState {
+    slots: Mutex<Vec<Weak<dyn RunJob>>>,
     /// The thread's park token cannot say this, since a job that waits for anything may use it up.
     has_work: AtomicBool,
     is_over: AtomicBool,
 }
 
-impl Round {
-    fn walk(&self) {
+impl WorkerState {
+    fn run(&self) {
         let _guard = FlushToZero::new();
         while !self.is_over.load(Ordering::Acquire) {
             if self.has_work.swap(false, Ordering::AcqRel) {
-                let counters: Vec<_> = lock(&self.counters).iter().filter_map(Weak::upgrade).collect();
-                counters.into_iter().for_each(|counter| counter.serve());
+                let slots: Vec<_> = lock(&self.slots).iter().filter_map(Weak::upgrade).collect();
+                slots.into_iter().for_each(|slot| slot.run_job());
             } else {
                 std::thread::park();
             }
@@ -84,21 +84,21 @@ impl Round {
 
 /// A thread that serves any number of errands, and is joined when the last of them goes.
 pub struct Worker {
-    round: Arc<Round>,
+    state: Arc<WorkerState>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Worker {
     pub fn new(name: &str) -> Result<Self> {
-        let round = Arc::new(Round::default());
-        let walked = Arc::clone(&round);
-        let thread = std::thread::Builder::new().name(name.to_owned()).spawn(move || walked.walk());
-        Ok(Self { round, thread: Some(thread.within("starting a worker thread")?) })
+        let state = Arc::new(WorkerState::default());
+        let shared = Arc::clone(&state);
+        let thread = std::thread::Builder::new().name(name.to_owned()).spawn(move || shared.run());
+        Ok(Self { state, thread: Some(thread.within("starting a worker thread")?) })
     }
 
     /// Takes no lock, and calls the system only if the thread sleeps.
     fn wake(&self) {
-        self.round.has_work.store(true, Ordering::Release);
+        self.state.has_work.store(true, Ordering::Release);
         if let Some(thread) = &self.thread {
             thread.thread().unpark();
         }
@@ -107,7 +107,7 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.round.is_over.store(true, Ordering::Release);
+        self.state.is_over.store(true, Ordering::Release);
         self.wake();
         self.thread.take().map(JoinHandle::join);
     }
@@ -144,32 +144,32 @@ fn shared_worker(name: &'static str, turn: usize) -> Result<Arc<Worker>> {
     WORKERS.get_or_make((name, turn), || Worker::new(name))
 }
 
-pub struct Errand<J> {
-    at_home: Option<Box<J>>,
+pub struct JobHandle<J> {
+    idle_job: Option<Box<J>>,
     requests: Producer<Box<J>>,
     answers: Consumer<Box<J>>,
-    desk: Arc<Desk<J>>,
+    slot: Arc<JobSlot<J>>,
     worker: Arc<Worker>,
 }
 
-impl<J: Job> Errand<J> {
+impl<J: Job> JobHandle<J> {
     pub fn new(job: J, worker: &Arc<Worker>, failure: &JobFailure) -> Self {
         let ((requests, incoming), (outgoing, answers)) = (RingBuffer::new(1), RingBuffer::new(1));
         let queues = Mutex::new((incoming, outgoing));
-        let desk = Arc::new(Desk { queues, served: Condvar::new(), failure: failure.clone() });
-        let mut counters = lock(&worker.round.counters);
-        counters.retain(|counter| counter.strong_count() > 0);
-        counters.push(Arc::downgrade(&desk) as Weak<dyn Counter>);
-        Self { at_home: Some(Box::new(job)), requests, answers, desk, worker: Arc::clone(worker) }
+        let slot = Arc::new(JobSlot { queues, finished: Condvar::new(), failure: failure.clone() });
+        let mut slots = lock(&worker.state.slots);
+        slots.retain(|slot| slot.strong_count() > 0);
+        slots.push(Arc::downgrade(&slot) as Weak<dyn RunJob>);
+        Self { idle_job: Some(Box::new(job)), requests, answers, slot, worker: Arc::clone(worker) }
     }
 
     /// The job, unless it is away.
     pub fn job(&mut self) -> Option<&mut J> {
-        self.at_home.as_deref_mut()
+        self.idle_job.as_deref_mut()
     }
 
     pub fn send(&mut self) {
-        if let Some(job) = self.at_home.take() {
+        if let Some(job) = self.idle_job.take() {
             // There is one box and room for one, so this cannot fail and drop it.
             let _ = self.requests.push(job);
             self.worker.wake();
@@ -178,13 +178,13 @@ impl<J: Job> Errand<J> {
 
     /// The job, if it has just come back. Only an offline render may `wait` for it.
     pub fn collect(&mut self, wait: bool) -> Option<&mut J> {
-        if self.at_home.is_some() {
+        if self.idle_job.is_some() {
             return None;
         }
         if wait {
-            drop(self.desk.served.wait_while(lock(&self.desk.queues), |_| self.answers.is_empty()));
+            drop(self.slot.finished.wait_while(lock(&self.slot.queues), |_| self.answers.is_empty()));
         }
-        self.at_home = self.answers.pop().ok();
+        self.idle_job = self.answers.pop().ok();
         self.job()
     }
 }
@@ -207,9 +207,9 @@ mod tests {
         let worker = Arc::new(Worker::new("worker").unwrap());
         let failures = [JobFailure::default(), JobFailure::default()];
         for (divisor, failure, quotient) in [(0, &failures[0], 0), (2, &failures[1], 3)] {
-            let mut errand = Errand::new(Division(divisor), &worker, failure);
-            errand.send();
-            assert_eq!(errand.collect(true).unwrap().0, quotient);
+            let mut job = JobHandle::new(Division(divisor), &worker, failure);
+            job.send();
+            assert_eq!(job.collect(true).unwrap().0, quotient);
         }
         let message = failures[0].get().unwrap().to_string();
         assert!(message.contains("divide by zero") && message.contains("a fault in Roomwalk"), "{message}");

@@ -6,7 +6,9 @@ use std::time::Instant;
 
 use glam::{Vec3, vec3};
 use realfft::RealFftPlanner;
-use roomwalk::internals::{EnergyField, Mesh, ProbeBundle, ProbeLayout, Recipe, TailMixer, TailSynthesizer, bake};
+use roomwalk::internals::{
+    EnergyField, Mesh, ProbeBundle, ProbeInterpolator, ProbeLayout, Recipe, TailSynthesizer, bake,
+};
 use roomwalk::live::RoomControls;
 use roomwalk::{BakeMonitor, Material, Room};
 
@@ -64,9 +66,9 @@ pub fn rebuild() {
     const STEPS: usize = 400;
     const STEP_M: f32 = 0.05;
     const FFT_FRAMES: usize = 1_024;
-    let mut mixer = TailMixer::new(Room::from_bytes(&bake_on(2, &hall(1)).to_bytes()).unwrap());
+    let mut interpolator = ProbeInterpolator::new(Room::from_bytes(&bake_on(2, &hall(1)).to_bytes()).unwrap());
     let seat = |step: usize| vec3(8.0 + STEP_M * step as f32, 7.3, 1.7);
-    let field = mixer.mix(Some(SOURCE), seat(0));
+    let field = interpolator.mix(Some(SOURCE), seat(0));
     let (mut synthesizer, mut tail) = (TailSynthesizer::new(RATE_HZ, 1), Default::default());
     synthesizer.render(&field, &RoomControls::default(), 0, &mut tail);
     let (samples, length_s) = (tail.concat(), tail[0].len() as f64 / f64::from(RATE_HZ));
@@ -81,9 +83,9 @@ pub fn rebuild() {
     };
     let mut rebuilds = 0;
     let mut walk = || {
-        let (mut mixer, mut playing) = (mixer.clone(), EnergyField::SILENT);
+        let (mut interpolator, mut playing) = (interpolator.clone(), EnergyField::SILENT);
         rebuilds = 0;
-        for field in (0..STEPS).map(|step| mixer.mix(Some(SOURCE), seat(step))) {
+        for field in (0..STEPS).map(|step| interpolator.mix(Some(SOURCE), seat(step))) {
             if field.differs_audibly(&playing) {
                 (playing, rebuilds) = (field, rebuilds + 1);
             }

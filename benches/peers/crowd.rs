@@ -8,7 +8,7 @@ use sofar::render::FilterTransition;
 
 use crate::harness::{Table, figure, is_chosen, race, resident_mb};
 use crate::voices;
-use crate::walk::{BLOCK_FRAMES, Player};
+use crate::walk::{BLOCK_FRAMES, Playback};
 use roomwalk::internals::STEP_FRAMES;
 
 const PASSES: usize = 6;
@@ -42,9 +42,9 @@ pub fn cpu() {
         if !is_chosen(&format!("{count} {room_name}")) {
             continue;
         }
-        let mut player = Player::new(&crowd(count, room));
-        let [ours_s, peer_s] = race(PASSES, [&mut || player.play(1), &mut peer]);
-        let (share, stats) = (ours_s, player.engine.spatializer().stats());
+        let mut playback = Playback::new(&crowd(count, room));
+        let [ours_s, peer_s] = race(PASSES, [&mut || playback.play(1), &mut peer]);
+        let (share, stats) = (ours_s, playback.player.spatializer().stats());
         table.row(&[
             count.to_string(),
             room_name.to_owned(),
@@ -61,11 +61,11 @@ pub fn update() {
     let headings = ["Sources", "Update", "With voice allocation"];
     let table = Table::new("Median ms for one control update of moving sources", &headings);
     for count in [400, 1_000, 4_000] {
-        let mut player = Player::new(&crowd(count, None));
+        let mut playback = Playback::new(&crowd(count, None));
         let mut play = |frames: usize| {
             let [mut left, mut right] = [[0.0; STEP_FRAMES]; 2];
             let start = Instant::now();
-            player.engine.process(&[[]; 0], black_box(&mut [&mut left[..frames], &mut right[..frames]]));
+            playback.player.process(&[[]; 0], black_box(&mut [&mut left[..frames], &mut right[..frames]]));
             start.elapsed().as_secs_f64()
         };
         let mut times_s = [Vec::new(), Vec::new()];

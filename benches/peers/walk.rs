@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fft_convolver::TwoStageFFTConvolver;
-use roomwalk::internals::{Engine, Loader, Score};
+use roomwalk::internals::{Loader, ScenePlayer, Score};
 use roomwalk::live::{self, Ambience, Control, Feed, Options, OutputFormat, Renderer, RoomControls, SourceOptions};
 use roomwalk::{BakeMonitor, Scene};
 use serde_json::{Value, json};
@@ -27,22 +27,22 @@ pub fn score(scene: &Value) -> Arc<Score> {
 }
 
 /// An offline engine, which skips no rebuild however fast it is run, with noise on all its inputs.
-pub struct Player {
-    pub engine: Engine,
+pub struct Playback {
+    pub player: ScenePlayer,
     input: Vec<f32>,
 }
 
-impl Player {
+impl Playback {
     pub fn new(scene: &Value) -> Self {
-        let mut engine = Engine::new(score(scene)).unwrap();
-        engine.set_offline(true);
-        Self { engine, input: noise(SECOND, 1) }
+        let mut player = ScenePlayer::new(score(scene)).unwrap();
+        player.set_offline(true);
+        Self { player, input: noise(SECOND, 1) }
     }
 
     pub fn play(&mut self, seconds: usize) {
         let mut ears = [[0.0; BLOCK_FRAMES]; 2];
         for block in (0..seconds).flat_map(|_| self.input.chunks(BLOCK_FRAMES)) {
-            self.engine.process(&[block; 16], black_box(&mut ears));
+            self.player.process(&[block; 16], black_box(&mut ears));
         }
     }
 }
@@ -62,15 +62,17 @@ fn hall_walk(seconds: usize) -> Value {
 
 /// A stereo response of 3 s, at the partition sizes that suit it best at this block length.
 fn peer() -> impl FnMut() {
-    let mut engines = [1, 2].map(|seed| {
-        let mut engine = TwoStageFFTConvolver::<f32>::default();
-        engine.init(BLOCK_FRAMES, 4_096, &noise(3 * SECOND, seed)).unwrap();
-        engine
+    let mut convolvers = [1, 2].map(|seed| {
+        let mut convolver = TwoStageFFTConvolver::<f32>::default();
+        convolver.init(BLOCK_FRAMES, 4_096, &noise(3 * SECOND, seed)).unwrap();
+        convolver
     });
     let (input, mut output) = (noise(SECOND, 0), [0.0; BLOCK_FRAMES]);
     move || {
         for block in input.chunks(BLOCK_FRAMES) {
-            engines.iter_mut().for_each(|engine| engine.process(block, black_box(&mut output)).unwrap());
+            for convolver in &mut convolvers {
+                convolver.process(block, black_box(&mut output)).unwrap();
+            }
         }
     }
 }
@@ -101,19 +103,19 @@ pub fn cpu() {
         ["Scene                        ", "% of a core", "Peer's", "Ratio", "Rebuilds a second", "Memory, MB"];
     let table = Table::new("Binaural, at block 128. The peer plays one fixed stereo response of 3 s", &headings);
     for (name, scene) in cases.into_iter().filter(|(name, _)| is_chosen(name)) {
-        let mut player = Player::new(&scene);
+        let mut playback = Playback::new(&scene);
         let (mut peer, mut rebuild_count) = (peer(), 0);
         // Places differ in cost, so the same walk is repeated, and each of its seconds keeps its shortest time.
         let mut shortest_s = [[f64::INFINITY; 2]; WALK_S];
         for _ in 0..PASSES {
-            player.engine.reset();
-            player.play(FILLING_S);
-            let first_count = player.engine.rebuild_count();
+            playback.player.reset();
+            playback.play(FILLING_S);
+            let first_count = playback.player.rebuild_count();
             for [ours_s, peer_s] in &mut shortest_s {
-                *ours_s = ours_s.min(cpu_time(|| player.play(1)).as_secs_f64());
+                *ours_s = ours_s.min(cpu_time(|| playback.play(1)).as_secs_f64());
                 *peer_s = peer_s.min(cpu_time(&mut peer).as_secs_f64());
             }
-            rebuild_count = player.engine.rebuild_count() - first_count;
+            rebuild_count = playback.player.rebuild_count() - first_count;
         }
         let percent = |who: usize| 100.0 * shortest_s.iter().map(|times_s| times_s[who]).sum::<f64>() / WALK_S as f64;
         let (ours, theirs, rate) = (percent(0), percent(1), rebuild_count as f64 / WALK_S as f64);
@@ -123,18 +125,18 @@ pub fn cpu() {
 }
 
 pub fn start() {
-    let headings = ["Room        ", "Loading", "First engine", "Another", "Reset"];
+    let headings = ["Room        ", "Loading", "First player", "Another", "Reset"];
     let table = Table::new("ms of CPU for a scene of two sources, with nothing in memory at first", &headings);
     for room in ["studio", "apartment", "concert-hall", "cathedral"] {
         let scene = json!({"room": room, "sources": [{"input": 1}, {"input": 2}]});
         let [loading_s] = race(3, [&mut || drop(score(&scene))]);
         let score = score(&scene);
-        let mut build = || drop(Engine::new(Arc::clone(&score)));
+        let mut build = || drop(ScenePlayer::new(Arc::clone(&score)));
         let [first_s] = race(3, [&mut build]);
-        let mut player = Player::new(&scene);
+        let mut playback = Playback::new(&scene);
         let [another_s] = race(3, [&mut build]);
-        player.play(3);
-        let reset_s = cpu_time(|| player.engine.reset()).as_secs_f64();
+        playback.play(3);
+        let reset_s = cpu_time(|| playback.player.reset()).as_secs_f64();
         let times = [loading_s, first_s, another_s, reset_s].map(|time_s| figure(1e3 * time_s));
         table.row(&[&[room.to_owned()], &times[..]].concat());
     }
@@ -204,10 +206,10 @@ pub fn hour() {
     let mut place = || [10.0 + 28.0 * random.f64(), 18.0 * random.f64() - 9.0, 1.2 + random.f64()];
     let mut scene = hall_walk(0);
     scene["listener"]["path"] = (0..=360).map(|leg| json!({"t": 10 * leg, "position": place()})).collect();
-    let (mut player, table) =
-        (Player::new(&scene), Table::new("Walking in the concert hall", &["Minutes", "Memory, MB"]));
+    let (mut playback, table) =
+        (Playback::new(&scene), Table::new("Walking in the concert hall", &["Minutes", "Memory, MB"]));
     for minutes in (10..=60).step_by(10) {
-        player.play(600);
+        playback.play(600);
         table.row(&[minutes.to_string(), figure(resident_mb())]);
     }
 }

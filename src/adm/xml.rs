@@ -5,8 +5,8 @@ use std::io::BufRead;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
+use crate::Result;
 use crate::error::{bail, ensure, error};
-use crate::{Error, Result};
 
 const MAX_DEPTH: usize = 64;
 const MAX_CHILDREN: usize = 100_000;

@@ -8,7 +8,7 @@ use super::progress::show_bake;
 use super::warn;
 use crate::Result;
 use crate::audio_file::AudioReader;
-use crate::error::{Context, bail, ensure};
+use crate::error::{bail, ensure};
 use crate::files::json;
 use crate::hrtf::HrtfSet;
 use crate::offline::SceneRenderer;

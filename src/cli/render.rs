@@ -14,7 +14,7 @@ use crate::audio_file::{AudioReader, WavWriter};
 use crate::error::{Context, bail, ensure};
 use crate::files::{self, OutputFile};
 use crate::offline::{Processor, SceneRenderer};
-use crate::player::Engine;
+use crate::player::ScenePlayer;
 use crate::scene::{RendererChoice, Scene, SourceEntry};
 use crate::space::beds::{BedLayout, Speaker};
 use crate::spatializer::Stats;
@@ -92,21 +92,21 @@ pub fn run(arguments: Arguments) -> Result<()> {
         warn(&writer.finish()?);
         return Ok(());
     }
-    let mut engines = vec![renderer.player().in_file(&arguments.scene)?];
+    let mut players = vec![renderer.player().in_file(&arguments.scene)?];
     let mut writers = vec![writer];
     if let Some(folder) = &arguments.stems {
-        for (engine, writer) in stems::open(folder, &renderer, create)? {
-            engines.push(engine);
+        for (player, writer) in stems::open(folder, &renderer, create)? {
+            players.push(player);
             writers.push(writer);
         }
     }
-    let mut processors: Vec<&mut dyn Processor> = engines.iter_mut().map(|engine| engine as _).collect();
+    let mut processors: Vec<&mut dyn Processor> = players.iter_mut().map(|player| player as _).collect();
     bounce(&mut renderer, &mut processors, &mut writers)?;
 
     let warnings: Vec<String> = writers.iter().filter_map(WavWriter::level_warning).collect();
     let mut outputs = writers.into_iter().map(WavWriter::into_output).collect::<Result<Vec<_>>>()?;
     if let Some((mut output, path)) = stats_file.zip(arguments.stats.as_deref()) {
-        write_stats(output.file(), &engines[0]).in_file(path)?;
+        write_stats(output.file(), &players[0]).in_file(path)?;
         outputs.push(output);
     }
     files::commit_together(outputs)?;
@@ -160,7 +160,7 @@ fn connect_input(renderer: &mut SceneRenderer, input: Option<&Path>, scene_name:
     let score = renderer.score();
     if let Some(path) = input {
         renderer.set_input_file(path)?;
-    } else if score.blueprint.input_count > 0 {
+    } else if score.config.input_count > 0 {
         let advice = format!("{}: some sources play an `input`; give it with --input", scene_name.display());
         ensure!(!score.clips.is_empty(), "{advice}");
         warn(&[advice]);
@@ -185,14 +185,14 @@ fn bounce(
     Ok(())
 }
 
-fn write_stats(file: &mut impl Write, engine: &Engine) -> io::Result<()> {
+fn write_stats(file: &mut impl Write, player: &ScenePlayer) -> io::Result<()> {
     #[derive(Serialize)]
     struct Report {
         #[serde(flatten)]
         peaks: Stats,
         rebuilds: u64,
     }
-    let report = Report { peaks: engine.peak_stats(), rebuilds: engine.rebuild_count() };
+    let report = Report { peaks: player.peak_stats(), rebuilds: player.rebuild_count() };
     serde_json::to_writer_pretty(&mut *file, &report)?;
     writeln!(file)
 }

@@ -10,7 +10,7 @@ use crate::audio_file::WavWriter;
 use crate::engine::Stem;
 use crate::error::{Context, bail, ensure};
 use crate::offline::SceneRenderer;
-use crate::player::Engine;
+use crate::player::ScenePlayer;
 
 const MAX_NAME_BYTES: usize = 255;
 /// Names that Windows takes for devices, whatever their extension.
@@ -20,7 +20,7 @@ pub fn open(
     folder: &Path,
     renderer: &SceneRenderer,
     create: impl Fn(&Path) -> Result<WavWriter>,
-) -> Result<Vec<(Engine, WavWriter)>> {
+) -> Result<Vec<(ScenePlayer, WavWriter)>> {
     let buses = renderer.score().bus_names.iter().zip(1..).map(|(name, bus)| (name.as_str(), Stem::Bus(bus)));
     let mut stems = BTreeMap::new();
     for (name, stem) in [("main", Stem::Bus(0)), ("room", Stem::Room)].into_iter().chain(buses) {
@@ -35,9 +35,9 @@ pub fn open(
     }
     std::fs::create_dir_all(folder).in_file(folder)?;
     let open = |(name, stem)| {
-        let mut engine = renderer.player()?;
-        engine.solo(stem);
-        Ok((engine, create(&folder.join(file_name(name)))?))
+        let mut player = renderer.player()?;
+        player.solo(stem);
+        Ok((player, create(&folder.join(file_name(name)))?))
     };
     stems.into_values().map(open).collect()
 }

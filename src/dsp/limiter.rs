@@ -102,7 +102,7 @@ impl Limiter {
 mod tests {
     use super::*;
     use crate::dsp::TICK_FRAMES;
-    use crate::testing::{RATE_HZ, noise, share_db, tone};
+    use crate::testing::{RATE_HZ, band_power_db, noise, tone};
 
     fn limited(signal: &[f32], gain: f32) -> Vec<f32> {
         let mut limiter = Limiter::new(LimiterSettings::default(), RATE_HZ);
@@ -125,6 +125,6 @@ mod tests {
     #[test]
     fn a_loud_tone_is_turned_down_rather_than_clipped() {
         // A clipper alone would make a square wave, with -7 dB of its energy in the harmonics.
-        assert!(share_db(&limited(&tone(500.0, 19_200), 8.0)[9600..], |hz| hz > 750.0) < -20.0);
+        assert!(band_power_db(&limited(&tone(500.0, 19_200), 8.0)[9600..], |hz| hz > 750.0) < -20.0);
     }
 }

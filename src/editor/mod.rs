@@ -4,9 +4,9 @@
 //! slow is asked of a `background` thread.
 
 mod background;
-mod chores;
 mod controls;
 mod embedding;
+mod file_tasks;
 mod keys;
 mod notices;
 mod panels;
@@ -32,10 +32,10 @@ use nice_plug::context::gui::GuiContext;
 pub use embedding::{EmbeddedEditor, WindowHandle};
 
 use crate::plugin::Instance;
-use chores::Picker;
+use file_tasks::Picker;
 use panels::Panels;
 use plots::Plots;
-use session::{Memory, Session};
+use session::{Session, UiState};
 use stage::Stage;
 
 const MIN_SIZE: egui::Vec2 = egui::vec2(980.0, 660.0);
@@ -51,12 +51,12 @@ struct Editor {
 }
 
 impl Editor {
-    fn open(instance: &Arc<Instance>, host: GuiContext, memory: Memory, picker: Picker) -> Self {
+    fn open(instance: &Arc<Instance>, host: GuiContext, memory: UiState, picker: Picker) -> Self {
         let session = Session::open(instance, host, memory, picker);
         Self { session, stage: Stage::new(), panels: Panels::default(), plots: Plots::new() }
     }
 
-    fn close(self) -> Memory {
+    fn close(self) -> UiState {
         self.session.close()
     }
 
@@ -106,6 +106,6 @@ pub fn without_window(
     context: &egui::Context,
 ) -> impl FnMut(&mut Ui) + use<> {
     theme::apply(context);
-    let mut editor = Editor::open(instance, host, Memory::default(), Arc::new(|_| None));
+    let mut editor = Editor::open(instance, host, UiState::default(), Arc::new(|_| None));
     move |ui| editor.show(ui)
 }

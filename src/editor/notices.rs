@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use egui::{Align, Label, Layout, ProgressBar, RichText, Ui};
 
-use super::chores::{AUDIO, Dialog};
+use super::file_tasks::{AUDIO, Dialog};
 use super::session::Session;
 use super::theme;
 use crate::Error;

@@ -9,7 +9,7 @@ use super::session::Session;
 use super::theme;
 use super::widgets::round_step;
 use crate::room::RoomControls;
-use crate::scene::Stance;
+use crate::scene::EulerPose;
 use crate::space::OutputFormat;
 
 const RANGE_DB: f32 = 70.0;
@@ -29,7 +29,7 @@ impl Plots {
     pub fn new() -> Self {
         // The last engine is kept, so that the next finds ready what they share.
         let mut engine = None;
-        let measurer = Background::new(move |setup: Setup| measure(engine.insert(setup.engine().ok()?), POINT_COUNT));
+        let measurer = Background::new(move |setup: Setup| measure(engine.insert(setup.player().ok()?), POINT_COUNT));
         Self { measurer, measurement: None, answered_s: f64::NEG_INFINITY }
     }
 
@@ -64,7 +64,7 @@ impl Plots {
             self.measurer.forget();
         } else if now_s - self.answered_s >= REST_S {
             let snap = |position: Vec3| (position / GRID_M).round() * GRID_M;
-            let listener = Stance::at(snap(session.listener().position));
+            let listener = EulerPose::at(snap(session.listener().position));
             if let Some(setup) = Setup::new(session, snap(session.place_in_focus()), listener, OutputFormat::Omni) {
                 self.measurer.ask(setup);
             }

@@ -8,9 +8,9 @@ use super::session::Session;
 use crate::Result;
 use crate::engine::Stem;
 use crate::offline::SceneRenderer;
-use crate::player::Engine;
+use crate::player::ScenePlayer;
 use crate::response::analysis::{BandAnalysis, analyze, echogram_db};
-use crate::scene::{Assets, Motion, Scene, SourceEntry, Stance};
+use crate::scene::{Assets, EulerPose, Motion, Scene, SourceEntry};
 use crate::space::OutputFormat;
 
 /// A scene of one source and one listener that stand still.
@@ -37,11 +37,11 @@ pub struct Measurement {
 }
 
 impl Setup {
-    pub fn new(session: &Session, source: Vec3, listener: Stance, format: OutputFormat) -> Option<Self> {
+    pub fn new(session: &Session, source: Vec3, listener: EulerPose, format: OutputFormat) -> Option<Self> {
         let loaded = session.loaded()?;
         let mut scene = Scene {
             seed: loaded.project.scene.seed,
-            sample_rate: loaded.score.blueprint.rate_hz,
+            sample_rate: loaded.score.config.rate_hz,
             room_controls: session.offsets.apply_to(&loaded.score.controls),
             hrtf: loaded.project.scene.hrtf.clone(),
             listener: Motion::through(vec![listener.point(0.0, false)]),
@@ -60,7 +60,7 @@ impl Setup {
         SceneRenderer::with_assets(&self.scene, self.assets.clone(), Vec::new())
     }
 
-    pub fn engine(&self) -> Result<Engine> {
+    pub fn player(&self) -> Result<ScenePlayer> {
         self.renderer()?.player()
     }
 
@@ -70,30 +70,30 @@ impl Setup {
 }
 
 /// An engine's answer to a unit impulse.
-fn ring(engine: &mut Engine, max_frames: usize) -> Vec<Vec<f32>> {
-    let mut channels = vec![vec![0.0]; engine.score().blueprint.formats[0].channel_count()];
-    engine.process(&[[1.0]], &mut channels);
-    let frames = 1 + engine.tail_frames().min(max_frames);
+fn ring(player: &mut ScenePlayer, max_frames: usize) -> Vec<Vec<f32>> {
+    let mut channels = vec![vec![0.0]; player.score().config.formats[0].channel_count()];
+    player.process(&[[1.0]], &mut channels);
+    let frames = 1 + player.tail_frames().min(max_frames);
     channels.iter_mut().for_each(|channel| channel.resize(frames, 0.0));
     let mut rest: Vec<&mut [f32]> = channels.iter_mut().map(|channel| &mut channel[1..]).collect();
-    engine.process(&[[0.0; 0]], &mut rest);
+    player.process(&[[0.0; 0]], &mut rest);
     channels
 }
 
 /// `engine` is that of a setup with omni output.
-pub fn measure(engine: &mut Engine, point_count: usize) -> Option<Measurement> {
-    let rate_hz = engine.score().blueprint.rate_hz;
-    engine.solo(Stem::Room);
-    let mut whole = ring(engine, usize::MAX).swap_remove(0);
-    engine.reset();
-    engine.solo(Stem::Bus(0));
-    let direct = ring(engine, 2 * rate_hz as usize).swap_remove(0);
+pub fn measure(player: &mut ScenePlayer, point_count: usize) -> Option<Measurement> {
+    let rate_hz = player.score().config.rate_hz;
+    player.solo(Stem::Room);
+    let mut whole = ring(player, usize::MAX).swap_remove(0);
+    player.reset();
+    player.solo(Stem::Bus(0));
+    let direct = ring(player, 2 * rate_hz as usize).swap_remove(0);
 
     let energy = |signal: &[f32]| signal.iter().map(|sample| sample * sample).sum::<f32>();
     let ratio_db = 10.0 * (energy(&direct) / energy(&whole)).log10();
     whole.resize(whole.len().max(direct.len()), 0.0);
     whole.iter_mut().zip(&direct).for_each(|(whole, direct)| *whole += direct);
-    let spatializer = engine.spatializer();
+    let spatializer = player.spatializer();
     let flight_frames = spatializer.conditions.flight_frames(spatializer.sources().first()?.pose.position);
     Some(Measurement {
         bands: analyze(&whole, rate_hz).ok()?.bands,

@@ -2,7 +2,7 @@
 
 use egui::{Align2, CursorIcon, Rect, Sense, Shape, Stroke, Ui, Vec2, pos2, vec2};
 
-use super::session::{Session, Thing};
+use super::session::{Selection, Session};
 use super::theme;
 use super::widgets::{drag_scale, round_step};
 use crate::scene::PathPoint;
@@ -60,7 +60,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             theme::MUTED,
         );
     }
-    let colour = if thing == Thing::Listener { theme::LISTENER } else { theme::SOURCE };
+    let colour = if thing == Selection::Listener { theme::LISTENER } else { theme::SOURCE };
     for pair in points.windows(2).filter(|pair| !pair[1].cut) {
         painter.hline(x_of(pair[0].t)..=x_of(pair[1].t), lane_y, Stroke::new(2.0, colour.gamma_multiply(0.5)));
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::{Align, Button, Key, Layout, Modifiers, RichText, Ui, vec2};
 
-use super::chores::{Dialog, Done};
+use super::file_tasks::{Dialog, Done};
 use super::panels::title_of;
 use super::response::Setup;
 use super::session::Session;
@@ -30,7 +30,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 fn scene_menu(ui: &mut Ui, session: &mut Session) {
     let instance = Arc::clone(&session.instance);
     if ui.button("Open scene…").on_hover_text("A scene file, as the command line renders it").clicked() {
-        session.run_chore(Dialog::open("Open a scene", &["json"]), |path| {
+        session.run_file_task(Dialog::open("Open a scene", &["json"]), |path| {
             let scene = Scene::read(&path)?;
             Ok(Done::Edit(Box::new(|project| project.open_scene(scene))))
         });
@@ -58,7 +58,7 @@ fn scene_menu(ui: &mut Ui, session: &mut Session) {
             session.offsets,
         );
         let loaded = Arc::clone(&loaded);
-        session.run_chore(dialog, move |path| {
+        session.run_file_task(dialog, move |path| {
             let warnings = loaded.export(&offsets, &path)?;
             Ok(Done::Notes([vec![format!("Saved {}", path.display())], warnings].concat()))
         });
@@ -66,11 +66,11 @@ fn scene_menu(ui: &mut Ui, session: &mut Session) {
     let tip = "The impulse response from the selected source to the listener, in the output's format";
     if ui.button("Export response…").on_hover_text(tip).clicked()
         && let Some(setup) =
-            Setup::new(session, session.place_in_focus(), session.listener(), loaded.score.blueprint.formats[0])
+            Setup::new(session, session.place_in_focus(), session.listener(), loaded.score.config.formats[0])
     {
         let dialog =
             Dialog { save_as: Some("response.wav".to_owned()), ..Dialog::open("Export the response", &["wav"]) };
-        session.run_chore(dialog, move |path| {
+        session.run_file_task(dialog, move |path| {
             setup.export(&path).map(|()| Done::Notes(vec![format!("Saved {}", path.display())]))
         });
     }

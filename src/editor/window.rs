@@ -10,7 +10,7 @@ use nice_plug_egui::{Frame, NiceEguiApp};
 
 use super::keys::KeyOwners;
 use super::system::{self, NativeWindow};
-use super::{Editor, FIRST_SIZE, MIN_SIZE, Memory, chores, theme};
+use super::{Editor, FIRST_SIZE, MIN_SIZE, UiState, file_tasks, theme};
 use crate::Error;
 use crate::error::contain_panic;
 use crate::plugin::Instance;
@@ -33,7 +33,7 @@ struct WindowState {
     /// A panic in a frame closes the editor, and this is shown in its place.
     fault: Option<Error>,
     /// What an editor leaves for the next.
-    memory: Memory,
+    memory: UiState,
 }
 
 impl WindowState {
@@ -66,7 +66,7 @@ impl NiceEguiApp for Window {
         system::pin_library();
         theme::apply(&context);
         let owner = frame.baseview_window().platform_handle();
-        let picker = Arc::new(move |dialog: &_| chores::ask_the_system(dialog, &owner));
+        let picker = Arc::new(move |dialog: &_| file_tasks::ask_the_system(dialog, &owner));
         let mut state = lock(&self.state);
         state.native = Some(NativeWindow::new(frame.baseview_window())?);
         state.fault = None;

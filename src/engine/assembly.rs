@@ -1,10 +1,10 @@
-//! Builds a mixer from its blueprint. All of the signal chain's memory is allocated here.
+//! Builds a engine from its config. All of the signal chain's memory is allocated here.
 
 use std::sync::Arc;
 
 use super::acoustics::{Acoustics, MeasuredAcoustics, RoomShape, TracedAcoustics};
 use super::output::{GainPanner, HrirPanner, JocPanner, Mixdown, Output, PanLaw, Panner};
-use super::{Blueprint, Mixer};
+use super::{Engine, EngineConfig};
 use crate::Result;
 use crate::error::Context;
 use crate::headphones::HeadphoneFilter;
@@ -22,11 +22,11 @@ static HRTFS: Shared<(Id, u32, bool), Hrtf> = Shared::new();
 static JOC_MODELS: Shared<(Id, bool), JocModel> = Shared::new();
 static RESPONSES: Shared<(Id, u32), PreparedResponse> = Shared::new();
 
-/// The blueprint's room, if it has one.
-pub fn build_acoustics(blueprint: &Blueprint, workers: &Workers) -> Result<Option<Box<dyn Acoustics>>> {
-    let Blueprint { rate_hz, seed, source_capacity, .. } = *blueprint;
+/// The config's room, if it has one.
+pub fn build_acoustics(config: &EngineConfig, workers: &Workers) -> Result<Option<Box<dyn Acoustics>>> {
+    let EngineConfig { rate_hz, seed, source_capacity, .. } = *config;
     check_sample_rate(rate_hz)?;
-    Ok(match &blueprint.room {
+    Ok(match &config.room {
         None => None,
         Some(RoomAsset::Traced(room)) => {
             Some(Box::new(TracedAcoustics::new(room, source_capacity, rate_hz, seed, workers)?))
@@ -38,59 +38,59 @@ pub fn build_acoustics(blueprint: &Blueprint, workers: &Workers) -> Result<Optio
     })
 }
 
-pub fn build_mixer(blueprint: &Blueprint, acoustics: Option<Box<dyn Acoustics>>) -> Result<Mixer> {
-    let rate_hz = blueprint.rate_hz;
-    let air = blueprint.room.as_ref().and_then(RoomAsset::traced).map(|room| room.recipe().air).unwrap_or_default();
+pub fn build_engine(config: &EngineConfig, acoustics: Option<Box<dyn Acoustics>>) -> Result<Engine> {
+    let rate_hz = config.rate_hz;
+    let air = config.room.as_ref().and_then(RoomAsset::traced).map(|room| room.recipe().air).unwrap_or_default();
     let dimensions = Dimensions {
         rate_hz,
-        input_count: blueprint.input_count,
-        max_delay_s: blueprint.max_input_distance_m / air.sound_speed_m_s(),
-        source_capacity: blueprint.source_capacity,
-        max_voices: blueprint.max_voices,
-        reserved_voices: blueprint.reserved_voices,
-        clip_capacity: blueprint.clip_capacity,
-        bus_count: blueprint.bus_count,
+        input_count: config.input_count,
+        max_delay_s: config.max_input_distance_m / air.sound_speed_m_s(),
+        source_capacity: config.source_capacity,
+        max_voices: config.max_voices,
+        reserved_voices: config.reserved_voices,
+        clip_capacity: config.clip_capacity,
+        bus_count: config.bus_count,
         air,
         sends: acoustics.as_ref().map_or(Sends::None, |acoustics| acoustics.sends()),
-        renderer_applies_distance: blueprint.is_pure_joc(),
+        renderer_applies_distance: config.is_pure_joc(),
     };
-    let spatializer = Spatializer::new(&dimensions, blueprint.settings);
+    let spatializer = Spatializer::new(&dimensions, config.settings);
     let shape = acoustics.as_ref().map(|acoustics| acoustics.shape()).unwrap_or_default();
-    let mixdown = |&format| build_mixdown(blueprint, format, shape, spatializer.voices().capacity());
-    let mixdowns = blueprint.formats.iter().map(mixdown).collect::<Result<_>>()?;
-    Ok(Mixer::new(spatializer, acoustics, Output::new(mixdowns, shape, rate_hz), rate_hz))
+    let mixdown = |&format| build_mixdown(config, format, shape, spatializer.voices().capacity());
+    let mixdowns = config.formats.iter().map(mixdown).collect::<Result<_>>()?;
+    Ok(Engine::new(spatializer, acoustics, Output::new(mixdowns, shape, rate_hz), rate_hz))
 }
 
 pub fn build_mixdown(
-    blueprint: &Blueprint,
+    config: &EngineConfig,
     format: OutputFormat,
     shape: RoomShape,
     voice_count: usize,
 ) -> Result<Mixdown> {
     let law = match format {
-        OutputFormat::Binaural => return build_binaural_mixdown(blueprint, shape, voice_count),
-        OutputFormat::Stereo => PanLaw::Stereo { centring_m: blueprint.settings.ref_distance_m },
+        OutputFormat::Binaural => return build_binaural_mixdown(config, shape, voice_count),
+        OutputFormat::Stereo => PanLaw::Stereo { centring_m: config.settings.ref_distance_m },
         OutputFormat::Ambix | OutputFormat::Omni => PanLaw::Ambisonic,
     };
-    Ok(Mixdown::new(format, Box::new(GainPanner::new(law, voice_count, blueprint.rate_hz)), shape, voice_count))
+    Ok(Mixdown::new(format, Box::new(GainPanner::new(law, voice_count, config.rate_hz)), shape, voice_count))
 }
 
-fn build_binaural_mixdown(blueprint: &Blueprint, shape: RoomShape, voice_count: usize) -> Result<Mixdown> {
-    let Blueprint { rate_hz, equalize, hrtf: ref set, .. } = *blueprint;
+fn build_binaural_mixdown(config: &EngineConfig, shape: RoomShape, voice_count: usize) -> Result<Mixdown> {
+    let EngineConfig { rate_hz, equalize, hrtf: ref set, .. } = *config;
     let hrtf = HRTFS.get_or_make((set.id, rate_hz, equalize), || Hrtf::new(set, rate_hz, equalize))?;
-    let panner: Box<dyn Panner> = match blueprint.joc {
-        Some(entry) => Box::new(JocPanner(build_joc(blueprint, entry, voice_count).within("joc")?)),
+    let panner: Box<dyn Panner> = match config.joc {
+        Some(entry) => Box::new(JocPanner(build_joc(config, entry, voice_count).within("joc")?)),
         None => Box::new(HrirPanner::new(Arc::clone(&hrtf), voice_count, rate_hz)),
     };
-    let equalizer = blueprint.headphone_eq.as_ref().map(|eq| HeadphoneFilter::new(eq, rate_hz)).transpose()?;
+    let equalizer = config.headphone_eq.as_ref().map(|eq| HeadphoneFilter::new(eq, rate_hz)).transpose()?;
     Ok(Mixdown::new(OutputFormat::Binaural, panner, shape, voice_count).for_headphones(&hrtf, equalizer))
 }
 
-fn build_joc(blueprint: &Blueprint, entry: JocEntry, object_count: usize) -> Result<JocRenderer> {
-    let Blueprint { rate_hz, equalize, hrtf: ref set, .. } = *blueprint;
+fn build_joc(config: &EngineConfig, entry: JocEntry, object_count: usize) -> Result<JocRenderer> {
+    let EngineConfig { rate_hz, equalize, hrtf: ref set, .. } = *config;
     let model = JOC_MODELS.get_or_make((set.id, equalize), || Ok(JocModel::fit(set, equalize)))?;
     let mode = match entry.room {
-        _ if blueprint.room.is_some() => JocMode::DirectionOnly,
+        _ if config.room.is_some() => JocMode::DirectionOnly,
         true => JocMode::Room { t60_s: entry.t60_s.unwrap_or(JocMode::DEFAULT_T60_S) },
         false => JocMode::Dry,
     };

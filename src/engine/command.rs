@@ -7,7 +7,8 @@ use crate::dsp::limiter::LimiterSettings;
 use crate::room::RoomControls;
 use crate::space::{OutputFormat, Pose};
 use crate::spatializer::{
-    BoostLimit, Clip, Playback, Signal, SoundSettings, SourceId, Spatializer, SpatializerSettings, Traits, Trigger,
+    BoostLimit, Clip, Playback, Signal, SoundSettings, SourceId, SourceParams, Spatializer, SpatializerSettings,
+    Trigger,
 };
 
 /// It takes effect in the step that is beginning. A pose is for the step's end. A source that has ended ignores it.
@@ -19,7 +20,7 @@ pub enum Command {
     CutListener(Pose),
     MoveSource(SourceId, Pose),
     CutSource(SourceId, Pose),
-    SetSourceParams(SourceId, Traits),
+    SetSourceParams(SourceId, SourceParams),
     /// For a source that is joined in mid-sound.
     FadeIn(SourceId),
     StopSource(SourceId),
@@ -45,13 +46,13 @@ pub enum Command {
 /// A command that begins a source, and so has an answer.
 #[derive(Clone, Copy)]
 pub enum Start {
-    Source(Signal, Traits, Pose),
+    Source(Signal, SourceParams, Pose),
     /// An instance of a sound, unless its rules forbid it. It is culled for a listener at this position.
     Sound(Trigger, Vec3),
 }
 
 /// The part of an engine that takes commands.
-pub struct Stage {
+pub struct Mixer {
     pub(super) spatializer: Spatializer,
     pub(super) output: Output,
     pub(super) controls: RoomControls,
@@ -63,7 +64,7 @@ pub struct Stage {
     pub(super) seek_frame: i64,
 }
 
-impl Stage {
+impl Mixer {
     pub(super) fn new(spatializer: Spatializer, output: Output) -> Self {
         Self {
             spatializer,
@@ -83,7 +84,7 @@ impl Stage {
 
     pub fn start(&mut self, start: Start) -> Option<SourceId> {
         match start {
-            Start::Source(signal, traits, pose) => self.spatializer.add_source(signal, traits, pose),
+            Start::Source(signal, params, pose) => self.spatializer.add_source(signal, params, pose),
             Start::Sound(trigger, listener) => self.spatializer.play_for(&trigger, listener),
         }
     }
@@ -101,9 +102,9 @@ impl Stage {
             }
             Command::MoveSource(id, pose) => spatializer.place_source(id, pose, false),
             Command::CutSource(id, pose) => spatializer.place_source(id, pose, true),
-            Command::SetSourceParams(id, traits) => {
+            Command::SetSourceParams(id, params) => {
                 if let Some(source) = spatializer.source_mut(id) {
-                    source.traits = traits;
+                    source.params = params;
                 }
             }
             Command::FadeIn(id) => spatializer.fade_in(id),

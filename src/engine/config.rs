@@ -7,7 +7,7 @@ use crate::space::OutputFormat;
 use crate::spatializer::SpatializerSettings;
 
 #[derive(Clone, PartialEq)]
-pub struct Blueprint {
+pub struct EngineConfig {
     pub rate_hz: u32,
     pub seed: u64,
     pub room: Option<RoomAsset>,
@@ -31,7 +31,7 @@ pub struct Blueprint {
     pub bus_count: usize,
 }
 
-impl Blueprint {
+impl EngineConfig {
     /// Without a room, the JOC renderer supplies distance and a room of its own.
     pub fn is_pure_joc(&self) -> bool {
         self.joc.is_some() && self.room.is_none()

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::spatializer::Spatializer;
 use crate::streaming::{Page, PageCache, PageReader};
-use crate::workers::{Errand, Job, Workers};
+use crate::workers::{Job, JobHandle, Workers};
 
 /// Room in the cache's index for each source. Only the pages that are wanted take memory.
 const PAGES_PER_SOURCE: usize = 128;
@@ -30,7 +30,7 @@ impl Job for PageOrder {
 }
 
 pub struct DiskFeed {
-    errand: Errand<PageOrder>,
+    job: JobHandle<PageOrder>,
     grace_frames: i64,
     /// Whether a source has had to be silent since this was last asked.
     was_late: bool,
@@ -43,7 +43,7 @@ impl DiskFeed {
         *spatializer.pages_mut() = cache;
         let order = PageOrder { reader: PageReader::default(), pages, spent };
         Ok(Self {
-            errand: Errand::new(order, &workers.disk()?, &workers.failure),
+            job: JobHandle::new(order, &workers.disk()?, &workers.failure),
             grace_frames: (SEEK_GRACE_S * rate_hz as f32) as i64,
             was_late: false,
         })
@@ -55,7 +55,7 @@ impl DiskFeed {
         self.exchange(spatializer.pages_mut(), false);
         while spatializer.is_starved() {
             // With no order out, the cache is full and waiting would not help.
-            if !may_wait || self.errand.job().is_some() {
+            if !may_wait || self.job.job().is_some() {
                 spatializer.mute_starved();
                 self.was_late |= frames_since_seek > self.grace_frames;
                 return;
@@ -65,14 +65,14 @@ impl DiskFeed {
     }
 
     fn exchange(&mut self, cache: &mut PageCache, wait: bool) {
-        if let Some(order) = self.errand.collect(wait) {
+        if let Some(order) = self.job.collect(wait) {
             order.pages.drain(..).for_each(|page| cache.insert(page));
         }
         // Spent pages are still here only after a panic, and there would be no room for more.
-        let Some(order) = self.errand.job().filter(|order| order.spent.is_empty()) else { return };
+        let Some(order) = self.job.job().filter(|order| order.spent.is_empty()) else { return };
         cache.order(&mut order.pages, &mut order.spent);
         if !order.pages.is_empty() || !order.spent.is_empty() {
-            self.errand.send();
+            self.job.send();
         }
     }
 

@@ -1,6 +1,6 @@
 //! The signal chain and its clock: sources, room and output, run piece by piece on the control grid.
 //!
-//! What moves, and when, is up to a [`Director`] and its [`Command`]s: a scene's timeline, or a game's calls. Once built,
+//! What moves, and when, is up to a [`Controller`] and its [`Command`]s: a scene's timeline, or a game's calls. Once built,
 //! nothing here allocates, frees, locks or panics on the audio thread. The exception is an offline engine, which waits
 //! for its workers at fixed points of the grid, so that every render of a scene is the same.
 
@@ -15,10 +15,10 @@ mod output;
 use glam::Quat;
 
 pub use acoustics::{Acoustics, CustomAcoustics, Reverb, RoomShape};
-use acoustics::{Moment, RoomSignals};
-pub use assembly::{build_acoustics, build_mixdown, build_mixer};
-pub use command::{Command, Stage, Start};
-pub use config::Blueprint;
+use acoustics::{RoomSignals, StepContext};
+pub use assembly::{build_acoustics, build_engine, build_mixdown};
+pub use command::{Command, Mixer, Start};
+pub use config::EngineConfig;
 use disk::DiskFeed;
 pub use output::Mixdown;
 use output::Output;
@@ -56,16 +56,16 @@ pub struct Step {
     pub scan_frames: i64,
 }
 
-pub trait Director {
+pub trait Controller {
     /// Starts and stops sources, and puts everything where it will be at the end of the step.
-    fn direct(&mut self, step: Step, stage: &mut Stage);
+    fn begin_step(&mut self, step: Step, mixer: &mut Mixer);
 
     /// The head's orientation at `frame`, the end of the next tick.
     fn head(&mut self, frame: i64) -> Quat;
 }
 
-pub struct Mixer {
-    pub stage: Stage,
+pub struct Engine {
+    pub mixer: Mixer,
     /// Whether to wait for the workers, so that the result is the same every time.
     pub is_offline: bool,
     room_is_muted: bool,
@@ -80,11 +80,11 @@ pub struct Mixer {
     peak_stats: Stats,
 }
 
-impl Mixer {
+impl Engine {
     pub fn new(spatializer: Spatializer, acoustics: Option<Box<dyn Acoustics>>, output: Output, rate_hz: u32) -> Self {
         let step_s = STEP_FRAMES as f32 / rate_hz as f32;
         Self {
-            stage: Stage::new(spatializer, output),
+            mixer: Mixer::new(spatializer, output),
             is_offline: false,
             room_is_muted: false,
             disk: None,
@@ -99,8 +99,8 @@ impl Mixer {
     }
 
     pub fn reset(&mut self) {
-        self.stage.spatializer.reset();
-        self.stage.output.reset();
+        self.mixer.spatializer.reset();
+        self.mixer.output.reset();
         if let Some(acoustics) = &mut self.acoustics {
             acoustics.reset();
         }
@@ -109,9 +109,9 @@ impl Mixer {
     }
 
     /// Lets it play streamed clips.
-    pub fn connect_disk(&mut self, blueprint: &Blueprint, workers: &Workers) -> Result<()> {
-        let spatializer = &mut self.stage.spatializer;
-        self.disk = Some(DiskFeed::new(spatializer, blueprint.source_capacity, blueprint.rate_hz, workers)?);
+    pub fn connect_disk(&mut self, config: &EngineConfig, workers: &Workers) -> Result<()> {
+        let spatializer = &mut self.mixer.spatializer;
+        self.disk = Some(DiskFeed::new(spatializer, config.source_capacity, config.rate_hz, workers)?);
         Ok(())
     }
 
@@ -124,25 +124,25 @@ impl Mixer {
     pub fn solo(&mut self, stem: Stem) {
         // No source is on a bus with the last index.
         let bus = if let Stem::Bus(bus) = stem { bus } else { usize::MAX };
-        self.stage.spatializer.conditions.solo_bus = Some(bus);
+        self.mixer.spatializer.conditions.solo_bus = Some(bus);
         self.room_is_muted = stem != Stem::Room;
     }
 
     /// See [`Output::replace`]. Before the first frame there is nothing to fade from.
     pub fn replace_mixdown(&mut self, mixdown: &mut Option<Mixdown>) -> bool {
-        let is_replaced = self.stage.output.replace(mixdown);
+        let is_replaced = self.mixer.output.replace(mixdown);
         if self.frame == 0 {
-            self.stage.output.reset();
+            self.mixer.output.reset();
         }
         is_replaced
     }
 
     pub fn room_shape(&self) -> RoomShape {
-        self.stage.output.shape()
+        self.mixer.output.shape()
     }
 
     pub fn latency_frames(&self) -> usize {
-        self.stage.output.latency_frames()
+        self.mixer.output.latency_frames()
     }
 
     /// Frames since the reset.
@@ -160,15 +160,15 @@ impl Mixer {
 
     /// For how long there can be output after every source has fallen silent, as things stand now.
     pub fn tail_frames(&self) -> usize {
-        let delays = self.stage.spatializer.sources().iter().map(|source| source.delay_frames());
+        let delays = self.mixer.spatializer.sources().iter().map(|source| source.delay_frames());
         let room_frames = self.acoustics.as_ref().map_or(0, |acoustics| acoustics.tail_frames());
-        delays.fold(0.0, f64::max) as usize + room_frames + self.stage.output.tail_frames()
+        delays.fold(0.0, f64::max) as usize + room_frames + self.mixer.output.tail_frames()
     }
 
     /// Overwrites `outputs`, as far as the shortest goes. Input that is missing or not finite counts as silence.
     pub fn process(
         &mut self,
-        director: &mut impl Director,
+        controller: &mut impl Controller,
         inputs: &[impl AsRef<[f32]>],
         outputs: &mut [impl AsMut<[f32]>],
     ) {
@@ -181,14 +181,14 @@ impl Mixer {
             let piece = Piece { frames: start..TICK_FRAMES.min(start + frame_count - done), tick_offset };
             let block = done..done + piece.frames.len();
             if step_offset == 0 {
-                self.begin_step(director);
+                self.begin_step(controller);
             }
             if start == 0 {
-                self.begin_tick(director, tick_offset);
+                self.begin_tick(controller, tick_offset);
             }
             self.take_input(inputs, block.clone());
             self.render(&piece);
-            let mut channels = self.stage.output.channels().iter();
+            let mut channels = self.mixer.output.channels().iter();
             for output in outputs.iter_mut() {
                 output.as_mut()[block.clone()]
                     .copy_from_slice(&channels.next().unwrap_or(&SILENT_TICK)[piece.frames.clone()]);
@@ -198,46 +198,46 @@ impl Mixer {
         }
     }
 
-    fn begin_step(&mut self, director: &mut impl Director) {
-        let (frame, stage) = (self.frame, &mut self.stage);
+    fn begin_step(&mut self, controller: &mut impl Controller) {
+        let (frame, mixer) = (self.frame, &mut self.mixer);
         let is_scan = frame % self.scan_frames == 0;
-        stage.spatializer.begin_step(frame);
-        director.direct(Step { frame, is_scan, scan_frames: self.scan_frames }, stage);
+        mixer.spatializer.begin_step(frame);
+        controller.begin_step(Step { frame, is_scan, scan_frames: self.scan_frames }, mixer);
 
         let pole = self.level_smoothing.or_instant_if(frame == 0);
-        let direct_gain = &mut stage.spatializer.conditions.direct_gain;
-        *direct_gain = pole.step(*direct_gain, db_to_gain(stage.controls.direct_db));
-        self.eased_output_gain = pole.step(self.eased_output_gain, stage.output_gain);
-        stage.output.aim_gain(self.eased_output_gain, frame == 0);
+        let direct_gain = &mut mixer.spatializer.conditions.direct_gain;
+        *direct_gain = pole.step(*direct_gain, db_to_gain(mixer.controls.direct_db));
+        self.eased_output_gain = pole.step(self.eased_output_gain, mixer.output_gain);
+        mixer.output.aim_gain(self.eased_output_gain, frame == 0);
         if let Some(acoustics) = &mut self.acoustics {
-            let moment = Moment {
+            let step = StepContext {
                 frame,
                 is_scan,
                 may_wait: self.is_offline,
                 is_heard: !self.room_is_muted,
-                controls: stage.controls,
+                controls: mixer.controls,
             };
-            acoustics.begin_step(&moment, &mut stage.spatializer);
+            acoustics.begin_step(&step, &mut mixer.spatializer);
         }
-        stage.spatializer.update(is_scan);
+        mixer.spatializer.update(is_scan);
         if let Some(disk) = &mut self.disk {
-            disk.supply(&mut stage.spatializer, frame - stage.seek_frame, self.is_offline);
+            disk.supply(&mut mixer.spatializer, frame - mixer.seek_frame, self.is_offline);
         }
-        self.peak_stats = self.peak_stats.max(stage.spatializer.stats());
+        self.peak_stats = self.peak_stats.max(mixer.spatializer.stats());
     }
 
-    fn begin_tick(&mut self, director: &mut impl Director, tick_offset: usize) {
-        let stage = &mut self.stage;
-        stage.head = director.head(self.frame + TICK_FRAMES as i64);
-        if std::mem::take(&mut stage.is_listener_cut) {
-            stage.output.cut();
+    fn begin_tick(&mut self, controller: &mut impl Controller, tick_offset: usize) {
+        let mixer = &mut self.mixer;
+        mixer.head = controller.head(self.frame + TICK_FRAMES as i64);
+        if std::mem::take(&mut mixer.is_listener_cut) {
+            mixer.output.cut();
         }
         let step_progress = (tick_offset + TICK_FRAMES) as f32 / STEP_FRAMES as f32;
-        stage.output.begin_tick(stage.spatializer.voices(), stage.head, step_progress);
+        mixer.output.begin_tick(mixer.spatializer.voices(), mixer.head, step_progress);
     }
 
     fn take_input(&mut self, inputs: &[impl AsRef<[f32]>], block: std::ops::Range<usize>) {
-        for (channel, line) in self.stage.spatializer.inputs_mut().iter_mut().enumerate() {
+        for (channel, line) in self.mixer.spatializer.inputs_mut().iter_mut().enumerate() {
             let given = inputs.get(channel).and_then(|input| input.as_ref().get(block.start..)).unwrap_or_default();
             let mut clean = SILENT_TICK;
             for (clean, &sample) in clean[..block.len()].iter_mut().zip(given) {
@@ -248,7 +248,7 @@ impl Mixer {
     }
 
     fn render(&mut self, piece: &Piece) {
-        let Stage { spatializer, output, .. } = &mut self.stage;
+        let Mixer { spatializer, output, .. } = &mut self.mixer;
         spatializer.process(piece);
         if let Some(acoustics) = self.acoustics.as_mut().filter(|_| !self.room_is_muted) {
             self.room.clear(piece.frames.clone());

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::error::{Context, bail, ensure};
+use crate::error::{Context, bail, ensure, error};
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -20,7 +20,7 @@ impl Destination {
     pub fn of(name: &Path) -> Result<Self> {
         let path = name.canonicalize().or_else(|_| path_of_new_file(name))?;
         // A rename would replace a device too.
-        ensure!(path.is_file() || !path.exists(), "{}: this is not an ordinary file", name.display());
+        ensure!(path.is_file() || !path.exists(), Unsupported, "{}: this is not an ordinary file", name.display());
         Ok(Self { name: name.to_owned(), path })
     }
 
@@ -38,7 +38,7 @@ impl Destination {
     /// The error for a rename that the system refused.
     pub fn refusal(&self, cause: &io::Error) -> Error {
         let name = self.name.display();
-        Error::new(format_args!("{name}: it cannot be replaced: {cause}; close any program that has it open"))
+        error!(Io, "{name}: it cannot be replaced: {cause}; close any program that has it open")
     }
 }
 
@@ -46,6 +46,6 @@ fn path_of_new_file(name: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(name).in_file(name)?;
     match (absolute.parent().filter(|folder| folder.is_dir()), absolute.file_name()) {
         (Some(folder), Some(file_name)) => Ok(folder.canonicalize().in_file(name)?.join(file_name)),
-        _ => bail!("{}: its folder does not exist; create it first", name.display()),
+        _ => bail!(NotFound, "{}: its folder does not exist; create it first", name.display()),
     }
 }

@@ -8,12 +8,12 @@ use super::message::{Change, ControlEnd, Head, Message};
 use super::{Cluster, OutputFormat, RoomControls, SoundSettings, SourceOptions, SpatializerSettings, Stats};
 use crate::audio_file::Audio;
 use crate::dsp::level::db_to_gain;
-use crate::engine::{Blueprint, Command};
+use crate::engine::{Command, EngineConfig};
 use crate::error::{Context, bail, ensure, error};
 use crate::limits::{MAX_COORDINATE_M, check_sample_rate};
 use crate::scene::Recording;
 use crate::space::{Pose, orientation_from_degrees};
-use crate::spatializer::{Playback, Signal, Traits, Trigger, check_level, speed_of};
+use crate::spatializer::{Playback, Signal, SourceParams, Trigger, check_level, speed_of};
 use crate::workers::JobFailure;
 use crate::{Error, Result};
 
@@ -60,7 +60,7 @@ pub struct Control {
     added_sound_count: u64,
     play_count: u64,
     settings: SpatializerSettings,
-    blueprint: Blueprint,
+    config: EngineConfig,
     warnings: Vec<String>,
     failure: JobFailure,
 }
@@ -82,18 +82,18 @@ fn checked_gain(gain_db: f32) -> Result<f32> {
 }
 
 impl Control {
-    pub(super) fn new(blueprint: &Blueprint, queues: ControlEnd, warnings: Vec<String>, failure: JobFailure) -> Self {
+    pub(super) fn new(config: &EngineConfig, queues: ControlEnd, warnings: Vec<String>, failure: JobFailure) -> Self {
         Self {
             queues,
             teleport_count: 0,
-            generations: vec![0; blueprint.source_capacity],
-            free_slots: (0..blueprint.source_capacity).rev().collect(),
+            generations: vec![0; config.source_capacity],
+            free_slots: (0..config.source_capacity).rev().collect(),
             sounds: Vec::new(),
             free_sounds: Vec::new(),
             added_sound_count: 0,
             play_count: 0,
-            settings: blueprint.settings,
-            blueprint: blueprint.clone(),
+            settings: config.settings,
+            config: config.clone(),
             warnings,
             failure,
         }
@@ -128,13 +128,13 @@ impl Control {
         self.reclaim();
         let index = self.free_sounds.last().copied().unwrap_or(self.sounds.len());
         ensure!(
-            index < self.blueprint.clip_capacity,
+            index < self.config.clip_capacity,
             Full,
             "there are already {} sounds; unload some, or raise max_sounds",
             self.sounds.len()
         );
         // Any sound may come to be looped. One that starts and ends quietly is the same either way.
-        let clip = Recording::new(audio, self.blueprint.rate_hz, true)?.channels.pop().unwrap_or_default();
+        let clip = Recording::new(audio, self.config.rate_hz, true)?.channels.pop().unwrap_or_default();
         self.send(Message::AddSound { index, clip, settings })?;
         self.free_sounds.retain(|&free| free != index);
         self.sounds.resize(self.sounds.len().max(index + 1), None);
@@ -170,18 +170,18 @@ impl Control {
         position_m: impl Into<[f32; 3]>,
         options: &SourceOptions,
     ) -> Result<SourceHandle> {
-        let (position, mut traits) = (checked_position(position_m)?, self.traits(options)?);
+        let (position, mut params) = (checked_position(position_m)?, self.params(options)?);
         let signal = match feed {
-            Feed::Input(channel) if channel < self.blueprint.input_count => Signal::Input(channel),
+            Feed::Input(channel) if channel < self.config.input_count => Signal::Input(channel),
             Feed::Input(channel) => bail!("there is no input {channel}; raise input_count"),
             Feed::Loop(sound) => {
                 let settings = self.settings_of(sound)?;
-                traits.sound_gain = db_to_gain(settings.gain_db);
+                params.sound_gain = db_to_gain(settings.gain_db);
                 let speed = speed_of(settings.pitch_semitones + options.pitch_semitones);
                 Signal::Clip(Playback { clip: sound.index, start_frame: 0, speed, looping: true })
             }
         };
-        self.begin(|slot| Message::Create { slot, signal, traits, position })
+        self.begin(|slot| Message::Create { slot, signal, params, position })
     }
 
     /// Plays a sound at a place, fire and forget. If it is culled or its rules drop it, it has simply ended at once.
@@ -197,11 +197,11 @@ impl Control {
             sound: sound.index,
             start_frame: 0,
             pose: Pose { position: checked_position(position_m)?, ..Pose::default() },
-            traits: self.traits(options)?,
+            params: self.params(options)?,
             pitch_semitones: options.pitch_semitones,
             looping: options.looping,
             cull: options.cull,
-            seed: self.blueprint.seed,
+            seed: self.config.seed,
         };
         let trigger = trigger.varied_by(self.play_count);
         self.begin(|slot| Message::Play { slot, trigger })
@@ -262,7 +262,7 @@ impl Control {
     /// Changes the budget, the clustering and the rest. Existing sources keep their distance model and air.
     pub fn set_spatializer(&mut self, settings: SpatializerSettings) -> Result<()> {
         settings.check()?;
-        let limit = self.blueprint.settings.voice_budget();
+        let limit = self.config.settings.voice_budget();
         ensure!(
             settings.voice_budget() <= limit,
             OverLimit,
@@ -288,7 +288,7 @@ impl Control {
         self.queues.reports.read().clusters.iter().map_while(|&cluster| cluster)
     }
 
-    /// How many room responses have been built so far. Standing still or turning builds none.
+    /// How many room responses have been built so far. VoiceState still or turning builds none.
     pub fn rebuild_count(&mut self) -> u64 {
         self.queues.reports.read().rebuild_count
     }
@@ -308,13 +308,13 @@ impl Control {
     }
 
     fn checked_bus(&self, bus: usize) -> Result<usize> {
-        ensure!(bus < self.blueprint.bus_count, "there is no bus {bus}; raise bus_count");
+        ensure!(bus < self.config.bus_count, "there is no bus {bus}; raise bus_count");
         Ok(bus)
     }
 
-    fn traits(&self, options: &SourceOptions) -> Result<Traits> {
+    fn params(&self, options: &SourceOptions) -> Result<SourceParams> {
         self.checked_bus(options.bus)?;
-        options.traits(self.settings.distance_law())
+        options.params(self.settings.distance_law())
     }
 
     fn reclaim(&mut self) {

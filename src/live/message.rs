@@ -5,8 +5,8 @@ use rtrb::{Consumer, Producer, RingBuffer};
 use triple_buffer::{Input, Output, triple_buffer};
 
 use super::{Cluster, SoundSettings, Stats};
-use crate::engine::{Blueprint, Command};
-use crate::spatializer::{Clip, Signal, Traits, Trigger};
+use crate::engine::{Command, EngineConfig};
+use crate::spatializer::{Clip, Signal, SourceParams, Trigger};
 
 pub(super) struct ControlEnd {
     pub messages: Producer<Message>,
@@ -27,14 +27,14 @@ pub(super) struct RendererEnd {
 
 /// The queues back to the control have room for every slot and every clip, so a push to them cannot fail.
 pub(super) fn connect(
-    blueprint: &Blueprint,
+    config: &EngineConfig,
     message_capacity: usize,
     voice_capacity: usize,
 ) -> (ControlEnd, RendererEnd) {
     let messages = RingBuffer::new(message_capacity);
     let head = triple_buffer(&Head::default());
-    let ended = RingBuffer::new(blueprint.source_capacity);
-    let unloaded = RingBuffer::new(blueprint.clip_capacity);
+    let ended = RingBuffer::new(config.source_capacity);
+    let unloaded = RingBuffer::new(config.clip_capacity);
     let reports = triple_buffer(&Report::new(voice_capacity));
     (
         ControlEnd {
@@ -69,7 +69,7 @@ pub(super) enum Message {
     Create {
         slot: usize,
         signal: Signal,
-        traits: Traits,
+        params: SourceParams,
         position: Vec3,
     },
     Play {

@@ -33,7 +33,7 @@ pub use renderer::Renderer;
 use crate::Result;
 pub use crate::dsp::limiter::LimiterSettings;
 pub use crate::engine::Reverb;
-use crate::engine::{Acoustics, Command, CustomAcoustics, build_acoustics, build_mixer};
+use crate::engine::{Acoustics, Command, CustomAcoustics, build_acoustics, build_engine};
 pub use crate::propagation::Directivity;
 use crate::room::BakeMonitor;
 pub use crate::room::RoomControls;
@@ -57,20 +57,19 @@ const SPARE_MESSAGES: usize = 1_024;
 pub fn open(options: Options) -> Result<(Control, Renderer)> {
     let monitor = BakeMonitor::default();
     let mut loader = Loader::new(options.rate_hz, &monitor);
-    let blueprint = options.blueprint(&mut loader)?;
+    let config = options.config(&mut loader)?;
     let workers = Workers::shared()?;
     let acoustics: Option<Box<dyn Acoustics>> = match options.ambience {
         Ambience::Custom(reverb) => Some(Box::new(CustomAcoustics::new(reverb, options.rate_hz))),
-        _ => build_acoustics(&blueprint, &workers)?,
+        _ => build_acoustics(&config, &workers)?,
     };
-    let mut mixer = build_mixer(&blueprint, acoustics)?;
-    mixer.is_offline = options.offline;
-    mixer.stage.apply(Command::SetLimiter(options.limiter));
+    let mut engine = build_engine(&config, acoustics)?;
+    engine.is_offline = options.offline;
+    engine.mixer.apply(Command::SetLimiter(options.limiter));
 
-    let message_capacity =
-        MESSAGES_PER_SOURCE * blueprint.source_capacity + SPARE_MESSAGES + 2 * blueprint.clip_capacity;
+    let message_capacity = MESSAGES_PER_SOURCE * config.source_capacity + SPARE_MESSAGES + 2 * config.clip_capacity;
     let (control_end, renderer_end) =
-        message::connect(&blueprint, message_capacity, mixer.stage.spatializer().voices().capacity());
-    let control = Control::new(&blueprint, control_end, loader.warnings, workers.failure);
-    Ok((control, Renderer::new(&blueprint, mixer, renderer_end)))
+        message::connect(&config, message_capacity, engine.mixer.spatializer().voices().capacity());
+    let control = Control::new(&config, control_end, loader.warnings, workers.failure);
+    Ok((control, Renderer::new(&config, engine, renderer_end)))
 }

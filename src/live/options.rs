@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::{AirModel, Directivity, DistanceModel, LimiterSettings, OutputFormat, Reverb, SpatializerSettings};
 use crate::Result;
 use crate::dsp::level::db_to_gain;
-use crate::engine::Blueprint;
+use crate::engine::EngineConfig;
 use crate::error::{Context, ensure};
 use crate::limits::{MAX_SOURCES, check_sample_rate};
 use crate::room::Room;
 use crate::scene::{HrtfChoice, Loader, MeasuredEntry, RoomAsset, RoomChoice, Scene};
-use crate::spatializer::{Anchor, Claim, DistanceLaw, Traits, check_level, check_pitch};
+use crate::spatializer::{Anchor, DistanceLaw, SourceParams, VoicePriority, check_level, check_pitch};
 
 /// Beyond this, an input is heard as late as if it were this far away.
 const MAX_INPUT_DISTANCE_M: f32 = 1_000.0;
@@ -99,7 +99,7 @@ impl Options {
         self.limiter.map_or(Ok(()), |limiter| limiter.check()).within("limiter")
     }
 
-    pub(super) fn blueprint(&self, loader: &mut Loader) -> Result<Blueprint> {
+    pub(super) fn config(&self, loader: &mut Loader) -> Result<EngineConfig> {
         self.check()?;
         let room = match &self.ambience {
             Ambience::None | Ambience::Baked(_) | Ambience::Custom(_) => None,
@@ -113,7 +113,7 @@ impl Options {
         }
         let mut formats = OutputFormat::ALL.to_vec();
         formats.sort_by_key(|&format| format != self.format);
-        Ok(Blueprint {
+        Ok(EngineConfig {
             rate_hz: self.rate_hz,
             seed: self.seed,
             hrtf: assets.hrtf,
@@ -190,20 +190,20 @@ impl Default for SourceOptions {
 }
 
 impl SourceOptions {
-    pub(super) fn traits(&self, shared: DistanceLaw) -> Result<Traits> {
+    pub(super) fn params(&self, shared: DistanceLaw) -> Result<SourceParams> {
         check_level("gain_db", self.gain_db)?;
         check_level("send_db", self.send_db)?;
         check_pitch("pitch_semitones", self.pitch_semitones)?;
         let law = shared.with(self.distance_model, [self.ref_distance_m, self.max_distance_m, self.rolloff], self.air);
         law.check()?;
-        Ok(Traits {
+        Ok(SourceParams {
             gain: db_to_gain(self.gain_db),
             send_gain: db_to_gain(self.send_db),
             bus: self.bus,
             directivity: self.directivity,
             anchor: if self.head_locked { Anchor::Head } else { Anchor::Room },
-            claim: if self.clusterable { Claim::Clusterable } else { Claim::Alone },
-            ..Traits::new(law)
+            priority: if self.clusterable { VoicePriority::Clusterable } else { VoicePriority::Alone },
+            ..SourceParams::new(law)
         })
     }
 }

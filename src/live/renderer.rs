@@ -5,42 +5,42 @@ use glam::{Quat, Vec3};
 use super::message::{Change, Message, RendererEnd};
 use crate::dsp::smoothing::OnePole;
 use crate::engine::glide::{Glide, Turn, glide_pole};
-use crate::engine::{Blueprint, Command, Director, Mixer, Stage, Start, Step};
+use crate::engine::{Command, Controller, Engine, EngineConfig, Mixer, Start, Step};
 use crate::space::{Pose, orientation_from_degrees};
-use crate::spatializer::{Signal, SourceId, Traits, Trigger};
+use crate::spatializer::{Signal, SourceId, SourceParams, Trigger};
 
 /// Makes the sound. It never allocates, frees or locks, so drop it outside the audio callback.
 pub struct Renderer {
-    mixer: Mixer,
+    engine: Engine,
     receiver: MessageReceiver,
 }
 
 impl Renderer {
-    pub(super) fn new(blueprint: &Blueprint, mixer: Mixer, queues: RendererEnd) -> Self {
+    pub(super) fn new(config: &EngineConfig, engine: Engine, queues: RendererEnd) -> Self {
         let receiver = MessageReceiver {
             queues,
             teleport_count: 0,
             has_listener: false,
-            slots: vec![None; blueprint.source_capacity],
-            unloading: Vec::with_capacity(blueprint.clip_capacity),
+            slots: vec![None; config.source_capacity],
+            unloading: Vec::with_capacity(config.clip_capacity),
             listener: Glide::at(Vec3::ZERO),
             angles_deg: Vec3::ZERO,
             turn: Turn::at(Vec3::ZERO),
-            bus_gains: vec![Glide::at(1.0); blueprint.bus_count],
-            rate_hz: blueprint.rate_hz,
+            bus_gains: vec![Glide::at(1.0); config.bus_count],
+            rate_hz: config.rate_hz,
         };
-        Self { mixer, receiver }
+        Self { engine, receiver }
     }
 
     /// Overwrites a block of any length, as far as the shortest of `outputs` goes, with no latency.
     ///
     /// Outputs beyond the format's channels become silent. Input that is missing or not finite counts as silence.
     pub fn process(&mut self, inputs: &[&[f32]], outputs: &mut [impl AsMut<[f32]>]) {
-        self.mixer.process(&mut self.receiver, inputs, outputs);
+        self.engine.process(&mut self.receiver, inputs, outputs);
         let reports = &mut self.receiver.queues.reports;
-        let (report, spatializer) = (reports.input_buffer_mut(), self.mixer.stage.spatializer());
+        let (report, spatializer) = (reports.input_buffer_mut(), self.engine.mixer.spatializer());
         report.stats = spatializer.stats();
-        report.rebuild_count = self.mixer.rebuild_count();
+        report.rebuild_count = self.engine.rebuild_count();
         for (entry, cluster) in report.clusters.iter_mut().zip(spatializer.clusters().map(Some).chain([None])) {
             *entry = cluster;
         }
@@ -55,31 +55,31 @@ struct Slot {
     position: Glide<Vec3>,
     orientation: Quat,
     gain: Glide<f32>,
-    traits: Traits,
+    params: SourceParams,
 }
 
 impl Slot {
-    fn change(&mut self, change: &Change, stage: &mut Stage) {
-        let Some(is_new) = stage.spatializer().source(self.id).map(|source| source.is_new) else { return };
+    fn change(&mut self, change: &Change, mixer: &mut Mixer) {
+        let Some(is_new) = mixer.spatializer().source(self.id).map(|source| source.is_new) else { return };
         match *change {
             Change::Move { position, jumps } if jumps || is_new => {
                 self.position = Glide::at(position);
-                stage.apply(Command::CutSource(self.id, Pose { position, orientation: self.orientation }));
+                mixer.apply(Command::CutSource(self.id, Pose { position, orientation: self.orientation }));
             }
             Change::Move { position, .. } => self.position.target = position,
             Change::Turn(orientation) => self.orientation = orientation,
             Change::Gain(gain) if is_new => self.gain = Glide::at(gain),
             Change::Gain(gain) => self.gain.target = gain,
-            Change::Bus(bus) => self.traits.bus = bus,
-            Change::Stop => stage.apply(Command::StopSource(self.id)),
+            Change::Bus(bus) => self.params.bus = bus,
+            Change::Stop => mixer.apply(Command::StopSource(self.id)),
         }
     }
 
-    fn step(&mut self, pole: OnePole, stage: &mut Stage) {
+    fn step(&mut self, pole: OnePole, mixer: &mut Mixer) {
         let pose = Pose { position: self.position.step(pole), orientation: self.orientation };
-        self.traits.gain = self.gain.step(pole);
-        stage.apply(Command::MoveSource(self.id, pose));
-        stage.apply(Command::SetSourceParams(self.id, self.traits));
+        self.params.gain = self.gain.step(pole);
+        mixer.apply(Command::MoveSource(self.id, pose));
+        mixer.apply(Command::SetSourceParams(self.id, self.params));
     }
 }
 
@@ -99,33 +99,33 @@ struct MessageReceiver {
 }
 
 impl MessageReceiver {
-    fn receive(&mut self, message: Message, frame: i64, stage: &mut Stage) {
+    fn receive(&mut self, message: Message, frame: i64, mixer: &mut Mixer) {
         match message {
-            Message::Command(command) => stage.apply(command),
+            Message::Command(command) => mixer.apply(command),
             Message::AddSound { index, clip, settings } => {
-                stage.load_clip(index, clip);
-                stage.define_sound(index, index, settings);
+                mixer.load_clip(index, clip);
+                mixer.define_sound(index, index, settings);
             }
             Message::UnloadSound(index) => self.unloading.push(index),
-            Message::Create { slot, mut signal, traits, position } => {
+            Message::Create { slot, mut signal, params, position } => {
                 if let Signal::Clip(playback) = &mut signal {
                     playback.start_frame = frame;
                 }
-                let id = stage.start(Start::Source(signal, traits, Pose { position, ..Pose::default() }));
+                let id = mixer.start(Start::Source(signal, params, Pose { position, ..Pose::default() }));
                 // An input is already in mid-sound.
                 if let (Some(id), Signal::Input(_), 1..) = (id, signal, frame) {
-                    stage.apply(Command::FadeIn(id));
+                    mixer.apply(Command::FadeIn(id));
                 }
-                self.occupy(slot, id, stage);
+                self.occupy(slot, id, mixer);
             }
             Message::Play { slot, trigger } => {
-                let listener = stage.spatializer().conditions.listener.position;
-                let id = stage.start(Start::Sound(Trigger { start_frame: frame, ..trigger }, listener));
-                self.occupy(slot, id, stage);
+                let listener = mixer.spatializer().conditions.listener.position;
+                let id = mixer.start(Start::Sound(Trigger { start_frame: frame, ..trigger }, listener));
+                self.occupy(slot, id, mixer);
             }
             Message::Change { slot, change } => {
                 if let Some(slot) = &mut self.slots[slot] {
-                    slot.change(&change, stage);
+                    slot.change(&change, mixer);
                 }
             }
             Message::Listener { position, angles_deg, jumps } => {
@@ -137,20 +137,20 @@ impl MessageReceiver {
                     self.angles_deg = angles_deg;
                     // At once, so that the sounds that follow in the queue are culled by the new place.
                     let pose = self.listener_pose();
-                    stage.apply(if frame > 0 { Command::CutListener(pose) } else { Command::MoveListener(pose) });
+                    mixer.apply(if frame > 0 { Command::CutListener(pose) } else { Command::MoveListener(pose) });
                 }
             }
             Message::BusGain { bus, gain } => self.bus_gains[bus].target = gain,
         }
     }
 
-    fn occupy(&mut self, slot: usize, id: Option<SourceId>, stage: &Stage) {
-        self.slots[slot] = id.and_then(|id| stage.spatializer().source(id)).map(|source| Slot {
+    fn occupy(&mut self, slot: usize, id: Option<SourceId>, mixer: &Mixer) {
+        self.slots[slot] = id.and_then(|id| mixer.spatializer().source(id)).map(|source| Slot {
             id: source.id,
             position: Glide::at(source.pose.position),
             orientation: source.pose.orientation,
-            gain: Glide::at(source.traits.gain),
-            traits: source.traits,
+            gain: Glide::at(source.params.gain),
+            params: source.params,
         });
         if self.slots[slot].is_none() {
             let _ = self.queues.ended_slots.push(slot);
@@ -162,22 +162,22 @@ impl MessageReceiver {
     }
 }
 
-impl Director for MessageReceiver {
-    fn direct(&mut self, step: Step, stage: &mut Stage) {
+impl Controller for MessageReceiver {
+    fn begin_step(&mut self, step: Step, mixer: &mut Mixer) {
         // Only those that are waiting now, so that a busy game cannot keep the audio thread here.
         for _ in 0..self.queues.messages.slots() {
             let Ok(message) = self.queues.messages.pop() else { break };
-            self.receive(message, step.frame, stage);
+            self.receive(message, step.frame, mixer);
         }
         let pole = glide_pole(self.rate_hz).or_instant_if(step.frame == 0);
         self.listener.step(pole);
-        stage.apply(Command::MoveListener(self.listener_pose()));
+        mixer.apply(Command::MoveListener(self.listener_pose()));
         for (bus, gain) in self.bus_gains.iter_mut().enumerate() {
-            stage.apply(Command::SetBusGain { bus, gain: gain.step(pole) });
+            mixer.apply(Command::SetBusGain { bus, gain: gain.step(pole) });
         }
         for (index, entry) in self.slots.iter_mut().enumerate() {
             match entry {
-                Some(slot) if stage.spatializer().source(slot.id).is_some() => slot.step(pole, stage),
+                Some(slot) if mixer.spatializer().source(slot.id).is_some() => slot.step(pole, mixer),
                 Some(_) => {
                     *entry = None;
                     let _ = self.queues.ended_slots.push(index);
@@ -186,7 +186,7 @@ impl Director for MessageReceiver {
             }
         }
         self.unloading.retain(|&index| {
-            let Some(clip) = stage.unload_clip(index) else { return true };
+            let Some(clip) = mixer.unload_clip(index) else { return true };
             let _ = self.queues.unloaded_clips.push((index, clip));
             false
         });

@@ -1,7 +1,7 @@
 //! The API as a game uses it.
 
 use super::*;
-use crate::testing::{RATE_HZ, energy, noise, residual_db, share_db, tone, without_allocating};
+use crate::testing::{RATE_HZ, band_power_db, energy, noise, residual_db, tone, without_allocating};
 
 fn plain(format: OutputFormat) -> Options {
     let spatializer =
@@ -59,7 +59,7 @@ fn frame_by_frame_motion_and_a_change_of_format_leave_no_zipper() {
             .unwrap();
         heard.extend(&play(&mut renderer, input, VIDEO_FRAME)[0]);
     }
-    assert!(share_db(&heard[4_800..], |hz| hz > 2_000.0) < -70.0);
+    assert!(band_power_db(&heard[4_800..], |hz| hz > 2_000.0) < -70.0);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::audio_file::{Audio, AudioReader};
-use crate::player::{Engine, Score};
+use crate::player::{ScenePlayer, Score};
 use crate::{Error, Result};
 
 /// About how much is read and written at a time.
@@ -20,18 +20,18 @@ pub trait Processor {
     fn tail_frames(&mut self) -> usize;
 }
 
-impl Processor for Engine {
+impl Processor for ScenePlayer {
     fn process(&mut self, inputs: &[&[f32]], outputs: &mut [&mut [f32]]) -> Result<()> {
-        Engine::process(self, inputs, outputs);
+        ScenePlayer::process(self, inputs, outputs);
         self.failure().get().cloned().map_or(Ok(()), Err)
     }
 
     fn latency_frames(&mut self) -> usize {
-        Engine::latency_frames(self)
+        ScenePlayer::latency_frames(self)
     }
 
     fn tail_frames(&mut self) -> usize {
-        Engine::tail_frames(self)
+        ScenePlayer::tail_frames(self)
     }
 }
 
@@ -86,12 +86,12 @@ impl Bounce<'_> {
         processors: &mut [&mut dyn Processor],
         mut sink: impl FnMut(usize, &[&[f32]]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let blueprint = &self.score.blueprint;
+        let config = &self.score.config;
         let latency = processors[0].latency_frames() as i64;
         let chunk_frames = CHUNK_FRAMES.next_multiple_of(self.block_frames);
         let mut length = self.length;
-        let mut inputs = vec![Vec::new(); blueprint.input_count];
-        let mut outputs = vec![Vec::new(); blueprint.formats[0].channel_count()];
+        let mut inputs = vec![Vec::new(); config.input_count];
+        let mut outputs = vec![Vec::new(); config.formats[0].channel_count()];
         let (mut position, mut sounds_end) = (0, self.score.last_sound_frame);
         let mut trims = false;
         while length.is_none_or(|length| position < length + latency) {
@@ -123,7 +123,7 @@ impl Bounce<'_> {
             if is_last_sound {
                 let tail_end = if sounds_end > 0 { sounds_end + processors[0].tail_frames() as i64 } else { 0 };
                 length = Some(tail_end.max(self.score.last_loop_frame().unwrap_or(0)));
-                trims = blueprint.is_pure_joc() && self.score.last_loop_frame().is_none();
+                trims = config.is_pure_joc() && self.score.last_loop_frame().is_none();
             }
         }
         Ok(())

@@ -15,7 +15,7 @@ pub use impulse::ImpulseOptions;
 
 use crate::audio_file::{Audio, AudioReader};
 use crate::error::ensure;
-use crate::player::{Engine, Score};
+use crate::player::{ScenePlayer, Score};
 use crate::room::{BakeMonitor, Room};
 use crate::scene::{Assets, Loader, RoomAsset, RoomChoice, Scene};
 use crate::{Error, Result};
@@ -110,7 +110,7 @@ impl SceneRenderer {
     }
 
     fn note_channels(&mut self, name: &str, given: usize) {
-        let wanted = self.score.blueprint.input_count;
+        let wanted = self.score.config.input_count;
         if given < wanted {
             self.warnings.push(format!("{name}: the scene plays input {wanted}, and the file has only {given}"));
         } else if wanted == 0 {
@@ -120,12 +120,12 @@ impl SceneRenderer {
 
     /// The scene's `sample_rate`.
     pub fn rate_hz(&self) -> u32 {
-        self.score.blueprint.rate_hz
+        self.score.config.rate_hz
     }
 
     /// That of the scene's output format.
     pub fn channel_count(&self) -> usize {
-        self.score.blueprint.formats[0].channel_count()
+        self.score.config.formats[0].channel_count()
     }
 
     /// About how long the result will be, for showing progress. The room's last ringing is not counted.
@@ -176,8 +176,8 @@ impl SceneRenderer {
         &self.score
     }
 
-    pub(crate) fn player(&self) -> Result<Engine> {
-        let mut player = Engine::new(Arc::clone(&self.score))?;
+    pub(crate) fn player(&self) -> Result<ScenePlayer> {
+        let mut player = ScenePlayer::new(Arc::clone(&self.score))?;
         player.set_offline(true);
         Ok(player)
     }

@@ -12,67 +12,67 @@ mod timeline;
 
 use std::sync::Arc;
 
-pub use offsets::{OBJECT_COUNT, Offsets};
+pub use offsets::{OBJECT_COUNT, ObjectOffset, Offsets};
 pub use parts::Part;
 pub use revision::{Reviser, Revision, Transition};
 pub use score::{MAX_EDITABLE_VOICES, Score};
 use sequencer::Sequencer;
 
 use crate::Result;
-use crate::engine::{Mixer, Stem, build_acoustics, build_mixer};
+use crate::engine::{Engine, Stem, build_acoustics, build_engine};
 use crate::spatializer::{HeardEnergy, Spatializer, Stats};
 use crate::workers::{JobFailure, Workers};
 
 /// Plays a scene.
-pub struct Engine {
-    mixer: Mixer,
+pub struct ScenePlayer {
+    engine: Engine,
     sequencer: Sequencer,
     failure: JobFailure,
 }
 
-impl Engine {
+impl ScenePlayer {
     /// An engine for real time, at the start of the scene.
     pub fn new(score: Arc<Score>) -> Result<Self> {
         Self::with_workers(score, &Workers::shared()?)
     }
 
     fn with_workers(score: Arc<Score>, workers: &Workers) -> Result<Self> {
-        let blueprint = &score.blueprint;
-        let acoustics = build_acoustics(blueprint, workers)?;
+        let config = &score.config;
+        let acoustics = build_acoustics(config, workers)?;
         let typical_energy = acoustics.as_ref().map_or(HeardEnergy::FREE_FIELD, |acoustics| acoustics.typical_energy());
-        let mut mixer = build_mixer(blueprint, acoustics)?;
+        let mut engine = build_engine(config, acoustics)?;
         for (index, clip) in score.clips.iter().enumerate() {
-            mixer.stage.load_clip(index, clip.clone());
+            engine.mixer.load_clip(index, clip.clone());
         }
         for (index, sound) in score.sounds.iter().enumerate() {
-            mixer.stage.define_sound(index, sound.clip, sound.settings);
+            engine.mixer.define_sound(index, sound.clip, sound.settings);
         }
         if score.is_streamed {
-            mixer.connect_disk(blueprint, workers)?;
+            engine.connect_disk(config, workers)?;
         }
-        Ok(Self { mixer, sequencer: Sequencer::new(score, typical_energy), failure: workers.failure.clone() })
+        Ok(Self { engine, sequencer: Sequencer::new(score, typical_energy), failure: workers.failure.clone() })
     }
 
     /// Makes it play one stem, with every decision as in the full mix.
     pub fn solo(&mut self, stem: Stem) {
-        self.mixer.solo(stem);
+        self.engine.solo(stem);
         self.sequencer.is_limited = false;
     }
 
     /// Overwrites `outputs` as far as the shortest goes; those beyond the format's become silent. Input that is
     /// missing, too short or not finite counts as silence.
     pub fn process(&mut self, inputs: &[impl AsRef<[f32]>], outputs: &mut [impl AsMut<[f32]>]) {
-        self.mixer.process(&mut self.sequencer, inputs, outputs);
+        self.engine.process(&mut self.sequencer, inputs, outputs);
     }
 
     /// Forgets all sound and returns to scene time 0. What follows is as from a new engine.
     pub fn reset(&mut self) {
-        self.mixer.reset();
+        self.engine.reset();
         self.sequencer.reset();
     }
 
     pub fn set_offline(&mut self, is_offline: bool) {
-        self.mixer.is_offline = is_offline;
+        self.engine.is_offline = is_offline;
     }
 
     pub fn set_offsets(&mut self, offsets: &Offsets) {
@@ -82,26 +82,26 @@ impl Engine {
     /// Says where in the scene the next frame is. A jump is a cut, a drift or another speed is followed, and while
     /// stopped the pose holds and clips are silent. Without this, scene time counts frames from the reset.
     pub fn locate(&mut self, scene_frame: i64, is_playing: bool) {
-        self.sequencer.timeline.locate(self.mixer.frame(), scene_frame, is_playing);
+        self.sequencer.timeline.locate(self.engine.frame(), scene_frame, is_playing);
     }
 
     /// Plays the sounds of a MIDI note one step after the next frame. `velocity`, 0 to 1, scales their gain.
     pub fn play_note(&mut self, note: u8, velocity: f32) {
-        self.sequencer.play_note(self.mixer.frame(), note, velocity);
+        self.sequencer.play_note(self.engine.frame(), note, velocity);
     }
 
     /// For another thread, to prepare edits with.
     pub fn reviser(&self) -> Reviser {
-        Reviser::new(self.score(), self.mixer.room_shape(), self.spatializer().voices().capacity())
+        Reviser::new(self.score(), self.engine.room_shape(), self.spatializer().voices().capacity())
     }
 
     /// Carries out an edit as it plays, and leaves in it what is to be freed on another thread.
     ///
     /// Returns false, having done nothing, while the last change of output is still fading.
     pub fn revise(&mut self, revision: &mut Revision) -> bool {
-        let is_ready = self.mixer.replace_mixdown(&mut revision.mixdown);
+        let is_ready = self.engine.replace_mixdown(&mut revision.mixdown);
         if is_ready {
-            self.sequencer.revise(self.mixer.frame(), &mut revision.score, revision.transition);
+            self.sequencer.revise(self.engine.frame(), &mut revision.score, revision.transition);
         }
         is_ready
     }
@@ -112,20 +112,20 @@ impl Engine {
 
     /// The listener, the sources and their voices, for showing.
     pub fn spatializer(&self) -> &Spatializer {
-        self.mixer.stage.spatializer()
+        self.engine.mixer.spatializer()
     }
 
     pub fn scene_time_s(&self) -> f64 {
-        self.sequencer.scene_time_s(self.mixer.frame())
+        self.sequencer.scene_time_s(self.engine.frame())
     }
 
     pub fn latency_frames(&self) -> usize {
-        self.mixer.latency_frames()
+        self.engine.latency_frames()
     }
 
     /// For how long there can be output after every source has fallen silent, as things stand now, latency apart.
     pub fn tail_frames(&self) -> usize {
-        self.mixer.tail_frames()
+        self.engine.tail_frames()
     }
 
     /// Set once a worker has failed, so that part of the sound is missing.
@@ -135,16 +135,16 @@ impl Engine {
 
     /// Whether a sound file has been silent for want of the disk, since this was last asked.
     pub fn take_disk_lateness(&mut self) -> bool {
-        self.mixer.take_disk_lateness()
+        self.engine.take_disk_lateness()
     }
 
     /// The peak of each counter since the reset.
     pub fn peak_stats(&self) -> Stats {
-        self.mixer.peak_stats()
+        self.engine.peak_stats()
     }
 
     /// How many responses the workers have built since the reset.
     pub fn rebuild_count(&self) -> u64 {
-        self.mixer.rebuild_count()
+        self.engine.rebuild_count()
     }
 }

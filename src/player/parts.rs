@@ -7,13 +7,10 @@ use crate::adm::{BinauralMode, TrackKind};
 use crate::dsp::level::db_to_gain;
 use crate::error::ensure;
 use crate::joc::{self, Profile, oamd};
-use crate::scene::{Assets, Key, LoadedMaster, Path, RoomAsset, Scene, SourceEntry, Stance};
+use crate::scene::{Assets, EulerPose, Key, LoadedMaster, Path, RoomAsset, SPEAKER_DISTANCE_M, Scene, SourceEntry};
 use crate::space::beds::Speaker;
 use crate::space::{Pose, orientation_from_degrees};
-use crate::spatializer::{AirModel, Anchor, Claim, Clip, DistanceModel, Playback, Signal, Traits};
-
-/// How far away a bed's speakers are, and a source that is given no place.
-pub(super) const SPEAKER_DISTANCE_M: f32 = 2.0;
+use crate::spatializer::{AirModel, Anchor, Clip, DistanceModel, Playback, Signal, SourceParams, VoicePriority};
 
 /// From the middle of a cube whose faces are 1 away: √3.
 const CORNER_DISTANCE: f32 = 1.732_050_8;
@@ -24,7 +21,7 @@ pub struct Part {
     pub entry: usize,
     /// A clip's start is in scene time.
     pub signal: Signal,
-    pub traits: Traits,
+    pub params: SourceParams,
     pub path: Path,
 }
 
@@ -38,13 +35,13 @@ impl Part {
     }
 }
 
-pub(super) struct Cast<'a> {
+pub(super) struct ScoreBuilder<'a> {
     pub scene: &'a Scene,
     pub assets: &'a Assets,
     pub rate_hz: u32,
     /// Beds and objects are laid out around this.
-    pub listener_start: Stance,
-    pub default_source: Stance,
+    pub listener_start: EulerPose,
+    pub default_source: EulerPose,
     /// Whether the JOC renderer supplies distance itself.
     pub is_pure_joc: bool,
     pub input_count: usize,
@@ -52,31 +49,31 @@ pub(super) struct Cast<'a> {
     pub clips: Vec<Clip>,
 }
 
-impl Cast<'_> {
+impl ScoreBuilder<'_> {
     /// What sources and sounds are like unless they say otherwise.
-    pub fn traits_of(&self, entry: &SourceEntry, bus: usize) -> Traits {
+    pub fn params_of(&self, entry: &SourceEntry, bus: usize) -> SourceParams {
         let mut law = entry.distance_law(self.scene.spatializer.distance_law());
         if self.is_pure_joc {
             (law.model, law.air) = (DistanceModel::Physical, AirModel::Off);
         }
-        Traits {
+        SourceParams {
             gain: db_to_gain(entry.gain_db),
             send_gain: db_to_gain(entry.send_db),
             bus,
             directivity: entry.directivity,
             anchor: if entry.head_locked { Anchor::Head } else { Anchor::Room },
-            claim: if entry.clusterable == Some(false) { Claim::Alone } else { Claim::Clusterable },
+            priority: if entry.clusterable == Some(false) { VoicePriority::Alone } else { VoicePriority::Clusterable },
             profile: entry.profile.unwrap_or(self.scene.joc.profile),
-            ..Traits::new(law)
+            ..SourceParams::new(law)
         }
     }
 
     pub fn add(&mut self, index: usize, bus: usize) -> Result<()> {
         let entry = &self.scene.sources[index];
-        let traits = self.traits_of(entry, bus);
+        let params = self.params_of(entry, bus);
         if let Some(path) = &entry.adm {
             if let Some(master) = self.assets.masters.get(path) {
-                self.add_master(index, master, traits);
+                self.add_master(index, master, params);
             }
             return Ok(());
         }
@@ -85,17 +82,17 @@ impl Cast<'_> {
                 Some(path) => self.playback(entry, path, channel)?,
                 None => Signal::Input(channel),
             };
-            let (traits, path) = match (entry.layout.map(|layout| layout.speakers()[offset]), &entry.oamd) {
-                _ if entry.lfe => self.speaker(Speaker::Lfe, traits),
-                (Some(Speaker::Lfe), _) => self.speaker(Speaker::Lfe, self.among_speakers(traits)),
-                (Some(speaker), _) => self.speaker(speaker, traits),
-                (None, Some(updates)) => (traits, self.oamd_path(updates, &traits)?),
+            let (params, path) = match (entry.layout.map(|layout| layout.speakers()[offset]), &entry.oamd) {
+                _ if entry.lfe => self.speaker(Speaker::Lfe, params),
+                (Some(Speaker::Lfe), _) => self.speaker(Speaker::Lfe, self.among_speakers(params)),
+                (Some(speaker), _) => self.speaker(speaker, params),
+                (None, Some(updates)) => (params, self.oamd_path(updates, &params)?),
                 (None, None) if entry.head_locked => {
-                    (traits, Path::new(&entry.motion(), Stance::at(SPEAKER_DISTANCE_M * Vec3::X)))
+                    (params, Path::new(&entry.motion(), EulerPose::at(SPEAKER_DISTANCE_M * Vec3::X)))
                 }
-                (None, None) => (traits, Path::new(&entry.motion(), self.default_source)),
+                (None, None) => (params, Path::new(&entry.motion(), self.default_source)),
             };
-            self.parts.push(Part { entry: index, signal, traits, path });
+            self.parts.push(Part { entry: index, signal, params, path });
         }
         Ok(())
     }
@@ -135,14 +132,14 @@ impl Cast<'_> {
     }
 
     /// An LFE has no distance, so it is given the loss of the speakers that it plays with.
-    fn among_speakers(&self, lfe: Traits) -> Traits {
+    fn among_speakers(&self, lfe: SourceParams) -> SourceParams {
         let loss = if self.is_pure_joc { 1.0 } else { lfe.law.attenuation(SPEAKER_DISTANCE_M) };
-        Traits { gain: lfe.gain * loss, ..lfe }
+        SourceParams { gain: lfe.gain * loss, ..lfe }
     }
 
     /// From the axes of the listener at the start to those of the anchor. What would be behind a wall comes nearer.
-    fn around_listener(&self, offset: Vec3, anchor: Anchor) -> Stance {
-        let Stance { position, angles_deg, .. } = self.listener_start;
+    fn around_listener(&self, offset: Vec3, anchor: Anchor) -> EulerPose {
+        let EulerPose { position, angles_deg, .. } = self.listener_start;
         let start = Pose { position, orientation: orientation_from_degrees(angles_deg.into()) };
         let offset = offset * self.share_in_room(start.position, start.orientation * offset);
         let (position, back) = match anchor {
@@ -151,7 +148,7 @@ impl Cast<'_> {
         };
         // Speakers face the listener.
         let angles = Vec3::new(back.y.atan2(back.x), back.z.atan2(back.truncate().length()), 0.0);
-        Stance { angles_deg: angles.map(f32::to_degrees), ..Stance::at(position) }
+        EulerPose { angles_deg: angles.map(f32::to_degrees), ..EulerPose::at(position) }
     }
 
     fn share_in_room(&self, from: Vec3, offset: Vec3) -> f32 {
@@ -162,30 +159,30 @@ impl Cast<'_> {
         wall.map_or(1.0, |wall| SHORT_OF_WALL * wall.distance_m / offset.length())
     }
 
-    fn speaker(&self, speaker: Speaker, mut traits: Traits) -> (Traits, Path) {
+    fn speaker(&self, speaker: Speaker, mut params: SourceParams) -> (SourceParams, Path) {
         let (anchor, direction) = match speaker {
             Speaker::Lfe => (Anchor::Nowhere, Vec3::ZERO),
-            Speaker::Direction(direction) => (traits.anchor, direction),
+            Speaker::Direction(direction) => (params.anchor, direction),
         };
-        let stance = self.around_listener(SPEAKER_DISTANCE_M * direction, anchor);
+        let pose = self.around_listener(SPEAKER_DISTANCE_M * direction, anchor);
         let centre = if anchor == Anchor::Head { Vec3::ZERO } else { self.listener_start.position };
-        if stance.position.distance(centre) < 0.99 * SPEAKER_DISTANCE_M {
+        if pose.position.distance(centre) < 0.99 * SPEAKER_DISTANCE_M {
             // One that had to come nearer is no louder than the others.
-            traits.law.nearest_m = SPEAKER_DISTANCE_M;
+            params.law.nearest_m = SPEAKER_DISTANCE_M;
         }
-        let path = Path::fixed(stance);
-        (Traits { anchor, claim: Claim::Reserved, ..traits }, path)
+        let path = Path::fixed(pose);
+        (SourceParams { anchor, priority: VoicePriority::Reserved, ..params }, path)
     }
 
-    fn oamd_path(&self, updates: &[oamd::Update], traits: &Traits) -> Result<Path> {
+    fn oamd_path(&self, updates: &[oamd::Update], params: &SourceParams) -> Result<Path> {
         let key = |(sample, position): (u64, Vec3)| Key {
             time_s: sample as f64 / f64::from(joc::CORE_RATE_HZ),
-            stance: self.around_listener(traits.profile.distance_m() * position, traits.anchor),
+            pose: self.around_listener(params.profile.distance_m() * position, params.anchor),
         };
         Ok(Path::through(oamd::keyframes(updates)?.into_iter().map(key).collect()))
     }
 
-    fn add_master(&mut self, index: usize, master: &LoadedMaster, traits: Traits) {
+    fn add_master(&mut self, index: usize, master: &LoadedMaster, params: SourceParams) {
         let entry = &self.scene.sources[index];
         let start_frame = self.start_frame(entry);
         for (track, clip) in master.metadata.tracks.iter().zip(&master.tracks.channels) {
@@ -194,24 +191,25 @@ impl Cast<'_> {
             let anchor = match track.kind {
                 TrackKind::Lfe => Anchor::Nowhere,
                 _ if track.head_locked => Anchor::Head,
-                _ => traits.anchor,
+                _ => params.anchor,
             };
-            let profile = entry.profile.or(track.binaural_mode.map(profile_of)).unwrap_or(traits.profile);
-            let mut traits = Traits { anchor, profile, claim: Claim::Reserved, has_flight: false, ..traits };
+            let profile = entry.profile.or(track.binaural_mode.map(profile_of)).unwrap_or(params.profile);
+            let mut params =
+                SourceParams { anchor, profile, priority: VoicePriority::Reserved, has_flight: false, ..params };
             if track.kind == TrackKind::Lfe {
-                traits = self.among_speakers(traits);
+                params = self.among_speakers(params);
             }
             let unit_m = if self.is_pure_joc { profile.distance_m() } else { SPEAKER_DISTANCE_M };
             // A mix has its levels in it: anywhere from the middle of its cube to a corner, an object is as loud as a speaker.
-            traits.law.nearest_m = CORNER_DISTANCE * unit_m;
-            if !self.is_pure_joc && track.kind != TrackKind::Lfe && traits.law.model == DistanceModel::Physical {
-                (traits.gain, traits.send_gain) = (traits.gain * CORNER_DISTANCE, traits.send_gain / CORNER_DISTANCE);
+            params.law.nearest_m = CORNER_DISTANCE * unit_m;
+            if !self.is_pure_joc && track.kind != TrackKind::Lfe && params.law.model == DistanceModel::Physical {
+                (params.gain, params.send_gain) = (params.gain * CORNER_DISTANCE, params.send_gain / CORNER_DISTANCE);
             }
             let keys = track.keyframes.iter().map(|keyframe| Key {
                 time_s: entry.start_s + keyframe.time_s,
-                stance: self.around_listener(unit_m * keyframe.position, anchor),
+                pose: self.around_listener(unit_m * keyframe.position, anchor),
             });
-            self.parts.push(Part { entry: index, signal, traits, path: Path::through(keys.collect()) });
+            self.parts.push(Part { entry: index, signal, params, path: Path::through(keys.collect()) });
         }
     }
 }

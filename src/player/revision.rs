@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Score;
 use crate::Result;
-use crate::engine::{Blueprint, Mixdown, RoomShape, build_mixdown};
+use crate::engine::{EngineConfig, Mixdown, RoomShape, build_mixdown};
 
 /// How what an edit has moved gets to its new place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +34,7 @@ impl Revision {
 
 /// Prepares the revisions of one player, off the audio thread.
 pub struct Reviser {
-    built_from: Blueprint,
+    built_from: EngineConfig,
     /// That of the last revision.
     score: Arc<Score>,
     shape: RoomShape,
@@ -43,17 +43,17 @@ pub struct Reviser {
 
 impl Reviser {
     pub(super) fn new(score: &Arc<Score>, shape: RoomShape, voice_count: usize) -> Self {
-        Self { built_from: score.blueprint.clone(), score: Arc::clone(score), shape, voice_count }
+        Self { built_from: score.config.clone(), score: Arc::clone(score), shape, voice_count }
     }
 
     /// `None` if the score needs a new player: for another room, or for other sources or sounds.
     pub fn prepare(&mut self, score: &Arc<Score>, transition: Transition) -> Result<Option<Revision>> {
-        let blueprint = &score.blueprint;
-        if !self.built_from.can_become(blueprint) || !self.score.has_sources_of(score) {
+        let config = &score.config;
+        if !self.built_from.can_become(config) || !self.score.has_sources_of(score) {
             return Ok(None);
         }
-        let build = || build_mixdown(blueprint, blueprint.formats[0], self.shape, self.voice_count);
-        let mixdown = (!self.score.blueprint.has_mixdown_of(blueprint)).then(build).transpose()?;
+        let build = || build_mixdown(config, config.formats[0], self.shape, self.voice_count);
+        let mixdown = (!self.score.config.has_mixdown_of(config)).then(build).transpose()?;
         self.score = Arc::clone(score);
         Ok(Some(Revision { score: Arc::clone(score), transition, mixdown }))
     }

@@ -2,19 +2,20 @@
 
 use glam::Vec3;
 
-use super::parts::{Cast, Part, SPEAKER_DISTANCE_M};
+use super::parts::{Part, ScoreBuilder};
 use crate::Result;
 use crate::dsp::level::db_to_gain;
 use crate::dsp::limiter::LimiterSettings;
-use crate::engine::Blueprint;
+use crate::engine::EngineConfig;
 use crate::error::Context;
 use crate::limits::MAX_SOURCES;
 use crate::room::RoomControls;
 use crate::scene::{
-    Assets, EventEntry, Path, RendererChoice, RoomAsset, Scene, SourceEntry, Stance, check_source_count,
+    Assets, EulerPose, EventEntry, Path, RendererChoice, RoomAsset, SPEAKER_DISTANCE_M, Scene, SourceEntry,
+    check_source_count,
 };
 use crate::space::{OutputFormat, Pose, orientation_from_degrees};
-use crate::spatializer::{Anchor, Claim, Clip, DistanceModel, Signal, SoundSettings, Trigger};
+use crate::spatializer::{Anchor, Clip, DistanceModel, Signal, SoundSettings, Trigger, VoicePriority};
 use crate::tail::is_served;
 
 /// An edit can raise `max_voices` this far while the room rings on.
@@ -38,14 +39,14 @@ pub struct Sound {
 
 /// An event, in scene time.
 #[derive(Clone, Copy)]
-pub struct Cue {
+pub struct Event {
     pub trigger: Trigger,
     /// When it has surely ended at the source, or come round once.
     pub end_frame: i64,
 }
 
 pub struct Score {
-    pub blueprint: Blueprint,
+    pub config: EngineConfig,
     pub listener: Path,
     pub parts: Vec<Part>,
     pub clips: Vec<Clip>,
@@ -53,7 +54,7 @@ pub struct Score {
     pub is_streamed: bool,
     pub sounds: Vec<Sound>,
     /// In order of time.
-    pub cues: Vec<Cue>,
+    pub events: Vec<Event>,
     /// Bus 0, the main one, has no name and is not listed.
     pub bus_names: Vec<String>,
     pub bus_gains: Vec<f32>,
@@ -93,15 +94,15 @@ fn bus_index(names: &[String], name: Option<&String>) -> usize {
 }
 
 /// The listener's path, and where a source stands unless it says, facing the listener.
-fn starting_places(scene: &Scene, assets: &Assets) -> (Path, Stance) {
+fn starting_places(scene: &Scene, assets: &Assets) -> (Path, EulerPose) {
     let spots = assets.room.as_ref().and_then(RoomAsset::traced).map(|room| room.placement().spots);
-    let on_spot = spots.map(|spots| Stance { angles_deg: spots.yaw_deg * Vec3::X, ..Stance::at(spots.listener) });
-    let listener = Path::new(&scene.listener, on_spot.unwrap_or(Stance::at(Vec3::ZERO)));
+    let on_spot = spots.map(|spots| EulerPose { angles_deg: spots.yaw_deg * Vec3::X, ..EulerPose::at(spots.listener) });
+    let listener = Path::new(&scene.listener, on_spot.unwrap_or(EulerPose::at(Vec3::ZERO)));
     let start = listener.at(0.0);
     let ahead = start.position + orientation_from_degrees(start.angles_deg.into()) * Vec3::X * SPEAKER_DISTANCE_M;
     let position = spots.map_or(ahead, |spots| spots.source);
     let yaw_deg = (start.position - position).truncate().to_angle().to_degrees();
-    (listener, Stance { angles_deg: yaw_deg * Vec3::X, ..Stance::at(position) })
+    (listener, EulerPose { angles_deg: yaw_deg * Vec3::X, ..EulerPose::at(position) })
 }
 
 /// Names the first place that the bake knows nothing of. A slip of a digit would otherwise give a plausible sound.
@@ -109,12 +110,12 @@ fn stray_place(scene: &Scene, score: &Score) -> Option<String> {
     /// Of each path, and in all.
     const TRIED_KEYS: usize = 16;
     const TRIED_PLACES: usize = 512;
-    let room = score.blueprint.room.as_ref()?.traced()?;
-    let placed = score.parts.iter().filter(|part| part.traits.anchor == Anchor::Room);
+    let room = score.config.room.as_ref()?.traced()?;
+    let placed = score.parts.iter().filter(|part| part.params.anchor == Anchor::Room);
     let paths = [(None, &score.listener)].into_iter().chain(placed.map(|part| (Some(part.entry), &part.path)));
     let places = paths.flat_map(|(entry, path)| {
         let stride = path.keys().count().div_ceil(TRIED_KEYS).max(1);
-        path.keys().step_by(stride).map(move |key| (entry, key.stance.position))
+        path.keys().step_by(stride).map(move |key| (entry, key.pose.position))
     });
     let (entry, place) = places.take(TRIED_PLACES).find(|&(_, place)| !is_served(room, place))?;
     let who = match entry.map(|entry| (entry, &scene.sources[entry].name)) {
@@ -149,7 +150,7 @@ impl Score {
         }
         let from_host = scene.sources.iter().filter(|source| source.input.is_some());
         let input_count = from_host.map(|source| source.channels().end).max().unwrap_or(0);
-        let mut cast = Cast {
+        let mut builder = ScoreBuilder {
             scene,
             assets,
             rate_hz,
@@ -161,23 +162,23 @@ impl Score {
             clips: Vec::new(),
         };
         for (index, source) in scene.sources.iter().enumerate() {
-            cast.add(index, bus_index(&bus_names, source.bus.as_ref())).within(format_args!("sources[{index}]"))?;
+            builder.add(index, bus_index(&bus_names, source.bus.as_ref())).within(format_args!("sources[{index}]"))?;
         }
-        check_source_count(cast.parts.len())?;
-        let sounds = cast.sounds(&bus_names)?;
+        check_source_count(builder.parts.len())?;
+        let sounds = builder.sounds(&bus_names)?;
         let gain_of = |name| scene.buses.get(name).map_or(1.0, |bus| db_to_gain(bus.gain_db));
         let mut score = Self {
-            blueprint: cast.blueprint(&listener, &sounds, bus_names.len() + 1, is_joc),
-            cues: cast.cues(&sounds, &bus_names),
+            config: builder.config(&listener, &sounds, bus_names.len() + 1, is_joc),
+            events: builder.events(&sounds, &bus_names),
             bus_gains: std::iter::once(1.0).chain(bus_names.iter().map(gain_of)).collect(),
             controls: scene.room_controls.clamped(),
             output_gain: db_to_gain(scene.output.gain_db),
             keep_level: scene.output.keep_level,
             max_boost: scene.output.max_boost_db.filter(|_| scene.output.keep_level).map(db_to_gain),
             limiter: scene.output.limiter,
-            parts: cast.parts,
-            is_streamed: cast.clips.iter().any(|clip| clip.streamed_file().is_some()),
-            clips: cast.clips,
+            parts: builder.parts,
+            is_streamed: builder.clips.iter().any(|clip| clip.streamed_file().is_some()),
+            clips: builder.clips,
             listener,
             sounds,
             bus_names,
@@ -193,13 +194,13 @@ impl Score {
 
     /// Has an engine built with the voices that later edits may ask for.
     pub fn for_editing(mut self) -> Self {
-        self.blueprint.max_voices = self.blueprint.max_voices.max(MAX_EDITABLE_VOICES);
+        self.config.max_voices = self.config.max_voices.max(MAX_EDITABLE_VOICES);
         self
     }
 
     /// Whether both have the same sources, sounds and clips, wherever those are and however loud.
     pub fn has_sources_of(&self, other: &Self) -> bool {
-        let role = |part: &Part| (part.signal, part.traits.anchor, part.traits.claim);
+        let role = |part: &Part| (part.signal, part.params.anchor, part.params.priority);
         let rules = |sound: &Sound| (sound.clip, sound.settings);
         self.parts.iter().map(role).eq(other.parts.iter().map(role))
             && self.sounds.iter().map(rules).eq(other.sounds.iter().map(rules))
@@ -217,7 +218,7 @@ impl Score {
         let once_round = self.endings().filter_map(|(end, looping)| looping.then_some(end)).max()?;
         let keys = self.parts.iter().flat_map(|part| part.path.keys()).chain(self.listener.keys());
         let last_move_s = keys.fold(0.0, |last, key| key.time_s.max(last));
-        Some(once_round.max((last_move_s * f64::from(self.blueprint.rate_hz)).round() as i64))
+        Some(once_round.max((last_move_s * f64::from(self.config.rate_hz)).round() as i64))
     }
 
     fn endings(&self) -> impl Iterator<Item = (i64, bool)> {
@@ -227,11 +228,11 @@ impl Score {
             }
             Signal::Input(_) => None,
         });
-        of_parts.chain(self.cues.iter().map(|cue| (cue.end_frame, cue.trigger.looping)))
+        of_parts.chain(self.events.iter().map(|event| (event.end_frame, event.trigger.looping)))
     }
 }
 
-impl Cast<'_> {
+impl ScoreBuilder<'_> {
     fn sounds(&mut self, bus_names: &[String]) -> Result<Vec<Sound>> {
         let scene = self.scene;
         let sounds = scene.sounds.iter().enumerate().map(|(index, (name, entry))| {
@@ -243,7 +244,7 @@ impl Cast<'_> {
                     position: entry.position.or(of_events).unwrap_or(self.default_source.position),
                     ..Pose::default()
                 },
-                traits: self.traits_of(&SourceEntry::default(), bus_index(bus_names, entry.bus.as_ref())),
+                params: self.params_of(&SourceEntry::default(), bus_index(bus_names, entry.bus.as_ref())),
                 pitch_semitones: 0.0,
                 looping: false,
                 cull: true,
@@ -255,35 +256,35 @@ impl Cast<'_> {
         sounds.collect()
     }
 
-    fn cues(&self, sounds: &[Sound], bus_names: &[String]) -> Vec<Cue> {
+    fn events(&self, sounds: &[Sound], bus_names: &[String]) -> Vec<Event> {
         let names: Vec<&String> = self.scene.sounds.keys().collect();
-        let cue = |(index, event): (usize, &EventEntry)| {
+        let event = |(index, event): (usize, &EventEntry)| {
             let Sound { clip, settings, mut trigger, .. } = sounds[names.binary_search(&&event.sound).ok()?];
             trigger.start_frame = (event.t * f64::from(self.rate_hz)).round() as i64;
             trigger.pose.position = event.position.unwrap_or(trigger.pose.position);
-            trigger.traits.gain = db_to_gain(event.gain_db);
-            trigger.traits.bus = event.bus.as_ref().map_or(trigger.traits.bus, |name| bus_index(bus_names, Some(name)));
+            trigger.params.gain = db_to_gain(event.gain_db);
+            trigger.params.bus = event.bus.as_ref().map_or(trigger.params.bus, |name| bus_index(bus_names, Some(name)));
             (trigger.pitch_semitones, trigger.looping, trigger.cull) =
                 (event.pitch_semitones, event.looping, event.cull != Some(false));
             let frames = self.clips[clip].frames() as f64 / settings.slowest_speed(event.pitch_semitones);
-            Some(Cue {
+            Some(Event {
                 trigger: trigger.varied_by(index as u64),
                 end_frame: trigger.start_frame + frames.ceil() as i64,
             })
         };
-        let mut cues: Vec<Cue> = self.scene.events.iter().enumerate().filter_map(cue).collect();
-        cues.sort_by_key(|cue| cue.trigger.start_frame);
-        cues
+        let mut events: Vec<Event> = self.scene.events.iter().enumerate().filter_map(event).collect();
+        events.sort_by_key(|event| event.trigger.start_frame);
+        events
     }
 
-    fn blueprint(&self, listener: &Path, sounds: &[Sound], bus_count: usize, is_joc: bool) -> Blueprint {
+    fn config(&self, listener: &Path, sounds: &[Sound], bus_count: usize, is_joc: bool) -> EngineConfig {
         let Self { scene, assets, .. } = self;
         let mut settings = scene.spatializer;
         settings.max_voices = settings.max_voices.or(is_joc.then_some(JOC_VOICES));
         settings.propagation_delay &= !self.is_pure_joc;
 
         let live = self.parts.iter().filter(|part| matches!(part.signal, Signal::Input(_)));
-        let places = live.flat_map(|part| part.path.keys()).chain(listener.keys()).map(|key| key.stance.position);
+        let places = live.flat_map(|part| part.path.keys()).chain(listener.keys()).map(|key| key.pose.position);
         let (low, high) = places.fold((Vec3::MAX, Vec3::MIN), |(low, high), place| (low.min(place), high.max(place)));
         // In coarse steps, so that moving something rarely needs a new engine.
         let distance_m = (low.distance(high) / SPARE_DISTANCE_M + 1.0).ceil().max(2.0) * SPARE_DISTANCE_M;
@@ -293,7 +294,7 @@ impl Cast<'_> {
             self.parts.iter().map(|part| if part.signal.start_frame().is_some() { 2 } else { 1 }).sum();
         let instance_count: usize = sounds.iter().map(|sound| 2 * sound.settings.max_instances.min(MAX_SOURCES)).sum();
         let spare_count = if sounds.is_empty() { 0 } else { SPARE_INSTANCES };
-        Blueprint {
+        EngineConfig {
             rate_hz: self.rate_hz,
             seed: scene.seed,
             room: assets.room.clone(),
@@ -308,7 +309,7 @@ impl Cast<'_> {
             // Even with propagation delay off, since an edit may turn it on.
             max_input_distance_m: if self.is_pure_joc { 0.0 } else { distance_m.min(MAX_INPUT_DISTANCE_M) },
             source_capacity: part_count + (instance_count + spare_count).min(MAX_SOURCES),
-            reserved_voices: self.parts.iter().filter(|part| part.traits.claim == Claim::Reserved).count(),
+            reserved_voices: self.parts.iter().filter(|part| part.params.priority == VoicePriority::Reserved).count(),
             clip_capacity: self.clips.len().max(sounds.len()),
             bus_count,
         }

@@ -9,10 +9,10 @@ use super::timeline::Timeline;
 use super::{Part, Score, Transition};
 use crate::dsp::STEP_FRAMES;
 use crate::engine::glide::{Glide, glide_pole};
-use crate::engine::{Command, Director, Stage, Start, Step};
+use crate::engine::{Command, Controller, Mixer, Start, Step};
 use crate::propagation::Directivity;
 use crate::space::{Pose, orientation_from_degrees};
-use crate::spatializer::{BoostLimit, HeardEnergy, Playback, Signal, SourceId, Traits, Trigger};
+use crate::spatializer::{BoostLimit, HeardEnergy, Playback, Signal, SourceId, SourceParams, Trigger};
 
 /// More notes than this within one step are dropped.
 const MAX_WAITING_NOTES: usize = 256;
@@ -78,7 +78,7 @@ pub(super) struct Sequencer {
     listener: PathCursor,
     parts: Vec<PartState>,
     /// Events that start before this scene frame have been dealt with.
-    cued_until: i64,
+    started_until: i64,
     notes: Vec<Trigger>,
 }
 
@@ -86,20 +86,20 @@ impl Sequencer {
     pub fn new(score: Arc<Score>, typical_energy: HeardEnergy) -> Self {
         Self {
             parts: vec![PartState::default(); score.parts.len()],
-            timeline: Timeline::new(score.blueprint.rate_hz),
+            timeline: Timeline::new(score.config.rate_hz),
             score,
             offsets: SmoothOffsets::default(),
             is_limited: true,
             typical_energy,
             landing_frame: 0,
             listener: PathCursor::default(),
-            cued_until: i64::MIN,
+            started_until: i64::MIN,
             notes: Vec::with_capacity(MAX_WAITING_NOTES),
         }
     }
 
     pub fn reset(&mut self) {
-        self.timeline = Timeline::new(self.score.blueprint.rate_hz);
+        self.timeline = Timeline::new(self.score.config.rate_hz);
         self.listener = PathCursor::default();
         self.parts.fill(PartState::default());
         self.notes.clear();
@@ -138,14 +138,14 @@ impl Sequencer {
             let mut trigger =
                 sound.trigger.varied_by(self.timeline.scene_frame(engine_frame) as u64 ^ u64::from(note) << 56);
             trigger.start_frame = engine_frame + STEP_FRAMES as i64 + self.timeline.slip_frames(engine_frame) as i64;
-            trigger.traits.gain *= velocity;
+            trigger.params.gain *= velocity;
             if self.notes.len() < MAX_WAITING_NOTES {
                 self.notes.push(trigger);
             }
         }
     }
 
-    fn set_levels(&self, stage: &mut Stage) {
+    fn set_levels(&self, mixer: &mut Mixer) {
         let score = &self.score;
         let level_keeping_gain = match score.keep_level {
             true => self.typical_energy.total().sqrt().recip().min(MAX_LEVEL_KEEPING_GAIN),
@@ -153,34 +153,34 @@ impl Sequencer {
         };
         let controls = self.offsets.target.apply_to(&score.controls);
         let boost_limit = |boost: f32| BoostLimit::new(boost / level_keeping_gain, self.typical_energy, &controls);
-        stage.apply(Command::SetRoomControls(controls));
-        stage.apply(Command::SetSpatializer(score.blueprint.settings));
-        stage.apply(Command::SetOutputGain(score.output_gain * self.offsets.target.output_gain * level_keeping_gain));
-        stage.apply(Command::SetLimiter(score.limiter.filter(|_| self.is_limited)));
-        stage.apply(Command::SetBoostLimit(score.max_boost.map(boost_limit)));
+        mixer.apply(Command::SetRoomControls(controls));
+        mixer.apply(Command::SetSpatializer(score.config.settings));
+        mixer.apply(Command::SetOutputGain(score.output_gain * self.offsets.target.output_gain * level_keeping_gain));
+        mixer.apply(Command::SetLimiter(score.limiter.filter(|_| self.is_limited)));
+        mixer.apply(Command::SetBoostLimit(score.max_boost.map(boost_limit)));
         for (bus, &gain) in score.bus_gains.iter().enumerate() {
-            stage.apply(Command::SetBusGain { bus, gain });
+            mixer.apply(Command::SetBusGain { bus, gain });
         }
     }
 
-    fn move_listener(&mut self, step: Step, time_has_jumped: bool, stage: &mut Stage) {
+    fn move_listener(&mut self, step: Step, time_has_jumped: bool, mixer: &mut Mixer) {
         let shot = self.score.listener.shot_at(self.scene_time_s(step.frame));
-        let stance = self.score.listener.in_shot(shot, self.scene_time_s(step.frame + STEP_FRAMES as i64));
-        let displacement_m = self.listener.displacement_m.step(glide_pole(self.score.blueprint.rate_hz));
+        let pose = self.score.listener.in_shot(shot, self.scene_time_s(step.frame + STEP_FRAMES as i64));
+        let displacement_m = self.listener.displacement_m.step(glide_pole(self.score.config.rate_hz));
         let pose = Pose {
-            position: stance.position + self.offsets.smoothed.listener_m + displacement_m,
-            orientation: orientation_from_degrees((stance.angles_deg + self.offsets.turn.angles_deg).into()),
+            position: pose.position + self.offsets.smoothed.listener_m + displacement_m,
+            orientation: orientation_from_degrees((pose.angles_deg + self.offsets.turn.angles_deg).into()),
         };
-        let is_cut = self.listener.advance(shot, [&stage.spatializer().conditions.listener, &pose], time_has_jumped);
-        stage.apply(if is_cut && step.frame > 0 { Command::CutListener(pose) } else { Command::MoveListener(pose) });
+        let is_cut = self.listener.advance(shot, [&mixer.spatializer().conditions.listener, &pose], time_has_jumped);
+        mixer.apply(if is_cut && step.frame > 0 { Command::CutListener(pose) } else { Command::MoveListener(pose) });
     }
 
-    fn seek(&mut self, step: Step, stage: &mut Stage) {
-        stage.apply(Command::Seek);
+    fn seek(&mut self, step: Step, mixer: &mut Mixer) {
+        mixer.apply(Command::Seek);
         if self.timeline.is_running() {
             self.landing_frame = self.timeline.scene_frame(step.frame);
         }
-        self.cued_until = i64::MIN;
+        self.started_until = i64::MIN;
         for (state, part) in self.parts.iter_mut().zip(&self.score.parts) {
             if part.signal.clip().is_some() {
                 *state = PartState::default();
@@ -189,24 +189,24 @@ impl Sequencer {
     }
 
     /// Starts the parts and events that begin before `horizon`, in scene frames, and have not ended.
-    fn start_sounds(&mut self, step: Step, horizon: i64, stage: &mut Stage) {
+    fn start_sounds(&mut self, step: Step, horizon: i64, mixer: &mut Mixer) {
         let now = self.timeline.scene_frame(step.frame);
         let is_running = self.timeline.is_running();
         let lead_frames = self.timeline.lead_frames();
-        let join = |stage: &mut Stage, start: Start, start_frame: i64| {
-            let id = stage.start(start)?;
+        let join = |mixer: &mut Mixer, start: Start, start_frame: i64| {
+            let id = mixer.start(start)?;
             // After a reset nothing was sounding, so there is nothing to fade from.
             if start_frame < now && step.frame > 0 {
-                stage.apply(Command::FadeIn(id));
+                mixer.apply(Command::FadeIn(id));
             }
             Some(id)
         };
         for (part, state) in self.score.parts.iter().zip(&mut self.parts).filter(|(_, state)| state.source.is_none()) {
             state.source = match part.signal {
-                Signal::Input(_) => stage.start(Start::Source(part.signal, part.traits, Pose::default())),
+                Signal::Input(_) => mixer.start(Start::Source(part.signal, part.params, Pose::default())),
                 Signal::Clip(playback) if is_running && playback.start_frame < horizon => {
                     let signal = Signal::Clip(Playback { start_frame: playback.start_frame - lead_frames, ..playback });
-                    join(stage, Start::Source(signal, part.traits, Pose::default()), playback.start_frame)
+                    join(mixer, Start::Source(signal, part.params, Pose::default()), playback.start_frame)
                 }
                 Signal::Clip(_) => None,
             };
@@ -214,62 +214,62 @@ impl Sequencer {
         if !is_running {
             return;
         }
-        let before = |frame: i64| self.score.cues.partition_point(|cue| cue.trigger.start_frame < frame);
-        let due = &self.score.cues[before(self.cued_until)..before(horizon.max(self.cued_until))];
-        for cue in due.iter().filter(|cue| cue.trigger.looping || cue.end_frame > now) {
-            let trigger = Trigger { start_frame: cue.trigger.start_frame - lead_frames, ..cue.trigger };
-            let start_s = (cue.trigger.start_frame.max(now) + 1) as f64 / f64::from(self.score.blueprint.rate_hz);
+        let before = |frame: i64| self.score.events.partition_point(|event| event.trigger.start_frame < frame);
+        let due = &self.score.events[before(self.started_until)..before(horizon.max(self.started_until))];
+        for event in due.iter().filter(|event| event.trigger.looping || event.end_frame > now) {
+            let trigger = Trigger { start_frame: event.trigger.start_frame - lead_frames, ..event.trigger };
+            let start_s = (event.trigger.start_frame.max(now) + 1) as f64 / f64::from(self.score.config.rate_hz);
             let listener = self.score.listener.at(start_s).position + self.offsets.smoothed.listener_m;
-            join(stage, Start::Sound(trigger, listener), cue.trigger.start_frame);
+            join(mixer, Start::Sound(trigger, listener), event.trigger.start_frame);
         }
-        self.cued_until = horizon.max(self.cued_until);
+        self.started_until = horizon.max(self.started_until);
     }
 
     /// Has the parts that are streamed fetched for where they will start: soon, after a stop, or after a loop.
-    fn prefetch_parts(&self, step: Step, stage: &mut Stage) {
+    fn prefetch_parts(&self, step: Step, mixer: &mut Mixer) {
         for (part, state) in self.score.parts.iter().zip(&self.parts) {
             let Signal::Clip(playback) = part.signal else { continue };
-            stage.apply(Command::Prefetch(playback, self.landing_frame as f64));
+            mixer.apply(Command::Prefetch(playback, self.landing_frame as f64));
             if state.source.is_none() {
-                stage.apply(Command::Prefetch(playback, self.timeline.scene_frame(step.frame) as f64));
+                mixer.apply(Command::Prefetch(playback, self.timeline.scene_frame(step.frame) as f64));
             }
         }
     }
 
-    fn move_sources(&mut self, step: Step, time_has_jumped: bool, stage: &mut Stage) {
+    fn move_sources(&mut self, step: Step, time_has_jumped: bool, mixer: &mut Mixer) {
         let (start_s, end_s) = (self.scene_time_s(step.frame), self.scene_time_s(step.frame + STEP_FRAMES as i64));
-        let rate_hz = self.score.blueprint.rate_hz;
+        let rate_hz = self.score.config.rate_hz;
         let frame_s = if self.timeline.is_running() { f64::from(rate_hz).recip() } else { 0.0 };
         let offsets = &self.offsets.smoothed;
         let middle = if offsets.width == 1.0 { Vec3::ZERO } else { self.score.middle_of_inputs(end_s) };
         let pole = glide_pole(rate_hz);
         for (part, state) in self.score.parts.iter().zip(&mut self.parts) {
-            let spatializer = stage.spatializer();
+            let spatializer = mixer.spatializer();
             let Some(source) = state.source.and_then(|id| spatializer.source(id)) else { continue };
             let shot = part.path.shot_at(start_s);
             let has_jumped = time_has_jumped || state.cursor.is_cut_by_edit || shot != state.cursor.shot;
             // A moving source is heard from where it was when the sound left it, which makes its Doppler shift exact.
-            state.emitted_s = if !part.traits.has_flight {
+            state.emitted_s = if !part.params.has_flight {
                 end_s
             } else if source.is_new || has_jumped {
                 end_s - frame_s * spatializer.conditions.flight_frames(part.path.in_shot(shot, end_s).position)
             } else {
                 (end_s - frame_s * source.delay_frames()).max(state.emitted_s)
             };
-            let stance = part.path.in_shot(shot, state.emitted_s);
-            let position = offset_position(&self.offsets, part, stance.position, middle);
-            let is_aimed = part.traits.directivity != Directivity::Omni;
+            let pose = part.path.in_shot(shot, state.emitted_s);
+            let position = offset_position(&self.offsets, part, pose.position, middle);
+            let is_aimed = part.params.directivity != Directivity::Omni;
             let pose = Pose {
                 position: position + state.cursor.displacement_m.step(pole),
-                orientation: if is_aimed { orientation_from_degrees(stance.angles_deg.into()) } else { Quat::IDENTITY },
+                orientation: if is_aimed { orientation_from_degrees(pose.angles_deg.into()) } else { Quat::IDENTITY },
             };
             let id = source.id;
             match state.cursor.advance(shot, [&source.pose, &pose], time_has_jumped) {
-                true => stage.apply(Command::CutSource(id, pose)),
-                false => stage.apply(Command::MoveSource(id, pose)),
+                true => mixer.apply(Command::CutSource(id, pose)),
+                false => mixer.apply(Command::MoveSource(id, pose)),
             }
-            let gain = part.traits.gain * part.host_channel().map_or(1.0, |channel| offsets.object(channel).gain);
-            stage.apply(Command::SetSourceParams(id, Traits { gain, ..part.traits }));
+            let gain = part.params.gain * part.host_channel().map_or(1.0, |channel| offsets.object(channel).gain);
+            mixer.apply(Command::SetSourceParams(id, SourceParams { gain, ..part.params }));
         }
     }
 }
@@ -280,32 +280,32 @@ fn offset_position(offsets: &SmoothOffsets, part: &Part, position: Vec3, middle:
     part.host_channel().map_or(position, |channel| offsets.smoothed.place_input(channel, position, middle))
 }
 
-impl Director for Sequencer {
-    fn direct(&mut self, step: Step, stage: &mut Stage) {
+impl Controller for Sequencer {
+    fn begin_step(&mut self, step: Step, mixer: &mut Mixer) {
         let time_has_jumped = self.timeline.begin_step(step.frame);
-        stage.apply(Command::SlipClips(self.timeline.slip_frames(step.frame + STEP_FRAMES as i64)));
-        self.offsets.step(step.frame == 0, self.score.blueprint.rate_hz);
-        self.set_levels(stage);
-        self.move_listener(step, time_has_jumped, stage);
+        mixer.apply(Command::SlipClips(self.timeline.slip_frames(step.frame + STEP_FRAMES as i64)));
+        self.offsets.step(step.frame == 0, self.score.config.rate_hz);
+        self.set_levels(mixer);
+        self.move_listener(step, time_has_jumped, mixer);
         if time_has_jumped {
-            self.seek(step, stage);
+            self.seek(step, mixer);
         }
         if step.is_scan || time_has_jumped {
             // A scan ahead of time, so that in real time too a sound's paths are known before its attack.
-            self.start_sounds(step, self.timeline.scene_frame(step.frame) + 2 * step.scan_frames, stage);
+            self.start_sounds(step, self.timeline.scene_frame(step.frame) + 2 * step.scan_frames, mixer);
         }
         if self.score.is_streamed {
-            self.prefetch_parts(step, stage);
+            self.prefetch_parts(step, mixer);
         }
         for trigger in self.notes.drain(..) {
-            stage.start(Start::Sound(trigger, stage.spatializer().conditions.listener.position));
+            mixer.start(Start::Sound(trigger, mixer.spatializer().conditions.listener.position));
         }
-        self.move_sources(step, time_has_jumped, stage);
+        self.move_sources(step, time_has_jumped, mixer);
     }
 
     fn head(&mut self, frame: i64) -> Quat {
         let on_path_deg = self.score.listener.in_shot(self.listener.shot, self.scene_time_s(frame)).angles_deg;
-        let added_deg = self.offsets.turn.tick(self.offsets.target.listener_deg, self.score.blueprint.rate_hz);
+        let added_deg = self.offsets.turn.tick(self.offsets.target.listener_deg, self.score.config.rate_hz);
         orientation_from_degrees((on_path_deg + added_deg).into())
     }
 }

@@ -14,11 +14,11 @@ mod project;
 pub mod tests;
 mod try_lock;
 
-pub use audio::{HostClock, Live, Note, Peaks, Processor};
+pub use audio::{HostClock, Note, Peaks, Processor, Telemetry};
 pub use instance::{Instance, Loaded, Peer, Status};
 pub use params::{InputMode, Parameters, set_normalized, typed_number};
 pub use preset::{PROJECT_FIELD, clap_state, vst3_preset};
-pub use project::{BusLayout, Link, Project, Take, TakeSource, fold_shared_part};
+pub use project::{BusLayout, Link, Project, Take, TakeSource, apply_shared_offsets};
 
 use crate::joc::JocRenderer;
 use crate::player::OBJECT_COUNT;

@@ -15,7 +15,7 @@ pub const PROJECT_FIELD: &str = "project";
 /// The framework's own state. It names no parameter, which makes them all neutral.
 fn state(scene: &Scene) -> Result<Vec<u8>> {
     let mut project = Project::of(scene.clone());
-    project.carried.complete(scene)?;
+    project.embedded.complete(scene)?;
     let fields = BTreeMap::from([(PROJECT_FIELD.to_owned(), project.encode()?)]);
     let state = PluginState { version: env!("CARGO_PKG_VERSION").to_owned(), params: BTreeMap::new(), fields };
     serde_json::to_vec(&state).map_err(Error::from_cause)

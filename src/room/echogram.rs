@@ -116,7 +116,7 @@ impl Echogram {
     }
 
     /// Whether one that was read from a file can be used.
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         usize::from(self.first_bin) + self.levels.len() <= BIN_COUNT
             && (self.levels.is_empty() || self.decay_s.iter().all(|decay_s| decay_s.to_f32() > 0.0))
             && [self.energy, self.reflected_energy].iter().all(|energy| (0.0..MAX_DOUBLINGS.exp2()).contains(energy))

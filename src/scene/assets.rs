@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::document::{HrtfChoice, Scene};
-use super::embedded::{Carried, Packed};
+use super::embedded::{EmbeddedAssets, EmbeddedBytes};
 use super::recording::{LoadedMaster, Recording};
 use super::room_choice::{MeasuredEntry, RoomChoice};
 use crate::Result;
@@ -31,7 +31,7 @@ impl<T> Identified<T> {
         Ok(Self { id, value: store.get_or_make(id, make)? })
     }
 
-    fn from_packed(store: &Shared<Id, T>, packed: &Packed, read: fn(&[u8]) -> Result<T>) -> Result<Self> {
+    fn from_packed(store: &Shared<Id, T>, packed: &EmbeddedBytes, read: fn(&[u8]) -> Result<T>) -> Result<Self> {
         Ok(Self { id: packed.id, value: store.get_or_make(packed.id, || read(packed))? })
     }
 
@@ -103,7 +103,7 @@ pub struct Loader<'a> {
     rate_hz: u32,
     /// For rooms that have to be baked.
     monitor: &'a BakeMonitor,
-    embedded: Carried,
+    embedded: EmbeddedAssets,
     pub warnings: Vec<String>,
     /// Sound files that cannot be read, and why. They are silent.
     pub missing: BTreeMap<PathBuf, Error>,
@@ -111,10 +111,10 @@ pub struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(rate_hz: u32, monitor: &'a BakeMonitor) -> Self {
-        Self::with_embedded(rate_hz, monitor, Carried::default())
+        Self::with_embedded(rate_hz, monitor, EmbeddedAssets::default())
     }
 
-    pub fn with_embedded(rate_hz: u32, monitor: &'a BakeMonitor, embedded: Carried) -> Self {
+    pub fn with_embedded(rate_hz: u32, monitor: &'a BakeMonitor, embedded: EmbeddedAssets) -> Self {
         Self { rate_hz, monitor, warnings: embedded.notes.clone(), embedded, missing: BTreeMap::new() }
     }
 

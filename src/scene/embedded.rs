@@ -9,9 +9,9 @@ use crate::Result;
 use crate::sharing::Shared;
 
 /// However many instances carry the same bytes, they are in memory once, and so is what is made from them.
-pub type Packed = Identified<Vec<u8>>;
+pub type EmbeddedBytes = Identified<Vec<u8>>;
 
-impl Packed {
+impl EmbeddedBytes {
     pub fn new(bytes: Vec<u8>) -> Result<Self> {
         static PACKS: Shared<Id, Vec<u8>> = Shared::new();
         let id = blake3::hash(&bytes).into();
@@ -21,30 +21,30 @@ impl Packed {
 
 /// Each is `None` if the scene names no such file, or until that has been read.
 #[derive(Clone, Default, PartialEq)]
-pub struct Carried {
+pub struct EmbeddedAssets {
     /// A measured response if the scene's room is one, and otherwise a recipe.
-    pub room: Option<Packed>,
-    pub hrtf: Option<Packed>,
-    pub headphone_eq: Option<Packed>,
+    pub room: Option<EmbeddedBytes>,
+    pub hrtf: Option<EmbeddedBytes>,
+    pub headphone_eq: Option<EmbeddedBytes>,
     /// What had to be guessed when the room was read. It is not saved.
     pub notes: Vec<String>,
 }
 
-impl Carried {
+impl EmbeddedAssets {
     /// Reads the files that the scene names and that are not embedded yet. Nothing is baked.
     pub fn complete(&mut self, scene: &Scene) -> Result<()> {
         if let (None, Some(path)) = (&self.hrtf, &scene.hrtf.file) {
-            self.hrtf = Some(Packed::new(Loader::read_hrtf(path)?.to_bytes())?);
+            self.hrtf = Some(EmbeddedBytes::new(Loader::read_hrtf(path)?.to_bytes())?);
         }
         if let (None, Some(path)) = (&self.headphone_eq, &scene.output.headphone_eq) {
-            self.headphone_eq = Some(Packed::new(Loader::read_headphone_eq(path)?.to_bytes())?);
+            self.headphone_eq = Some(EmbeddedBytes::new(Loader::read_headphone_eq(path)?.to_bytes())?);
         }
         let bytes = match scene.room.as_ref().filter(|_| self.room.is_none()) {
             None | Some(RoomChoice::Factory(_)) => return Ok(()),
             Some(RoomChoice::Measured(entry)) => Loader::read_response(entry)?.to_bytes(),
             Some(choice) => Loader::read_recipe(choice, &mut self.notes)?.to_bytes(),
         };
-        self.room = Some(Packed::new(bytes)?);
+        self.room = Some(EmbeddedBytes::new(bytes)?);
         Ok(())
     }
 }

@@ -6,13 +6,13 @@ use super::document::{Motion, PathPoint};
 
 /// The values that move along a path.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stance {
+pub struct EulerPose {
     pub position: Vec3,
     /// Yaw, pitch and roll, as written: 720 is two turns.
     pub angles_deg: Vec3,
 }
 
-impl Stance {
+impl EulerPose {
     pub fn at(position: Vec3) -> Self {
         Self { position, angles_deg: Vec3::ZERO }
     }
@@ -27,7 +27,7 @@ impl Stance {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Key {
     pub time_s: f64,
-    pub stance: Stance,
+    pub pose: EulerPose,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,35 +37,35 @@ pub struct Path {
 }
 
 impl Path {
-    pub fn fixed(stance: Stance) -> Self {
-        Self { shots: vec![vec![Key { time_s: 0.0, stance }]] }
+    pub fn fixed(pose: EulerPose) -> Self {
+        Self { shots: vec![vec![Key { time_s: 0.0, pose }]] }
     }
 
     /// A path without cuts through keys that are in order of time.
     pub fn through(keys: Vec<Key>) -> Self {
-        if keys.is_empty() { Self::fixed(Stance::at(Vec3::ZERO)) } else { Self { shots: vec![keys] } }
+        if keys.is_empty() { Self::fixed(EulerPose::at(Vec3::ZERO)) } else { Self { shots: vec![keys] } }
     }
 
     /// `default` is used where the motion gives no position, and then its angles are too.
-    pub fn new(motion: &Motion, default: Stance) -> Self {
-        let carry_on = |stance: Stance, position: Option<Vec3>, [yaw, pitch, roll]: [Option<f32>; 3]| {
-            let old = stance.angles_deg;
+    pub fn new(motion: &Motion, default: EulerPose) -> Self {
+        let carry_on = |pose: EulerPose, position: Option<Vec3>, [yaw, pitch, roll]: [Option<f32>; 3]| {
+            let old = pose.angles_deg;
             let angles_deg = Vec3::new(yaw.unwrap_or(old.x), pitch.unwrap_or(old.y), roll.unwrap_or(old.z));
-            Stance { position: position.unwrap_or(stance.position), angles_deg }
+            EulerPose { position: position.unwrap_or(pose.position), angles_deg }
         };
         let start =
-            motion.position.or(motion.path.first().and_then(|point| point.position)).map_or(default, Stance::at);
-        let mut stance = carry_on(start, None, [motion.yaw, motion.pitch, motion.roll]);
+            motion.position.or(motion.path.first().and_then(|point| point.position)).map_or(default, EulerPose::at);
+        let mut pose = carry_on(start, None, [motion.yaw, motion.pitch, motion.roll]);
         let mut shots: Vec<Vec<Key>> = Vec::new();
         for point in &motion.path {
-            stance = carry_on(stance, point.position, [point.yaw, point.pitch, point.roll]);
-            let key = Key { time_s: point.t, stance };
+            pose = carry_on(pose, point.position, [point.yaw, point.pitch, point.roll]);
+            let key = Key { time_s: point.t, pose };
             match shots.last_mut() {
                 Some(shot) if !point.cut => shot.push(key),
                 _ => shots.push(vec![key]),
             }
         }
-        if shots.is_empty() { Self::fixed(stance) } else { Self { shots } }
+        if shots.is_empty() { Self::fixed(pose) } else { Self { shots } }
     }
 
     /// Which stretch between cuts holds at a time.
@@ -76,26 +76,26 @@ impl Path {
 
     /// The stance in one shot, which holds its ends outside its own times.
     #[inline(always)]
-    pub fn in_shot(&self, shot: usize, time_s: f64) -> Stance {
+    pub fn in_shot(&self, shot: usize, time_s: f64) -> EulerPose {
         let keys = &self.shots[shot.min(self.shots.len() - 1)];
         let next = keys.partition_point(|key| key.time_s <= time_s);
         let (Some(from), Some(to)) = (keys.get(next.wrapping_sub(1)), keys.get(next)) else {
-            return keys[next.saturating_sub(1)].stance;
+            return keys[next.saturating_sub(1)].pose;
         };
         let progress = ((time_s - from.time_s) / (to.time_s - from.time_s)) as f32;
-        let (from, to) = (&from.stance, &to.stance);
-        Stance {
+        let (from, to) = (&from.pose, &to.pose);
+        EulerPose {
             position: from.position + (to.position - from.position) * progress,
             angles_deg: from.angles_deg + (to.angles_deg - from.angles_deg) * progress,
         }
     }
 
-    pub fn at(&self, time_s: f64) -> Stance {
+    pub fn at(&self, time_s: f64) -> EulerPose {
         self.in_shot(self.shot_at(time_s), time_s)
     }
 
     /// Its keys as a scene file's points, each with the stance that `change` gives it.
-    pub fn points(&self, change: impl Fn(Key) -> Stance) -> Vec<PathPoint> {
+    pub fn points(&self, change: impl Fn(Key) -> EulerPose) -> Vec<PathPoint> {
         let mut points = Vec::new();
         for shot in &self.shots {
             let is_cut = !points.is_empty();
@@ -116,7 +116,7 @@ mod tests {
     use super::*;
 
     fn path(json: &str) -> Path {
-        let spot = Stance { angles_deg: Vec3::new(45.0, 0.0, 0.0), ..Stance::at(Vec3::splat(9.0)) };
+        let spot = EulerPose { angles_deg: Vec3::new(45.0, 0.0, 0.0), ..EulerPose::at(Vec3::splat(9.0)) };
         Path::new(&serde_json::from_str(json).unwrap(), spot)
     }
 
@@ -139,6 +139,6 @@ mod tests {
     fn the_spot_fills_in_only_until_a_position_is_given() {
         assert_eq!(path("{}").at(0.0).angles_deg.x, 45.0);
         assert_eq!(path(r#"{"pitch": 10}"#).at(0.0).position, Vec3::splat(9.0));
-        assert_eq!(path(r#"{"position": [1, 2, 3]}"#).at(0.0), Stance::at(Vec3::new(1.0, 2.0, 3.0)));
+        assert_eq!(path(r#"{"position": [1, 2, 3]}"#).at(0.0), EulerPose::at(Vec3::new(1.0, 2.0, 3.0)));
     }
 }

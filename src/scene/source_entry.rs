@@ -6,12 +6,14 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::document::{Motion, PathPoint};
-use super::parts::SPEAKER_DISTANCE_M;
 use crate::files::json::is_default;
 use crate::joc::{Profile, oamd};
 use crate::propagation::Directivity;
 use crate::space::beds::{BedLayout, Speaker};
 use crate::spatializer::{AirModel, DistanceLaw, DistanceModel};
+
+/// How far away a bed's speakers are, and a source that is given no place.
+pub const SPEAKER_DISTANCE_M: f32 = 2.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = r#"a source such as {"input": 1, "position": [2, 0, 0]}"#)]

@@ -14,7 +14,7 @@
 use super::clustering::Candidate;
 use super::links::{Entry, Strides};
 use super::settings::SpatializerSettings;
-use super::source::{Claim, Source};
+use super::source::{Source, VoicePriority};
 use super::voices::{Group, Voice, Voices};
 
 /// How much louder than a voice's sources others must be to take it, so that two never swap back and forth.
@@ -74,7 +74,7 @@ impl Allocation<'_> {
         for index in 0..self.sources.len() {
             let source = &self.sources[index];
             let Some(voice) = source.links.voice() else { continue };
-            if !source.is_audible || self.voices.all[voice].group != Group::of(&source.traits) {
+            if !source.is_audible || self.voices.all[voice].group != Group::of(&source.params) {
                 self.leave(index);
             }
         }
@@ -87,9 +87,9 @@ impl Allocation<'_> {
             if !source.is_audible || source.links.voice().is_some() || !source.links.can_join() {
                 continue;
             }
-            if source.traits.claim != Claim::Reserved {
+            if source.params.priority != VoicePriority::Reserved {
                 waiting.push(index);
-            } else if let Some(voice) = self.voices.take(&source.traits) {
+            } else if let Some(voice) = self.voices.take(&source.params) {
                 self.join(index, voice);
             }
         }
@@ -120,7 +120,7 @@ impl Allocation<'_> {
             }
             self.release(quietest);
         }
-        self.voices.take(&self.sources[index].traits)
+        self.voices.take(&self.sources[index].params)
     }
 
     fn spent(&self) -> usize {

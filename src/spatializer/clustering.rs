@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::allocation::{Allocation, Scratch};
 use super::settings::Clustering;
-use super::source::{Anchor, Claim, Source};
+use super::source::{Anchor, Source, VoicePriority};
 use super::voices::{Bearing, Group, Voice};
 
 /// A member may stray this much further than it could when it joined, so that one on the boundary does not flap.
@@ -43,7 +43,7 @@ fn centre_of(voice: &Voice) -> Bearing {
 }
 
 fn may_share(source: &Source) -> bool {
-    source.is_audible && source.traits.claim == Claim::Clusterable && source.traits.anchor == Anchor::Room
+    source.is_audible && source.params.priority == VoicePriority::Clusterable && source.params.anchor == Anchor::Room
 }
 
 /// A far source that is in no cluster.
@@ -117,7 +117,7 @@ impl Allocation<'_> {
             let fits = rules.is_some_and(|(split_distance_m, reach)| {
                 source.heard.distance_m > split_distance_m && reach.covers(centre_of(cluster), bearing_of(source))
             });
-            if !(fits && may_share(source) && cluster.group == Group::of(&source.traits)) {
+            if !(fits && may_share(source) && cluster.group == Group::of(&source.params)) {
                 self.leave(index);
             }
         }
@@ -137,7 +137,7 @@ impl Allocation<'_> {
             if !(is_far && may_share(source) && source.links.can_join() && self.cluster_of(source).is_none()) {
                 continue;
             }
-            let (bearing, group, voices) = (bearing_of(source), Group::of(&source.traits), &self.voices.all);
+            let (bearing, group, voices) = (bearing_of(source), Group::of(&source.params), &self.voices.all);
             let closeness = |voice: usize| voices[voice].centre.direction.dot(bearing.direction);
             let fitting = open.iter().copied().filter(|&voice| {
                 reach.covers(voices[voice].centre, bearing) && voices[voice].group == group && has_room(&voices[voice])
@@ -187,7 +187,7 @@ impl Allocation<'_> {
 
     fn found_cluster(&mut self, members: &[usize]) {
         let sources = || members.iter().map(|&member| &self.sources[member]);
-        let group = Group::of(&self.sources[members[0]].traits);
+        let group = Group::of(&self.sources[members[0]].params);
         // A member's own voice serves: it glides to the centre as the others fade in, and the budget is not touched.
         let owned =
             sources().filter_map(|source| source.links.voice()).find(|&voice| self.voices.all[voice].group == group);

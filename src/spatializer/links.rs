@@ -69,7 +69,7 @@ pub enum Entry {
     Fading { stride: f32 },
 }
 
-/// Packed, and with the count first: most sources have one link or none, and a crowd's update is bound by memory.
+/// EmbeddedBytes, and with the count first: most sources have one link or none, and a crowd's update is bound by memory.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Links {

@@ -37,8 +37,8 @@ use signal::{Gate, Signals};
 pub use signal::{Playback, Signal};
 use sounds::Sound;
 pub use sounds::{SoundSettings, Steal, Trigger, check_level, check_pitch, speed_of};
-pub use source::{Anchor, Claim, Source, SourceId, Traits};
-pub use stats::{Cluster, Standing, Stats};
+pub use source::{Anchor, Source, SourceId, SourceParams, VoicePriority};
+pub use stats::{Cluster, Stats, VoiceState};
 pub use voices::{Bearing, Voices};
 
 use crate::dsp::delay::DelayLine;
@@ -214,8 +214,8 @@ impl Spatializer {
         }
     }
 
-    pub fn add_source(&mut self, signal: Signal, traits: Traits, pose: Pose) -> Option<SourceId> {
-        Some(self.sources.insert(Source::new(self.sources.next_id()?, signal, traits, pose)))
+    pub fn add_source(&mut self, signal: Signal, params: SourceParams, pose: Pose) -> Option<SourceId> {
+        Some(self.sources.insert(Source::new(self.sources.next_id()?, signal, params, pose)))
     }
 
     /// Fades a source in from the start of the step, for one that is joined in mid-sound.
@@ -310,8 +310,9 @@ impl Spatializer {
         for source in self.sources.all_mut() {
             source.measure(&self.conditions, self.signals.max_delay_frames(&source.signal));
             let margin = if source.is_audible || source.is_new { 1.0 } else { AUDIBILITY_HYSTERESIS };
-            let is_loud_enough = source.traits.claim == Claim::Reserved || source.loudness() > margin * threshold;
-            source.is_audible = is_loud_enough && source.traits.anchor != Anchor::Nowhere;
+            let is_loud_enough =
+                source.params.priority == VoicePriority::Reserved || source.loudness() > margin * threshold;
+            source.is_audible = is_loud_enough && source.params.anchor != Anchor::Nowhere;
             reallocate |= source.is_new || source.has_jumped;
         }
         let settings = &self.conditions.settings;
@@ -324,7 +325,7 @@ impl Spatializer {
         for source in self.sources.all_mut() {
             source.links.advance(source.levels, strides);
             self.voices.weigh(source);
-            let is_voiceless = source.links.voice().is_none() && source.traits.anchor != Anchor::Nowhere;
+            let is_voiceless = source.links.voice().is_none() && source.params.anchor != Anchor::Nowhere;
             source.voiceless_steps = if is_voiceless { source.voiceless_steps.saturating_add(1) } else { 0 };
             (source.is_new, source.has_jumped) = (false, false);
         }
@@ -343,7 +344,7 @@ impl Spatializer {
             Reader { signals: &self.signals, step_frame: self.step_frame, fade_frames: self.gate_fade_frames() };
         let (mut heard, mut left_behind) = (SILENT_TICK, SILENT_TICK);
         for source in self.sources.all() {
-            if source.traits.anchor == Anchor::Nowhere && reader.read(source, Delay::default(), piece, &mut heard) {
+            if source.params.anchor == Anchor::Nowhere && reader.read(source, Delay::default(), piece, &mut heard) {
                 source.emission.mix(piece, &heard, &mut self.lfe);
             }
             let mut is_sounding = None;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Spatializer;
 use super::signal::{MAX_PITCH_SEMITONES, Playback, Signal};
-use super::source::{Source, SourceId, Traits};
+use super::source::{Source, SourceId, SourceParams};
 use crate::Result;
 use crate::dsp::level::db_to_gain;
 use crate::error::ensure;
@@ -103,7 +103,7 @@ pub struct Trigger {
     pub sound: usize,
     pub start_frame: i64,
     pub pose: Pose,
-    pub traits: Traits,
+    pub params: SourceParams,
     pub pitch_semitones: f32,
     pub looping: bool,
     /// Whether a one-shot that would be inaudible is skipped.
@@ -134,7 +134,7 @@ impl Spatializer {
         let speed = speed_of(settings.pitch_semitones + trigger.pitch_semitones + detune);
         let signal = Signal::Clip(Playback { clip, start_frame: trigger.start_frame, speed, looping: trigger.looping });
         let mut instance =
-            Source::new(self.sources.next_id()?, signal, Traits { sound_gain, ..trigger.traits }, trigger.pose);
+            Source::new(self.sources.next_id()?, signal, SourceParams { sound_gain, ..trigger.params }, trigger.pose);
         instance.sound = Some(trigger.sound);
 
         let loudness = instance.loudness_in_plain_sight(&listener, self.conditions.settings.planar);

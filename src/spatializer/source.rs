@@ -40,7 +40,7 @@ pub enum Anchor {
 
 /// What claim a source has to a voice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Claim {
+pub enum VoicePriority {
     Clusterable,
     Alone,
     /// Its own voice, outside the budget, however quiet it is.
@@ -48,7 +48,7 @@ pub enum Claim {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Traits {
+pub struct SourceParams {
     pub gain: f32,
     /// On top of that: the level of the sound that it plays, with its variation.
     pub sound_gain: f32,
@@ -58,13 +58,13 @@ pub struct Traits {
     pub law: DistanceLaw,
     pub directivity: Directivity,
     pub anchor: Anchor,
-    pub claim: Claim,
+    pub priority: VoicePriority,
     pub profile: Profile,
     /// False for what is panned rather than moved, which has no propagation delay and so no Doppler shift.
     pub has_flight: bool,
 }
 
-impl Traits {
+impl SourceParams {
     pub fn new(law: DistanceLaw) -> Self {
         Self {
             gain: 1.0,
@@ -74,7 +74,7 @@ impl Traits {
             law,
             directivity: Directivity::Omni,
             anchor: Anchor::Room,
-            claim: Claim::Clusterable,
+            priority: VoicePriority::Clusterable,
             profile: Profile::default(),
             has_flight: true,
         }
@@ -99,7 +99,7 @@ pub(super) struct Heard {
 pub struct Source {
     pub id: SourceId,
     pub signal: Signal,
-    pub traits: Traits,
+    pub params: SourceParams,
     /// At the end of the step, in the axes of its anchor.
     pub pose: Pose,
     /// Whether the pose was reached without passing the places between. The next update clears it.
@@ -121,11 +121,11 @@ pub struct Source {
 }
 
 impl Source {
-    pub(super) fn new(id: SourceId, signal: Signal, traits: Traits, pose: Pose) -> Self {
+    pub(super) fn new(id: SourceId, signal: Signal, params: SourceParams, pose: Pose) -> Self {
         Self {
             id,
             signal,
-            traits,
+            params,
             pose,
             has_jumped: false,
             is_new: true,
@@ -144,7 +144,7 @@ impl Source {
 
     #[inline]
     pub fn pose_in_room(&self, listener: &Pose, planar: bool) -> Pose {
-        let mut pose = match self.traits.anchor {
+        let mut pose = match self.params.anchor {
             Anchor::Room => self.pose,
             Anchor::Head | Anchor::Nowhere => listener.carry(&self.pose),
         };
@@ -162,7 +162,7 @@ impl Source {
     /// The ranking that it would have if nothing were in the way.
     pub fn loudness_in_plain_sight(&self, listener: &Pose, planar: bool) -> f32 {
         let distance_m = self.pose_in_room(listener, planar).position.distance(listener.position);
-        self.traits.gain * self.traits.sound_gain * self.traits.law.attenuation(distance_m)
+        self.params.gain * self.params.sound_gain * self.params.law.attenuation(distance_m)
     }
 
     /// How long ago the sound that is now heard left the source.
@@ -173,16 +173,16 @@ impl Source {
     /// Works out how it will be heard at the end of the step.
     #[inline]
     pub(super) fn measure(&mut self, conditions: &Conditions, max_delay_frames: f64) {
-        let Traits { law, anchor, .. } = self.traits;
-        let (gain, bus_gain) = (self.traits.gain * self.traits.sound_gain, conditions.bus_gains[self.traits.bus]);
+        let SourceParams { law, anchor, .. } = self.params;
+        let (gain, bus_gain) = (self.params.gain * self.params.sound_gain, conditions.bus_gains[self.params.bus]);
         if anchor == Anchor::Nowhere {
-            return self.emission.aim(gain * bus_gain * conditions.direct_gain_of(self.traits.bus), self.is_new);
+            return self.emission.aim(gain * bus_gain * conditions.direct_gain_of(self.params.bus), self.is_new);
         }
         let listener = &conditions.listener;
         let pose = self.pose_in_room(listener, conditions.settings.planar);
         let smoothing = conditions.smoothing.or_instant_if(self.is_new || self.has_jumped);
         let way = self.surroundings.follow(pose.position, listener, smoothing);
-        let is_plain = way.gains.is_none() && self.traits.directivity == Directivity::Omni;
+        let is_plain = way.gains.is_none() && self.params.directivity == Directivity::Omni;
         let (shade, colour) =
             if is_plain { (1.0, None) } else { self.colour(way.gains, pose.facing().dot(way.departure)) };
         let attenuation = law.attenuation(way.length_m);
@@ -201,7 +201,7 @@ impl Source {
         };
 
         let distance_gain = if conditions.renderer_applies_distance { 1.0 } else { attenuation };
-        let send_gain = self.traits.send_gain * law.room_gain(way.length_m);
+        let send_gain = self.params.send_gain * law.room_gain(way.length_m);
         let gain = conditions.boost_limit.map_or(gain, |limit| {
             let room_energy = self.surroundings.follow_room_energy(limit.typical_room_energy, smoothing);
             let direct = (distance_gain * shade).powi(2);
@@ -209,7 +209,7 @@ impl Source {
         });
         let room_gain = gain * bus_gain * send_gain;
         self.emission.aim(room_gain, self.is_new);
-        let direct = gain * bus_gain * conditions.direct_gain_of(self.traits.bus) * distance_gain * shade;
+        let direct = gain * bus_gain * conditions.direct_gain_of(self.params.bus) * distance_gain * shade;
         let shared = || room_gain * self.surroundings.shared_room_gain() * self.diffuse_gain();
         let levels = match conditions.sends {
             Sends::None => [direct, 0.0, 0.0],
@@ -227,7 +227,7 @@ impl Source {
     /// Splits what obstacles and directivity do into a broadband gain, which stays exact in a cluster, and a colour.
     fn colour(&self, obstacles: Option<Bands>, facing_cosine: f32) -> (f32, Option<Bands>) {
         let (obstacles, pattern) =
-            (obstacles.unwrap_or([1.0; BAND_COUNT]), self.traits.directivity.gains(facing_cosine));
+            (obstacles.unwrap_or([1.0; BAND_COUNT]), self.params.directivity.gains(facing_cosine));
         let gains: Bands = std::array::from_fn(|band| obstacles[band] * pattern[band]);
         let strongest = gains.into_iter().fold(0.0, f32::max);
         (strongest, (strongest > 0.0).then(|| gains.map(|gain| gain / strongest)))
@@ -236,10 +236,10 @@ impl Source {
     /// A crowd shares one reverb, so only the pattern's mid-band strength can count.
     fn diffuse_gain(&self) -> f32 {
         const BAND_1_KHZ: usize = 3;
-        if self.traits.directivity == Directivity::Omni {
+        if self.params.directivity == Directivity::Omni {
             1.0
         } else {
-            self.traits.directivity.diffuse_gains()[BAND_1_KHZ]
+            self.params.directivity.diffuse_gains()[BAND_1_KHZ]
         }
     }
 
@@ -247,7 +247,7 @@ impl Source {
     #[inline]
     fn aim_delay(&mut self, conditions: &Conditions, length_m: f32, max_frames: f64) {
         let min_frames = if matches!(self.signal, Signal::Input(_)) { MIN_LIVE_DELAY_FRAMES } else { 0.0 };
-        let target_frames = match conditions.settings.propagation_delay && self.traits.has_flight {
+        let target_frames = match conditions.settings.propagation_delay && self.params.has_flight {
             true => (f64::from(length_m) * conditions.frames_per_m).max(min_frames).min(max_frames),
             false => 0.0,
         };

@@ -57,7 +57,7 @@ pub struct Cluster {
 
 /// What became of a source in the allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum VoiceState {
     Inaudible,
     Virtual,
     Voiced,
@@ -65,13 +65,13 @@ pub enum Standing {
 }
 
 impl Spatializer {
-    pub fn standing(&self, source: &Source) -> Standing {
+    pub fn voice_state(&self, source: &Source) -> VoiceState {
         match source.links.voice() {
-            Some(voice) if self.voices.all[voice].is_cluster => Standing::Clustered { voice },
-            Some(_) => Standing::Voiced,
-            None if source.traits.anchor == Anchor::Nowhere => Standing::Voiced,
-            None if source.is_audible => Standing::Virtual,
-            None => Standing::Inaudible,
+            Some(voice) if self.voices.all[voice].is_cluster => VoiceState::Clustered { voice },
+            Some(_) => VoiceState::Voiced,
+            None if source.params.anchor == Anchor::Nowhere => VoiceState::Voiced,
+            None if source.is_audible => VoiceState::Virtual,
+            None => VoiceState::Inaudible,
         }
     }
 
@@ -81,9 +81,9 @@ impl Spatializer {
             self.conditions.settings.loop_virtualization_delay_s * self.rate_hz as f32 / STEP_FRAMES as f32;
         let mut stats = Stats { sources: self.sources().len(), ..Stats::default() };
         for source in self.sources() {
-            let standing = self.standing(source);
-            stats.audible += usize::from(standing != Standing::Inaudible);
-            stats.virtual_sources += usize::from(standing == Standing::Virtual);
+            let voice_state = self.voice_state(source);
+            stats.audible += usize::from(voice_state != VoiceState::Inaudible);
+            stats.virtual_sources += usize::from(voice_state == VoiceState::Virtual);
             stats.suspended_loops +=
                 usize::from(source.signal.is_loop() && source.voiceless_steps as f32 > suspension_steps);
         }

@@ -18,6 +18,7 @@ impl Rig {
             input_count: 0,
             max_delay_s: 0.0,
             source_capacity: 200,
+            max_voices: settings.voice_budget(),
             reserved_voices: 0,
             clip_capacity: 1,
             bus_count: 2,
@@ -27,7 +28,7 @@ impl Rig {
         };
         let settings = SpatializerSettings { propagation_delay: false, air: AirModel::Off, ..settings };
         let mut spatializer = Spatializer::new(&dimensions, settings);
-        spatializer.add_clip(vec![1.0; 1_000].into());
+        spatializer.set_clip(0, vec![1.0; 1_000].into());
         Self { spatializer, frame: 0 }
     }
 
@@ -37,8 +38,8 @@ impl Rig {
 
     fn add(&mut self, position: Vec3, bus: usize) -> SourceId {
         let signal = Signal::Clip(Playback { clip: 0, start_frame: -100, speed: 1.0, looping: true });
-        let traits = Traits { bus, ..Traits::new(self.spatializer.conditions.settings.distance_law()) };
-        self.spatializer.add_source(signal, traits, Pose { position, ..Pose::default() }).unwrap()
+        let params = SourceParams { bus, ..SourceParams::new(self.spatializer.conditions.settings.distance_law()) };
+        self.spatializer.add_source(signal, params, Pose { position, ..Pose::default() }).unwrap()
     }
 
     fn put(&mut self, id: SourceId, position: Vec3) {
@@ -56,18 +57,18 @@ impl Rig {
         self.spatializer.voices().signals().iter().map(|signal| signal[0]).sum()
     }
 
-    fn standing(&self, id: SourceId) -> Standing {
-        self.spatializer.standing(self.spatializer.source(id).unwrap())
+    fn voice_state(&self, id: SourceId) -> VoiceState {
+        self.spatializer.voice_state(self.spatializer.source(id).unwrap())
     }
 
     /// How often a source's standing changes as it is put in each place in turn.
     fn changes(&mut self, id: SourceId, places: impl Iterator<Item = Vec3>) -> usize {
         self.step();
-        let mut last = self.standing(id);
+        let mut last = self.voice_state(id);
         let changed = |place: &Vec3| {
             self.put(id, *place);
             self.step();
-            std::mem::replace(&mut last, self.standing(id)) != last
+            std::mem::replace(&mut last, self.voice_state(id)) != last
         };
         places.filter(changed).count()
     }
@@ -100,7 +101,7 @@ fn the_budget_is_never_exceeded_and_clusters_keep_their_rules() {
             }
             assert!(members.len() <= budget && members.len() == rig.spatializer.stats().voices, "seed {seed}");
             for cluster in members.values().filter(|members| members.len() > 1) {
-                assert!(cluster.len() <= 16 && cluster.iter().all(|source| source.traits.bus == cluster[0].traits.bus));
+                assert!(cluster.len() <= 16 && cluster.iter().all(|source| source.params.bus == cluster[0].params.bus));
                 assert!(cluster.iter().all(|source| source.pose.position.length() > 15.0), "seed {seed}");
                 cluster_count += 1;
             }
@@ -139,7 +140,7 @@ fn a_voice_is_taken_over_only_by_half_as_much_again() {
     for (distance_m, winner, loser) in [(7.0, holder, rival), (4.1, holder, rival), (3.9, rival, holder)] {
         rig.put(rival, distance_m * Vec3::X);
         rig.step();
-        assert_eq!([winner, loser].map(|id| rig.standing(id)), [Standing::Voiced, Standing::Virtual]);
+        assert_eq!([winner, loser].map(|id| rig.voice_state(id)), [VoiceState::Voiced, VoiceState::Virtual]);
     }
 }
 
@@ -148,14 +149,17 @@ fn the_level_stays_exact_while_sources_move_between_voices() {
     let mut rig = Rig::with_budget(8);
     let at = |angle_deg: f32| 30.0 * glam::Vec2::from_angle(angle_deg.to_radians()).extend(0.0);
     let [.., wanderer] = [0.0, 2.0, 90.0, 92.0, 0.0].map(|angle_deg| rig.add(at(angle_deg), 0));
-    let mut standings = Vec::new();
+    let mut voice_states = Vec::new();
     for step in 0..=300 {
         rig.put(wanderer, at(0.3 * step as f32));
         assert!((rig.step() - 5.0 / 30.0).abs() < 1e-5, "step {step}");
-        standings.push(rig.standing(wanderer));
+        voice_states.push(rig.voice_state(wanderer));
     }
-    standings.dedup();
-    assert!(matches!(standings[..], [Standing::Clustered { .. }, Standing::Voiced, Standing::Clustered { .. }]));
+    voice_states.dedup();
+    assert!(matches!(
+        voice_states[..],
+        [VoiceState::Clustered { .. }, VoiceState::Voiced, VoiceState::Clustered { .. }]
+    ));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use glam::{Quat, Vec3};
 
 use super::distance::{AirModel, OPEN_CUTOFF_HZ};
 use super::links::LinkState;
-use super::source::{Anchor, Claim, Source, Traits};
+use super::source::{Anchor, Source, SourceParams, VoicePriority};
 use crate::dsp::band_filter::BandFilterBank;
 use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::dsp::svf::Butterworth;
@@ -28,8 +28,8 @@ pub(super) struct Group {
 }
 
 impl Group {
-    pub fn of(traits: &Traits) -> Self {
-        Self { bus: traits.bus, profile: traits.profile }
+    pub fn of(params: &SourceParams) -> Self {
+        Self { bus: params.bus, profile: params.profile }
     }
 }
 
@@ -167,15 +167,15 @@ impl Voices {
         self.all.iter().any(|voice| voice.turn.is_none())
     }
 
-    pub(super) fn take(&mut self, traits: &Traits) -> Option<usize> {
+    pub(super) fn take(&mut self, params: &SourceParams) -> Option<usize> {
         let index = self.all.iter().position(|voice| voice.turn.is_none())?;
         self.turns = self.turns.wrapping_add(1);
         self.used = self.used.max(index + 1);
         self.all[index] = Voice {
             turn: Some(self.turns),
-            group: Group::of(traits),
-            is_budgeted: traits.claim != Claim::Reserved,
-            follows_head: traits.anchor == Anchor::Head,
+            group: Group::of(params),
+            is_budgeted: params.priority != VoicePriority::Reserved,
+            follows_head: params.anchor == Anchor::Head,
             is_new: true,
             ..Voice::default()
         };
@@ -205,8 +205,8 @@ impl Voices {
             blend.direction += weight * heard.direction;
             blend.distance_m += weight * heard.distance_m;
             blend.dullness_octaves += weight * heard.dullness_octaves;
-            blend.uses_game_air |= source.traits.law.air == AirModel::Game;
-            if source.traits.law.air == AirModel::Physical {
+            blend.uses_game_air |= source.params.law.air == AirModel::Game;
+            if source.params.law.air == AirModel::Physical {
                 blend.air_m += weight * heard.distance_m;
             }
             if let Some(colour) = &heard.colour {

@@ -40,11 +40,13 @@ enum ProbeLayout {
     Positions(Vec<Point>),
 }
 
+/// Probes, emitters, spots, the probes' spacing and the volume.
+type Placement = (Vec<Point>, Vec<Point>, (Point, f32, Point), f32, f32);
+
 #[derive(Deserialize)]
 struct Bundle {
     recipe: Recipe,
-    /// Probes, emitters, spots, the probes' spacing and the volume.
-    placement: (Vec<Point>, Vec<Point>, (Point, f32, Point), f32, f32),
+    placement: Placement,
     /// Volume, area, escaped fraction, decay times, unreached probes and rays.
     report: (f32, f32, f32, Bands, u64, u32),
     from_emitters: Vec<Vec<Echogram>>,

@@ -11,7 +11,7 @@ mod synthesis;
 mod traced;
 
 pub use field::EnergyField;
-pub use interpolator::{ReverbLevels, TailMixer, is_served};
+pub use interpolator::{ProbeInterpolator, ReverbLevels, is_served};
 pub use player::{Designer, Tail};
 pub use synthesis::{TAIL_CHANNELS, TailSynthesizer};
 pub use traced::{Places, Synthesis};

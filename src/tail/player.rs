@@ -11,7 +11,7 @@ use crate::convolver::{Convolver, Fade, FadeCurve, ResponseSender, Spares};
 use crate::dsp::ramp::{Piece, Ramp, approach};
 use crate::dsp::{SILENT_TICK, STEP_FRAMES, TICK_FRAMES, Tick};
 use crate::space::harmonics::MAX_CHANNELS;
-use crate::workers::{Errand, Job, Workers};
+use crate::workers::{Job, JobHandle, Workers};
 
 /// How much input a longer response can ring with when it is swapped in.
 const REMEMBERED_S: usize = 3;
@@ -122,7 +122,7 @@ pub struct Tail<D: Designer> {
     fading_out: Option<RingOut>,
     response_energy: f32,
     fade_stride: f32,
-    errand: Errand<Rebuild<D>>,
+    job: JobHandle<Rebuild<D>>,
     /// What was last asked for since the reset.
     request: Option<D::Request>,
     rebuild_count: u64,
@@ -151,7 +151,7 @@ impl<D: Designer> Tail<D> {
             fading_out: None,
             response_energy: 0.0,
             fade_stride: STEP_FRAMES as f32 / (FADE_S * rate_hz as f32),
-            errand: Errand::new(rebuild, &workers.tails, &workers.failure),
+            job: JobHandle::new(rebuild, &workers.tails, &workers.failure),
             request: None,
             rebuild_count: 0,
         })
@@ -176,17 +176,17 @@ impl<D: Designer> Tail<D> {
         if self.request == Some(request) || self.fading_out.is_some() {
             return;
         }
-        if let Some(job) = self.errand.job() {
+        if let Some(job) = self.job.job() {
             job.afresh = self.request.replace(request).is_none();
             job.request = Some(request);
             job.input.clone_from(&self.input_envelope);
-            self.errand.send();
+            self.job.send();
         }
     }
 
     /// Takes the worker's answer, and gives it the convolvers that have rung out.
     pub fn collect(&mut self, wait: bool) {
-        if let Some(job) = self.errand.collect(wait) {
+        if let Some(job) = self.job.collect(wait) {
             self.rebuild_count += u64::from(job.has_sent);
             self.response_energy = job.guard.response_energy();
             if let Some(successor) = job.successor.take() {
@@ -195,12 +195,12 @@ impl<D: Designer> Tail<D> {
                 self.input_envelope.reset();
             }
         }
-        let Some(job) = self.errand.job() else { return };
+        let Some(job) = self.job.job() else { return };
         let slots = [&mut self.ringing_out, &mut self.fading_out];
         job.retired = slots.map(|slot| slot.take_if(|old| old.is_over()).map(|old| old.convolver));
         if job.retired.iter().any(Option::is_some) {
-            self.errand.send();
-            self.errand.collect(wait);
+            self.job.send();
+            self.job.collect(wait);
         }
     }
 

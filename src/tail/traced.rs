@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{Designer, EnergyField, TAIL_CHANNELS, TailMixer, TailSynthesizer};
+use super::{Designer, EnergyField, ProbeInterpolator, TAIL_CHANNELS, TailSynthesizer};
 use crate::room::{Room, RoomControls};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,7 +16,7 @@ pub struct Places {
 }
 
 pub struct Synthesis {
-    mixer: TailMixer,
+    interpolator: ProbeInterpolator,
     synthesizer: TailSynthesizer,
     variant: usize,
     playing: Option<(EnergyField, RoomControls)>,
@@ -25,8 +25,8 @@ pub struct Synthesis {
 impl Synthesis {
     /// Each `variant` has other noise.
     pub fn new(room: &Arc<Room>, variant: usize, rate_hz: u32, seed: u64) -> Self {
-        let mixer = TailMixer::new(Arc::clone(room));
-        Self { mixer, synthesizer: TailSynthesizer::new(rate_hz, seed), variant, playing: None }
+        let interpolator = ProbeInterpolator::new(Arc::clone(room));
+        Self { interpolator, synthesizer: TailSynthesizer::new(rate_hz, seed), variant, playing: None }
     }
 }
 
@@ -34,7 +34,7 @@ impl Designer for Synthesis {
     type Request = Places;
 
     fn design(&mut self, places: &Places, afresh: bool, response: &mut Vec<Vec<f32>>) -> bool {
-        let field = self.mixer.mix(places.source, places.listener);
+        let field = self.interpolator.mix(places.source, places.listener);
         let is_same = |(old, controls): &(EnergyField, _)| *controls == places.controls && !field.differs_audibly(old);
         if !afresh && self.playing.as_ref().is_some_and(is_same) {
             return false;

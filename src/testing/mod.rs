@@ -76,7 +76,7 @@ pub fn gain_at(response: &[f32], frequency_hz: f64, rate_hz: u32) -> f64 {
 }
 
 /// The share of a steady signal's energy at the frequencies (Hz, at [`RATE_HZ`]) that `counts` picks.
-pub fn share_db(signal: &[f32], counts: impl Fn(f64) -> bool) -> f64 {
+pub fn band_power_db(signal: &[f32], counts: impl Fn(f64) -> bool) -> f64 {
     let length = signal.len() as f64;
     let mut windowed: Vec<f64> = (signal.iter().enumerate())
         .map(|(frame, &sample)| f64::from(sample) * (0.5 * TAU * frame as f64 / length).sin().powi(4))

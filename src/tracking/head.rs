@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use glam::Vec3;
 
-use crate::scene::Stance;
+use crate::scene::EulerPose;
 
 /// Each number is read whole. A reading may mix two packets, which are a few milliseconds apart.
 #[derive(Default)]
@@ -16,12 +16,12 @@ pub struct TrackedHead {
 
 impl TrackedHead {
     /// From the centre; all zero without a tracker.
-    pub fn offset(&self) -> Stance {
+    pub fn offset(&self) -> EulerPose {
         let read = |cells: &[AtomicU32; 3]| Vec3::from(cells.each_ref().map(|cell| f32::from_bits(cell.load(Relaxed))));
-        Stance { position: read(&self.position_m), angles_deg: read(&self.angles_deg) }
+        EulerPose { position: read(&self.position_m), angles_deg: read(&self.angles_deg) }
     }
 
-    pub(super) fn set(&self, offset: Stance) {
+    pub(super) fn set(&self, offset: EulerPose) {
         for (cells, values) in [(&self.position_m, offset.position), (&self.angles_deg, offset.angles_deg)] {
             cells.iter().zip(values.to_array()).for_each(|(cell, value)| cell.store(value.to_bits(), Relaxed));
         }

@@ -11,7 +11,7 @@ use glam::{BVec3, Quat, Vec3};
 use super::packets::Reading;
 use super::{TrackedHead, TrackerSettings};
 use crate::error::{Context, error};
-use crate::scene::Stance;
+use crate::scene::EulerPose;
 use crate::sharing::{Shared, lock};
 use crate::space::{Pose, degrees_from_orientation};
 use crate::{Error, Result};
@@ -40,7 +40,7 @@ impl Track {
         let back = of_head(self.centre.orientation).inverse();
         let invert = |vector: Vec3, mask: [bool; 3]| Vec3::select(BVec3::from(mask), -vector, vector);
         let moved = if settings.follow_position { back * (pose.position - self.centre.position) } else { Vec3::ZERO };
-        let offset = Stance {
+        let offset = EulerPose {
             position: invert(moved, settings.invert_axes),
             angles_deg: invert(degrees_from_orientation(back * of_head(pose.orientation)), settings.invert_angles),
         };
@@ -134,7 +134,7 @@ impl Drop for Tracker {
         heads.iter().position(is_own).map(|index| heads.swap_remove(index));
         // A successor with other settings may be following already.
         if !heads.iter().any(is_own) {
-            self.head.set(Stance::at(Vec3::ZERO));
+            self.head.set(EulerPose::at(Vec3::ZERO));
         }
     }
 }
@@ -168,7 +168,7 @@ mod tests {
         drop(first);
         assert!(all_have_yaw(-10.0));
         drop(second);
-        assert_eq!(heads[1].offset(), Stance::at(Vec3::ZERO));
+        assert_eq!(heads[1].offset(), EulerPose::at(Vec3::ZERO));
     }
 
     #[test]

@@ -29,24 +29,31 @@ usage: cargo xtask TASK
   dist                         packs the bundles, the CLI, the manual and the licences in target/dist;
                                on Linux, links against the old glibc in ROOMWALK_SYSROOT";
 
+/// The editor's tests need a harness, which the bundles are built with too, so that egui is built once.
+const TEST_FEATURES: [&str; 2] = ["--features", "editor-tests"];
+
+fn test(filter: &[String]) -> Result {
+    bundle(&TEST_FEATURES.map(String::from))?;
+    let cache = target_folder()?.join(TEST_CACHE);
+    // Apart, or the features that xtask's dependencies turn on would have Roomwalk's built again.
+    run(cargo("test").env("ROOMWALK_CACHE", cache).args(["--package", "roomwalk"]).args(TEST_FEATURES).args(filter))?;
+    run(cargo("test").args(["--package", "xtask"]).args(filter))
+}
+
 fn perform(arguments: &[String]) -> Result {
     let Some((task, rest)) = arguments.split_first() else { return Err(USAGE.into()) };
     nice_plug_xtask::chdir_workspace_root()?;
     match task.as_str() {
         "bundle" | "bundle-universal" => run_bundler(arguments.to_vec()).map(drop),
         "install" => install::install(),
-        "test" => {
-            bundle(&[])?;
-            let cache = target_folder()?.join(TEST_CACHE);
-            // Apart, or the features that xtask's dependencies turn on would have Roomwalk's built again.
-            run(cargo("test").env("ROOMWALK_CACHE", cache).args(["--package", "roomwalk"]).args(rest))?;
-            run(cargo("test").args(["--package", "xtask"]).args(rest))
-        }
+        "test" => test(rest),
         "render-sessions" => sessions::render(rest).map(drop),
         "ardour" => sessions::compare_with_ardour(rest),
         "windows" => windows::test(rest),
         "rooms" => rooms::run(rest),
-        "screenshot" => run(cargo("test").args(["--lib", "draw_the_manuals_picture", "--", "--ignored"])),
+        "screenshot" => {
+            run(cargo("test").args(TEST_FEATURES).args(["--lib", "draw_the_manuals_picture", "--", "--ignored"]))
+        }
         "dist" => dist::pack(),
         _ => Err(USAGE.into()),
     }

@@ -1,7 +1,7 @@
 use super::*;
 use crate::dsp::bands::BAND_CENTRES_HZ;
 use crate::dsp::level::db_to_gain;
-use crate::testing::{RATE_HZ, energy, gain_at, noise, share_db, tone, without_allocating};
+use crate::testing::{RATE_HZ, band_power_db, energy, gain_at, noise, tone, without_allocating};
 
 const CHANNEL: usize = 9;
 
@@ -102,6 +102,6 @@ fn glides_neither_click_nor_overshoot_nor_depend_on_the_pieces() {
     });
     assert_eq!(whole, pieces);
     assert!(whole.iter().all(|sample| sample.abs() < 1.05));
-    let splatter_db = share_db(&whole, |frequency_hz| frequency_hz > 2_000.0);
+    let splatter_db = band_power_db(&whole, |frequency_hz| frequency_hz > 2_000.0);
     assert!(splatter_db < -65.0, "{splatter_db} dB");
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Grid, RichText, Ui, vec2};
 use nice_plug::prelude::{FloatParam, Param};
 
-use crate::editor::session::{Session, Thing};
+use crate::editor::session::{Selection, Session};
 use crate::editor::theme;
 use crate::editor::widgets::{Number, choice, heading, meter, row};
 use crate::joc::Profile;
@@ -21,7 +21,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let layouts = objects.into_iter().chain(beds).map(|(layout, name)| (Some(layout), name));
     let mut layout = BusLayout::of(session.scene());
     if row(ui, "Inputs", "What the 16 channels carry", |ui, name| choice(ui, name, &mut layout, layouts))
-        && let Some((layout, listener)) = layout.zip(session.path(&Thing::Listener))
+        && let Some((layout, listener)) = layout.zip(session.path(&Selection::Listener))
     {
         session.edit_scene(|scene| layout.arrange(scene, listener.at(0.0)));
     }
@@ -55,7 +55,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 
 fn table(ui: &mut Ui, session: &mut Session) {
     let instance = Arc::clone(&session.instance);
-    let count = session.loaded().map_or(0, |loaded| loaded.score.blueprint.input_count);
+    let count = session.loaded().map_or(0, |loaded| loaded.score.config.input_count);
     Grid::new("objects").spacing(vec2(3.0, 3.0)).min_col_width(0.0).show(ui, |ui| {
         ["", "x, m", "y, m", "z, m", "dB"]
             .into_iter()

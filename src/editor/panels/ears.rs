@@ -2,7 +2,7 @@
 
 use egui::{Button, RichText, Sense, Stroke, Ui, vec2};
 
-use crate::editor::chores::Dialog;
+use crate::editor::file_tasks::Dialog;
 use crate::editor::session::Session;
 use crate::editor::theme;
 use crate::editor::widgets::{Number, choice, file_name, heading, hint, row};

@@ -4,7 +4,7 @@ use egui::{Button, Ui};
 
 use crate::editor::session::Session;
 use crate::editor::widgets::{heading, hint, text};
-use crate::plugin::fold_shared_part;
+use crate::plugin::apply_shared_offsets;
 
 pub fn show(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
     let link = session.status.project.link.clone();
@@ -56,7 +56,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
 fn share(session: &mut Session, name: &str) {
     if let Some(loaded) = session.loaded().cloned() {
         let offsets = session.offsets;
-        session.edit_scene(|scene| fold_shared_part(scene, &loaded.score, &offsets));
+        session.edit_scene(|scene| apply_shared_offsets(scene, &loaded.score, &offsets));
     }
     session.link(|instance| instance.share_scene(name));
 }

@@ -3,7 +3,7 @@
 use egui::{Button, Ui};
 
 use super::sources::place;
-use crate::editor::session::{Session, Thing, can_be_placed};
+use crate::editor::session::{Selection, Session, can_be_placed};
 use crate::editor::stage::Tool;
 use crate::editor::timeline::retime;
 use crate::editor::widgets::{Number, choice, heading, hint, position, row};
@@ -21,21 +21,22 @@ pub struct Draft {
 
 pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
     let mut thing =
-        Some(session.memory.selected.clone()).filter(|thing| !matches!(thing, Thing::Sound(_))).unwrap_or_default();
+        Some(session.memory.selected.clone()).filter(|thing| !matches!(thing, Selection::Sound(_))).unwrap_or_default();
     // A mono track is heard from the middle of its pair, so a path for one side would take it only half the way.
     let (pair, is_mono) = (session.pair(), session.is_mono());
     let is_merged = |index: &usize| is_mono && pair.is_some_and(|pair| pair.contains(index));
-    if matches!(&thing, Thing::Source(index) if is_merged(index)) {
-        thing = Thing::Pair;
+    if matches!(&thing, Selection::Source(index) if is_merged(index)) {
+        thing = Selection::Pair;
     }
     let sources = session.scene().sources.iter().enumerate();
     let sources = sources.filter(|(index, source)| can_be_placed(source) && !is_merged(index));
     let listed = sources
-        .map(|(index, _)| Thing::Source(index))
+        .map(|(index, _)| Selection::Source(index))
         .enumerate()
         .filter(|(nth, source)| *nth < MAX_LISTED || *source == thing);
-    let things =
-        std::iter::once(Thing::Listener).chain(pair.map(|_| Thing::Pair)).chain(listed.map(|(_, source)| source));
+    let things = std::iter::once(Selection::Listener)
+        .chain(pair.map(|_| Selection::Pair))
+        .chain(listed.map(|(_, source)| source));
     let options: Vec<_> = things.map(|thing| (thing.clone(), session.name_of(&thing))).collect();
     row(ui, "Path of", "Paths follow the host's timeline", |ui, name| choice(ui, name, &mut thing, options));
     session.select(thing.clone());
@@ -65,12 +66,12 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
         }
     }
     shift(ui, session, draft);
-    if thing == Thing::Listener {
+    if thing == Selection::Listener {
         takes(ui, session);
     }
 }
 
-fn points(ui: &mut Ui, session: &mut Session, thing: &Thing) {
+fn points(ui: &mut Ui, session: &mut Session, thing: &Selection) {
     let (old, playhead_s) = (session.points(thing), session.live.time_s);
     let (mut points, Some(last)) = (old.clone(), old.len().checked_sub(1)) else { return };
     let mut index = session.selected_point.unwrap_or(0).min(last);
@@ -146,7 +147,7 @@ fn takes(ui: &mut Ui, session: &mut Session) {
     hint(ui, "Listening. Play the passage in the host, and then write it.");
     let (writes, discards) = ui.horizontal(|ui| (ui.button("Write").clicked(), ui.button("Discard").clicked())).inner;
     let take = (writes || discards).then(|| session.instance.swap_take(None)).flatten().filter(|_| writes);
-    let Some((take, path)) = take.zip(session.path(&Thing::Listener)) else { return };
+    let Some((take, path)) = take.zip(session.path(&Selection::Listener)) else { return };
     let note = match take.source {
         _ if take.is_empty() => "Nothing was written, since the host did not play.",
         TakeSource::Automation => "Written. Now turn the Listener automation off and reset it, or it will count twice.",
@@ -154,6 +155,6 @@ fn takes(ui: &mut Ui, session: &mut Session) {
     };
     session.notes = vec![note.to_owned()];
     if !take.is_empty() {
-        session.set_points(&Thing::Listener, take.written_into(&path).path);
+        session.set_points(&Selection::Listener, take.written_into(&path).path);
     }
 }

@@ -4,7 +4,7 @@ use egui::{Button, Sense, Ui, vec2};
 use serde_json::{Value, json};
 
 use super::title_of;
-use crate::editor::chores::{AUDIO, Dialog, Done};
+use crate::editor::file_tasks::{AUDIO, Dialog, Done};
 use crate::editor::session::Session;
 use crate::editor::theme;
 use crate::editor::widgets::{Number, choice, file_name, heading, hint, row};
@@ -58,8 +58,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
 }
 
 fn choose(session: &mut Session, room: Option<RoomChoice>) {
-    let seat = session.status.seat(session.instance.kind);
-    session.edit(|project| project.choose_room(room, seat));
+    let arrangement = session.status.arrangement(session.instance.kind);
+    session.edit(|project| project.choose_room(room, arrangement));
     session.go_to_spots();
 }
 
@@ -68,10 +68,10 @@ fn ask_for(
     dialog: Dialog,
     room: impl FnOnce(std::path::PathBuf) -> crate::Result<RoomChoice> + Send + 'static,
 ) {
-    let seat = session.status.seat(session.instance.kind);
-    session.run_chore(dialog, move |path| {
+    let arrangement = session.status.arrangement(session.instance.kind);
+    session.run_file_task(dialog, move |path| {
         let room = room(path)?;
-        Ok(Done::Edit(Box::new(move |project| project.choose_room(Some(room), seat))))
+        Ok(Done::Edit(Box::new(move |project| project.choose_room(Some(room), arrangement))))
     });
 }
 
@@ -146,7 +146,7 @@ fn mesh(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
     }
     if ui.button("Choose a model…").on_hover_text("OBJ, glTF or STL").clicked() {
         ask_for(session, Dialog::open("Import a model", &["obj", "gltf", "glb", "stl"]), move |path| {
-            let file = serde_json::to_value(&path).map_err(crate::Error::new)?;
+            let file = serde_json::to_value(&path).map_err(crate::Error::from_cause)?;
             json::from_value(json!({"mesh": {"file": file, "units": units, "up": up}}))
         });
     }

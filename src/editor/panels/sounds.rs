@@ -4,8 +4,8 @@ use egui::{Button, Ui};
 
 use super::sources::place;
 use crate::audio_file::AudioReader;
-use crate::editor::chores::{AUDIO, Dialog, Done};
-use crate::editor::session::{Session, Thing};
+use crate::editor::file_tasks::{AUDIO, Dialog, Done};
+use crate::editor::session::{Selection, Session};
 use crate::editor::widgets::{Number, choice, heading, hint, row, text};
 use crate::player::MAX_EDITABLE_VOICES;
 use crate::scene::{EventEntry, SoundEntry};
@@ -16,7 +16,7 @@ const MIDDLE_C: u8 = 60;
 pub fn show(ui: &mut Ui, session: &mut Session, bus_name: &mut String) {
     hint(ui, "A sound plays at its place when its MIDI note comes, or at set times.");
     for name in session.scene().sounds.keys().cloned().collect::<Vec<_>>() {
-        let thing = Thing::Sound(name.clone());
+        let thing = Selection::Sound(name.clone());
         let button = Button::selectable(session.memory.selected == thing, name).truncate();
         if ui.add(button.min_size(egui::vec2(ui.available_width(), 22.0))).clicked() {
             session.select(thing);
@@ -25,7 +25,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, bus_name: &mut String) {
     if ui.button("Add a sound…").clicked() {
         add_sound(session);
     }
-    if let Thing::Sound(name) = session.memory.selected.clone() {
+    if let Selection::Sound(name) = session.memory.selected.clone() {
         details(ui, session, &name);
     }
     buses(ui, session, bus_name);
@@ -34,7 +34,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, bus_name: &mut String) {
 
 fn add_sound(session: &mut Session) {
     let position = Some(session.free_place());
-    session.run_chore(Dialog::open("Add a sound", AUDIO), move |audio| {
+    session.run_file_task(Dialog::open("Add a sound", AUDIO), move |audio| {
         AudioReader::open(&audio)?;
         Ok(Done::Edit(Box::new(move |project| {
             let (sounds, mut name) =
@@ -67,7 +67,7 @@ fn details(ui: &mut Ui, session: &mut Session, name: &str) {
     session.edit_part(sound, widgets, |scene, sound| {
         scene.sounds.insert(name.to_owned(), sound);
     });
-    place(ui, session, &Thing::Sound(name.to_owned()));
+    place(ui, session, &Selection::Sound(name.to_owned()));
     hint(
         ui,
         format!("Times on the timeline: {}", session.scene().events.iter().filter(|event| event.sound == name).count()),
@@ -119,7 +119,7 @@ fn voices(ui: &mut Ui, session: &mut Session) {
     heading(ui, "Voices");
     let budget = session
         .loaded()
-        .map_or(SpatializerSettings::DEFAULT_VOICES, |loaded| loaded.score.blueprint.settings.voice_budget());
+        .map_or(SpatializerSettings::DEFAULT_VOICES, |loaded| loaded.score.config.settings.voice_budget());
     let widgets = |settings: &mut SpatializerSettings| {
         let (old, mut clusters) = (settings.max_voices.unwrap_or(budget), settings.clustering.is_some());
         let (number, mut new) =

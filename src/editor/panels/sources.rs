@@ -10,12 +10,12 @@ use super::sounds::bus_choice;
 use super::{bus, level};
 use crate::adm::Master;
 use crate::audio_file::AudioReader;
-use crate::editor::chores::{AUDIO, Dialog, Done};
-use crate::editor::session::{Session, Thing};
+use crate::editor::file_tasks::{AUDIO, Dialog, Done};
+use crate::editor::session::{Selection, Session};
 use crate::editor::widgets::{Number, choice, heading, hint, position, row, text};
 use crate::plugin::InputMode;
 use crate::propagation::Directivity;
-use crate::scene::{SourceEntry, Stance};
+use crate::scene::{EulerPose, SourceEntry};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let instance = Arc::clone(&session.instance);
@@ -47,8 +47,8 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         add_file(session);
     }
     match session.memory.selected {
-        Thing::Source(index) => details(ui, session, index),
-        Thing::Pair => place(ui, session, &Thing::Pair),
+        Selection::Source(index) => details(ui, session, index),
+        Selection::Pair => place(ui, session, &Selection::Pair),
         _ => hint(ui, "Select a source to change it."),
     }
 }
@@ -56,7 +56,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 fn list(ui: &mut Ui, session: &mut Session) {
     let area = ScrollArea::vertical().id_salt("sources").max_height(134.0).auto_shrink([false, true]);
     area.show_rows(ui, 22.0, session.scene().sources.len(), |ui, rows| {
-        for (index, thing) in rows.map(|index| (index, Thing::Source(index))) {
+        for (index, thing) in rows.map(|index| (index, Selection::Source(index))) {
             let name = format!("{}  {}", index + 1, session.name_of(&thing));
             let button = Button::selectable(session.memory.selected == thing, name).truncate();
             if ui.add(button.min_size(egui::vec2(ui.available_width(), 22.0))).clicked() {
@@ -68,7 +68,7 @@ fn list(ui: &mut Ui, session: &mut Session) {
 
 fn add_file(session: &mut Session) {
     let (position, start_s) = (session.free_place(), session.live.time_s);
-    session.run_chore(Dialog::open("Add a sound file", AUDIO), move |path| {
+    session.run_file_task(Dialog::open("Add a sound file", AUDIO), move |path| {
         AudioReader::open(&path)?;
         let source = match Master::read(&path)? {
             Some(_) => SourceEntry { adm: Some(path), start_s, ..SourceEntry::default() },
@@ -79,7 +79,7 @@ fn add_file(session: &mut Session) {
 }
 
 fn details(ui: &mut Ui, session: &mut Session, index: usize) {
-    let (Some(source), thing) = (session.scene().sources.get(index).cloned(), Thing::Source(index)) else { return };
+    let (Some(source), thing) = (session.scene().sources.get(index).cloned(), Selection::Source(index)) else { return };
     heading(ui, &source.label());
     let (buses, label): (Vec<String>, _) = (session.scene().buses.keys().cloned().collect(), source.label());
     let widgets = |source: &mut SourceEntry| {
@@ -111,20 +111,20 @@ fn details(ui: &mut Ui, session: &mut Session, index: usize) {
                 scene.sources.remove(index);
             }
         });
-        session.select(Thing::Listener);
+        session.select(Selection::Listener);
     }
 }
 
 /// Where a thing is now, in the scene. A change moves its whole path.
-pub fn place(ui: &mut Ui, session: &mut Session, thing: &Thing) {
+pub fn place(ui: &mut Ui, session: &mut Session, thing: &Selection) {
     let Some(old) = session.path(thing).map(|path| path.at(session.live.time_s)) else { return };
     let mut new = old;
     position(ui, &mut new.position);
-    if !matches!(thing, Thing::Sound(_)) {
+    if !matches!(thing, Selection::Sound(_)) {
         Number::ANGLE.row(ui, "Faces", "Degrees to the left of the x axis", &mut new.angles_deg.x);
     }
-    let by = Stance { position: new.position - old.position, angles_deg: new.angles_deg - old.angles_deg };
-    if by != Stance::at(Vec3::ZERO) {
+    let by = EulerPose { position: new.position - old.position, angles_deg: new.angles_deg - old.angles_deg };
+    if by != EulerPose::at(Vec3::ZERO) {
         session.shift(thing, None, by);
     }
 }

@@ -32,7 +32,7 @@ impl Step {
 pub struct History {
     undos: VecDeque<Step>,
     redos: VecDeque<Step>,
-    era: u64,
+    undo_epoch: u64,
 }
 
 impl History {
@@ -45,9 +45,9 @@ impl History {
     }
 
     /// The steps of one state or room mean nothing in another.
-    pub fn forget_unless_from(&mut self, era: u64) {
-        if self.era != era {
-            *self = Self { era, ..Self::default() };
+    pub fn forget_unless_from(&mut self, undo_epoch: u64) {
+        if self.undo_epoch != undo_epoch {
+            *self = Self { undo_epoch, ..Self::default() };
         }
     }
 }

@@ -14,47 +14,47 @@ use nice_plug::context::gui::GuiContext;
 use nice_plug::prelude::{FloatParam, Param};
 
 use history::{History, Step};
-pub use things::{Thing, can_be_placed, place_of};
+pub use things::{Selection, can_be_placed, place_of};
 
-use super::chores::{Chore, Chores, Dialog, Done, Picker};
+use super::file_tasks::{Dialog, Done, FileTask, FileTasks, Picker};
 use super::keys;
 use super::panels::Tab;
 use super::stage::{Drawing, Layers, Tool};
 use super::widgets::Meters;
 use crate::Result;
 use crate::player::{Offsets, Transition};
-use crate::plugin::{InputMode, Instance, Live, Loaded, Peer, Project, Status};
+use crate::plugin::{InputMode, Instance, Loaded, Peer, Project, Status, Telemetry};
 use crate::room::Room;
 use crate::scene::{Identified, RoomAsset, Scene};
 
 /// What lasts from one opening of the editor to the next. It is not saved.
 #[derive(Default)]
-pub struct Memory {
+pub struct UiState {
     pub tab: Tab,
-    pub selected: Thing,
+    pub selected: Selection,
     pub layers: Layers,
     pub drawing: Drawing,
     /// Whether changes go to the scene and not to the parameters, if the user has said.
     pub edits_scene: Option<bool>,
     history: History,
     /// A file dialog may outlast the window.
-    chore: Option<Chore>,
+    task: Option<FileTask>,
 }
 
 pub struct Session {
     pub instance: Arc<Instance>,
     pub status: Status,
-    pub live: Live,
+    pub live: Telemetry,
     pub meters: Meters,
     pub peers: Vec<Peer>,
     pub offsets: Offsets,
-    pub memory: Memory,
+    pub memory: UiState,
     pub tool: Tool,
     /// Of the selected thing's path.
     pub selected_point: Option<usize>,
-    /// What the last chore had to say.
+    /// What the last task had to say.
     pub notes: Vec<String>,
-    pub chores: Chores,
+    pub file_tasks: FileTasks,
     host: GuiContext,
     /// Whether the audio thread is reporting to it.
     is_watching: bool,
@@ -66,13 +66,13 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(instance: &Arc<Instance>, host: GuiContext, mut memory: Memory, picker: Picker) -> Self {
-        let chores = Chores { picker, running: memory.chore.take() };
+    pub fn open(instance: &Arc<Instance>, host: GuiContext, mut memory: UiState, picker: Picker) -> Self {
+        let file_tasks = FileTasks { picker, running: memory.task.take() };
         instance.start().unwrap_or_else(|error| instance.report(error));
         Self {
             instance: Arc::clone(instance),
             status: instance.status(),
-            live: Live::default(),
+            live: Telemetry::default(),
             meters: Meters::default(),
             peers: Vec::new(),
             offsets: instance.params.offsets(),
@@ -80,7 +80,7 @@ impl Session {
             tool: Tool::default(),
             selected_point: None,
             notes: Vec::new(),
-            chores,
+            file_tasks,
             host,
             is_watching: false,
             transition: Transition::Cut,
@@ -96,9 +96,9 @@ impl Session {
         self.is_watching = false;
     }
 
-    pub fn close(mut self) -> Memory {
+    pub fn close(mut self) -> UiState {
         self.suspend();
-        Memory { chore: self.chores.running, ..self.memory }
+        UiState { task: self.file_tasks.running, ..self.memory }
     }
 
     pub fn begin_frame(&mut self, ui: &Ui) {
@@ -109,8 +109,8 @@ impl Session {
         let is_walking = ui.input(|input| !input.modifiers.command && !input.keys_down.is_empty());
         let is_continuous = ui.dragged_id().is_some() || (is_walking && !keys::has_widget_focus(ui));
         self.transition = if is_continuous { Transition::Glide } else { Transition::Cut };
-        self.memory.history.forget_unless_from(self.status.era);
-        match self.chores.finished() {
+        self.memory.history.forget_unless_from(self.status.undo_epoch);
+        match self.file_tasks.finished() {
             Some(Ok(Done::Edit(edit))) => {
                 let room = self.scene().room.clone();
                 self.edit(edit);
@@ -122,14 +122,14 @@ impl Session {
             Some(Err(error)) => self.instance.report(error),
             None => {}
         }
-        self.instance.read_live(&mut self.live);
+        self.instance.read_telemetry(&mut self.live);
         self.meters.update(&self.live.peaks, ui.input(|input| input.stable_dt));
         (self.peers, self.offsets) = (self.instance.peers(), self.instance.params.offsets());
         if self.is_mono() {
             self.offsets.width = 0.0;
         }
         if !self.exists(&self.memory.selected) {
-            self.select(Thing::Listener);
+            self.select(Selection::Listener);
         }
     }
 
@@ -239,13 +239,13 @@ impl Session {
         self.status = self.instance.status();
     }
 
-    pub fn run_chore(&mut self, dialog: Dialog, work: impl FnOnce(PathBuf) -> Result<Done> + Send + 'static) {
-        self.chores.start(dialog, work).unwrap_or_else(|error| self.instance.report(error));
+    pub fn run_file_task(&mut self, dialog: Dialog, work: impl FnOnce(PathBuf) -> Result<Done> + Send + 'static) {
+        self.file_tasks.start(dialog, work).unwrap_or_else(|error| self.instance.report(error));
     }
 
     /// Asks for a file, and then changes the project with it.
     pub fn edit_with_file(&mut self, dialog: Dialog, edit: impl FnOnce(&mut Project, PathBuf) + Send + 'static) {
-        self.run_chore(dialog, |path| Ok(Done::Edit(Box::new(|project| edit(project, path)))));
+        self.run_file_task(dialog, |path| Ok(Done::Edit(Box::new(|project| edit(project, path)))));
     }
 
     fn index_of(&self, param: &FloatParam) -> Option<usize> {

@@ -7,12 +7,12 @@ use glam::{Quat, Vec3};
 use super::Session;
 use crate::player::{Offsets, Part, Score};
 use crate::plugin::Kind;
-use crate::scene::{Motion, Path, PathPoint, SourceEntry, Stance};
+use crate::scene::{EulerPose, Motion, Path, PathPoint, SourceEntry};
 use crate::space::{orientation_from_degrees, wrap_degrees};
 use crate::spatializer::Anchor;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Thing {
+pub enum Selection {
     #[default]
     Listener,
     /// An insert's two inputs as one, at their middle.
@@ -23,12 +23,12 @@ pub enum Thing {
 }
 
 /// Where a part is heard from, unless it is an LFE.
-pub fn place_of(part: &Part, score: &Score, offsets: &Offsets, listener: Stance, time_s: f64) -> Option<Vec3> {
+pub fn place_of(part: &Part, score: &Score, offsets: &Offsets, listener: EulerPose, time_s: f64) -> Option<Vec3> {
     let mut position = part.path.at(time_s).position;
     if let Some(channel) = part.host_channel() {
         position = offsets.place_input(channel, position, score.middle_of_inputs(time_s));
     }
-    match part.traits.anchor {
+    match part.params.anchor {
         Anchor::Room => Some(position),
         Anchor::Head => Some(listener.position + orientation_from_degrees(listener.angles_deg.into()) * position),
         Anchor::Nowhere => None,
@@ -41,12 +41,12 @@ pub fn can_be_placed(source: &SourceEntry) -> bool {
 }
 
 impl Session {
-    pub fn exists(&self, thing: &Thing) -> bool {
+    pub fn exists(&self, thing: &Selection) -> bool {
         match thing {
-            Thing::Listener => true,
-            Thing::Pair => self.pair().is_some(),
-            Thing::Source(index) => *index < self.scene().sources.len(),
-            Thing::Sound(name) => self.scene().sounds.contains_key(name),
+            Selection::Listener => true,
+            Selection::Pair => self.pair().is_some(),
+            Selection::Source(index) => *index < self.scene().sources.len(),
+            Selection::Sound(name) => self.scene().sounds.contains_key(name),
         }
     }
 
@@ -59,48 +59,49 @@ impl Session {
     }
 
     /// What the parameters add to a thing's path.
-    pub fn offset_of(&self, thing: &Thing) -> Stance {
+    pub fn offset_of(&self, thing: &Selection) -> EulerPose {
         let (Offsets { listener_m, listener_deg, source_m, objects, .. }, sources) =
             (self.offsets, &self.scene().sources);
         let of_input = |input: usize| source_m + objects.get(input - 1).map_or(Vec3::ZERO, |object| object.position_m);
         match thing {
-            Thing::Listener => Stance { position: listener_m, angles_deg: listener_deg },
-            Thing::Pair => Stance::at(source_m),
-            Thing::Source(index) => {
-                Stance::at(sources.get(*index).and_then(|source| source.input).map_or(Vec3::ZERO, of_input))
+            Selection::Listener => EulerPose { position: listener_m, angles_deg: listener_deg },
+            Selection::Pair => EulerPose::at(source_m),
+            Selection::Source(index) => {
+                EulerPose::at(sources.get(*index).and_then(|source| source.input).map_or(Vec3::ZERO, of_input))
             }
-            Thing::Sound(_) => Stance::at(Vec3::ZERO),
+            Selection::Sound(_) => EulerPose::at(Vec3::ZERO),
         }
     }
 
     /// Where its path's points are heard.
-    pub fn places_on_path(&self, thing: &Thing) -> Vec<(Vec3, PathPoint)> {
+    pub fn places_on_path(&self, thing: &Selection) -> Vec<(Vec3, PathPoint)> {
         let offset_m = self.offset_of(thing).position;
         self.points(thing).into_iter().map(|point| (point.position.unwrap_or_default() + offset_m, point)).collect()
     }
 
-    pub fn select(&mut self, thing: Thing) {
+    pub fn select(&mut self, thing: Selection) {
         if self.memory.selected != thing {
             (self.memory.selected, self.selected_point) = (thing, None);
         }
     }
 
-    pub fn name_of(&self, thing: &Thing) -> String {
+    pub fn name_of(&self, thing: &Selection) -> String {
         match thing {
-            Thing::Listener => "Listener".to_owned(),
-            Thing::Pair if self.status.track_name.is_empty() => "This track".to_owned(),
-            Thing::Pair => self.status.track_name.clone(),
-            Thing::Sound(name) => name.clone(),
-            Thing::Source(index) => self.scene().sources.get(*index).map(SourceEntry::label).unwrap_or_default(),
+            Selection::Listener => "Listener".to_owned(),
+            Selection::Pair if self.status.track_name.is_empty() => "This track".to_owned(),
+            Selection::Pair => self.status.track_name.clone(),
+            Selection::Sound(name) => name.clone(),
+            Selection::Source(index) => self.scene().sources.get(*index).map(SourceEntry::label).unwrap_or_default(),
         }
     }
 
     /// With the parameters and the tracker.
-    pub fn listener(&self) -> Stance {
-        let on_path = self.path(&Thing::Listener).map_or(Stance::at(Vec3::ZERO), |path| path.at(self.live.time_s));
+    pub fn listener(&self) -> EulerPose {
+        let on_path =
+            self.path(&Selection::Listener).map_or(EulerPose::at(Vec3::ZERO), |path| path.at(self.live.time_s));
         let (tracked, angles_deg) = (self.instance.head.offset(), on_path.angles_deg + self.offsets.listener_deg);
         let stepped_m = Quat::from_rotation_z(angles_deg.x.to_radians()) * tracked.position;
-        Stance {
+        EulerPose {
             position: on_path.position + self.offsets.listener_m + stepped_m,
             angles_deg: angles_deg + tracked.angles_deg,
         }
@@ -111,14 +112,14 @@ impl Session {
         let (listener, time_s) = (self.listener(), self.live.time_s);
         let of_parts = self.loaded().and_then(|loaded| {
             let score = &loaded.score;
-            let is_selected = |part: &&Part| self.memory.selected == Thing::Source(part.entry);
+            let is_selected = |part: &&Part| self.memory.selected == Selection::Source(part.entry);
             let mut parts = score.parts.iter().filter(is_selected).chain(&score.parts);
             // A pair is heard as one, from its middle.
             let offsets = Offsets { width: if self.instance.kind == Kind::Insert { 0.0 } else { 1.0 }, ..self.offsets };
             parts.find_map(|part| place_of(part, score, &offsets, listener, time_s))
         });
         let of_sound =
-            matches!(self.memory.selected, Thing::Sound(_)).then(|| self.path(&self.memory.selected)).flatten();
+            matches!(self.memory.selected, Selection::Sound(_)).then(|| self.path(&self.memory.selected)).flatten();
         of_sound.map(|path| path.at(0.0).position).or(of_parts).unwrap_or_else(|| self.free_place())
     }
 
@@ -131,66 +132,66 @@ impl Session {
         listener.position + ahead * wall.map_or(AHEAD_M, |wall| wall.distance_m / 2.0)
     }
 
-    pub fn has_path(&self, thing: &Thing) -> bool {
+    pub fn has_path(&self, thing: &Selection) -> bool {
         match thing {
-            Thing::Listener => !self.scene().listener.path.is_empty(),
-            Thing::Source(index) => self.scene().sources.get(*index).is_some_and(|source| !source.path.is_empty()),
-            Thing::Pair => self.pair().into_iter().flatten().any(|index| self.has_path(&Thing::Source(index))),
-            Thing::Sound(_) => false,
+            Selection::Listener => !self.scene().listener.path.is_empty(),
+            Selection::Source(index) => self.scene().sources.get(*index).is_some_and(|source| !source.path.is_empty()),
+            Selection::Pair => self.pair().into_iter().flatten().any(|index| self.has_path(&Selection::Source(index))),
+            Selection::Sound(_) => false,
         }
     }
 
     /// As the scene has it, without the parameters. `None` for what cannot be placed.
-    pub fn path(&self, thing: &Thing) -> Option<Path> {
+    pub fn path(&self, thing: &Selection) -> Option<Path> {
         let score = &self.loaded()?.score;
         let start = |path: &Path| path.at(f64::NEG_INFINITY);
         match thing {
-            Thing::Listener => Some(Path::new(&self.scene().listener, start(&score.listener))),
-            Thing::Pair => {
-                let [first, second] = self.pair()?.map(|index| self.path(&Thing::Source(index)));
+            Selection::Listener => Some(Path::new(&self.scene().listener, start(&score.listener))),
+            Selection::Pair => {
+                let [first, second] = self.pair()?.map(|index| self.path(&Selection::Source(index)));
                 let mut paths = [first?, second?];
                 paths.sort_by_key(|path| path.keys().count());
                 let [other, timed] = paths;
-                let middle = timed.points(|key| Stance {
-                    position: key.stance.position.midpoint(other.at(key.time_s).position),
-                    ..key.stance
+                let middle = timed.points(|key| EulerPose {
+                    position: key.pose.position.midpoint(other.at(key.time_s).position),
+                    ..key.pose
                 });
                 Some(Path::new(&Motion::through(middle), start(&timed)))
             }
-            Thing::Source(index) => {
+            Selection::Source(index) => {
                 let source = self.scene().sources.get(*index).filter(|source| can_be_placed(source))?;
                 Some(Path::new(&source.motion(), start(&score.parts.iter().find(|part| part.entry == *index)?.path)))
             }
-            Thing::Sound(name) => {
+            Selection::Sound(name) => {
                 let (index, (_, sound)) =
                     self.scene().sounds.iter().enumerate().find(|(_, (known, _))| *known == name)?;
                 let position = sound.position.or(score.sounds.get(index).map(|sound| sound.trigger.pose.position))?;
-                Some(Path::fixed(Stance::at(position)))
+                Some(Path::fixed(EulerPose::at(position)))
             }
         }
     }
 
     /// With every value written out. What stands still has one.
-    pub fn points(&self, thing: &Thing) -> Vec<PathPoint> {
-        self.path(thing).map(|path| path.points(|key| key.stance)).unwrap_or_default()
+    pub fn points(&self, thing: &Selection) -> Vec<PathPoint> {
+        self.path(thing).map(|path| path.points(|key| key.pose)).unwrap_or_default()
     }
 
     /// With one point, it stands still there.
-    pub fn set_points(&mut self, thing: &Thing, points: Vec<PathPoint>) {
+    pub fn set_points(&mut self, thing: &Selection, points: Vec<PathPoint>) {
         if points.is_empty() {
             return;
         }
-        if let (Thing::Pair, Some(pair)) = (thing, self.pair()) {
+        if let (Selection::Pair, Some(pair)) = (thing, self.pair()) {
             return self.set_pairs_points(pair, &points);
         }
         let motion = Motion::through(points);
         self.edit_scene(|scene| match thing {
-            Thing::Pair => {}
-            Thing::Listener => scene.listener = motion,
-            Thing::Source(index) => {
+            Selection::Pair => {}
+            Selection::Listener => scene.listener = motion,
+            Selection::Source(index) => {
                 scene.sources.get_mut(*index).into_iter().for_each(|source| source.set_motion(motion.clone()))
             }
-            Thing::Sound(name) => {
+            Selection::Sound(name) => {
                 scene.sounds.get_mut(name).into_iter().for_each(|sound| sound.position = motion.position)
             }
         });
@@ -198,7 +199,7 @@ impl Session {
 
     /// The two keep the spacing that they start with.
     fn set_pairs_points(&mut self, pair: [usize; 2], middle: &[PathPoint]) {
-        let starts = pair.map(|index| self.points(&Thing::Source(index)).first().and_then(|point| point.position));
+        let starts = pair.map(|index| self.points(&Selection::Source(index)).first().and_then(|point| point.position));
         let [Some(first), Some(second)] = starts else { return };
         self.edit_scene(|scene| {
             for (index, arm) in pair.into_iter().zip([0.5 * (first - second), 0.5 * (second - first)]) {
@@ -209,8 +210,8 @@ impl Session {
     }
 
     /// Moves and turns it in the scene: one point of its path, or all.
-    pub fn shift(&mut self, thing: &Thing, only_point: Option<usize>, mut by: Stance) {
-        if matches!(thing, Thing::Source(index) if self.scene().sources.get(*index).is_some_and(|source| source.head_locked))
+    pub fn shift(&mut self, thing: &Selection, only_point: Option<usize>, mut by: EulerPose) {
+        if matches!(thing, Selection::Source(index) if self.scene().sources.get(*index).is_some_and(|source| source.head_locked))
         {
             by.position = orientation_from_degrees(self.listener().angles_deg.into()).inverse() * by.position;
         }
@@ -226,9 +227,9 @@ impl Session {
     }
 
     /// Through the parameters, or in the scene.
-    pub fn move_listener(&mut self, by: Stance) {
+    pub fn move_listener(&mut self, by: EulerPose) {
         if self.edits_scene() {
-            return self.shift(&Thing::Listener, None, by);
+            return self.shift(&Selection::Listener, None, by);
         }
         let instance = Arc::clone(&self.instance);
         instance

@@ -12,8 +12,8 @@ use crate::editor::theme;
 use crate::propagation::{PathFinder, Reflections};
 use crate::room::Room;
 use crate::scene::Identified;
-use crate::spatializer::Standing;
-use crate::tail::TailMixer;
+use crate::spatializer::VoiceState;
+use crate::tail::ProbeInterpolator;
 
 #[derive(Clone, Copy)]
 pub struct Layers {
@@ -68,11 +68,16 @@ pub struct Overlay {
 
 impl Overlay {
     pub fn new() -> Self {
-        let mut tools: Option<(Identified<Room>, PathFinder, TailMixer)> = None;
+        let mut tools: Option<(Identified<Room>, PathFinder, ProbeInterpolator)> = None;
         let find = move |Places { room, source, listener }| {
             tools.take_if(|tools| tools.0 != room);
-            let new =
-                || (room.clone(), PathFinder::new(Arc::clone(&room.value)), TailMixer::new(Arc::clone(&room.value)));
+            let new = || {
+                (
+                    room.clone(),
+                    PathFinder::new(Arc::clone(&room.value)),
+                    ProbeInterpolator::new(Arc::clone(&room.value)),
+                )
+            };
             let ((_, finder, mixer), mut reflections) = (tools.get_or_insert_with(new), Reflections::default());
             finder.reflections(0, source, listener, &mut reflections);
             let paths = reflections.paths().iter().filter(|path| !path.bounces().is_empty());
@@ -151,11 +156,11 @@ impl Overlay {
 pub fn draw_voices(painter: &Painter, camera: Camera, session: &Session) {
     for source in &session.live.sources {
         let at = camera.to_screen(source.position);
-        match source.standing {
-            Standing::Inaudible => painter.circle_filled(at, 3.0, theme::LINE),
-            Standing::Virtual => painter.circle(at, 3.0, theme::VOID, Stroke::new(1.0, theme::MUTED)),
-            Standing::Voiced => painter.circle_filled(at, 3.0, theme::TEXT),
-            Standing::Clustered { .. } => painter.circle_filled(at, 3.0, theme::PEER),
+        match source.voice_state {
+            VoiceState::Inaudible => painter.circle_filled(at, 3.0, theme::LINE),
+            VoiceState::Virtual => painter.circle(at, 3.0, theme::VOID, Stroke::new(1.0, theme::MUTED)),
+            VoiceState::Voiced => painter.circle_filled(at, 3.0, theme::TEXT),
+            VoiceState::Clustered { .. } => painter.circle_filled(at, 3.0, theme::PEER),
         };
     }
     for cluster in session.live.clusters.iter().filter(|_| camera.side == Side::Plan) {

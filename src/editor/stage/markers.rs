@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::camera::{Camera, Side};
 use crate::editor::panels::Tab;
-use crate::editor::session::{Session, Thing, can_be_placed, place_of};
+use crate::editor::session::{Selection, Session, can_be_placed, place_of};
 use crate::editor::theme;
 use crate::plugin::Kind;
 use crate::propagation::Directivity;
@@ -28,7 +28,7 @@ pub enum Handle {
     /// Through an `Object`'s parameters.
     Object(usize),
     /// In the scene.
-    Whole(Thing),
+    Whole(Selection),
     Point(usize),
 }
 
@@ -37,7 +37,7 @@ pub struct Marker {
     /// `None` for what cannot be moved here.
     pub handle: Option<Handle>,
     /// What a click selects.
-    pub thing: Option<Thing>,
+    pub thing: Option<Selection>,
     name: Option<String>,
     radius: f32,
     colour: Color32,
@@ -67,13 +67,13 @@ impl Markers {
         markers.add_peers(session);
         markers.add_sources(session);
         for name in session.scene().sounds.keys() {
-            let thing = Thing::Sound(name.clone());
+            let thing = Selection::Sound(name.clone());
             let Some(path) = session.path(&thing) else { continue };
             let marker = Marker::new(path.at(0.0).position, Some(Handle::Whole(thing.clone())), 5.0, theme::TEXT);
             markers.all.push(Marker { name: Some(name.clone()), thing: Some(thing), ..marker });
         }
         let head = Marker::new(listener.position, Some(Handle::Listener), 10.0, theme::LISTENER);
-        markers.all.push(Marker { thing: Some(Thing::Listener), ..head });
+        markers.all.push(Marker { thing: Some(Selection::Listener), ..head });
         let selected = &session.memory.selected;
         if session.memory.tab == Tab::Path && session.has_path(selected) {
             for (index, (place, point)) in session.places_on_path(selected).into_iter().enumerate() {
@@ -112,7 +112,7 @@ impl Markers {
         for part in &score.parts {
             let Some(position) = place_of(part, score, &session.offsets, listener, time_s) else { continue };
             let Some(source) = session.scene().sources.get(part.entry) else { continue };
-            let (thing, channel) = (Thing::Source(part.entry), part.host_channel());
+            let (thing, channel) = (Selection::Source(part.entry), part.host_channel());
             let mut marker = Marker::new(position, None, if is_crowd { 2.5 } else { 7.0 }, theme::SOURCE);
             marker.name = (!is_crowd || session.memory.selected == thing).then(|| match channel {
                 Some(channel) if source.name.is_none() || source.layout.is_some() => (channel + 1).to_string(),
@@ -124,7 +124,7 @@ impl Markers {
                 Some(channel) => Some(Handle::Object(channel)),
                 None => can_be_placed(source).then(|| Handle::Whole(thing.clone())),
             };
-            if part.traits.directivity != Directivity::Omni {
+            if part.params.directivity != Directivity::Omni {
                 marker.aim = Some(orientation_from_degrees(part.path.at(time_s).angles_deg.into()) * Vec3::X);
             }
             marker.thing = Some(thing);
@@ -141,8 +141,8 @@ impl Markers {
             self.pair = Some([left.position, right.position]);
             let middle = Marker::new(left.position.midpoint(right.position), Some(Handle::Inputs), 10.0, theme::SOURCE);
             let middle = Marker {
-                thing: session.pair().map(|_| Thing::Pair),
-                name: Some(session.name_of(&Thing::Pair)),
+                thing: session.pair().map(|_| Selection::Pair),
+                name: Some(session.name_of(&Selection::Pair)),
                 ..middle
             };
             for (end, letter) in [(left, "L"), (right, "R")] {
@@ -168,7 +168,7 @@ impl Markers {
     }
 
     /// What the pointer would pick up, and what that selects.
-    pub fn under(&self, camera: Camera, pointer: Pos2) -> Option<(Option<Handle>, Option<Thing>)> {
+    pub fn under(&self, camera: Camera, pointer: Pos2) -> Option<(Option<Handle>, Option<Selection>)> {
         const REACH: f32 = 5.0;
         let gap = |marker: &Marker| camera.to_screen(marker.position).distance(pointer);
         let near = self.all.iter().rev().filter(|marker| marker.thing.is_some() || marker.handle.is_some());
@@ -180,11 +180,11 @@ impl Markers {
             None => self
                 .nose(camera)
                 .filter(|nose| nose.distance(pointer) < 2.0 * REACH)
-                .map(|_| (Some(Handle::Nose), Some(Thing::Listener))),
+                .map(|_| (Some(Handle::Nose), Some(Selection::Listener))),
         }
     }
 
-    pub fn draw(&self, painter: &Painter, camera: Camera, selected: &Thing) {
+    pub fn draw(&self, painter: &Painter, camera: Camera, selected: &Selection) {
         if let Some(pair) = self.pair {
             painter.line_segment(
                 pair.map(|end| camera.to_screen(end)),

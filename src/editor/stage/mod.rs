@@ -20,7 +20,7 @@ pub use moving::{Drawing, Tool};
 use section::Section;
 
 use super::keys;
-use super::session::{Session, Thing};
+use super::session::{Selection, Session};
 use super::theme;
 use super::widgets::{drag_scale, round_step};
 use crate::room::Bounds;
@@ -194,8 +194,8 @@ impl View {
             }
         };
         overlay.draw(painter, camera, session);
-        for thing in std::iter::once(&Thing::Listener)
-            .chain((session.memory.selected != Thing::Listener).then_some(&session.memory.selected))
+        for thing in std::iter::once(&Selection::Listener)
+            .chain((session.memory.selected != Selection::Listener).then_some(&session.memory.selected))
         {
             draw_path(painter, camera, session, thing);
         }
@@ -226,8 +226,8 @@ fn stray(session: &Session) -> Option<&'static str> {
     places.into_iter().find(|(place, _)| !is_served(room, *place)).map(|(_, warning)| warning)
 }
 
-fn draw_path(painter: &Painter, camera: Camera, session: &Session, thing: &Thing) {
-    let colour = if *thing == Thing::Listener { theme::LISTENER } else { theme::SOURCE };
+fn draw_path(painter: &Painter, camera: Camera, session: &Session, thing: &Selection) {
+    let colour = if *thing == Selection::Listener { theme::LISTENER } else { theme::SOURCE };
     let points = if session.has_path(thing) { session.places_on_path(thing) } else { Vec::new() };
     for [from, to] in points.array_windows() {
         let ends: [Pos2; 2] = [from, to].map(|point| camera.to_screen(point.0));

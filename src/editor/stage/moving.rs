@@ -6,10 +6,10 @@ use egui::{Key, Ui};
 use glam::{Quat, Vec3};
 
 use super::markers::Handle;
-use crate::editor::session::{Session, Thing};
+use crate::editor::session::{Selection, Session};
 use crate::editor::widgets::drag_scale;
 use crate::plugin::{Take, TakeSource};
-use crate::scene::{Path, Stance};
+use crate::scene::{EulerPose, Path};
 use crate::space::wrap_degrees;
 
 const WALK_M_S: f32 = 1.4;
@@ -42,10 +42,10 @@ impl Default for Drawing {
 }
 
 struct Recording {
-    thing: Thing,
+    thing: Selection,
     original: Path,
     take: Take,
-    stance: Stance,
+    pose: EulerPose,
 }
 
 #[derive(Default)]
@@ -53,19 +53,19 @@ pub struct Mover {
     recording: Option<Recording>,
 }
 
-fn turn(yaw_deg: f32) -> Stance {
-    Stance { position: Vec3::ZERO, angles_deg: yaw_deg * Vec3::X }
+fn turn(yaw_deg: f32) -> EulerPose {
+    EulerPose { position: Vec3::ZERO, angles_deg: yaw_deg * Vec3::X }
 }
 
 impl Mover {
     /// Called in every frame of a drag. `way_m` is how far the pointer has gone, and `yaw_deg` how far round the head.
     pub fn drag(&mut self, session: &mut Session, handle: &Handle, way_m: Vec3, yaw_deg: f32) {
-        let by = if *handle == Handle::Nose { turn(wrap_degrees(yaw_deg)) } else { Stance::at(way_m) };
+        let by = if *handle == Handle::Nose { turn(wrap_degrees(yaw_deg)) } else { EulerPose::at(way_m) };
         let (instance, selected) = (Arc::clone(&session.instance), session.memory.selected.clone());
         if session.tool == Tool::Record && session.live.is_running && !matches!(handle, Handle::Point(_)) {
             return self.record(session, selected, by);
         }
-        if by == Stance::at(Vec3::ZERO) {
+        if by == EulerPose::at(Vec3::ZERO) {
             return;
         }
         if *handle == Handle::Inputs && session.edits_scene() && session.path(&selected).is_some() {
@@ -109,9 +109,10 @@ impl Mover {
         }
         let elapsed_s = ui.input(|input| input.stable_dt.min(0.1)) * drag_scale(ui);
         let heading = Quat::from_rotation_z(session.listener().angles_deg.x.to_radians());
-        let by = Stance { position: heading * stride * WALK_M_S * elapsed_s, ..turn(turning * TURN_DEG_S * elapsed_s) };
+        let by =
+            EulerPose { position: heading * stride * WALK_M_S * elapsed_s, ..turn(turning * TURN_DEG_S * elapsed_s) };
         match session.tool == Tool::Record && session.live.is_running {
-            true => self.record(session, Thing::Listener, by),
+            true => self.record(session, Selection::Listener, by),
             false => session.move_listener(by),
         }
         true
@@ -121,20 +122,20 @@ impl Mover {
         self.recording = None;
     }
 
-    fn record(&mut self, session: &mut Session, thing: Thing, by: Stance) {
+    fn record(&mut self, session: &mut Session, thing: Selection, by: EulerPose) {
         let time_s = session.live.time_s + RECORDING_LEAD_S;
         self.recording.take_if(|recording| recording.thing != thing);
         if self.recording.is_none() {
-            let Some(original) = session.path(&thing).filter(|_| !matches!(thing, Thing::Sound(_))) else { return };
+            let Some(original) = session.path(&thing).filter(|_| !matches!(thing, Selection::Sound(_))) else { return };
             let take = Take::new(TakeSource::Automation);
-            self.recording = Some(Recording { stance: original.at(time_s), take, original, thing });
+            self.recording = Some(Recording { pose: original.at(time_s), take, original, thing });
         }
-        let Some(Recording { thing, original, take, stance }) = &mut self.recording else { return };
-        *stance = Stance { position: stance.position + by.position, angles_deg: stance.angles_deg + by.angles_deg };
+        let Some(Recording { thing, original, take, pose }) = &mut self.recording else { return };
+        *pose = EulerPose { position: pose.position + by.position, angles_deg: pose.angles_deg + by.angles_deg };
         let old = original.at(time_s);
         take.record(
             time_s,
-            Stance { position: stance.position - old.position, angles_deg: stance.angles_deg - old.angles_deg },
+            EulerPose { position: pose.position - old.position, angles_deg: pose.angles_deg - old.angles_deg },
         );
         let mut points = take.written_into(original).path;
         if original.keys().all(|key| key.time_s <= time_s) {
@@ -150,9 +151,9 @@ fn return_to_spot(session: &mut Session, handle: &Handle) -> Option<()> {
     let (spots, thing) = (session.room()?.placement().spots, session.memory.selected.clone());
     let now = session.path(&thing).filter(|_| !session.has_path(&thing))?.at(0.0);
     let by = match handle {
-        Handle::Listener => Stance::at(spots.listener - now.position),
+        Handle::Listener => EulerPose::at(spots.listener - now.position),
         Handle::Nose => turn(spots.yaw_deg - now.angles_deg.x),
-        Handle::Inputs => Stance::at(spots.source - now.position),
+        Handle::Inputs => EulerPose::at(spots.source - now.position),
         _ => return None,
     };
     session.shift(&thing, None, by);
@@ -181,7 +182,7 @@ pub fn reset(session: &mut Session, handle: &Handle) {
 /// Extends the selected path, to `target`, on the level.
 pub fn draw_to(session: &mut Session, target: Vec3) {
     let thing = session.memory.selected.clone();
-    let mut points = if matches!(thing, Thing::Sound(_)) { Vec::new() } else { session.points(&thing) };
+    let mut points = if matches!(thing, Selection::Sound(_)) { Vec::new() } else { session.points(&thing) };
     let Some(last) = points.last_mut() else { return };
     if !session.has_path(&thing) {
         last.t = session.live.time_s;

@@ -87,12 +87,12 @@ impl Cut {
         let size = (camera.rect.size() * self.pixels_per_point).ceil().max(egui::Vec2::splat(1.0));
         let (width, height, gaze) = (size.x as usize, size.y as usize, camera.side.gaze());
         let depth_m = camera.side.level(geometry.bounds().size()).max(1.0);
-        let cast = |pixel: usize| {
+        let builder = |pixel: usize| {
             let share = egui::vec2((pixel % width) as f32 + 0.5, (pixel / width) as f32 + 0.5) / size;
             let origin = camera.side.lift(camera.to_flat(camera.rect.lerp_inside(share)), *level_m);
             geometry.closest_hit(origin, gaze, f32::MAX)
         };
-        let hits: Vec<_> = (0..width * height).map(cast).collect();
+        let hits: Vec<_> = (0..width * height).map(builder).collect();
         let face = |pixel: usize| {
             hits[pixel].map(|hit| (geometry.plane_index(hit.triangle), geometry.material_index(hit.triangle)))
         };

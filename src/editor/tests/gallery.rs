@@ -18,7 +18,7 @@ use crate::testing::noise;
 fn playing(kind: Kind, scene: &str, time_s: i64) -> Track {
     let mut track = new_plugin(kind);
     if let Some(scene) = factory::scene(scene) {
-        track.instance.try_edit(|project| scene.map(|scene| project.open_scene(scene)));
+        track.instance.try_edit(crate::player::Transition::Cut, |project| scene.map(|scene| project.open_scene(scene)));
     }
     track.settle();
     track.clock = Some(HostClock { frame: 48_000 * time_s, is_playing: true });
@@ -32,7 +32,7 @@ fn show_each_tab(size: egui::Vec2, mut look: impl FnMut(&mut Rig, String)) {
         let mut rig = Rig::new(playing(kind, scene, 6), size, 1.0);
         if scene != "new" {
             rig.click(if scene == "courtyard-rain" { "Voices" } else { "Probes" });
-            rig.harness.state_mut().session.select(crate::editor::session::Thing::Source(1));
+            rig.harness.state_mut().session.select(crate::editor::session::Selection::Source(1));
         }
         for tab in Tab::ALL {
             rig.track.play([&noise(4_800, 1); 2]);
@@ -65,8 +65,10 @@ fn draw_the_gallery() {
 #[ignore = "draws docs/editor.png, for `cargo xtask screenshot`"]
 fn draw_the_manuals_picture() {
     let voice = playing(Kind::Insert, "", 0);
-    let seat = voice.instance.status().seat(Kind::Insert);
-    voice.instance.edit(|project| project.choose_room(Some(RoomChoice::Factory("concert-hall".to_owned())), seat));
+    let arrangement = voice.instance.status().arrangement(Kind::Insert);
+    voice
+        .instance
+        .edit(|project| project.choose_room(Some(RoomChoice::Factory("concert-hall".to_owned())), arrangement));
     voice.settle();
     voice.instance.set_track_name("Piano");
     voice.instance.share_scene("Stage");

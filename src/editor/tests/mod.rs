@@ -10,7 +10,7 @@ use glam::Vec3;
 use serde_json::json;
 
 use super::FIRST_SIZE;
-use super::session::Thing;
+use super::session::Selection;
 use crate::audio_file::Audio;
 use crate::plugin::tests::{Track, small_room, write_wav};
 use crate::plugin::{HostClock, Kind};
@@ -191,7 +191,7 @@ fn a_walk_is_recorded_while_the_host_plays() {
         rig.harness.step();
         rig.track.play([&[0.0; 2_400]; 2]);
     }
-    let path = rig.session().path(&Thing::Listener).unwrap();
+    let path = rig.session().path(&Selection::Listener).unwrap();
     assert!((path.at(0.9).position.x - path.at(0.4).position.x - 0.7).abs() < 0.05);
     assert!(path.at(60.0).position.x > 2.0, "it stays where the walk ended");
     assert_eq!(rig.gestures("Listener X"), "");

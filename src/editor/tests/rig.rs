@@ -10,7 +10,7 @@ use nice_plug::context::gui::{GuiContext, GuiContextInner};
 use nice_plug::prelude::{ParamPtr, PluginApi, PluginState};
 
 use super::picture::{self, Textures};
-use crate::editor::session::{Memory, Session};
+use crate::editor::session::{Session, UiState};
 use crate::editor::{Editor, theme};
 use crate::plugin::tests::Track;
 use crate::testing::wait_until;
@@ -71,7 +71,7 @@ impl Rig {
         let (host, next_file, textures) = (Arc::new(Host::default()), Arc::new(Mutex::new(None)), Textures::default());
         let chosen = Arc::clone(&next_file);
         let picker = Arc::new(move |_: &_| chosen.lock().unwrap().take());
-        let editor = Editor::open(&track.instance, GuiContext::new(host.clone()), Memory::default(), picker);
+        let editor = Editor::open(&track.instance, GuiContext::new(host.clone()), UiState::default(), picker);
         let builder = Harness::builder().with_size(size).with_pixels_per_point(pixels_per_point).with_step_dt(0.05);
         let show = |ui: &mut egui::Ui, editor: &mut Editor| {
             // Without the harness's margin.
@@ -99,7 +99,7 @@ impl Rig {
         self.harness.run_steps(2);
         wait_until(|| {
             self.harness.step();
-            !self.session().chores.is_busy()
+            !self.session().file_tasks.is_busy()
         });
         self.track.settle();
         self.harness.run_steps(3);

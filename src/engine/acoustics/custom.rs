@@ -1,7 +1,7 @@
 //! A reverb of the caller's own, in place of a room.
 
 use super::feed::Feed;
-use super::{Acoustics, Moment, Pair, RoomShape, RoomSignals};
+use super::{Acoustics, Pair, RoomShape, RoomSignals, StepContext};
 use crate::dsp::ramp::Piece;
 use crate::spatializer::{HeardEnergy, Sends, Spatializer};
 
@@ -33,8 +33,8 @@ impl Acoustics for CustomAcoustics {
         Sends::Stereo
     }
 
-    fn begin_step(&mut self, moment: &Moment, _: &mut Spatializer) {
-        self.feeds.iter_mut().for_each(|feed| feed.begin_step(moment));
+    fn begin_step(&mut self, step: &StepContext, _: &mut Spatializer) {
+        self.feeds.iter_mut().for_each(|feed| feed.begin_step(step));
     }
 
     fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals) {

@@ -4,7 +4,7 @@
 
 use glam::Vec3;
 
-use super::Moment;
+use super::StepContext;
 use super::feed::Cuts;
 use crate::dsp::level::db_to_gain;
 use crate::dsp::ramp::{Piece, Ramp, approach};
@@ -62,34 +62,34 @@ impl Feature {
         self.player.process(piece.frames.clone(), &dry, bus, tail_feed);
     }
 
-    fn take(&mut self, source: &Source, prominence: f32, moment: &Moment) {
+    fn take(&mut self, source: &Source, prominence: f32, step: &StepContext) {
         // One that is still fading out of this player simply turns round.
         if self.source.replace(source.id) != Some(source.id) {
             self.player.reset();
             self.share = f32::from(source.is_new);
             self.gain.aim(self.share, true);
-            (self.since_frame, self.reverb_gain) = (moment.frame, source.surroundings.target_reverb_gain);
-            self.cuts.begin_step(&moment.controls, true);
+            (self.since_frame, self.reverb_gain) = (step.frame, source.surroundings.target_reverb_gain);
+            self.cuts.begin_step(&step.controls, true);
         }
         (self.is_held, self.prominence) = (true, prominence);
     }
 
-    fn follow(&mut self, moment: &Moment, spatializer: &mut Spatializer) {
+    fn follow(&mut self, step: &StepContext, spatializer: &mut Spatializer) {
         let Some(id) = self.source else { return };
         let stride = spatializer.stride(spatializer.conditions.settings.crossfade_s);
         self.share = approach(self.share, f32::from(self.is_held), stride);
         // The two rooms are uncorrelated, so their powers add.
         self.gain.aim(self.share.sqrt(), false);
-        self.cuts.begin_step(&moment.controls, false);
+        self.cuts.begin_step(&step.controls, false);
         let Some(&source) = spatializer.source(id) else {
             (self.is_held, self.share) = (false, 0.0);
             return;
         };
-        (self.pose, self.directivity) = (spatializer.pose_in_room(&source), source.traits.directivity);
-        self.has_flight = source.traits.has_flight;
-        if source.has_jumped && self.since_frame != moment.frame {
+        (self.pose, self.directivity) = (spatializer.pose_in_room(&source), source.params.directivity);
+        self.has_flight = source.params.has_flight;
+        if source.has_jumped && self.since_frame != step.frame {
             self.player.cut();
-            self.since_frame = moment.frame;
+            self.since_frame = step.frame;
         }
         if let Some(source) = spatializer.source_mut(id) {
             source.surroundings.own_room_share = self.share;
@@ -104,13 +104,13 @@ pub struct Features {
 }
 
 fn prominence(source: &Source, spatializer: &Spatializer) -> f32 {
-    if source.traits.anchor == Anchor::Nowhere {
+    if source.params.anchor == Anchor::Nowhere {
         return 0.0;
     }
     let conditions = &spatializer.conditions;
     let in_plain_sight = source.loudness_in_plain_sight(&conditions.listener, conditions.settings.planar);
     let is_unmeasured = source.is_new || source.has_jumped;
-    source.traits.send_gain
+    source.params.send_gain
         * if is_unmeasured { in_plain_sight } else { source.loudness().max(HIDDEN_WEIGHT * in_plain_sight) }
 }
 
@@ -139,7 +139,7 @@ impl Features {
     }
 
     /// Gives the loudest sources a player, as far as there are free ones.
-    pub fn choose(&mut self, moment: &Moment, spatializer: &Spatializer) {
+    pub fn choose(&mut self, step: &StepContext, spatializer: &Spatializer) {
         let threshold = HIDDEN_WEIGHT * db_to_gain(spatializer.conditions.settings.silence_threshold_db);
         for feature in self.all.iter_mut().filter(|feature| feature.is_held) {
             let source = feature.source.and_then(|id| spatializer.source(id));
@@ -152,24 +152,25 @@ impl Features {
                 && self.all.iter().any(|feature| feature.is_held && feature.source == Some(source.id));
             if is_held { 0.0 } else { prominence(source, spatializer) }
         }));
-        for _ in 0..if moment.is_first() { MAX_FEATURED } else { MAX_NEWCOMERS_PER_SCAN } {
+        for _ in 0..if step.is_first() { MAX_FEATURED } else { MAX_NEWCOMERS_PER_SCAN } {
             let loudest = self.claims.iter_mut().zip(spatializer.sources()).rev().max_by(|a, b| a.0.total_cmp(b.0));
-            let Some((claim, source)) = loudest.filter(|(claim, _)| **claim > TAKEOVER_MARGIN * threshold) else {
+            let Some((priority, source)) = loudest.filter(|(priority, _)| **priority > TAKEOVER_MARGIN * threshold)
+            else {
                 break;
             };
-            let claim = std::mem::take(claim);
-            let Some(index) = self.make_room(source.id, claim) else { break };
-            self.all[index].take(source, claim, moment);
+            let priority = std::mem::take(priority);
+            let Some(index) = self.make_room(source.id, priority) else { break };
+            self.all[index].take(source, priority, step);
         }
     }
 
-    fn make_room(&mut self, id: SourceId, claim: f32) -> Option<usize> {
+    fn make_room(&mut self, id: SourceId, priority: f32) -> Option<usize> {
         let playing = |source| self.all.iter().position(|feature| feature.source == source);
         let index = playing(Some(id)).or_else(|| playing(None))?;
         if self.all.iter().filter(|feature| feature.is_held).count() >= MAX_FEATURED {
             let held = self.all.iter_mut().filter(|feature| feature.is_held);
             let quietest = held.min_by(|a, b| a.prominence.total_cmp(&b.prominence))?;
-            if claim < TAKEOVER_MARGIN * quietest.prominence {
+            if priority < TAKEOVER_MARGIN * quietest.prominence {
                 return None;
             }
             quietest.is_held = false;
@@ -178,24 +179,24 @@ impl Features {
     }
 
     /// Takes up the sources' new poses, and frees the players that have rung out.
-    pub fn follow(&mut self, moment: &Moment, spatializer: &mut Spatializer) {
+    pub fn follow(&mut self, step: &StepContext, spatializer: &mut Spatializer) {
         for feature in &mut self.all {
             if !feature.is_held && feature.gain.is_silent() && !feature.player.is_ringing() {
                 feature.source = None;
             }
-            feature.follow(moment, spatializer);
+            feature.follow(step, spatializer);
         }
     }
 
-    pub fn aim(&mut self, moment: &Moment, spatializer: &Spatializer) {
+    pub fn aim(&mut self, step: &StepContext, spatializer: &Spatializer) {
         let conditions = &spatializer.conditions;
         for feature in self.all.iter_mut().filter(|feature| feature.source.is_some()) {
             feature.player.aim(&TapAim {
                 source: feature.pose,
                 listener: conditions.listener.position,
                 directivity: feature.directivity,
-                controls: moment.controls,
-                direct_gain: db_to_gain(moment.controls.direct_db),
+                controls: step.controls,
+                direct_gain: db_to_gain(step.controls.direct_db),
                 propagation_delay: conditions.settings.propagation_delay && feature.has_flight,
             });
         }

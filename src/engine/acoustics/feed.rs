@@ -1,6 +1,6 @@
 //! What the room controls do to sound on its way into the room: low cut, high cut and pre-delay.
 
-use super::Moment;
+use super::StepContext;
 use crate::dsp::Tick;
 use crate::dsp::delay::DelayLine;
 use crate::dsp::ramp::{Piece, Ramp, approach};
@@ -104,10 +104,10 @@ impl Feed {
         self.delays_frames[1]
     }
 
-    pub fn begin_step(&mut self, moment: &Moment) {
-        self.cuts.begin_step(&moment.controls, moment.is_first());
-        let wanted_frames = (moment.controls.predelay_ms * self.frames_per_ms).round() as usize;
-        if moment.is_first() {
+    pub fn begin_step(&mut self, step: &StepContext) {
+        self.cuts.begin_step(&step.controls, step.is_first());
+        let wanted_frames = (step.controls.predelay_ms * self.frames_per_ms).round() as usize;
+        if step.is_first() {
             (self.delays_frames, self.old_share) = ([wanted_frames; 2], 0.0);
         } else if self.old_share == 0.0 && wanted_frames != self.delays_frames[1] {
             (self.delays_frames, self.old_share) = ([self.delays_frames[1], wanted_frames], 1.0);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::feed::Feed;
-use super::{Acoustics, Moment, Pair, RoomShape, RoomSignals};
+use super::{Acoustics, Pair, RoomShape, RoomSignals, StepContext};
 use crate::Result;
 use crate::dsp::ramp::Piece;
 use crate::response::measured::{Layout, PreparedResponse, ResponseOutput};
@@ -63,13 +63,13 @@ impl Acoustics for MeasuredAcoustics {
         if self.chains.len() == 2 { Sends::Stereo } else { Sends::Mono }
     }
 
-    fn begin_step(&mut self, moment: &Moment, _: &mut Spatializer) {
+    fn begin_step(&mut self, step: &StepContext, _: &mut Spatializer) {
         for (feed, tail) in &mut self.chains {
-            feed.begin_step(moment);
-            tail.collect(moment.may_wait);
-            if moment.is_scan && moment.is_heard {
-                tail.ask(moment.controls.of_response());
-                tail.collect(moment.may_wait);
+            feed.begin_step(step);
+            tail.collect(step.may_wait);
+            if step.is_scan && step.is_heard {
+                tail.ask(step.controls.of_response());
+                tail.collect(step.may_wait);
             }
             tail.aim();
         }

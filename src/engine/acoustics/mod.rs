@@ -23,7 +23,7 @@ use crate::space::harmonics::{MAX_CHANNELS, channel_count};
 use crate::spatializer::{HeardEnergy, Sends, Spatializer};
 
 /// The start of a step.
-pub struct Moment {
+pub struct StepContext {
     pub frame: i64,
     pub is_scan: bool,
     /// Only offline.
@@ -33,7 +33,7 @@ pub struct Moment {
     pub controls: RoomControls,
 }
 
-impl Moment {
+impl StepContext {
     fn is_first(&self) -> bool {
         self.frame == 0
     }
@@ -43,7 +43,7 @@ pub trait Acoustics: Send {
     fn shape(&self) -> RoomShape;
     fn sends(&self) -> Sends;
     /// Runs when the step's poses are set, and before the spatializer has worked out how they are heard.
-    fn begin_step(&mut self, moment: &Moment, spatializer: &mut Spatializer);
+    fn begin_step(&mut self, step: &StepContext, spatializer: &mut Spatializer);
     /// Adds to `room`, once the spatializer has processed the piece.
     fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals);
     fn reset(&mut self);

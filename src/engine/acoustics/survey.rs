@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::Moment;
+use super::StepContext;
 use super::features::Features;
 use crate::Result;
 use crate::dsp::bands::BAND_COUNT;
 use crate::propagation::{DirectPath, PathFinder, Reflections};
 use crate::room::Room;
 use crate::spatializer::{Anchor, SourceId, Spatializer};
-use crate::tail::{ReverbLevels, TailMixer};
-use crate::workers::{Errand, Job, Workers};
+use crate::tail::{ProbeInterpolator, ReverbLevels};
+use crate::workers::{Job, JobHandle, Workers};
 
 /// How many sources of a crowd are looked at again in each scan, in turn.
 const CROWD_PER_SCAN: usize = 32;
@@ -38,7 +38,7 @@ struct ReflectionQuery {
 
 struct Questions {
     finder: PathFinder,
-    mixer: TailMixer,
+    engine: ProbeInterpolator,
     frame: i64,
     afresh: bool,
     listener: Vec3,
@@ -55,7 +55,7 @@ impl Job for Questions {
         }
         for query in &mut self.direct {
             query.path = self.finder.direct(query.position, self.listener);
-            query.levels = self.mixer.levels(query.position, self.listener);
+            query.levels = self.engine.levels(query.position, self.listener);
             query.room_energy = query.levels.reflected_energy;
         }
         self.finder.share_taps_among(self.reflected.iter().filter(|query| query.asked.is_some()).count());
@@ -74,7 +74,7 @@ impl Job for Questions {
 }
 
 pub struct Survey {
-    errand: Errand<Questions>,
+    job: JobHandle<Questions>,
     room: Arc<Room>,
     /// Whether nothing has been asked since the reset, so that an answer can only be stale.
     is_fresh: bool,
@@ -94,7 +94,7 @@ impl Survey {
         let query = |_| ReflectionQuery { asked: None, frame: 0, is_open: false, reflections: Reflections::default() };
         let questions = Questions {
             finder,
-            mixer: TailMixer::new(Arc::clone(room)),
+            engine: ProbeInterpolator::new(Arc::clone(room)),
             frame: 0,
             afresh: false,
             listener: Vec3::ZERO,
@@ -102,7 +102,7 @@ impl Survey {
             reflected: (0..feature_count).map(query).collect(),
         };
         Self {
-            errand: Errand::new(questions, &workers.paths, &workers.failure),
+            job: JobHandle::new(questions, &workers.paths, &workers.failure),
             room: Arc::clone(room),
             is_fresh: true,
             is_urgent: false,
@@ -117,34 +117,34 @@ impl Survey {
     /// Drops what is known about sources that are new or have jumped, and returns whether there are any.
     ///
     /// Until the worker answers, such a source is heard if it is in plain sight, and not otherwise.
-    pub fn notice_jumps(&mut self, moment: &Moment, spatializer: &mut Spatializer) -> bool {
+    pub fn notice_jumps(&mut self, step: &StepContext, spatializer: &mut Spatializer) -> bool {
         let (listener, planar) = (spatializer.conditions.listener, spatializer.conditions.settings.planar);
         let mut count = 0;
         for source in spatializer.sources_mut().iter_mut().filter(|source| source.is_new || source.has_jumped) {
             count += 1;
             let position = source.pose_in_room(&listener, planar).position;
-            let is_seen = source.traits.anchor == Anchor::Head
+            let is_seen = source.params.anchor == Anchor::Head
                 || (count <= MAX_GLANCES && self.room.geometry().is_clear(position, listener.position));
             let known = &mut source.surroundings;
             (known.path, known.target_reverb_gain) = ((!is_seen).then_some(DirectPath::BLOCKED), f32::from(is_seen));
-            (known.surveyed_at, known.since_frame) = (None, moment.frame);
+            (known.surveyed_at, known.since_frame) = (None, step.frame);
         }
         self.is_urgent |= count > 0;
         count > 0
     }
 
-    pub fn exchange(&mut self, moment: &Moment, spatializer: &mut Spatializer, features: &mut Features) {
-        self.collect(moment, spatializer, features);
-        if moment.is_scan || self.is_urgent {
-            self.ask(moment, spatializer, features);
-            self.collect(moment, spatializer, features);
+    pub fn exchange(&mut self, step: &StepContext, spatializer: &mut Spatializer, features: &mut Features) {
+        self.collect(step, spatializer, features);
+        if step.is_scan || self.is_urgent {
+            self.ask(step, spatializer, features);
+            self.collect(step, spatializer, features);
         }
     }
 
-    fn ask(&mut self, moment: &Moment, spatializer: &mut Spatializer, features: &Features) {
-        let Some(questions) = self.errand.job() else { return };
+    fn ask(&mut self, step: &StepContext, spatializer: &mut Spatializer, features: &Features) {
+        let Some(questions) = self.job.job() else { return };
         let (listener, planar) = (spatializer.conditions.listener, spatializer.conditions.settings.planar);
-        (questions.frame, questions.listener) = (moment.frame, listener.position);
+        (questions.frame, questions.listener) = (step.frame, listener.position);
         questions.afresh = std::mem::take(&mut self.is_fresh);
         self.is_urgent = false;
 
@@ -157,7 +157,7 @@ impl Survey {
             let has_its_turn = (index + source_count - first) % source_count < CROWD_PER_SCAN;
             let is_due = has_its_turn || known.own_room_share > 0.0 || known.surveyed_at.is_none();
             let places = Some([position, listener.position]);
-            if is_due && known.surveyed_at != places && source.traits.anchor != Anchor::Nowhere {
+            if is_due && known.surveyed_at != places && source.params.anchor != Anchor::Nowhere {
                 known.surveyed_at = places;
                 questions.direct.push(DirectQuery {
                     id: source.id,
@@ -172,22 +172,22 @@ impl Survey {
             let wanted = feature.source.map(|id| (id, [feature.pose.position, listener.position]));
             query.is_open =
                 wanted.is_some() && (wanted != query.asked || feature.since_frame > query.frame || questions.afresh);
-            (query.asked, query.frame) = (wanted, moment.frame);
+            (query.asked, query.frame) = (wanted, step.frame);
         }
         if !questions.direct.is_empty() || questions.reflected.iter().any(|query| query.is_open) {
-            self.errand.send();
+            self.job.send();
         } else {
             self.is_fresh = questions.afresh;
         }
     }
 
-    fn collect(&mut self, moment: &Moment, spatializer: &mut Spatializer, features: &mut Features) {
-        let Some(answers) = self.errand.collect(moment.may_wait).filter(|_| !self.is_fresh) else { return };
+    fn collect(&mut self, step: &StepContext, spatializer: &mut Spatializer, features: &mut Features) {
+        let Some(answers) = self.job.collect(step.may_wait).filter(|_| !self.is_fresh) else { return };
         for answer in &answers.direct {
             let source = spatializer.source_mut(answer.id);
             if let Some(source) = source.filter(|source| source.surroundings.since_frame <= answers.frame) {
                 // What goes with the head would otherwise vanish whenever the listener came near a wall.
-                let is_hidden = !answer.path.is_straight() && source.traits.anchor != Anchor::Head;
+                let is_hidden = !answer.path.is_straight() && source.params.anchor != Anchor::Head;
                 source.surroundings.path = is_hidden.then_some(answer.path);
                 source.surroundings.target_reverb_gain = answer.levels.reverb_gain;
                 source.surroundings.target_room_energy = Some(answer.room_energy);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::Moment;
+use super::StepContext;
 use super::features::Feature;
 use super::feed::Feed;
 use crate::Result;
@@ -165,14 +165,14 @@ impl Tails {
     }
 
     /// Has the tails that are in use, or still ring, rebuilt for where things are now.
-    pub fn exchange(&mut self, moment: &Moment, is_due: bool, spatializer: &Spatializer, features: &[Feature]) {
-        self.tails.iter_mut().for_each(|tail| tail.collect(moment.may_wait));
+    pub fn exchange(&mut self, step: &StepContext, is_due: bool, spatializer: &Spatializer, features: &[Feature]) {
+        self.tails.iter_mut().for_each(|tail| tail.collect(step.may_wait));
         if !is_due {
             return;
         }
-        let (listener, controls) = (spatializer.conditions.listener.position, moment.controls.of_response());
-        let mut placed = spatializer.sources().iter().filter(|source| source.traits.anchor != Anchor::Nowhere);
-        let has_crowd = placed.any(|source| source.surroundings.own_room_share < 1.0 && source.traits.send_gain > 0.0)
+        let (listener, controls) = (spatializer.conditions.listener.position, step.controls.of_response());
+        let mut placed = spatializer.sources().iter().filter(|source| source.params.anchor != Anchor::Nowhere);
+        let has_crowd = placed.any(|source| source.surroundings.own_room_share < 1.0 && source.params.send_gain > 0.0)
             || self.routes.iter().any(|route| route.tail == Some(SHARED));
         for index in 0..self.tails.len() {
             let (leader, tail) = (self.leader_position(index, features), &mut self.tails[index]);
@@ -182,12 +182,12 @@ impl Tails {
                 tail.ask(Places { source, listener, controls });
             }
         }
-        self.tails.iter_mut().for_each(|tail| tail.collect(moment.may_wait));
+        self.tails.iter_mut().for_each(|tail| tail.collect(step.may_wait));
     }
 
     /// Sets the step's gains from the features into the tails. `stride` is how far a crossfade gets in it.
-    pub fn aim(&mut self, moment: &Moment, features: &[Feature], stride: f32) {
-        self.crowd_feed.begin_step(moment);
+    pub fn aim(&mut self, step: &StepContext, features: &[Feature], stride: f32) {
+        self.crowd_feed.begin_step(step);
         self.tails.iter_mut().for_each(Tail::aim);
         for (index, (route, feature)) in self.routes.iter_mut().zip(features).enumerate() {
             let Some(chosen) = route.tail.filter(|_| feature.source.is_some()) else {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::features::Features;
 use super::survey::Survey;
 use super::tail_routing::Tails;
-use super::{Acoustics, Moment, RoomShape, RoomSignals};
+use super::{Acoustics, RoomShape, RoomSignals, StepContext};
 use crate::Result;
 use crate::dsp::bands::Bands;
 use crate::dsp::ramp::{self, Piece};
@@ -14,7 +14,7 @@ use crate::room::Room;
 use crate::scene::{Id, Identified};
 use crate::sharing::Shared;
 use crate::spatializer::{HeardEnergy, NEAREST_M, Sends, Spatializer};
-use crate::tail::TailMixer;
+use crate::tail::ProbeInterpolator;
 use crate::workers::Workers;
 
 const TAIL_ORDER: usize = 2;
@@ -59,19 +59,19 @@ impl Acoustics for TracedAcoustics {
         Sends::Mono
     }
 
-    fn begin_step(&mut self, moment: &Moment, spatializer: &mut Spatializer) {
-        let is_due = self.survey.notice_jumps(moment, spatializer) || moment.is_scan;
+    fn begin_step(&mut self, step: &StepContext, spatializer: &mut Spatializer) {
+        let is_due = self.survey.notice_jumps(step, spatializer) || step.is_scan;
         if is_due {
-            self.features.choose(moment, spatializer);
+            self.features.choose(step, spatializer);
         }
-        self.features.follow(moment, spatializer);
-        self.survey.exchange(moment, spatializer, &mut self.features);
-        self.features.aim(moment, spatializer);
+        self.features.follow(step, spatializer);
+        self.survey.exchange(step, spatializer, &mut self.features);
+        self.features.aim(step, spatializer);
         if is_due {
             self.tails.assign(&self.features.all);
         }
-        self.tails.exchange(moment, is_due && moment.is_heard, spatializer, &self.features.all);
-        self.tails.aim(moment, &self.features.all, spatializer.stride(spatializer.conditions.settings.crossfade_s));
+        self.tails.exchange(step, is_due && step.is_heard, spatializer, &self.features.all);
+        self.tails.aim(step, &self.features.all, spatializer.stride(spatializer.conditions.settings.crossfade_s));
     }
 
     fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals) {
@@ -106,7 +106,7 @@ impl Acoustics for TracedAcoustics {
         finder.reflections(0, source, listener, &mut reflections);
         let path = finder.direct(source, listener);
         let direct = path.gains.map(|gain| (gain / path.length_m(source, listener).max(NEAREST_M)).powi(2));
-        let tail = TailMixer::new(Arc::clone(room)).mix(Some(source), listener).energy();
+        let tail = ProbeInterpolator::new(Arc::clone(room)).mix(Some(source), listener).energy();
         let mean = |bands: Bands| bands[BANDS_250_HZ_TO_4_KHZ].iter().sum::<f32>() / BANDS_250_HZ_TO_4_KHZ.len() as f32;
         HeardEnergy { direct: mean(direct), room: mean(reflections.energy(source, listener)) + mean(tail) }
     }

@@ -6,7 +6,7 @@ use super::{AmbisonicDecoder, VoiceRenderer};
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 use crate::hrtf::testing::{default_hrtf, on_horizon};
 use crate::testing::{
-    RATE_HZ, convolve_directly, energy, noise, residual_db, share_db, simd_levels, tone, without_allocating,
+    RATE_HZ, band_power_db, convolve_directly, energy, noise, residual_db, simd_levels, tone, without_allocating,
 };
 
 /// Single precision through two transforms leaves about -135 dB.
@@ -130,8 +130,8 @@ fn a_turn_a_second_does_not_click() {
             }
         });
         // The product's limit is -70 dB for everything together.
-        let splatter_db = ears.map(|ear| share_db(&ear, |frequency_hz| frequency_hz > 2e3));
-        assert!(splatter_db.iter().all(|&share_db| share_db < -80.0), "{splatter_db:?}");
+        let splatter_db = ears.map(|ear| band_power_db(&ear, |frequency_hz| frequency_hz > 2e3));
+        assert!(splatter_db.iter().all(|&band_power_db| band_power_db < -80.0), "{splatter_db:?}");
     }
 }
 

@@ -68,7 +68,7 @@ impl HrtfSet {
             ),
         };
         match sections.and_then(Self::from_sections) {
-            Ok(set) if set.is_sound() => Ok(set),
+            Ok(set) if set.is_valid() => Ok(set),
             _ => bail!(Damaged, "the saved HRTF is damaged; load its SOFA file again"),
         }
     }
@@ -93,8 +93,8 @@ impl HrtfSet {
     }
 
     /// Whether everything that sizes a buffer or scales a signal is in range.
-    fn is_sound(&self) -> bool {
-        let is_sound = |entry: &Entry| {
+    fn is_valid(&self) -> bool {
+        let is_valid = |entry: &Entry| {
             entry.direction.is_normalized()
                 && entry.levels.iter().all(|levels| levels.0.len() == POINT_COUNT)
                 && [entry.interaural_delay_s, entry.added_delay_s].iter().all(|s| s.abs() <= MAX_INTERAURAL_DELAY_S)
@@ -102,6 +102,6 @@ impl HrtfSet {
         self.facts.radius_m > 0.0
             && self.facts.radius_m.is_finite()
             && (1..=self.entries.len()).contains(&self.measured_count)
-            && self.entries.iter().all(is_sound)
+            && self.entries.iter().all(is_valid)
     }
 }

@@ -18,7 +18,7 @@ use super::equalizer::Equalizer;
 use super::levels::Levels;
 use super::triangulation::Triangulation;
 use crate::error::{Context, bail, contain_reader_panic, error};
-use crate::{Error, Result, files, limits};
+use crate::{Result, files, limits};
 use compact::PackedLevels;
 use sofa::Recording;
 

@@ -5,7 +5,7 @@ use glam::{Mat3, Vec3};
 use super::hdf::dataset::{self, Dataset};
 use super::hdf::{self, names};
 use crate::error::{Context, bail, ensure, error};
-use crate::{Error, Result, limits};
+use crate::{Result, limits};
 
 const CONVENTIONS: [&str; 2] = ["SimpleFreeFieldHRIR", "GeneralFIR"];
 /// The densest databases have a tenth as many, at all their distances together.

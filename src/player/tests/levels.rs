@@ -52,11 +52,11 @@ fn with_controls(controls: RoomControls) -> Offsets {
 
 /// The level of each 50 ms, while `controls` change with the time since a sound ended.
 fn ring_out_db(sound: &[f32], controls: impl Fn(f32) -> RoomControls) -> Vec<f64> {
-    let mut engine = offline(&score(&plain(json!({"room": hall(), "sources": [{"input": 1}]})), &[]));
-    play(&mut engine, sound, sound.len());
+    let mut player = offline(&score(&plain(json!({"room": hall(), "sources": [{"input": 1}]})), &[]));
+    play(&mut player, sound, sound.len());
     let span = |index: usize| {
-        engine.set_offsets(&with_controls(controls(index as f32 / 20.0)));
-        level_db(&play(&mut engine, &[], SECOND / 20)[0])
+        player.set_offsets(&with_controls(controls(index as f32 / 20.0)));
+        level_db(&play(&mut player, &[], SECOND / 20)[0])
     };
     (0..50).map(span).collect()
 }

@@ -11,13 +11,13 @@ use std::sync::{Arc, mpsc};
 
 use serde_json::{Value, json};
 
-use super::Engine;
+use super::ScenePlayer;
 use crate::audio_file::Audio;
 use crate::player::Score;
 use crate::room::BakeMonitor;
 use crate::scene::{Loader, Recording, Scene};
 use crate::testing::{RATE_HZ, without_allocating};
-use crate::workers::{Errand, Job, JobFailure, Worker};
+use crate::workers::{Job, JobFailure, JobHandle, Worker};
 
 const SECOND: usize = RATE_HZ as usize;
 
@@ -45,32 +45,32 @@ fn score_with(scene: &Value, recording: Recording) -> Arc<Score> {
     Arc::new(Score::new(&scene, &assets, RATE_HZ, &mut Vec::new()).unwrap())
 }
 
-fn offline(score: &Arc<Score>) -> Engine {
-    let mut engine = Engine::new(Arc::clone(score)).unwrap();
-    engine.set_offline(true);
-    engine
+fn offline(score: &Arc<Score>) -> ScenePlayer {
+    let mut player = ScenePlayer::new(Arc::clone(score)).unwrap();
+    player.set_offline(true);
+    player
 }
 
 /// Plays `input` on every input, in blocks of the lengths given, with the allocation trap set.
 fn play_in_blocks(
-    engine: &mut Engine,
+    player: &mut ScenePlayer,
     input: &[f32],
     frames: usize,
     mut block_frames: impl FnMut() -> usize,
 ) -> Vec<Vec<f32>> {
-    let mut output = vec![vec![0.0; frames]; engine.score().blueprint.formats[0].channel_count()];
+    let mut output = vec![vec![0.0; frames]; player.score().config.formats[0].channel_count()];
     let mut done = 0;
     while done < frames {
         let block = done..frames.min(done + block_frames());
         let mut outputs: Vec<&mut [f32]> = output.iter_mut().map(|channel| &mut channel[block.clone()]).collect();
-        without_allocating(|| engine.process(&[input.get(done..).unwrap_or_default(); 16], &mut outputs));
+        without_allocating(|| player.process(&[input.get(done..).unwrap_or_default(); 16], &mut outputs));
         done = block.end;
     }
     output
 }
 
-fn play(engine: &mut Engine, input: &[f32], frames: usize) -> Vec<Vec<f32>> {
-    play_in_blocks(engine, input, frames, || 512)
+fn play(player: &mut ScenePlayer, input: &[f32], frames: usize) -> Vec<Vec<f32>> {
+    play_in_blocks(player, input, frames, || 512)
 }
 
 /// The first channel of a scene that hears `signal` as its inputs and as its clips.
@@ -85,7 +85,7 @@ fn scaled(signal: &[f32], gain: f32) -> Vec<f32> {
 /// Occupies a worker until it is dropped.
 struct Stall {
     _resume: mpsc::Sender<()>,
-    _errand: Errand<Wait>,
+    _errand: JobHandle<Wait>,
 }
 
 struct Wait {
@@ -104,9 +104,9 @@ impl Job for Wait {
 impl Stall {
     fn of(worker: &Arc<Worker>) -> Self {
         let ((has_begun, begun), (resume, resumed)) = (mpsc::channel(), mpsc::channel());
-        let mut errand = Errand::new(Wait { has_begun, resumed }, worker, &JobFailure::default());
-        errand.send();
+        let mut job = JobHandle::new(Wait { has_begun, resumed }, worker, &JobFailure::default());
+        job.send();
         begun.recv().unwrap();
-        Self { _resume: resume, _errand: errand }
+        Self { _resume: resume, _errand: job }
     }
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::*;
 use crate::player::Offsets;
-use crate::testing::{energy, noise, power_db, residual_db, share_db, tone};
+use crate::testing::{band_power_db, energy, noise, power_db, residual_db, tone};
 use crate::workers::{Worker, Workers};
 
 const ABSORPTION: f64 = 0.3;
@@ -28,12 +28,12 @@ fn walk() -> Value {
 #[test]
 fn a_walk_does_not_depend_on_blocks_or_on_what_played_before() {
     let (score, input) = (score(&walk(), &[]), noise(SECOND, 1));
-    let mut engine = offline(&score);
-    let regular = play(&mut engine, &input, SECOND);
-    assert!(engine.rebuild_count() > 2, "responses are swapped on the way");
-    without_allocating(|| engine.reset());
+    let mut player = offline(&score);
+    let regular = play(&mut player, &input, SECOND);
+    assert!(player.rebuild_count() > 2, "responses are swapped on the way");
+    without_allocating(|| player.reset());
     let mut random = fastrand::Rng::with_seed(1);
-    let ragged = play_in_blocks(&mut engine, &input, SECOND, || random.usize(0..200));
+    let ragged = play_in_blocks(&mut player, &input, SECOND, || random.usize(0..200));
     // Partial ticks are summed in another order, which only rounds differently.
     assert!(regular.iter().zip(&ragged).all(|(regular, ragged)| residual_db(ragged, regular) < -100.0));
 }
@@ -56,9 +56,9 @@ fn after_a_reset_it_plays_exactly_as_a_new_engine() {
     without_allocating(|| used.reset());
     used.set_offsets(&Offsets::default());
     used.set_offline(true);
-    let [new, used] = [&mut new, &mut used].map(|engine| {
-        engine.play_note(60, 1.0);
-        play(engine, &input, SECOND / 2)
+    let [new, used] = [&mut new, &mut used].map(|player| {
+        player.play_note(60, 1.0);
+        play(player, &input, SECOND / 2)
     });
     assert!(new == used, "they differ by {} dB", residual_db(&used[0], &new[0]));
 }
@@ -79,7 +79,7 @@ fn the_walk_through_the_apartment_grows_louder_with_no_step_and_no_click() {
     assert!(levels_db.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 2.0), "{levels_db:?}");
     assert!(levels_db[levels_db.len() - 1] > levels_db[0] + 6.0);
     let heard = render(&scene, &tone(500.0, 3 * SECOND), 3 * SECOND);
-    assert!(share_db(&heard[SECOND / 2..], |hz| hz > 2_000.0) < -70.0);
+    assert!(band_power_db(&heard[SECOND / 2..], |hz| hz > 2_000.0) < -70.0);
 }
 
 #[test]
@@ -109,16 +109,16 @@ fn walking_and_turning_do_not_click() {
     scene["listener"]["path"] =
         json!([{"t": 0, "position": [1, 5, 1.7]}, {"t": 3, "position": [5, 4, 1.7], "yaw": 1_080}]);
     let heard = render(&scene, &tone(500.0, 3 * SECOND), 3 * SECOND);
-    assert!(share_db(&heard[SECOND..], |hz| hz > 2_000.0) < -70.0);
+    assert!(band_power_db(&heard[SECOND..], |hz| hz > 2_000.0) < -70.0);
 }
 
 #[test]
 fn turning_rebuilds_nothing() {
     let mut scene = walk();
     scene["listener"]["path"] = json!([{"t": 0, "position": [1, 5, 1.7]}, {"t": 1, "yaw": 360}]);
-    let mut engine = offline(&score(&scene, &[]));
-    play(&mut engine, &noise(SECOND / 2, 1), SECOND / 2);
-    assert_eq!(engine.rebuild_count(), 2, "one tail for each source");
+    let mut player = offline(&score(&scene, &[]));
+    play(&mut player, &noise(SECOND / 2, 1), SECOND / 2);
+    assert_eq!(player.rebuild_count(), 2, "one tail for each source");
 }
 
 /// Barron's revised theory for the reflected energy in the hall.
@@ -158,22 +158,22 @@ fn in_real_time_the_audio_thread_never_waits_for_a_stalled_worker() {
     let mut workers = Workers::shared().unwrap();
     workers.paths = Arc::clone(&worker);
     workers.tails = Arc::clone(&worker);
-    let mut engine = Engine::with_workers(score(&walk(), &[]), &workers).unwrap();
+    let mut player = ScenePlayer::with_workers(score(&walk(), &[]), &workers).unwrap();
     let stall = Stall::of(&worker);
 
     // Were it to wait, this would never return.
     let input = noise(SECOND, 1);
-    let direct_alone = play(&mut engine, &input, SECOND);
+    let direct_alone = play(&mut player, &input, SECOND);
     assert!(energy(&direct_alone[0][SECOND * 9 / 10..]) > 1.0, "the direct sound goes on, across the cut too");
-    assert_eq!(engine.rebuild_count(), 0);
+    assert_eq!(player.rebuild_count(), 0);
 
     drop(stall);
     let deadline = Instant::now() + Duration::from_secs(30);
-    while engine.rebuild_count() < 2 {
+    while player.rebuild_count() < 2 {
         assert!(Instant::now() < deadline, "the worker never took up what was asked while it was stalled");
-        play(&mut engine, &input, 512);
+        play(&mut player, &input, 512);
     }
-    assert!(energy(&play(&mut engine, &input[..512], SECOND / 4)[0][SECOND / 8..]) > 0.0, "the room rings");
+    assert!(energy(&play(&mut player, &input[..512], SECOND / 4)[0][SECOND / 8..]) > 0.0, "the room rings");
 }
 
 const LIVING_ROOM: [f32; 3] = [2.2, 2.3, 1.6];

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::engine::Stem;
-use crate::testing::{energy, gain_at, noise, power_db, residual_db, share_db, tone};
+use crate::testing::{band_power_db, energy, gain_at, noise, power_db, residual_db, tone};
 
 const SOUND_SPEED_M_S: f64 = 343.2;
 
@@ -33,7 +33,10 @@ fn doppler_differs_for_a_moving_source_and_a_moving_listener() {
     ];
     for (scene, shift) in cases {
         let heard = render(&omni(scene), &tone(1_000.0, 2 * SECOND), 2 * SECOND);
-        assert!(share_db(&heard[SECOND..], |hz| (hz - 1_000.0 * shift).abs() > 6.0) < -40.0, "no tone at {shift} kHz");
+        assert!(
+            band_power_db(&heard[SECOND..], |hz| (hz - 1_000.0 * shift).abs() > 6.0) < -40.0,
+            "no tone at {shift} kHz"
+        );
     }
 }
 
@@ -41,7 +44,7 @@ fn doppler_differs_for_a_moving_source_and_a_moving_listener() {
 fn a_cut_has_no_glide() {
     let path = json!([{"t": 0, "position": [0, 2, 0]}, {"t": 0.5, "position": [0, -20, 0], "cut": true}]);
     let heard = render(&omni(json!({"sources": [{"input": 1, "path": path}]})), &tone(2_000.0, SECOND), SECOND);
-    assert!(share_db(&heard[SECOND * 4 / 10..SECOND * 6 / 10], |hz| (hz - 2_000.0).abs() > 400.0) < -40.0);
+    assert!(band_power_db(&heard[SECOND * 4 / 10..SECOND * 6 / 10], |hz| (hz - 2_000.0).abs() > 400.0) < -40.0);
     let level = |start: usize| (2.0 * energy(&heard[start..][..240]) / 240.0).sqrt();
     assert!((level(SECOND / 2 - 240) - 0.5).abs() < 0.01 && (level(SECOND / 2 + 960) - 0.05).abs() < 0.003);
 }
@@ -111,9 +114,9 @@ fn sounds_follow_their_rules() {
 fn an_inaudible_one_shot_is_culled_unless_told_not_to_be() {
     let sources = |cull: bool| {
         let event = json!({"t": 0, "sound": "a", "position": [5_000, 0, 0], "cull": cull});
-        let mut engine = offline(&score(&json!({"sounds": {"a": {"audio": "a"}}, "events": [event]}), &[1.0; 100]));
-        play(&mut engine, &[], 512);
-        engine.peak_stats().sources
+        let mut player = offline(&score(&json!({"sounds": {"a": {"audio": "a"}}, "events": [event]}), &[1.0; 100]));
+        play(&mut player, &[], 512);
+        player.peak_stats().sources
     };
     assert_eq!([true, false].map(sources), [0, 1]);
 }
@@ -124,10 +127,10 @@ fn a_suspended_loop_resumes_in_time() {
     let scene =
         json!({"sources": [{"audio": "a", "loop": true, "path": path}], "spatializer": {"distance_model": "linear"}});
     let cycle = noise(7_000, 1);
-    let mut engine = offline(&score(&plain(scene), &cycle));
-    let heard = play(&mut engine, &[], 77_000).swap_remove(0);
+    let mut player = offline(&score(&plain(scene), &cycle));
+    let heard = play(&mut player, &[], 77_000).swap_remove(0);
     assert!(residual_db(&heard[70_000..], &cycle) < -100.0);
-    assert_eq!(engine.peak_stats().suspended_loops, 1);
+    assert_eq!(player.peak_stats().suspended_loops, 1);
 }
 
 #[test]
@@ -140,11 +143,11 @@ fn a_moving_crowd_changes_voices_without_clicks() {
             json!({"audio": "hum", "loop": true, "path": path})
         })
         .collect();
-    let mut engine =
+    let mut player =
         offline(&score(&json!({"sources": sources, "spatializer": {"max_voices": 24}}), &tone(300.0, 1_600)));
-    let ears = play(&mut engine, &[], 2 * SECOND);
-    assert!(share_db(&ears[0][SECOND / 2..], |hz| hz > 2_000.0) < -70.0);
-    let stats = engine.peak_stats();
+    let ears = play(&mut player, &[], 2 * SECOND);
+    assert!(band_power_db(&ears[0][SECOND / 2..], |hz| hz > 2_000.0) < -70.0);
+    let stats = player.peak_stats();
     assert!(stats.voices == 24 && stats.clusters > 5 && stats.virtual_sources > 0, "{stats:?}");
 }
 
@@ -158,9 +161,9 @@ fn stems_sum_to_the_mix() {
     let (score, input) = (score(&scene, &[]), noise(4_800, 1));
     let mut sum = vec![0.0; 9_600];
     for stem in [Stem::Bus(0), Stem::Bus(1), Stem::Room] {
-        let mut engine = offline(&score);
-        engine.solo(stem);
-        let heard = play(&mut engine, &input, sum.len()).swap_remove(0);
+        let mut player = offline(&score);
+        player.solo(stem);
+        let heard = play(&mut player, &input, sum.len()).swap_remove(0);
         assert!(energy(&heard) > 1.0, "{stem:?}");
         sum.iter_mut().zip(heard).for_each(|(sum, sample)| *sum += sample);
     }
@@ -183,5 +186,5 @@ fn a_source_passes_through_the_head_without_a_click() {
     let path = json!([{"t": 0, "position": [0, -1, 0]}, {"t": 1, "position": [0, 1, 0]}]);
     let scene = json!({"sources": [{"input": 1, "path": path}], "spatializer": {"propagation_delay": false}});
     let left = render(&scene, &tone(500.0, SECOND), SECOND);
-    assert!(share_db(&left[SECOND * 48 / 100..SECOND * 52 / 100], |hz| hz > 2_500.0) < -65.0);
+    assert!(band_power_db(&left[SECOND * 48 / 100..SECOND * 52 / 100], |hz| hz > 2_500.0) < -65.0);
 }

@@ -39,10 +39,10 @@ fn seeks_loops_cuts_and_pitches_give_the_same_as_from_memory() {
     for path in files.iter().chain([&flac]) {
         let in_memory = score_with(&scene, Recording::new(Audio::read(path).unwrap(), RATE_HZ, false).unwrap());
         let [expected, heard] = [in_memory, streamed(&scene, path)].map(|score| {
-            let mut engine = offline(&score);
+            let mut player = offline(&score);
             let from = |start_frame| {
-                engine.locate(start_frame, true);
-                play(&mut engine, &[], 25_000).swap_remove(0)
+                player.locate(start_frame, true);
+                play(&mut player, &[], 25_000).swap_remove(0)
             };
             [0, 100_001, 45_000, 9_000, 9_000].map(from).concat()
         });
@@ -57,24 +57,24 @@ fn a_late_disk_gives_silence_and_a_notice_and_the_sound_returns_in_time() {
     write_noise(&path, RATE_HZ, 3 * SECOND);
     let scene = plain(json!({"sources": [{"audio": "a", "channel": 2, "position": [1, 0, 0]}]}));
     let workers = Workers::shared().unwrap();
-    let mut engine = Engine::with_workers(streamed(&scene, &path), &workers).unwrap();
+    let mut player = ScenePlayer::with_workers(streamed(&scene, &path), &workers).unwrap();
     let stall = Stall::of(&workers.disk().unwrap());
     // Were it to wait, this would never return.
-    assert_eq!(energy(&play(&mut engine, &[], SECOND)[0]), 0.0);
-    assert!(engine.take_disk_lateness());
+    assert_eq!(energy(&play(&mut player, &[], SECOND)[0]), 0.0);
+    assert!(player.take_disk_lateness());
 
     drop(stall);
-    engine.set_offline(true);
-    let heard = play(&mut engine, &[], SECOND).swap_remove(0);
+    player.set_offline(true);
+    let heard = play(&mut player, &[], SECOND).swap_remove(0);
     assert!(energy(&heard[..100]) < 0.01 * energy(&heard[2_000..2_100]), "it fades in");
     assert!(residual_db(&heard[2_000..], &noise(2 * SECOND, 2)[SECOND + 2_000..]) < -120.0);
-    assert!(!engine.take_disk_lateness());
+    assert!(!player.take_disk_lateness());
 
     // The place that playing began at stays in memory, so a host's loop needs no disk.
     let _stall = Stall::of(&workers.disk().unwrap());
-    engine.set_offline(false);
-    engine.locate(0, true);
-    let looped = play(&mut engine, &[], 8_000).swap_remove(0);
+    player.set_offline(false);
+    player.locate(0, true);
+    let looped = play(&mut player, &[], 8_000).swap_remove(0);
     assert!(residual_db(&looped[2_000..], &noise(8_000, 2)[2_000..]) < -120.0);
 }
 
@@ -83,8 +83,8 @@ fn a_file_that_fails_while_it_plays_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("gone.wav");
     write_noise(&path, RATE_HZ, SECOND);
-    let mut engine = offline(&streamed(&plain(json!({"sources": [{"audio": "a"}]})), &path));
+    let mut player = offline(&streamed(&plain(json!({"sources": [{"audio": "a"}]})), &path));
     std::fs::remove_file(&path).unwrap();
-    assert_eq!(energy(&play(&mut engine, &[], SECOND)[0]), 0.0);
-    wait_until(|| engine.failure().get().is_some_and(|failure| failure.to_string().contains("gone.wav")));
+    assert_eq!(energy(&play(&mut player, &[], SECOND)[0]), 0.0);
+    wait_until(|| player.failure().get().is_some_and(|failure| failure.to_string().contains("gone.wav")));
 }

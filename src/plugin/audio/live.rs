@@ -3,8 +3,8 @@
 use glam::Vec3;
 
 use crate::limits::MAX_SOURCES;
-use crate::player::{Engine, OBJECT_COUNT};
-use crate::spatializer::{Anchor, Cluster, Standing, Stats};
+use crate::player::{OBJECT_COUNT, ScenePlayer};
+use crate::spatializer::{Anchor, Cluster, Stats, VoiceState};
 
 /// The highest sample of each channel.
 #[derive(Clone, Copy, Default)]
@@ -14,26 +14,26 @@ pub struct Peaks {
 }
 
 #[derive(Clone, Copy)]
-pub struct LiveSource {
+pub struct SourceTelemetry {
     pub position: Vec3,
-    pub standing: Standing,
+    pub voice_state: VoiceState,
 }
 
 #[derive(Default)]
-pub struct Live {
+pub struct Telemetry {
     pub time_s: f64,
     pub is_running: bool,
     pub input_count: usize,
     /// Since the last hand-over.
     pub peaks: Peaks,
     pub stats: Stats,
-    pub sources: Vec<LiveSource>,
+    pub sources: Vec<SourceTelemetry>,
     pub clusters: Vec<Cluster>,
     /// The lists are filled once for each hand-over, and not in every block.
     has_lists: bool,
 }
 
-impl Live {
+impl Telemetry {
     pub(in crate::plugin) fn with_room_for_all() -> Self {
         Self {
             sources: Vec::with_capacity(MAX_SOURCES),
@@ -42,22 +42,22 @@ impl Live {
         }
     }
 
-    pub(super) fn update(&mut self, engine: Option<&Engine>, is_running: bool, peaks: &Peaks) {
+    pub(super) fn update(&mut self, player: Option<&ScenePlayer>, is_running: bool, peaks: &Peaks) {
         for (held, new) in [(&mut self.peaks.inputs, &peaks.inputs), (&mut self.peaks.outputs, &peaks.outputs)] {
             held.iter_mut().zip(new).for_each(|(held, new)| *held = held.max(*new));
         }
-        let Some(engine) = engine else { return };
-        (self.time_s, self.is_running) = (engine.scene_time_s(), is_running);
+        let Some(player) = player else { return };
+        (self.time_s, self.is_running) = (player.scene_time_s(), is_running);
         if std::mem::replace(&mut self.has_lists, true) {
             return;
         }
-        let spatializer = engine.spatializer();
-        let placed = spatializer.sources().iter().filter(|source| source.traits.anchor != Anchor::Nowhere);
+        let spatializer = player.spatializer();
+        let placed = spatializer.sources().iter().filter(|source| source.params.anchor != Anchor::Nowhere);
         self.stats = spatializer.stats();
         self.sources.clear();
-        self.sources.extend(placed.take(self.sources.capacity()).map(|source| LiveSource {
+        self.sources.extend(placed.take(self.sources.capacity()).map(|source| SourceTelemetry {
             position: spatializer.pose_in_room(source).position,
-            standing: spatializer.standing(source),
+            voice_state: spatializer.voice_state(source),
         }));
         self.clusters.clear();
         self.clusters.extend(spatializer.clusters().take(self.clusters.capacity()));

@@ -12,7 +12,7 @@ use std::time::Duration;
 use glam::Quat;
 
 pub use deliveries::{Deliveries, Delivery};
-pub use live::{Live, Peaks};
+pub use live::{Peaks, Telemetry};
 pub use routing::DryLevel;
 use routing::Routing;
 
@@ -21,8 +21,8 @@ use super::{Instance, Kind};
 use crate::Result;
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 use crate::limits::SAMPLE_RATES_HZ;
-use crate::player::{Engine, OBJECT_COUNT, Offsets, Score};
-use crate::scene::{RoomAsset, Stance};
+use crate::player::{OBJECT_COUNT, Offsets, ScenePlayer, Score};
+use crate::scene::{EulerPose, RoomAsset};
 
 /// Long enough for a new room's first response to arrive.
 const ENGINE_FADE_S: f32 = 0.15;
@@ -49,9 +49,9 @@ pub struct Processor {
     rate_hz: u32,
     routing: Routing,
     /// `None` until the first load, while the input passes dry.
-    engine: Option<Box<Engine>>,
+    player: Option<Box<ScenePlayer>>,
     /// The one before, until it has faded out and there is room to hand it back.
-    outgoing: Option<Box<Engine>>,
+    outgoing: Option<Box<ScenePlayer>>,
     /// How long `engine` has been playing, up to the length of the fade.
     faded_frames: usize,
     /// Since the reset.
@@ -71,7 +71,7 @@ impl Processor {
             instance: Instance::new(kind),
             rate_hz: 0,
             routing: Routing::new(kind, 0, *SAMPLE_RATES_HZ.start()),
-            engine: None,
+            player: None,
             outgoing: None,
             faded_frames: 0,
             frame: 0,
@@ -106,27 +106,27 @@ impl Processor {
     }
 
     pub fn reset(&mut self) {
-        self.engine.iter_mut().for_each(|engine| engine.reset());
+        self.player.iter_mut().for_each(|player| player.reset());
         self.routing.reset();
         (self.frame, self.faded_frames, self.host_frame) = (0, self.fade_frames(), None);
     }
 
     pub fn latency_frames(&self) -> usize {
-        self.playing().map_or(self.instance.latency_frames() as usize, Engine::latency_frames)
+        self.playing().map_or(self.instance.latency_frames() as usize, ScenePlayer::latency_frames)
     }
 
     /// Whether this is an offline render that lacks its scene, or what a failed worker should have made of it.
     pub fn has_spoilt_bounce(&self) -> bool {
         let is_spoilt = match self.playing() {
-            Some(engine) => engine.failure().get().is_some(),
+            Some(player) => player.failure().get().is_some(),
             None => SAMPLE_RATES_HZ.contains(&self.rate_hz),
         };
         is_spoilt && self.instance.is_offline()
     }
 
     /// An engine for another rate is kept only until its successor comes.
-    fn playing(&self) -> Option<&Engine> {
-        self.engine.as_deref().filter(|engine| engine.score().blueprint.rate_hz == self.rate_hz)
+    fn playing(&self) -> Option<&ScenePlayer> {
+        self.player.as_deref().filter(|player| player.score().config.rate_hz == self.rate_hz)
     }
 
     fn fade_frames(&self) -> usize {
@@ -162,10 +162,10 @@ impl Processor {
         let clock = clock.map(|clock| HostClock { frame: clock.frame + self.frames_since_news, ..clock });
         self.frames_since_news += frame_count as i64;
         let offsets = self.offsets(is_offline, clock.filter(|_| is_playing));
-        for engine in self.engine.iter_mut().chain(&mut self.outgoing) {
-            engine.set_offline(is_offline);
-            engine.set_offsets(&offsets);
-            news.inspect(|clock| engine.locate(clock.frame, clock.is_playing));
+        for player in self.player.iter_mut().chain(&mut self.outgoing) {
+            player.set_offline(is_offline);
+            player.set_offsets(&offsets);
+            news.inspect(|clock| player.locate(clock.frame, clock.is_playing));
         }
         let (mut notes, mut done) = (notes.peekable(), 0);
         let project_start =
@@ -176,7 +176,7 @@ impl Processor {
                 self.reset();
             }
             while let Some(note) = notes.next_if(|note| note.frame <= done) {
-                self.engine.iter_mut().for_each(|engine| engine.play_note(note.key, note.velocity));
+                self.player.iter_mut().for_each(|player| player.play_note(note.key, note.velocity));
             }
             let tick_end = done + TICK_FRAMES - self.frame % TICK_FRAMES;
             let breaks = [notes.peek().map(|note| note.frame), project_start.filter(|&start| start > done)];
@@ -185,7 +185,7 @@ impl Processor {
             (self.frame, done) = (self.frame + end - done, end);
         }
         self.report_tail();
-        if self.engine.as_mut().is_some_and(|engine| engine.take_disk_lateness()) {
+        if self.player.as_mut().is_some_and(|player| player.take_disk_lateness()) {
             self.instance.was_disk_late.store(true, Relaxed);
         }
         if let Some(Some(live)) = self.instance.live.try_lock().as_deref_mut() {
@@ -207,15 +207,15 @@ impl Processor {
         if self.faded_frames >= fade_frames {
             deliveries.retire(&mut self.outgoing);
         }
-        if let Some(engine) = deliveries.take_engine_if(self.outgoing.is_none()) {
-            self.outgoing = self.engine.replace(engine);
+        if let Some(player) = deliveries.take_engine_if(self.outgoing.is_none()) {
+            self.outgoing = self.player.replace(player);
             self.faded_frames = if self.frame == 0 { fade_frames } else { 0 };
             if !was_playing || self.frame == 0 {
                 deliveries.retire(&mut self.outgoing);
             }
         }
-        if let Some(engine) = &mut self.engine {
-            deliveries.revise(engine);
+        if let Some(player) = &mut self.player {
+            deliveries.revise(player);
         }
         if deliveries.has_spent() {
             self.instance.wake_loader();
@@ -225,21 +225,21 @@ impl Processor {
     /// The parameters, the tracker and the choice of input. What a take wants of them is recorded.
     fn offsets(&mut self, is_offline: bool, playing_clock: Option<HostClock>) -> Offsets {
         let mut offsets = self.instance.params.offsets();
-        let score = self.engine.as_ref().map(|engine| engine.score());
+        let score = self.player.as_ref().map(|player| player.score());
         if let Some(level) = self.instance.dry_level.try_lock() {
             self.routing.dry_level = *level;
         }
-        self.routing.follow(&self.instance.params, score.map_or(0, |score| score.blueprint.input_count), &mut offsets);
-        let Some(engine) = self.playing().filter(|_| !is_offline) else { return offsets };
+        self.routing.follow(&self.instance.params, score.map_or(0, |score| score.config.input_count), &mut offsets);
+        let Some(player) = self.playing().filter(|_| !is_offline) else { return offsets };
 
-        let (time_s, mut tracked) = (engine.scene_time_s(), self.instance.head.offset());
+        let (time_s, mut tracked) = (player.scene_time_s(), self.instance.head.offset());
         // The tracker's forward is wherever the listener would face without it.
-        let yaw_deg = engine.score().listener.at(time_s).angles_deg.x + offsets.listener_deg.x;
+        let yaw_deg = player.score().listener.at(time_s).angles_deg.x + offsets.listener_deg.x;
         tracked.position = Quat::from_rotation_z(yaw_deg.to_radians()) * tracked.position;
         if let (Some(clock), Some(Some(take))) = (playing_clock, self.instance.take.try_lock().as_deref_mut()) {
             // The engine learns of a jump only at its next step.
             let time_s = clock.frame as f64 / f64::from(self.rate_hz);
-            let automated = Stance { position: offsets.listener_m, angles_deg: offsets.listener_deg };
+            let automated = EulerPose { position: offsets.listener_m, angles_deg: offsets.listener_deg };
             take.record(time_s, if take.source == TakeSource::Tracker { tracked } else { automated });
         }
         offsets.listener_m += tracked.position;
@@ -252,14 +252,14 @@ impl Processor {
         let (length, latency_frames, fade_frames) = (block.len(), self.latency_frames(), self.fade_frames());
         self.routing.take_input(channels, block.clone(), latency_frames);
         let (routing, rate_hz) = (&mut self.routing, self.rate_hz);
-        let mut play = |engine: &mut Option<Box<Engine>>, output: &mut [Tick; OBJECT_COUNT]| match engine
+        let mut play = |player: &mut Option<Box<ScenePlayer>>, output: &mut [Tick; OBJECT_COUNT]| match player
             .as_mut()
-            .filter(|engine| engine.score().blueprint.rate_hz == rate_hz)
+            .filter(|player| player.score().config.rate_hz == rate_hz)
         {
-            Some(engine) => routing.play(engine, length, output),
+            Some(player) => routing.play(player, length, output),
             None => routing.pass_dry(length, output),
         };
-        play(&mut self.engine, &mut self.wet);
+        play(&mut self.player, &mut self.wet);
         if self.faded_frames < fade_frames {
             play(&mut self.outgoing, &mut self.fading);
             for (new, old) in self.wet.iter_mut().zip(&self.fading).take(channels.len()) {
@@ -273,30 +273,30 @@ impl Processor {
     }
 
     fn report_tail(&self) {
-        let tail_frames = self.playing().map_or(0, |engine| {
-            let score = engine.score();
-            let now = (engine.scene_time_s() * f64::from(self.rate_hz)).round() as i64;
+        let tail_frames = self.playing().map_or(0, |player| {
+            let score = player.score();
+            let now = (player.scene_time_s() * f64::from(self.rate_hz)).round() as i64;
             let unplayed_frames = (score.last_sound_frame - now.max(0)).max(0) as usize;
             let ringing_frames =
-                if engine.rebuild_count() > 0 { engine.tail_frames() } else { self.likely_tail_frames(engine) };
+                if player.rebuild_count() > 0 { player.tail_frames() } else { self.likely_tail_frames(player) };
             if score.has_loops { usize::MAX } else { unplayed_frames + ringing_frames }
         });
         self.instance.tail_frames.store(tail_frames.try_into().unwrap_or(u32::MAX), Relaxed);
     }
 
     /// Hosts ask before there is a response to measure.
-    fn likely_tail_frames(&self, engine: &Engine) -> usize {
+    fn likely_tail_frames(&self, player: &ScenePlayer) -> usize {
         /// A response goes on until it is some 90 dB down.
         const DECAY_TIMES: f32 = 1.5;
-        let score: &Score = engine.score();
-        let length_s = match &score.blueprint.room {
+        let score: &Score = player.score();
+        let length_s = match &score.config.room {
             Some(RoomAsset::Traced(room)) => DECAY_TIMES * room.bundle().report.decay_s.into_iter().fold(0.0, f32::max),
             Some(RoomAsset::Measured(response)) => response.duration_s(),
             None => 0.0,
         };
         let controls = self.instance.params.offsets().apply_to(&score.controls);
         let stretched_s = length_s * controls.decay_scale * controls.size_scale + controls.predelay_ms / 1_000.0;
-        engine.tail_frames() + if length_s > 0.0 { (stretched_s * self.rate_hz as f32) as usize } else { 0 }
+        player.tail_frames() + if length_s > 0.0 { (stretched_s * self.rate_hz as f32) as usize } else { 0 }
     }
 }
 

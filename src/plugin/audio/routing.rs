@@ -9,7 +9,7 @@ use crate::dsp::limiter::{Limiter, LimiterSettings};
 use crate::dsp::ramp::approach;
 use crate::dsp::{SILENT_TICK, Tick};
 use crate::engine::MAX_INPUT;
-use crate::player::{Engine, OBJECT_COUNT, Offsets};
+use crate::player::{OBJECT_COUNT, Offsets, ScenePlayer};
 use crate::plugin::{InputMode, Kind, Parameters};
 use crate::scene::Scene;
 use crate::space::OutputFormat;
@@ -150,10 +150,10 @@ impl Routing {
         }
     }
 
-    pub fn play(&self, engine: &mut Engine, length: usize, output: &mut [Tick; OBJECT_COUNT]) {
+    pub fn play(&self, player: &mut ScenePlayer, length: usize, output: &mut [Tick; OBJECT_COUNT]) {
         let mut outputs = output.each_mut().map(|channel| &mut channel[..length]);
-        engine.process(&self.inputs[..self.input_count], &mut outputs[..self.kind.channel_count()]);
-        match engine.score().blueprint.formats[0] {
+        player.process(&self.inputs[..self.input_count], &mut outputs[..self.kind.channel_count()]);
+        match player.score().config.formats[0] {
             OutputFormat::Omni => output[1] = output[0],
             OutputFormat::Binaural | OutputFormat::Stereo | OutputFormat::Ambix => {}
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::Result;
 use crate::error::{Context, contain_panic};
 use crate::room::{BakeMonitor, DRAFT_RAYS, ProbeBundle, Recipe};
-use crate::scene::{Id, Loader, Packed, RoomAsset, RoomChoice};
+use crate::scene::{EmbeddedBytes, Id, Loader, RoomAsset, RoomChoice};
 use crate::sharing::{Shared, lock};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub struct Bake {
 
 impl Bake {
     /// `origin` is where the recipe came from.
-    pub(super) fn shared(recipe: &Packed, origin: &RoomChoice) -> Result<Arc<Self>> {
+    pub(super) fn shared(recipe: &EmbeddedBytes, origin: &RoomChoice) -> Result<Arc<Self>> {
         static BAKES: Shared<Id, Bake> = Shared::new();
         BAKES.get_or_make(recipe.id, || {
             let (recipe, origin, work) =

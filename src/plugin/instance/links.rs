@@ -85,7 +85,7 @@ impl Registry {
         for member in self.members(link.id, own) {
             let is_tie = member.link.revision == link.revision && !member.project.agrees_with(&project);
             if member.link.revision < link.revision || is_tie {
-                member.instance.desk().status.era += u64::from(member.project.scene.room != project.scene.room);
+                member.instance.desk().status.undo_epoch += u64::from(member.project.scene.room != project.scene.room);
                 member.instance.adopt(&project, transition);
             }
         }
@@ -148,8 +148,8 @@ impl Instance {
 
     fn adopt(&self, other: &Project, transition: Transition) {
         let mut desk = self.desk();
-        let seat = desk.status.seat(self.kind);
-        Arc::make_mut(&mut desk.status.project).adopt(other, seat);
+        let arrangement = desk.status.arrangement(self.kind);
+        Arc::make_mut(&mut desk.status.project).adopt(other, arrangement);
         desk.transition = desk.transition.max(transition);
         self.request_load(&mut desk);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Instance;
 use super::baking::{Bake, Stage};
-use crate::player::{Engine, Reviser, Score, Transition};
+use crate::player::{Reviser, ScenePlayer, Score, Transition};
 use crate::plugin::Project;
 use crate::plugin::audio::Delivery;
 use crate::room::BakeMonitor;
@@ -34,7 +34,7 @@ pub enum Outcome {
 
 /// What the loading thread keeps from one load to the next.
 #[derive(Default)]
-pub struct Workbench {
+pub struct LoadCache {
     /// That of the project's own room, finished or not, and how far it was when last looked at.
     bake: Option<(Arc<Bake>, Stage)>,
     /// Both are for the player that the audio thread has, or will find among its deliveries.
@@ -42,7 +42,7 @@ pub struct Workbench {
     failure: JobFailure,
 }
 
-impl Workbench {
+impl LoadCache {
     pub fn running_bake(&self) -> Option<&Arc<Bake>> {
         self.bake.as_ref().filter(|(_, stage)| *stage != Stage::Done).map(|(bake, _)| bake)
     }
@@ -63,10 +63,10 @@ impl Workbench {
         transition: Transition,
     ) -> Result<Outcome> {
         let (rate_hz, monitor) = (host_rate_hz.unwrap_or(project.scene.sample_rate), BakeMonitor::default());
-        project.carried.complete(&project.scene)?;
-        project.carried.check_size()?;
-        instance.amend(|on_desk| on_desk.take_carried_from(&project));
-        let mut loader = Loader::with_embedded(rate_hz, &monitor, project.carried.clone());
+        project.embedded.complete(&project.scene)?;
+        project.embedded.check_size()?;
+        instance.amend(|on_desk| on_desk.take_embedded_from(&project));
+        let mut loader = Loader::with_embedded(rate_hz, &monitor, project.embedded.clone());
         let mut assets = loader.all_but_the_room(&project.scene)?;
         let Some(room) = self.room(&project, &mut loader)? else { return Ok(Outcome::Baking) };
         if project.is_moving() {
@@ -99,7 +99,7 @@ impl Workbench {
     fn room(&mut self, project: &Project, loader: &mut Loader) -> Result<Option<Option<RoomAsset>>> {
         let old_bake = self.bake.take();
         let Some(choice) = &project.scene.room else { return Ok(Some(None)) };
-        let Some(recipe) = project.carried.room.as_ref().filter(|_| !matches!(choice, RoomChoice::Measured(_))) else {
+        let Some(recipe) = project.embedded.room.as_ref().filter(|_| !matches!(choice, RoomChoice::Measured(_))) else {
             return loader.room(choice).map(|room| Some(Some(room)));
         };
         let bake = Bake::shared(recipe, choice)?;
@@ -114,10 +114,10 @@ impl Workbench {
         let delivery = match reviser.map(|reviser| reviser.prepare(score, transition)).transpose()?.flatten() {
             Some(revision) => Delivery::Revision(Box::new(revision)),
             None => {
-                let engine = Engine::new(Arc::clone(score))?;
-                self.reviser = Some(engine.reviser());
-                self.failure = engine.failure().clone();
-                Delivery::Player(Box::new(engine))
+                let player = ScenePlayer::new(Arc::clone(score))?;
+                self.reviser = Some(player.reviser());
+                self.failure = player.failure().clone();
+                Delivery::Player(Box::new(player))
             }
         };
         let unplayed = instance.deliveries.spin_lock().deliver(delivery);

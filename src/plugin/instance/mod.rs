@@ -6,8 +6,8 @@
 
 mod baking;
 mod links;
+mod loader_thread;
 mod loading;
-mod steward;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -18,12 +18,12 @@ use std::time::Duration;
 
 pub use baking::Bake;
 pub use links::Peer;
+use loader_thread::LoaderThread;
 pub use loading::Loaded;
-use steward::Steward;
 
-use super::audio::{Deliveries, DryLevel, Live};
+use super::audio::{Deliveries, DryLevel, Telemetry};
 use super::block_events::BlockEvents;
-use super::project::{Seat, Take};
+use super::project::{Arrangement, Take};
 use super::try_lock::TryLock;
 use super::{Kind, Parameters, Project};
 use crate::error::Context;
@@ -56,7 +56,7 @@ pub struct Status {
     pub tracker: Option<Result<Arc<Tracker>>>,
     pub track_name: String,
     /// Counts the states that the host has loaded, and the rooms that other members have chosen. Undo stops at each.
-    pub era: u64,
+    pub undo_epoch: u64,
 }
 
 #[derive(Default)]
@@ -84,7 +84,7 @@ pub struct Instance {
     pub(super) deliveries: TryLock<Deliveries>,
     pub(super) take: TryLock<Option<Take>>,
     /// `None` while no editor is open.
-    pub(super) live: TryLock<Option<Live>>,
+    pub(super) live: TryLock<Option<Telemetry>>,
     /// Only the audio thread uses these.
     pub block_events: TryLock<BlockEvents>,
     pub(super) dry_level: TryLock<DryLevel>,
@@ -97,7 +97,7 @@ pub struct Instance {
     is_loading: AtomicBool,
     desk: Mutex<Desk>,
     has_loaded: Condvar,
-    steward: Steward,
+    loader_thread: LoaderThread,
 }
 
 impl Instance {
@@ -120,7 +120,7 @@ impl Instance {
             is_loading: AtomicBool::new(true),
             desk: Mutex::new(Desk { status, generation: 1, ..Desk::default() }),
             has_loaded: Condvar::new(),
-            steward: Steward::default(),
+            loader_thread: LoaderThread::default(),
         });
         links::register(&instance);
         instance
@@ -130,7 +130,7 @@ impl Instance {
     pub(super) fn close(&self) {
         links::unregister(self);
         self.desk().is_closed = true;
-        self.steward.join();
+        self.loader_thread.join();
         let mut desk = self.desk();
         let status = std::mem::take(&mut desk.status);
         self.set_loading(&mut desk, false);
@@ -157,7 +157,7 @@ impl Instance {
         let decoded = Project::decode(saved);
         let registry = links::registry();
         let mut desk = self.desk();
-        desk.status.era += 1;
+        desk.status.undo_epoch += 1;
         let played_as =
             desk.status.project.link.as_ref().filter(|_| desk.status.loaded.is_some()).map(|link| link.member);
         match decoded {
@@ -220,9 +220,9 @@ impl Instance {
     /// Goes back to the last baked room, which ends a bake unless others wait for it too.
     pub fn cancel_bake(&self) {
         let desk = self.desk();
-        let (baked, seat) = (desk.last_baked.clone(), desk.status.seat(self.kind));
+        let (baked, arrangement) = (desk.last_baked.clone(), desk.status.arrangement(self.kind));
         drop(desk);
-        baked.inspect(|baked| self.edit(|project| project.return_to_room_of(baked, seat)));
+        baked.inspect(|baked| self.edit(|project| project.return_to_room_of(baked, arrangement)));
     }
 
     fn fall_back(&self, desk: &mut Desk) {
@@ -257,7 +257,7 @@ impl Instance {
         *self.dry_level.spin_lock() = DryLevel::of(scene);
         desk.generation += 1;
         self.set_loading(desk, true);
-        self.steward.wake();
+        self.loader_thread.wake();
     }
 
     fn set_loading(&self, desk: &mut Desk, is_loading: bool) {
@@ -284,7 +284,7 @@ impl Instance {
 
     /// Starts loading, if that has not begun.
     pub fn start(self: &Arc<Self>) -> Result<()> {
-        self.steward.start(self)
+        self.loader_thread.start(self)
     }
 
     /// That of the project, which may still be loading.
@@ -310,7 +310,7 @@ impl Instance {
 
     pub fn wait_for_load(&self, limit: Duration) {
         // A linked instance that has not been started will not load, and has no news either.
-        if self.steward.has_started() {
+        if self.loader_thread.has_started() {
             drop(self.has_loaded.wait_timeout_while(self.desk(), limit, |desk| desk.status.is_loading));
         }
     }
@@ -325,7 +325,7 @@ impl Instance {
 
     /// For the audio thread, when it has handed something back to be freed.
     pub(super) fn wake_loader(&self) {
-        self.steward.wake();
+        self.loader_thread.wake();
     }
 
     /// `None` if the scene plays loops, which never end.
@@ -335,12 +335,12 @@ impl Instance {
 
     /// Starts or stops the audio thread's reports.
     pub fn set_watched(&self, is_watched: bool) {
-        let mut live = is_watched.then(Live::with_room_for_all);
+        let mut live = is_watched.then(Telemetry::with_room_for_all);
         std::mem::swap(&mut *self.live.spin_lock(), &mut live);
     }
 
     /// Copies the audio thread's last report, and clears its peaks.
-    pub fn read_live(&self, copy: &mut Live) {
+    pub fn read_telemetry(&self, copy: &mut Telemetry) {
         if let Some(live) = &mut *self.live.spin_lock() {
             live.hand_over(copy);
         }
@@ -358,8 +358,8 @@ impl Instance {
 
 impl Status {
     /// Where this instance's sources are arranged in the room that is playing.
-    pub fn seat(&self, kind: Kind) -> Option<Seat> {
-        self.loaded.as_ref().map(|loaded| Seat::of(kind, loaded.assets.room.as_ref()))
+    pub fn arrangement(&self, kind: Kind) -> Option<Arrangement> {
+        self.loaded.as_ref().map(|loaded| Arrangement::of(kind, loaded.assets.room.as_ref()))
     }
 
     pub fn missing_files(&self) -> Vec<PathBuf> {

@@ -9,7 +9,7 @@ use flate2::Compression;
 use super::Project;
 use crate::error::{bail, ensure};
 use crate::files::json::{self, check_version};
-use crate::scene::{Carried, Packed, RoomChoice};
+use crate::scene::{EmbeddedAssets, EmbeddedBytes, RoomChoice};
 use crate::stored::{Sections, compress, decompress, version_1};
 use crate::{Error, ErrorKind, Result, scene};
 
@@ -24,7 +24,7 @@ impl Project {
     pub(crate) fn encode(&self) -> Result<String> {
         let mut sections = self.unknown_sections.clone();
         sections.put("project", &serde_json::to_string(self).map_err(Error::from_cause)?);
-        let Carried { room, hrtf, headphone_eq, .. } = &self.carried;
+        let EmbeddedAssets { room, hrtf, headphone_eq, .. } = &self.embedded;
         for (tag, packed) in EMBEDDED_TAGS.into_iter().zip([room, hrtf, headphone_eq]) {
             if let Some(packed) = packed {
                 sections.put_bytes(tag, packed.to_vec());
@@ -81,13 +81,13 @@ impl Project {
     }
 
     fn embed(&mut self, parts: [Option<Vec<u8>>; 3]) -> Result<()> {
-        let [room, hrtf, headphone_eq] = parts.map(|bytes| bytes.map(Packed::new).transpose());
-        self.carried = Carried { room: room?, hrtf: hrtf?, headphone_eq: headphone_eq?, notes: Vec::new() };
+        let [room, hrtf, headphone_eq] = parts.map(|bytes| bytes.map(EmbeddedBytes::new).transpose());
+        self.embedded = EmbeddedAssets { room: room?, hrtf: hrtf?, headphone_eq: headphone_eq?, notes: Vec::new() };
         Ok(())
     }
 }
 
-impl Carried {
+impl EmbeddedAssets {
     /// Refuses what could be played but not saved.
     pub fn check_size(&self) -> Result<()> {
         check_size([&self.room, &self.hrtf, &self.headphone_eq].into_iter().flatten().map(|packed| packed.len()).sum())

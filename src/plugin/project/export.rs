@@ -2,24 +2,24 @@
 
 use std::path::Path;
 
-use super::folding::fold;
+use super::apply_offsets::apply_offsets;
 use crate::player::Offsets;
 use crate::plugin::Loaded;
-use crate::scene::{Carried, RoomAsset, RoomChoice, Scene};
+use crate::scene::{EmbeddedAssets, RoomAsset, RoomChoice, Scene};
 use crate::{Error, Result, files};
 
 impl Loaded {
     /// The scene with the host's parameters in it.
-    pub fn folded_scene(&self, offsets: &Offsets) -> Scene {
-        Scene { sample_rate: self.score.blueprint.rate_hz, ..fold(&self.project.scene, &self.score, offsets) }
+    pub fn scene_with_offsets(&self, offsets: &Offsets) -> Scene {
+        Scene { sample_rate: self.score.config.rate_hz, ..apply_offsets(&self.project.scene, &self.score, offsets) }
     }
 
     /// A room that its files no longer describe goes beside the scene, as a bundle. Returns warnings.
     pub fn export(&self, offsets: &Offsets, path: &Path) -> Result<Vec<String>> {
-        let (mut scene, carried) = (self.folded_scene(offsets), &self.project.carried);
+        let (mut scene, embedded) = (self.scene_with_offsets(offsets), &self.project.embedded);
         let room_alone = Scene { room: scene.room.clone(), ..Scene::default() };
-        let mut on_disk = Carried::default();
-        let is_on_disk = on_disk.complete(&room_alone).is_ok() && on_disk.room == carried.room;
+        let mut on_disk = EmbeddedAssets::default();
+        let is_on_disk = on_disk.complete(&room_alone).is_ok() && on_disk.room == embedded.room;
         if let Some(room) = self.assets.room.as_ref().and_then(RoomAsset::traced).filter(|_| !is_on_disk) {
             // Never over another bundle, which other scenes may use.
             let bytes = room.bundle().to_bytes();

@@ -1,9 +1,9 @@
 //! What an instance saves, and the changes that can be made to it. Nothing here knows of threads or hosts.
 
+mod apply_offsets;
+mod arrangement;
 mod encoding;
 mod export;
-mod folding;
-mod seating;
 mod take;
 
 use std::collections::BTreeSet;
@@ -11,16 +11,16 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use folding::fold_shared_part;
-use seating::Move;
-pub use seating::{BusLayout, Seat};
+pub use apply_offsets::apply_shared_offsets;
+use arrangement::Move;
+pub use arrangement::{Arrangement, BusLayout};
 pub use take::{Take, TakeSource};
 
 use crate::error::Context;
 use crate::files::json::{self, is_default};
 use crate::plugin::Kind;
 use crate::room::{Material, Recipe};
-use crate::scene::{Carried, Motion, Packed, RoomChoice, Scene};
+use crate::scene::{EmbeddedAssets, EmbeddedBytes, Motion, RoomChoice, Scene};
 use crate::stored::Sections;
 use crate::tracking::TrackerSettings;
 use crate::{Error, Result};
@@ -52,7 +52,7 @@ pub struct Project {
     #[serde(skip_serializing_if = "Option::is_none")]
     moving: Option<Move>,
     #[serde(skip)]
-    pub(crate) carried: Carried,
+    pub(crate) embedded: EmbeddedAssets,
     /// What a later Roomwalk has stored with it.
     #[serde(skip)]
     unknown_sections: Sections,
@@ -66,7 +66,7 @@ impl Project {
     /// Whether it can be played and saved.
     pub(super) fn check(&self) -> Result<()> {
         self.scene.check()?;
-        self.carried.check_size()?;
+        self.embedded.check_size()?;
         serde_json::to_writer(std::io::sink(), self).within("the scene cannot be saved")
     }
 
@@ -78,12 +78,12 @@ impl Project {
         if self.scene.room != room {
             self.forget_room();
         }
-        self.carried.hrtf.take_if(|_| self.scene.hrtf.file != hrtf_file);
-        self.carried.headphone_eq.take_if(|_| self.scene.output.headphone_eq != headphone_eq);
+        self.embedded.hrtf.take_if(|_| self.scene.hrtf.file != hrtf_file);
+        self.embedded.headphone_eq.take_if(|_| self.scene.output.headphone_eq != headphone_eq);
     }
 
     fn forget_room(&mut self) {
-        (self.carried.room, self.carried.notes) = (None, Vec::new());
+        (self.embedded.room, self.embedded.notes) = (None, Vec::new());
     }
 
     /// Becomes as it was, but stays in the shared scene that it is in now.
@@ -108,7 +108,7 @@ impl Project {
         }
         keep_unless_changed(&mut self.tracking, all.map(|project| &project.tracking));
         if before.scene.hrtf == after.scene.hrtf {
-            (self.scene.hrtf, self.carried.hrtf) = (now.scene.hrtf, now.carried.hrtf);
+            (self.scene.hrtf, self.embedded.hrtf) = (now.scene.hrtf, now.embedded.hrtf);
         }
         // From amid a move, all goes back together, to be carried to the new room again.
         if before.has_room_of(after) && !before.is_moving() {
@@ -116,7 +116,7 @@ impl Project {
                 &mut self.scene.listener,
                 [&now.scene.listener, &before.scene.listener, &after.scene.listener],
             );
-            (self.scene.room, self.carried.room) = (now.scene.room, now.carried.room);
+            (self.scene.room, self.embedded.room) = (now.scene.room, now.embedded.room);
         }
     }
 
@@ -126,13 +126,13 @@ impl Project {
     }
 
     /// Goes back into the room of `earlier` with all else as it is now. `seat` is that of the room that is playing.
-    pub(super) fn return_to_room_of(&mut self, earlier: &Self, seat: Option<Seat>) {
+    pub(super) fn return_to_room_of(&mut self, earlier: &Self, arrangement: Option<Arrangement>) {
         self.scene.room.clone_from(&earlier.scene.room);
-        (self.carried.room, self.carried.notes) = (earlier.carried.room.clone(), earlier.carried.notes.clone());
+        (self.embedded.room, self.embedded.notes) = (earlier.embedded.room.clone(), earlier.embedded.notes.clone());
         if self.scene.listener == Motion::default() {
             self.scene.listener = earlier.scene.listener.clone();
         }
-        self.moving = self.moving.or(seat.map(|from| Move { from, with_listener: true }));
+        self.moving = self.moving.or(arrangement.map(|from| Move { from, with_listener: true }));
     }
 
     /// The tracker belongs to the user's desk and not to the scene, so it stays.
@@ -142,23 +142,23 @@ impl Project {
 
     /// Takes a whole scene, and reads its files afresh.
     pub fn open_scene(&mut self, scene: Scene) {
-        (self.scene, self.carried, self.moving) = (scene, Carried::default(), None);
+        (self.scene, self.embedded, self.moving) = (scene, EmbeddedAssets::default(), None);
     }
 
     /// Moves into a room, which is read afresh. `seat` is that of the room that is playing.
-    pub fn choose_room(&mut self, room: Option<RoomChoice>, seat: Option<Seat>) {
+    pub fn choose_room(&mut self, room: Option<RoomChoice>, arrangement: Option<Arrangement>) {
         self.scene.room = room;
         self.forget_room();
         if self.scene.listener.path.is_empty() {
             self.scene.listener = Motion::default();
         }
-        self.moving = self.moving.or(seat.map(|from| Move { from, with_listener: true }));
+        self.moving = self.moving.or(arrangement.map(|from| Move { from, with_listener: true }));
     }
 
     /// Gives a surface of the room, whose recipe as it plays is `playing`, a material from the library.
     pub fn assign_material(&mut self, playing: &Recipe, surface: &str, material: &Material) -> Result<()> {
         let mut recipe =
-            self.carried.room.as_ref().map_or_else(|| Ok(playing.clone()), |room| Recipe::from_bytes(room))?;
+            self.embedded.room.as_ref().map_or_else(|| Ok(playing.clone()), |room| Recipe::from_bytes(room))?;
         recipe.assign_material(surface, material)?;
         if let Some(RoomChoice::InPlace(file)) = &mut self.scene.room {
             // So that the scene's JSON still says all about the room.
@@ -167,14 +167,14 @@ impl Project {
             written[holder][surface] = material.name.as_str().into();
             **file = json::from_value(written)?;
         }
-        self.carried.notes.clear();
-        self.carried.room = Some(Packed::new(recipe.to_bytes())?);
+        self.embedded.notes.clear();
+        self.embedded.room = Some(EmbeddedBytes::new(recipe.to_bytes())?);
         Ok(())
     }
 
     /// Takes what another has read of the files that both name.
-    pub(super) fn take_carried_from(&mut self, other: &Self) {
-        let (own, others) = (&mut self.carried, &other.carried);
+    pub(super) fn take_embedded_from(&mut self, other: &Self) {
+        let (own, others) = (&mut self.embedded, &other.embedded);
         if own.room.is_none()
             && self.scene.room == other.scene.room
             && !matches!(self.scene.room, Some(RoomChoice::Factory(_)))
@@ -191,27 +191,28 @@ impl Project {
 
     /// A room whose file has yet to be read counts as the same.
     pub fn has_room_of(&self, other: &Self) -> bool {
-        let carried = self.carried.room.as_ref().zip(other.carried.room.as_ref());
-        self.scene.room == other.scene.room && carried.is_none_or(|(own, others)| own == others)
+        let embedded = self.embedded.room.as_ref().zip(other.embedded.room.as_ref());
+        self.scene.room == other.scene.room && embedded.is_none_or(|(own, others)| own == others)
     }
 
     /// Whether the part that linked instances share is the same in both.
     pub(super) fn agrees_with(&self, other: &Self) -> bool {
         let (own, others) = (&self.scene, &other.scene);
-        (&own.room, &self.carried.room, own.room_controls) == (&others.room, &other.carried.room, others.room_controls)
-            && (&own.hrtf, &self.carried.hrtf) == (&others.hrtf, &other.carried.hrtf)
+        (&own.room, &self.embedded.room, own.room_controls)
+            == (&others.room, &other.embedded.room, others.room_controls)
+            && (&own.hrtf, &self.embedded.hrtf) == (&others.hrtf, &other.embedded.hrtf)
             && (&own.listener, self.tracking) == (&others.listener, other.tracking)
     }
 
     /// Takes over that part. In another room, the sources will move there from `seat`.
-    pub(super) fn adopt(&mut self, other: &Self, seat: Option<Seat>) {
+    pub(super) fn adopt(&mut self, other: &Self, arrangement: Option<Arrangement>) {
         let (own, others) = (&mut self.scene, &other.scene);
         if own.room != others.room {
-            self.moving = self.moving.or(seat.map(|from| Move { from, with_listener: false }));
+            self.moving = self.moving.or(arrangement.map(|from| Move { from, with_listener: false }));
         }
         (own.room, own.room_controls) = (others.room.clone(), others.room_controls);
         (own.hrtf, own.listener) = (others.hrtf.clone(), others.listener.clone());
-        (self.carried.room, self.carried.hrtf) = (other.carried.room.clone(), other.carried.hrtf.clone());
+        (self.embedded.room, self.embedded.hrtf) = (other.embedded.room.clone(), other.embedded.hrtf.clone());
         self.tracking = other.tracking;
         if let (Some(own), Some(others)) = (&mut self.link, &other.link) {
             own.revision = others.revision;

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::scene::{Key, Motion, Path, PathPoint, Stance};
+use crate::scene::{EulerPose, Key, Motion, Path, PathPoint};
 
 const SAMPLE_S: f64 = 0.01;
 const MAX_TAKE_S: f64 = 3_600.0;
@@ -38,18 +38,18 @@ impl Take {
     }
 
     /// For the audio thread. A full take ignores the rest.
-    pub fn record(&mut self, time_s: f64, offset: Stance) {
+    pub fn record(&mut self, time_s: f64, offset: EulerPose) {
         let is_due = self.offsets.last().is_none_or(|last| !(0.0..SAMPLE_S).contains(&(time_s - last.time_s)));
         if is_due && self.offsets.len() < self.offsets.capacity() {
-            self.offsets.push(Key { time_s, stance: offset });
+            self.offsets.push(Key { time_s, pose: offset });
         }
     }
 
     /// The path with the take in it. Where the transport looped, the last pass counts.
     pub fn written_into(&self, path: &Path) -> Motion {
-        let mut motion = Motion { path: path.points(|key| key.stance), ..Motion::default() };
+        let mut motion = Motion { path: path.points(|key| key.pose), ..Motion::default() };
         for pass in self.offsets.chunk_by(|a, b| (0.0..MAX_GAP_S).contains(&(b.time_s - a.time_s))) {
-            motion.path = splice(&Path::new(&motion, Stance::at(Vec3::ZERO)), &played(path, pass));
+            motion.path = splice(&Path::new(&motion, EulerPose::at(Vec3::ZERO)), &played(path, pass));
         }
         motion
     }
@@ -63,10 +63,10 @@ fn turns_deg(angles_deg: Vec3, near_deg: Vec3) -> Vec3 {
 /// Where the listener was during one pass: the fewest keys for each stretch between the path's cuts.
 fn played(path: &Path, pass: &[Key]) -> Vec<Vec<Key>> {
     let mut unwrapped_deg = Vec3::ZERO;
-    let mut add = |&Key { time_s, stance: offset }: &Key| {
+    let mut add = |&Key { time_s, pose: offset }: &Key| {
         unwrapped_deg = offset.angles_deg + turns_deg(offset.angles_deg, unwrapped_deg);
-        let Stance { position, angles_deg } = path.at(time_s);
-        Key { time_s, stance: Stance { position: position + offset.position, angles_deg: angles_deg + unwrapped_deg } }
+        let EulerPose { position, angles_deg } = path.at(time_s);
+        Key { time_s, pose: EulerPose { position: position + offset.position, angles_deg: angles_deg + unwrapped_deg } }
     };
     let shots = pass.chunk_by(|a, b| path.shot_at(a.time_s) == path.shot_at(b.time_s));
     shots.map(|shot| thin(&shot.iter().map(&mut add).collect::<Vec<_>>())).collect()
@@ -79,9 +79,9 @@ fn thin(keys: &[Key]) -> Vec<Key> {
     while let Some(&end) = ends.last().filter(|&&end| end > start) {
         let line = Path::through(vec![keys[start], keys[end]]);
         let error = |index: usize| {
-            let (on_line, stance) = (line.at(keys[index].time_s), keys[index].stance);
-            let angle_deg = (on_line.angles_deg - stance.angles_deg).abs().max_element();
-            (on_line.position.distance(stance.position) / TOLERANCE_M).max(angle_deg / TOLERANCE_DEG)
+            let (on_line, pose) = (line.at(keys[index].time_s), keys[index].pose);
+            let angle_deg = (on_line.angles_deg - pose.angles_deg).abs().max_element();
+            (on_line.position.distance(pose.position) / TOLERANCE_M).max(angle_deg / TOLERANCE_DEG)
         };
         match (start + 1..end).map(|index| (error(index), index)).max_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((error, worst)) if error > 1.0 => ends.push(worst),
@@ -99,19 +99,19 @@ fn thin(keys: &[Key]) -> Vec<Key> {
 fn splice(old: &Path, shots: &[Vec<Key>]) -> Vec<PathPoint> {
     let (first, last) = (shots[0][0], shots.iter().flatten().last().copied().unwrap_or(shots[0][0]));
     let (leave_s, rejoin_s) = (first.time_s - BLEND_S, last.time_s + BLEND_S);
-    let turned = |stance: Stance, by_deg: Vec3| Stance { angles_deg: stance.angles_deg + by_deg, ..stance };
-    let entry_deg = turns_deg(first.stance.angles_deg, old.at(leave_s).angles_deg);
-    let exit_deg = turns_deg(old.at(rejoin_s).angles_deg, last.stance.angles_deg + entry_deg);
+    let turned = |pose: EulerPose, by_deg: Vec3| EulerPose { angles_deg: pose.angles_deg + by_deg, ..pose };
+    let entry_deg = turns_deg(first.pose.angles_deg, old.at(leave_s).angles_deg);
+    let exit_deg = turns_deg(old.at(rejoin_s).angles_deg, last.pose.angles_deg + entry_deg);
 
-    let mut points: Vec<_> = old.points(|key| key.stance).into_iter().filter(|point| point.t < leave_s).collect();
+    let mut points: Vec<_> = old.points(|key| key.pose).into_iter().filter(|point| point.t < leave_s).collect();
     points.push(old.at(leave_s).point(leave_s, false));
     for (shot_index, shot) in shots.iter().enumerate() {
         let point =
-            |(index, key): (usize, &Key)| turned(key.stance, entry_deg).point(key.time_s, index == 0 && shot_index > 0);
+            |(index, key): (usize, &Key)| turned(key.pose, entry_deg).point(key.time_s, index == 0 && shot_index > 0);
         points.extend(shot.iter().enumerate().map(point));
     }
     points.push(turned(old.at(rejoin_s), exit_deg).point(rejoin_s, false));
-    points.extend(old.points(|key| turned(key.stance, exit_deg)).into_iter().filter(|point| point.t > rejoin_s));
+    points.extend(old.points(|key| turned(key.pose, exit_deg)).into_iter().filter(|point| point.t > rejoin_s));
     points
 }
 
@@ -120,11 +120,11 @@ mod tests {
     use super::*;
 
     fn path(motion: &Motion) -> Path {
-        Path::new(motion, Stance::at(Vec3::ZERO))
+        Path::new(motion, EulerPose::at(Vec3::ZERO))
     }
 
-    fn yawed(yaw_deg: f64) -> Stance {
-        Stance { angles_deg: crate::space::wrap_degrees(yaw_deg as f32) * Vec3::X, ..Stance::at(Vec3::ZERO) }
+    fn yawed(yaw_deg: f64) -> EulerPose {
+        EulerPose { angles_deg: crate::space::wrap_degrees(yaw_deg as f32) * Vec3::X, ..EulerPose::at(Vec3::ZERO) }
     }
 
     #[test]
@@ -147,7 +147,7 @@ mod tests {
         }
         assert_eq!([3.99, 4.0].map(|time_s| new.shot_at(time_s)), [0, 1]);
         assert!(new.at(1.0).position.abs_diff_eq(Vec3::X, 1e-5) && new.at(1.0).angles_deg == Vec3::ZERO);
-        assert_eq!(new.at(10.0), Stance { position: 26.0 * Vec3::X, angles_deg: 360.0 * Vec3::X });
+        assert_eq!(new.at(10.0), EulerPose { position: 26.0 * Vec3::X, angles_deg: 360.0 * Vec3::X });
     }
 
     #[test]
@@ -156,7 +156,7 @@ mod tests {
         for (yaw_deg, blocks) in [(30.0, 128), (-50.0, 64)] {
             (0..blocks).for_each(|block| take.record(f64::from(block) / 64.0, yawed(yaw_deg)));
         }
-        let new = path(&take.written_into(&Path::fixed(Stance::at(Vec3::ZERO))));
+        let new = path(&take.written_into(&Path::fixed(EulerPose::at(Vec3::ZERO))));
         assert_eq!([0.5, 1.5, 3.0].map(|time_s| new.at(time_s).angles_deg.x), [-50.0, 30.0, 0.0]);
     }
 }

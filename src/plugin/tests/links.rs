@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Track, automate, small_room};
 use crate::plugin::Kind;
 use crate::scene::RoomChoice;
-use crate::testing::{noise, residual_db};
+use crate::testing::{noise, residual_db, wait_until};
 
 fn linked<const N: usize>() -> [Track; N] {
     let tracks = [(); N].map(|()| Track::with_scene(&json!({"sources": [{"input": 1, "position": [2, 0, 0]}]})));
@@ -30,8 +30,9 @@ fn late_db(track: &Track) -> f32 {
 fn members_share_one_copy_of_a_room_and_move_their_own_sources_into_it() {
     let [first, second] = linked();
     second.instance.set_track_name("Bass");
-    let (room, seat) = (serde_json::from_value(small_room()).unwrap(), first.instance.status().seat(Kind::Insert));
-    first.instance.edit(|project| project.choose_room(Some(room), seat));
+    let (room, arrangement) =
+        (serde_json::from_value(small_room()).unwrap(), first.instance.status().arrangement(Kind::Insert));
+    first.instance.edit(|project| project.choose_room(Some(room), arrangement));
     second.settle();
     let [own, others] = [&first, &second].map(|track| track.instance.status().loaded.unwrap());
     let rooms = [&own, &others].map(|loaded| loaded.assets.room.as_ref().unwrap().traced().unwrap());
@@ -111,4 +112,33 @@ fn an_older_copy_does_not_fill_the_place_of_a_deleted_track() {
     let copy = older.each_ref().map(|state| Track::with_state(state));
     assert_eq!([&copy[0], &copy[1], &second].map(late_db), [0.0, 0.0, -6.0]);
     assert_eq!([&copy[0], &second].map(|track| track.instance.peers().len()), [1, 0]);
+}
+
+#[test]
+fn members_that_are_edited_at_once_end_up_agreeing_and_keep_their_own_sources() {
+    const EDITS: usize = 100;
+    let mut tracks = linked::<4>();
+    std::thread::scope(|scope| {
+        for (member, track) in tracks.iter_mut().enumerate() {
+            scope.spawn(move || {
+                let input = noise(480, 1);
+                for edit in 1..=EDITS {
+                    track.instance.edit(|project| {
+                        project.scene.room_controls.late_db = -0.01 * (EDITS * member + edit) as f32;
+                        project.scene.sources[0].position = Some(Vec3::new(1.0, member as f32, 0.01 * edit as f32));
+                    });
+                    track.play([&input; 2]);
+                }
+            });
+        }
+    });
+    // Each member passes news on when it has loaded, so the last may take a round for each.
+    wait_until(|| tracks.iter().all(|track| late_db(track) == late_db(&tracks[0])));
+    let last_edits_db = [1, 2, 3, 4].map(|count| -0.01 * (EDITS * count) as f32);
+    assert!(last_edits_db.contains(&late_db(&tracks[0])), "{} dB is nobody's last edit", late_db(&tracks[0]));
+    for (member, track) in tracks.iter().enumerate() {
+        let status = track.instance.status();
+        assert_eq!(status.project.scene.sources[0].position, Some(Vec3::new(1.0, member as f32, 0.01 * EDITS as f32)));
+        assert_eq!((status.failure, status.fault), (None, None));
+    }
 }

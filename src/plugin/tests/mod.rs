@@ -1,5 +1,6 @@
 //! The plugin below the framework. `tests/product` runs it in a real host.
 
+mod edits;
 mod links;
 mod playing;
 mod state;
@@ -89,7 +90,7 @@ impl Track {
 
 fn state_of(scene: &Value) -> String {
     let mut project = Project::of(Scene::parse(&scene.to_string()).unwrap());
-    project.carried.complete(&project.scene).unwrap();
+    project.embedded.complete(&project.scene).unwrap();
     project.encode().unwrap()
 }
 

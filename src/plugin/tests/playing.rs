@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::{SECOND, Track, automate, small_room, state_of, wire, write_wav};
 use crate::plugin::{HostClock, InputMode, Kind, Note, Take, TakeSource};
-use crate::scene::{Path, RoomChoice, Stance};
-use crate::testing::{energy, free_udp_port, noise, power_db, residual_db, share_db, tone, wait_until};
+use crate::scene::{EulerPose, Path, RoomChoice};
+use crate::testing::{band_power_db, energy, free_udp_port, noise, power_db, residual_db, tone, wait_until};
 use crate::tracking::{Sender, TrackerSettings};
 
 #[test]
@@ -30,8 +30,8 @@ fn every_factory_room_keeps_a_new_insert_about_as_loud_as_its_input() {
             .collect::<Vec<f32>>()
     });
     for name in crate::room::factory::names() {
-        let seat = track.instance.status().seat(Kind::Insert);
-        track.instance.edit(|project| project.choose_room(Some(RoomChoice::Factory(name.to_owned())), seat));
+        let arrangement = track.instance.status().arrangement(Kind::Insert);
+        track.instance.edit(|project| project.choose_room(Some(RoomChoice::Factory(name.to_owned())), arrangement));
         track.instance.set_offline(true);
         track.processor.reset();
         let ears = track.play([&inputs[0], &inputs[1]]);
@@ -49,7 +49,7 @@ fn bypass_and_mix_are_in_time_with_the_latency_and_do_not_click() {
     let mut output = track.play([&input[..SECOND / 2]; 2]).swap_remove(0);
     automate(&track.instance.params.bypass, true);
     output.extend(track.play([&input[SECOND / 2..]; 2]).swap_remove(0));
-    assert!(share_db(&output[SECOND / 4..SECOND * 3 / 4], |frequency_hz| frequency_hz > 2_000.0) < -70.0);
+    assert!(band_power_db(&output[SECOND / 4..SECOND * 3 / 4], |frequency_hz| frequency_hz > 2_000.0) < -70.0);
     assert_eq!(output[SECOND * 3 / 4..], input[SECOND * 3 / 4 - latency..SECOND - latency]);
 
     automate(&track.instance.params.bypass, false);
@@ -84,7 +84,7 @@ fn a_state_that_is_loaded_while_audio_runs_fades_in() {
     track.instance.load(&state_of(&other));
     track.settle();
     output.extend(track.play([&input[SECOND / 2..]; 2]).swap_remove(0));
-    assert!(share_db(&output, |frequency_hz| frequency_hz > 1_000.0) < -70.0);
+    assert!(band_power_db(&output, |frequency_hz| frequency_hz > 1_000.0) < -70.0);
     let quarter: Vec<f32> = input[SECOND * 3 / 4..].iter().map(|sample| sample / 4.0).collect();
     assert!(residual_db(&output[SECOND * 3 / 4..], &quarter) < -80.0);
 }
@@ -97,10 +97,11 @@ fn rooms_change_and_the_listener_walks_without_an_allocation() {
     let input = noise(SECOND / 10, 1);
     for step in 0..24 {
         automate(&track.instance.params.listener_m[0], 0.02 * step as f32);
-        let (room, seat) = (["booth", "studio"][step / 5 % 2].to_owned(), track.instance.status().seat(Kind::Insert));
+        let (room, arrangement) =
+            (["booth", "studio"][step / 5 % 2].to_owned(), track.instance.status().arrangement(Kind::Insert));
         track.instance.edit(|project| {
             project.scene.room_controls.late_db = -(step as f32);
-            project.choose_room(Some(RoomChoice::Factory(room)), seat);
+            project.choose_room(Some(RoomChoice::Factory(room)), arrangement);
         });
         track.settle();
         assert!(energy(&track.play([&input; 2])[0]) > 0.0);
@@ -170,7 +171,7 @@ fn the_tracker_turns_the_head_and_can_be_recorded_but_stays_out_of_a_bounce() {
     track.clock = Some(HostClock { frame: 0, is_playing: true });
     let ears = track.play([&input; 2]);
     assert!(power_db(energy(&ears[0]) / energy(&ears[1])) > 6.0, "the source is now on the left");
-    let still = Path::fixed(Stance::at(glam::Vec3::ZERO));
+    let still = Path::fixed(EulerPose::at(glam::Vec3::ZERO));
     let written = track.instance.swap_take(None).unwrap().written_into(&still);
     assert!((Path::new(&written, still.at(0.0)).at(0.1).angles_deg.x + 80.0).abs() < 0.1);
 

@@ -9,10 +9,16 @@ use crate::player::Transition;
 use crate::plugin::Project;
 use crate::room::Material;
 use crate::scene::Scene;
+use crate::stored::{Sections, compress, decompress};
 use crate::testing::{RATE_HZ, energy, noise, residual_db};
 
 /// One for each version of the format, and each kind of data that it carries. They are never made again.
-const RELEASED: [&str; 2] = [include_str!("states/1-traced.txt"), include_str!("states/1-measured.txt")];
+const RELEASED: [&str; 4] = [
+    include_str!("states/1-traced.txt"),
+    include_str!("states/1-measured.txt"),
+    include_str!("states/2-traced.txt"),
+    include_str!("states/2-measured.txt"),
+];
 
 /// The scenes that those were saved from, with their files written into `folder`.
 fn scenes_with_files(folder: &Path) -> [Value; 2] {
@@ -32,13 +38,40 @@ fn scenes_with_files(folder: &Path) -> [Value; 2] {
 #[test]
 fn released_states_sound_like_their_scenes_without_their_files() {
     let (folder, input) = (tempfile::tempdir().unwrap(), noise(SECOND / 4, 1));
-    for (state, scene) in RELEASED.into_iter().zip(scenes_with_files(folder.path())) {
+    for (state, scene) in RELEASED.into_iter().zip(scenes_with_files(folder.path()).iter().cycle()) {
         let mut reopened = Track::with_state(state.trim());
         assert_eq!(reopened.instance.status().failure, None);
-        assert!(residual_db(&reopened.bounce(&input), &Track::with_scene(&scene).bounce(&input)) < -50.0);
+        assert!(residual_db(&reopened.bounce(&input), &Track::with_scene(scene).bounce(&input)) < -50.0);
     }
     let project = Project::decode(RELEASED[0].trim()).unwrap();
     assert_eq!((project.link.unwrap().name.as_str(), project.tracking.port), ("Stage", 9_001));
+}
+
+#[test]
+fn sections_from_a_later_release_are_saved_again_through_edits() {
+    let unpack = |state: &str| {
+        let packed = BASE64.decode(state.trim().split_once(':').unwrap().1).unwrap();
+        Sections::from_bytes(&decompress(&packed, 1 << 24).unwrap()).unwrap()
+    };
+    let take_part = |sections: &mut Sections, tag| Sections::from_bytes(&sections.take_bytes(tag).unwrap()).unwrap();
+    let mut later = unpack(RELEASED[2]);
+    let mut room = take_part(&mut later, "room");
+    room.put("doors", &"terrace");
+    later.put_bytes("room", room.to_bytes());
+    later.put("snapshots", &[4, 5]);
+
+    let track = Track::with_state(&format!("2:{}", BASE64.encode(compress(&later.to_bytes(), Default::default()))));
+    let loaded = track.instance.status().loaded.unwrap();
+    let recipe = loaded.assets.room.as_ref().unwrap().traced().unwrap().recipe();
+    let concrete = Material::from_library("concrete").unwrap();
+    track.instance.try_edit(Transition::Cut, |project| project.assign_material(recipe, "floor", &concrete));
+    track.settle();
+
+    let mut saved = unpack(&track.instance.save());
+    assert_eq!(saved.take("snapshots"), Ok([4, 5]));
+    let mut saved_room = take_part(&mut saved, "room");
+    assert_ne!(saved_room, room, "the floor has changed");
+    assert_eq!(saved_room.take("doors"), Ok("terrace".to_owned()));
 }
 
 #[test]

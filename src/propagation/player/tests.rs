@@ -7,7 +7,9 @@ use crate::propagation::PathFinder;
 use crate::propagation::test_rooms::*;
 use crate::room::Mesh;
 use crate::space::{harmonics, orientation_from_degrees};
-use crate::testing::{RATE_HZ, energy, gain_at, noise, residual_db, share_db, simd_levels, tone, without_allocating};
+use crate::testing::{
+    RATE_HZ, band_power_db, energy, gain_at, noise, residual_db, simd_levels, tone, without_allocating,
+};
 
 const SOURCE: Vec3 = vec3(3.0, 0.5, 1.5);
 const LISTENER: Vec3 = vec3(1.0, 0.0, 1.0);
@@ -145,7 +147,7 @@ fn taps_come_and_go_without_clicks_while_the_controls_move() {
         TapAim { controls, ..walk_through_the_door(time_s) }
     });
     for channel in [0, 1, 15, FEED] {
-        let splatter_db = share_db(&outputs[channel][SECOND / 4..], |frequency_hz| frequency_hz > 2_000.0);
+        let splatter_db = band_power_db(&outputs[channel][SECOND / 4..], |frequency_hz| frequency_hz > 2_000.0);
         assert!(splatter_db < -70.0, "{splatter_db} dB in channel {channel}");
     }
 }
@@ -210,7 +212,8 @@ fn a_jump_does_not_chirp_and_has_arrived_within_50_ms() {
         (rig.play(&input, |time_s| if time_s < 0.5 { before } else { after }), rig.play(&input, |_| after));
     for channel in [0, FEED] {
         assert!(
-            share_db(&jumped[channel][21_000..29_000], |frequency_hz| (frequency_hz - 2_000.0).abs() > 400.0) < -35.0
+            band_power_db(&jumped[channel][21_000..29_000], |frequency_hz| (frequency_hz - 2_000.0).abs() > 400.0)
+                < -35.0
         );
         assert!(residual_db(&jumped[channel][26_400..], &settled[channel][26_400..]) < -80.0);
     }

@@ -76,7 +76,7 @@ impl ProbeBundle {
     pub(crate) fn from_contents(version: u32, contents: &[u8]) -> Result<Self> {
         let sections = if version == 1 { version_1::bundle(contents) } else { Sections::from_bytes(contents) };
         match sections.and_then(Self::from_sections) {
-            Ok(bundle) if bundle.is_sound() => Ok(bundle),
+            Ok(bundle) if bundle.is_valid() => Ok(bundle),
             _ => bail!(Damaged, "the probe bundle's contents make no sense; bake the room again"),
         }
     }
@@ -87,12 +87,12 @@ impl ProbeBundle {
     }
 
     /// The checksum finds accidents. This keeps a file that some other program wrote from causing a panic.
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         let Placement { probes, emitters, .. } = &self.placement;
         let mut rows = self.from_emitters.iter().chain([&self.from_probes]);
-        self.placement.is_sound()
+        self.placement.is_valid()
             && self.from_emitters.len() == emitters.len()
-            && rows.all(|row| row.len() == probes.len() && row.iter().all(Echogram::is_sound))
+            && rows.all(|row| row.len() == probes.len() && row.iter().all(Echogram::is_valid))
     }
 }
 

@@ -178,7 +178,9 @@ fn a_build_ends_at_the_first_check_that_fails() {
     // One while the planes are grouped, and one while the tree is built.
     for allowed in [10, mesh.triangles.len() + 10] {
         let asked = std::cell::Cell::new(0);
-        let check = || if asked.replace(asked.get() + 1) < allowed { Ok(()) } else { Err(crate::Error::new("stop")) };
+        let check = || {
+            if asked.replace(asked.get() + 1) < allowed { Ok(()) } else { Err(crate::error::error!(Cancelled, "stop")) }
+        };
         assert!(Geometry::checking(&mesh, &check).is_err() && asked.get() == allowed + 1);
     }
 }

@@ -55,7 +55,7 @@ pub struct Spots {
 
 impl Placement {
     /// Whether one that was read from a file can be used.
-    pub(super) fn is_sound(&self) -> bool {
+    pub(super) fn is_valid(&self) -> bool {
         let Spots { listener, yaw_deg, source } = self.spots;
         // People may stand a little outside a mesh.
         let is_near = |place: &Vec3| place.length() < 2.0 * MAX_COORDINATE_M;

@@ -24,7 +24,7 @@ use reciprocity::Profile;
 
 /// It remembers where it has looked, which makes it faster and never changes a result.
 #[derive(Clone)]
-pub struct TailMixer {
+pub struct ProbeInterpolator {
     room: Arc<Room>,
     home_energies: Vec<f32>,
     probes: Lattice,
@@ -53,7 +53,7 @@ pub struct ReverbLevels {
     pub tail_energy: f32,
 }
 
-impl TailMixer {
+impl ProbeInterpolator {
     pub fn new(room: Arc<Room>) -> Self {
         let home_energies = home_energies(&room);
         Self {

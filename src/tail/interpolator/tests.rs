@@ -7,16 +7,17 @@ use crate::room::{Recipe, time_bins};
 const TALKER: Vec3 = Vec3::new(4.0, 3.0, 1.5);
 const EMITTERS: [Vec3; 3] = [Vec3::new(2.0, 2.0, 1.5), Vec3::new(5.0, 4.5, 1.5), Vec3::new(10.0, 3.0, 1.5)];
 
-static SUITE: LazyLock<TailMixer> = LazyLock::new(|| {
+static SUITE: LazyLock<ProbeInterpolator> = LazyLock::new(|| {
     let mut recipe = two_rooms(true, &EMITTERS, &grid(14, 6, 1.0));
     // With these, the decay beyond the door scatters by 1.5% between seeds.
     recipe.bake.rays = Some(32_768);
-    mixer(recipe)
+    interpolator(recipe)
 });
-static SEALED: LazyLock<TailMixer> = LazyLock::new(|| mixer(two_rooms(false, &EMITTERS, &grid(7, 3, 2.0))));
+static SEALED: LazyLock<ProbeInterpolator> =
+    LazyLock::new(|| interpolator(two_rooms(false, &EMITTERS, &grid(7, 3, 2.0))));
 
-fn mixer(recipe: Recipe) -> TailMixer {
-    TailMixer::new(Arc::new(Room::new(baked(recipe))))
+fn interpolator(recipe: Recipe) -> ProbeInterpolator {
+    ProbeInterpolator::new(Arc::new(Room::new(baked(recipe))))
 }
 
 fn level_db(field: &EnergyField) -> f32 {
@@ -35,13 +36,13 @@ fn largest_step(levels_db: &[f32], stride: usize) -> f32 {
 
 #[test]
 fn the_level_glides_through_a_doorway_and_into_its_shadow() {
-    let mut mixer = SUITE.clone();
+    let mut interpolator = SUITE.clone();
     let ways =
         [([6.0, 3.0], [12.0, 3.0]), ([6.0, 1.5], [10.0, 4.5]), ([8.6, 0.3], [8.6, 5.7]), ([10.0, 3.0], [10.0, 5.7])];
     for ([from_x, from_y], [to_x, to_y]) in ways {
         let way = || walk(Vec3::new(from_x, from_y, 1.5), Vec3::new(to_x, to_y, 1.5));
-        let listening: Vec<f32> = way().map(|listener| level_db(&mixer.mix(Some(TALKER), listener))).collect();
-        let talking: Vec<f32> = way().map(|source| level_db(&mixer.mix(Some(source), TALKER))).collect();
+        let listening: Vec<f32> = way().map(|listener| level_db(&interpolator.mix(Some(TALKER), listener))).collect();
+        let talking: Vec<f32> = way().map(|source| level_db(&interpolator.mix(Some(source), TALKER))).collect();
         for levels_db in [listening, talking] {
             let steps_db = [1, 10].map(|stride| largest_step(&levels_db, stride));
             assert!(steps_db[0] < 0.5 && steps_db[1] < 2.5, "{steps_db:?} from {from_x}, {from_y}");
@@ -57,7 +58,7 @@ fn a_source_belongs_to_its_own_room_though_a_nearer_emitter_shows_through_the_do
 
 #[test]
 fn nothing_blends_through_a_sealed_wall() {
-    let mut mixer = SEALED.clone();
+    let mut interpolator = SEALED.clone();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..200 {
         let mut beside_wall = |side: f32| {
@@ -68,16 +69,19 @@ fn nothing_blends_through_a_sealed_wall() {
             )
         };
         let (live, dry) = (beside_wall(-1.0), beside_wall(1.0));
-        assert!(mixer.mix(Some(live), dry).is_silent() && mixer.mix(Some(dry), live).is_silent(), "{live}, {dry}");
-        assert_eq!(mixer.levels(live, dry).reverb_gain, 0.0);
-        assert!(level_db(&mixer.mix(Some(live), TALKER)) > 5.0);
+        assert!(
+            interpolator.mix(Some(live), dry).is_silent() && interpolator.mix(Some(dry), live).is_silent(),
+            "{live}, {dry}"
+        );
+        assert_eq!(interpolator.levels(live, dry).reverb_gain, 0.0);
+        assert!(level_db(&interpolator.mix(Some(live), TALKER)) > 5.0);
     }
 }
 
 #[test]
 fn the_tail_is_there_in_corners_and_fades_with_distance_outside() {
-    let mut mixer = SEALED.clone();
-    let mut level_at = |listener: [f32; 3]| level_db(&mixer.mix(Some(TALKER), listener.into()));
+    let mut interpolator = SEALED.clone();
+    let mut level_at = |listener: [f32; 3]| level_db(&interpolator.mix(Some(TALKER), listener.into()));
     let usual_db = level_at([6.0, 4.0, 1.6]);
     for listener in [[0.01, 0.01, 0.01], [4.0, 3.0, 2.99], [4.0, 3.0, 0.0], [-1.0, 3.0, 1.6], [4.0, 3.0, 5.0]] {
         assert!((level_at(listener) - usual_db).abs() < 1.0, "{listener:?}");
@@ -85,8 +89,8 @@ fn the_tail_is_there_in_corners_and_fades_with_distance_outside() {
     assert!((-40.0..-10.0).contains(&(level_at([-300.0, 3.0, 1.6]) - usual_db)));
     for wild in [f32::NAN, f32::INFINITY, 1e30] {
         assert!(
-            mixer.mix(Some(Vec3::splat(wild)), TALKER).is_silent()
-                && mixer.mix(Some(TALKER), Vec3::splat(wild)).is_silent()
+            interpolator.mix(Some(Vec3::splat(wild)), TALKER).is_silent()
+                && interpolator.mix(Some(TALKER), Vec3::splat(wild)).is_silent()
         );
     }
 }
@@ -95,10 +99,11 @@ fn the_tail_is_there_in_corners_and_fades_with_distance_outside() {
 fn a_blend_agrees_with_a_bake_at_the_very_place() {
     let (source, seats) = (Vec3::new(4.5, 3.0, 1.5), [Vec3::new(5.5, 3.5, 1.2), Vec3::new(9.2, 6.1, 1.7)]);
     let emitters = [Vec3::new(1.5, 1.5, 1.5), Vec3::new(8.0, 2.0, 1.5), Vec3::new(3.0, 6.0, 1.5)];
-    let mut blended = mixer(uniform_box(0.25, 0.5, &emitters, &grid(5, 3, 2.0)));
-    let mut exact = mixer(uniform_box(0.25, 0.5, &[source], &seats));
+    let mut blended = interpolator(uniform_box(0.25, 0.5, &emitters, &grid(5, 3, 2.0)));
+    let mut exact = interpolator(uniform_box(0.25, 0.5, &[source], &seats));
     for seat in seats {
-        let [blended, exact] = [&mut blended, &mut exact].map(|mixer| mixer.mix(Some(source), seat).remaining());
+        let [blended, exact] =
+            [&mut blended, &mut exact].map(|interpolator| interpolator.mix(Some(source), seat).remaining());
         for bin in [0, time_bins::bin_at(0.081), time_bins::bin_at(0.2)] {
             let error_db = ratio_db(blended[bin][3], exact[bin][3]);
             assert!(error_db.abs() < 0.8, "{error_db} dB from bin {bin} at {seat}");
@@ -108,8 +113,9 @@ fn a_blend_agrees_with_a_bake_at_the_very_place() {
 
 #[test]
 fn the_next_room_is_heard_from_its_door_with_its_own_decay() {
-    let (mut mixer, seat) = (SUITE.clone(), Vec3::new(10.0, 5.2, 1.4));
-    let (beyond, within) = (mixer.mix(Some(TALKER), seat), mixer.mix(Some(TALKER), Vec3::new(6.0, 4.0, 1.5)));
+    let (mut interpolator, seat) = (SUITE.clone(), Vec3::new(10.0, 5.2, 1.4));
+    let (beyond, within) =
+        (interpolator.mix(Some(TALKER), seat), interpolator.mix(Some(TALKER), Vec3::new(6.0, 4.0, 1.5)));
     let [y, z, x, ..] = beyond.moments(4)[1];
     assert!(Vec3::new(x, y, z).angle_between(DOOR - seat).to_degrees() < 12.0 && x.hypot(y) > 0.5);
     let fall_db = |field: &EnergyField| ratio_db(field.remaining()[24][3], field.remaining()[48][3]);
@@ -118,21 +124,21 @@ fn the_next_room_is_heard_from_its_door_with_its_own_decay() {
 
 #[test]
 fn a_crowd_source_feeds_the_shared_reverb_as_loudly_as_it_would_ring() {
-    let mut mixer = SUITE.clone();
+    let mut interpolator = SUITE.clone();
     for listener in [Vec3::new(2.0, 5.0, 1.6), Vec3::new(12.0, 1.0, 1.6)] {
-        let through_shared_db =
-            level_db(&mixer.mix(None, listener)) + 20.0 * mixer.levels(TALKER, listener).reverb_gain.log10();
+        let through_shared_db = level_db(&interpolator.mix(None, listener))
+            + 20.0 * interpolator.levels(TALKER, listener).reverb_gain.log10();
         // Its own tail lacks the taps, which carry little in so live a room.
-        assert!((through_shared_db - level_db(&mixer.mix(Some(TALKER), listener))).abs() < 0.7);
+        assert!((through_shared_db - level_db(&interpolator.mix(Some(TALKER), listener))).abs() < 0.7);
     }
 }
 
 #[test]
 fn rebuilds_are_rare_in_one_room_and_close_together_at_a_door() {
-    let mut mixer = SUITE.clone();
+    let mut interpolator = SUITE.clone();
     let mut rebuilt_levels_db = |from: [f32; 3], to: [f32; 3]| {
         let mut fields: Vec<EnergyField> = Vec::new();
-        for field in walk(from.into(), to.into()).map(|listener| mixer.mix(Some(TALKER), listener)) {
+        for field in walk(from.into(), to.into()).map(|listener| interpolator.mix(Some(TALKER), listener)) {
             if fields.last().is_none_or(|playing| playing.differs_audibly(&field)) {
                 fields.push(field);
             }
@@ -143,13 +149,13 @@ fn rebuilds_are_rare_in_one_room_and_close_together_at_a_door() {
     let at_door = rebuilt_levels_db([6.0, 3.0, 1.6], [12.0, 3.0, 1.6]);
     assert!(at_door.len() < 30 && largest_step(&at_door, 1) < 1.05, "{at_door:?}");
     assert!(!EnergyField::SILENT.differs_audibly(&EnergyField::SILENT));
-    assert!(EnergyField::SILENT.differs_audibly(&mixer.mix(None, TALKER)));
+    assert!(EnergyField::SILENT.differs_audibly(&interpolator.mix(None, TALKER)));
 }
 
 #[test]
 fn a_source_at_a_door_agrees_with_a_bake_from_the_very_place() {
     let (sources, seat) = ([8.5, 9.0].map(|x_m| Vec3::new(x_m, 3.0, 1.5)), Vec3::new(2.5, 2.5, 1.6));
-    let (mut blended, mut exact) = (SUITE.clone(), mixer(two_rooms(true, &sources, &[seat])));
+    let (mut blended, mut exact) = (SUITE.clone(), interpolator(two_rooms(true, &sources, &[seat])));
     for source in sources {
         let error_db = level_db(&blended.mix(Some(source), seat)) - level_db(&exact.mix(Some(source), seat));
         // The level falls steeply here, and the probes are 1 m apart.

@@ -6,7 +6,7 @@ use flate2::read::ZlibDecoder;
 
 use super::{Bytes, DAMAGED, REPACK, UNDEFINED, header_messages};
 use crate::error::{bail, ensure, error};
-use crate::{Error, Result, limits};
+use crate::{Result, limits};
 
 // Header messages.
 const DATASPACE: usize = 0x01;

@@ -8,8 +8,8 @@ pub mod dataset;
 mod dense;
 pub mod names;
 
+use crate::Result;
 use crate::error::{bail, ensure, error};
-use crate::{Error, Result};
 
 pub const SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
 

@@ -6,7 +6,7 @@ use super::*;
 use crate::hrtf::Hrtf;
 use crate::joc::model::tests::KEMAR;
 use crate::space::even_directions;
-use crate::testing::{energy, gain_at, noise, power_db, share_db, tone};
+use crate::testing::{band_power_db, energy, gain_at, noise, power_db, tone};
 
 /// The mean power gain of a response between two frequencies.
 fn level_db(response: &[f32], from_hz: f64, to_hz: f64) -> f64 {
@@ -97,7 +97,7 @@ fn motion_leaves_no_zipper_at_any_rate() {
             |renderer: &mut JocRenderer, frame| renderer.set_object(0, circling(frame, rate_hz), Profile::Mid);
         let [left, _] = play(&mut renderer, &tone(hz, 96_000), control);
         // Gains that were held for a control block would put lines 94 Hz apart, at -42 and -25 dB.
-        let sidebands_db = share_db(&left[4_000..], |other_hz| (other_hz - hz).abs() > 60.0);
+        let sidebands_db = band_power_db(&left[4_000..], |other_hz| (other_hz - hz).abs() > 60.0);
         println!("{sidebands_db:.1} dB");
         assert!(sidebands_db < limit_db, "{hz} Hz at {rate_hz} Hz: {sidebands_db} dB");
     }

@@ -8,16 +8,16 @@ use crate::scene::{Motion, Scene, SourceEntry};
 use crate::spatializer::Anchor;
 
 /// `score` is the scene's, and knows the places that the scene leaves unsaid.
-pub(super) fn fold(scene: &Scene, score: &Score, offsets: &Offsets) -> Scene {
+pub(super) fn apply_offsets(scene: &Scene, score: &Score, offsets: &Offsets) -> Scene {
     let mut folded = scene.clone();
-    fold_shared_part(&mut folded, score, offsets);
+    apply_shared_offsets(&mut folded, score, offsets);
     folded.output.gain_db = add_gain(scene.output.gain_db, offsets.output_gain);
     let neutral = Offsets::default();
     if (offsets.source_m, offsets.width, offsets.objects) != (neutral.source_m, neutral.width, neutral.objects) {
         // A bed comes apart, since each of its channels can be moved.
         let entries = scene.sources.iter().enumerate().flat_map(|(index, entry)| {
             let parts = score.parts.iter().filter(move |part| part.entry == index);
-            let fed = parts.filter_map(move |part| fold_source(entry, part, score, offsets));
+            let fed = parts.filter_map(move |part| offset_source(entry, part, score, offsets));
             fed.chain(entry.input.is_none().then(|| entry.clone()))
         });
         folded.sources = entries.collect();
@@ -26,23 +26,23 @@ pub(super) fn fold(scene: &Scene, score: &Score, offsets: &Offsets) -> Scene {
 }
 
 /// The room controls and the listener.
-pub fn fold_shared_part(scene: &mut Scene, score: &Score, offsets: &Offsets) {
+pub fn apply_shared_offsets(scene: &mut Scene, score: &Score, offsets: &Offsets) {
     scene.room_controls = offsets.apply_to(&scene.room_controls);
     if (offsets.listener_m, offsets.listener_deg) != (Vec3::ZERO, Vec3::ZERO) {
         scene.listener = Motion::through(score.listener.points(|mut key| {
-            key.stance.position += offsets.listener_m;
-            key.stance.angles_deg += offsets.listener_deg;
-            key.stance
+            key.pose.position += offsets.listener_m;
+            key.pose.angles_deg += offsets.listener_deg;
+            key.pose
         }));
     }
 }
 
-fn fold_source(entry: &SourceEntry, part: &Part, score: &Score, offsets: &Offsets) -> Option<SourceEntry> {
+fn offset_source(entry: &SourceEntry, part: &Part, score: &Score, offsets: &Offsets) -> Option<SourceEntry> {
     let channel = part.host_channel()?;
-    let lfe = part.traits.anchor == Anchor::Nowhere;
+    let lfe = part.params.anchor == Anchor::Nowhere;
     let points = part.path.points(|mut key| {
-        key.stance.position = offsets.place_input(channel, key.stance.position, score.middle_of_inputs(key.time_s));
-        key.stance
+        key.pose.position = offsets.place_input(channel, key.pose.position, score.middle_of_inputs(key.time_s));
+        key.pose
     });
     let Motion { position, yaw, pitch, path, .. } = if lfe { Motion::default() } else { Motion::through(points) };
     Some(SourceEntry {

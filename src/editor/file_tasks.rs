@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use nice_plug_egui::baseview::PlatformHandle;
 
+use crate::Result;
 use crate::error::{Context, contain_panic, error};
 use crate::plugin::Project;
-use crate::{Error, Result};
 
 pub const AUDIO: &[&str] = &["wav", "flac", "aif", "aiff"];
 /// A dialog that cannot open looks like one that was cancelled, but for how soon it returns.
@@ -53,15 +53,15 @@ pub enum Done {
 }
 
 /// Its result is `None` if the user cancels.
-pub type Chore = JoinHandle<Option<Result<Done>>>;
+pub type FileTask = JoinHandle<Option<Result<Done>>>;
 
 /// One at a time. Nobody can close a dialog but its user, so the thread is not joined if the editor goes first.
-pub struct Chores {
+pub struct FileTasks {
     pub picker: Picker,
-    pub running: Option<Chore>,
+    pub running: Option<FileTask>,
 }
 
-impl Chores {
+impl FileTasks {
     pub fn is_busy(&self) -> bool {
         self.running.is_some()
     }

@@ -7,7 +7,7 @@ use super::Project;
 use crate::dsp::limiter::LimiterSettings;
 use crate::player::OBJECT_COUNT;
 use crate::plugin::Kind;
-use crate::scene::{RendererChoice, RoomAsset, RoomChoice, Scene, SourceEntry, Stance, USUAL_MAX_BOOST_DB};
+use crate::scene::{EulerPose, RendererChoice, RoomAsset, RoomChoice, Scene, SourceEntry, USUAL_MAX_BOOST_DB};
 use crate::space::beds::{BedLayout, Speaker};
 use crate::space::direction_from_degrees;
 
@@ -23,7 +23,7 @@ const PAIR_GAIN_DB: f32 = -3.0;
 
 /// The places and the direction that an instance's sources and listener are arranged about.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Seat {
+pub struct Arrangement {
     sources: Vec3,
     listener: Vec3,
     yaw_deg: f32,
@@ -32,12 +32,12 @@ pub struct Seat {
 /// A change of room that is under way: everything is still arranged for the old one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Move {
-    pub from: Seat,
+    pub from: Arrangement,
     /// False if a linked instance has moved the listener's path already.
     pub with_listener: bool,
 }
 
-impl Seat {
+impl Arrangement {
     /// An insert's sources stand about the room's source spot, and those of the Bus about its listener spot.
     pub fn of(kind: Kind, room: Option<&RoomAsset>) -> Self {
         let spots = room.and_then(RoomAsset::traced).map(|room| room.placement().spots);
@@ -52,7 +52,7 @@ impl Seat {
 
 impl Move {
     /// Carries everything that sounds, with its paths, to another seat.
-    fn carry(self, scene: &mut Scene, to: Seat) {
+    fn carry(self, scene: &mut Scene, to: Arrangement) {
         let turn_deg = to.yaw_deg - self.from.yaw_deg;
         let turn = Quat::from_rotation_z(turn_deg.to_radians());
         let shift = |position: &mut Option<Vec3>| {
@@ -98,7 +98,7 @@ impl BusLayout {
     }
 
     /// Replaces the sources that the host feeds.
-    pub(crate) fn arrange(self, scene: &mut Scene, listener: Stance) {
+    pub(crate) fn arrange(self, scene: &mut Scene, listener: EulerPose) {
         let turn = Quat::from_rotation_z(listener.angles_deg.x.to_radians());
         let object = |(direction, input): (Vec3, usize)| SourceEntry {
             position: Some(listener.position + turn * direction * DISTANCE_M),
@@ -138,22 +138,22 @@ impl Project {
         scene.output.keep_level = true;
         if kind == Kind::Bus {
             scene.renderer = RendererChoice::Joc;
-            BusLayout::LfeAndObjects.arrange(&mut scene, Stance::at(Vec3::ZERO));
+            BusLayout::LfeAndObjects.arrange(&mut scene, EulerPose::at(Vec3::ZERO));
             return Self::of(scene);
         }
         scene.output.max_boost_db = Some(USUAL_MAX_BOOST_DB);
         scene.output.limiter = Some(LimiterSettings::default());
-        let seat = Seat::of(kind, None);
+        let arrangement = Arrangement::of(kind, None);
         let side = |(input, name, left_m): (usize, &str, f32)| SourceEntry {
             name: Some(name.to_owned()),
-            position: Some(seat.sources + left_m * Vec3::Y),
+            position: Some(arrangement.sources + left_m * Vec3::Y),
             gain_db: PAIR_GAIN_DB,
             clusterable: Some(false),
             ..fed_by(input)
         };
         scene.sources = [(1, "Left", PAIR_OFFSET_M), (2, "Right", -PAIR_OFFSET_M)].map(side).into();
         scene.room = Some(RoomChoice::Factory(FIRST_ROOM.to_owned()));
-        Self { moving: Some(Move { from: seat, with_listener: true }), ..Self::of(scene) }
+        Self { moving: Some(Move { from: arrangement, with_listener: true }), ..Self::of(scene) }
     }
 
     pub(crate) fn is_moving(&self) -> bool {
@@ -162,16 +162,16 @@ impl Project {
 
     /// Ends a move, now that the room has loaded and its seat is known.
     pub(crate) fn settle(&mut self, kind: Kind, room: Option<&RoomAsset>) {
-        let seat = Seat::of(kind, room);
-        let Some(moving) = self.moving.take().filter(|moving| moving.from != seat) else { return };
-        moving.carry(&mut self.scene, seat);
+        let arrangement = Arrangement::of(kind, room);
+        let Some(moving) = self.moving.take().filter(|moving| moving.from != arrangement) else { return };
+        moving.carry(&mut self.scene, arrangement);
         let Some(geometry) = room.and_then(RoomAsset::traced).map(|room| room.geometry()) else { return };
         // In a smaller room, what stood apart from the seat might now be behind a wall.
         let standing = self.scene.sources.iter_mut().filter(|source| !source.head_locked);
         for position in standing.filter_map(|source| source.position.as_mut()) {
-            let (direction, distance_m) = (*position - seat.sources).normalize_and_length();
-            if let Some(wall) = geometry.closest_hit(seat.sources, direction, distance_m) {
-                *position = seat.sources + direction * WALL_SHARE * wall.distance_m;
+            let (direction, distance_m) = (*position - arrangement.sources).normalize_and_length();
+            if let Some(wall) = geometry.closest_hit(arrangement.sources, direction, distance_m) {
+                *position = arrangement.sources + direction * WALL_SHARE * wall.distance_m;
             }
         }
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{JoinHandle, Thread};
 use std::time::Duration;
 
-use super::loading::{Loaded, Outcome, Workbench};
+use super::loading::{LoadCache, Loaded, Outcome};
 use super::{Instance, links};
 use crate::error::{Context, contain_panic};
 use crate::player::Transition;
@@ -17,12 +17,12 @@ use crate::{Error, Result};
 const BAKE_POLL: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
-pub struct Steward {
+pub struct LoaderThread {
     thread: OnceLock<Thread>,
     handle: Mutex<Option<JoinHandle<()>>>,
 }
 
-impl Steward {
+impl LoaderThread {
     pub fn start(&self, instance: &Arc<Instance>) -> Result<()> {
         let mut handle = lock(&self.handle);
         if !self.has_started() {
@@ -51,7 +51,7 @@ impl Steward {
 
 impl Instance {
     fn serve(&self) {
-        let (mut workbench, mut tracked_with, mut tried_generation) = (Workbench::default(), None, 0);
+        let (mut cache, mut tracked_with, mut tried_generation) = (LoadCache::default(), None, 0);
         loop {
             let spent = self.deliveries.spin_lock().take_spent();
             drop(spent);
@@ -60,11 +60,11 @@ impl Instance {
                 return;
             }
             let (generation, rate_hz, project) = (desk.generation, desk.rate_hz, Arc::clone(&desk.status.project));
-            let era = desk.status.era;
+            let undo_epoch = desk.status.undo_epoch;
             let transition = std::mem::take(&mut desk.transition);
             drop(desk);
-            if generation == tried_generation && !workbench.has_news() {
-                if workbench.running_bake().is_some() {
+            if generation == tried_generation && !cache.has_news() {
+                if cache.running_bake().is_some() {
                     std::thread::park_timeout(BAKE_POLL);
                 } else {
                     std::thread::park();
@@ -73,32 +73,32 @@ impl Instance {
             }
             tried_generation = generation;
             self.follow_tracker(project.tracking, &mut tracked_with);
-            let outcome = contain_panic(|| workbench.load(self, Project::clone(&project), rate_hz, transition));
+            let outcome = contain_panic(|| cache.load(self, Project::clone(&project), rate_hz, transition));
             if outcome.is_err() {
-                workbench.abandon_bake();
+                cache.abandon_bake();
             }
-            self.conclude(generation, era, transition, outcome, &workbench);
+            self.conclude(generation, undo_epoch, transition, outcome, &cache);
         }
     }
 
     fn conclude(
         &self,
         generation: u64,
-        era: u64,
+        undo_epoch: u64,
         transition: Transition,
         outcome: Result<Outcome>,
-        workbench: &Workbench,
+        cache: &LoadCache,
     ) {
         // Linked instances hear of a change before a bounce that waits for this one goes on.
         let registry = links::registry();
         let mut desk = self.desk();
         let is_newest = desk.generation == generation;
-        let old_bake = std::mem::replace(&mut desk.status.bake, workbench.running_bake().cloned());
+        let old_bake = std::mem::replace(&mut desk.status.bake, cache.running_bake().cloned());
         let mut old_loaded: Option<Arc<Loaded>> = None;
         match outcome {
             Ok(Outcome::Baking) => {}
             Ok(Outcome::Playing(loaded)) => {
-                if desk.status.era == era {
+                if desk.status.undo_epoch == undo_epoch {
                     desk.fallback = Some(Arc::clone(&loaded.project));
                     if desk.status.bake.is_none() {
                         desk.last_baked = desk.fallback.clone();
