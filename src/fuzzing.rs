@@ -38,7 +38,7 @@ fn play(scene: &Scene, room: Option<RoomAsset>) -> Result<ScenePlayer> {
     Ok(player)
 }
 
-/// One source. An engine of it stays open, so that the HRTF is prepared only once.
+/// A scene of one source. A player of it stays open, so that the HRTF is prepared only once.
 fn talker() -> &'static Scene {
     static TALKER: LazyLock<Scene> = LazyLock::new(|| {
         let scene = Scene::parse(r#"{"sources": [{"input": 1}]}"#).unwrap();

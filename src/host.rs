@@ -51,7 +51,7 @@ pub struct Activation {
     pub is_offline: bool,
 }
 
-/// One instance, with one port each way of `channel_count` channels.
+/// One instance, with one input and one output port of `channel_count` channels.
 pub struct HostedPlugin {
     processor: Option<PluginAudioProcessor<()>>,
     instance: PluginInstance<()>,
@@ -64,7 +64,7 @@ pub struct HostedPlugin {
     rate_hz: u32,
     /// Where the transport is. It always plays.
     pub timeline_frame: i64,
-    /// At its end the transport returns to its start, at most once in a block.
+    /// The transport's loop. At its end the transport returns to its start, at most once in a block.
     pub looped_frames: Option<Range<i64>>,
 }
 
@@ -101,7 +101,7 @@ impl HostedPlugin {
         Ok(state)
     }
 
-    /// Starts it, or starts it again.
+    /// Activates the plugin, deactivating it first if need be.
     pub fn activate(&mut self, Activation { rate_hz, max_block_frames, is_offline }: Activation) -> Result<()> {
         self.deactivate();
         let mode = if is_offline { RenderMode::Offline } else { RenderMode::Realtime };
@@ -112,8 +112,11 @@ impl HostedPlugin {
             max_frames_count: max_block_frames as u32,
         };
         self.processor = Some(self.instance.activate(|_, _| (), configuration).map_err(Error::from_cause)?.into());
-        self.buffers.iter_mut().flatten().for_each(|channel| channel.resize(max_block_frames, 0.0));
-        (self.rate_hz, self.timeline_frame) = (rate_hz, 0);
+        for channel in self.buffers.iter_mut().flatten() {
+            channel.resize(max_block_frames, 0.0);
+        }
+        self.rate_hz = rate_hz;
+        self.timeline_frame = 0;
         Ok(())
     }
 
@@ -124,12 +127,15 @@ impl HostedPlugin {
     }
 
     pub fn reset(&mut self) {
-        self.processor.iter_mut().for_each(PluginAudioProcessor::reset);
+        if let Some(processor) = &mut self.processor {
+            processor.reset();
+        }
         self.timeline_frame = 0;
     }
 
     fn parameter(&mut self, name: &str) -> Result<(ClapId, f64)> {
-        let (params, plugin) = (self.extension::<PluginParams>()?, self.instance.plugin_handle());
+        let params = self.extension::<PluginParams>()?;
+        let plugin = self.instance.plugin_handle();
         let mut buffer = ParamInfoBuffer::new();
         let named = |index| {
             let info = params.get_info(&plugin, index, &mut buffer).filter(|info| info.name == name.as_bytes())?;
@@ -138,17 +144,18 @@ impl HostedPlugin {
         (0..params.count(&plugin)).find_map(named).ok_or("there is no such parameter").within(name)
     }
 
-    /// Sets a parameter to a share of its range when the transport gets to `frame`.
-    pub fn automate(&mut self, name: &str, frame: i64, share: f64) -> Result<()> {
+    /// Sets a parameter to a normalized value when the transport gets to `frame`.
+    pub fn automate(&mut self, name: &str, frame: i64, normalized: f64) -> Result<()> {
         let (id, max_value) = self.parameter(name)?;
         let index = self.automation.partition_point(|&(earlier, ..)| earlier <= frame);
-        self.automation.insert(index, (frame, id, share * max_value));
+        self.automation.insert(index, (frame, id, normalized * max_value));
         Ok(())
     }
 
     /// Sets a parameter as if `text` were typed into it, at the start of the next block.
     pub fn set_parameter(&mut self, name: &str, text: &str) -> Result<()> {
-        let ((id, max_value), typed) = (self.parameter(name)?, CString::new(text).map_err(Error::from_cause)?);
+        let (id, max_value) = self.parameter(name)?;
+        let typed = CString::new(text).map_err(Error::from_cause)?;
         let value = self.extension::<PluginParams>()?.text_to_value(&self.instance.plugin_handle(), id, &typed);
         let Some(value) = value else { bail!("`{name}` cannot be `{text}`") };
         self.automate(name, self.timeline_frame, value / max_value)
@@ -161,8 +168,8 @@ impl HostedPlugin {
 
     /// One block, as long as the first output. Channels that are not given are silent, or dropped.
     pub fn process(&mut self, inputs: &[&[f32]], outputs: &mut [&mut [f32]]) -> Result<()> {
-        let (frames, transport) =
-            (outputs.first().map_or(0, |output| output.len()), self.transport(0, self.timeline_frame));
+        let frames = outputs.first().map_or(0, |output| output.len());
+        let transport = self.transport(0, self.timeline_frame);
         let (start, end) = (self.timeline_frame, self.timeline_frame + frames as i64);
         while let Some((frame, id, value)) = self.automation.pop_front_if(|(frame, ..)| *frame < end) {
             self.events.push(&ParamValueEvent::new((frame - start).max(0) as u32, id, Pckn::match_all(), value));
@@ -174,24 +181,29 @@ impl HostedPlugin {
             self.timeline_frame = looped.start + end - looped.end;
         }
         let Some(processor) = &mut self.processor else { bail!("the plugin is not active") };
-        let ([input_ports, output_ports], [fed, heard]) = (&mut self.ports, &mut self.buffers);
-        for (channel, buffer) in fed.iter_mut().enumerate() {
+        let [input_ports, output_ports] = &mut self.ports;
+        let [input_buffers, output_buffers] = &mut self.buffers;
+        for (channel, buffer) in input_buffers.iter_mut().enumerate() {
             match inputs.get(channel) {
                 Some(input) => buffer[..frames].copy_from_slice(input),
                 None => buffer[..frames].fill(0.0),
             }
         }
         let channels = AudioPortBufferType::f32_input_only(
-            fed.iter_mut().map(|buffer| InputChannel::variable(&mut buffer[..frames])),
+            input_buffers.iter_mut().map(|buffer| InputChannel::variable(&mut buffer[..frames])),
         );
         let input_audio = input_ports.with_input_buffers([AudioPortBuffer { latency: 0, channels }]);
-        let channels = AudioPortBufferType::f32_output_only(heard.iter_mut().map(|buffer| &mut buffer[..frames]));
+        let channels =
+            AudioPortBufferType::f32_output_only(output_buffers.iter_mut().map(|buffer| &mut buffer[..frames]));
         let mut output_audio = output_ports.with_output_buffers([AudioPortBuffer { latency: 0, channels }]);
-        let (input_events, mut output_events) = (self.events.as_input(), OutputEvents::void());
+        let input_events = self.events.as_input();
+        let mut output_events = OutputEvents::void();
         (processor.ensure_processing_started().map_err(Error::from_cause)?)
             .process(&input_audio, &mut output_audio, &input_events, &mut output_events, None, Some(&transport))
             .within("the plugin cannot play the scene whole; render it without --plugin to learn why")?;
-        outputs.iter_mut().zip(heard.iter()).for_each(|(output, buffer)| output.copy_from_slice(&buffer[..frames]));
+        for (output, buffer) in outputs.iter_mut().zip(output_buffers.iter()) {
+            output.copy_from_slice(&buffer[..frames]);
+        }
         self.events.clear();
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Lets all engines in a process hold one copy of what is large, for as long as any of them needs it.
+//! Lets all engines in a process share one copy of a large value, for as long as any of them needs it.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -10,7 +10,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A value's own lock: those who want it wait while it is made, and those who want another do not.
+/// Each value has its own lock, so that making one value blocks only the threads that want it.
 type Entry<V> = Arc<Mutex<Weak<V>>>;
 
 pub struct Shared<K, V> {

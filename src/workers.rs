@@ -1,7 +1,7 @@
 //! Threads that do the engine's slow work, and the wait-free way to hand it to them.
 //!
-//! An [`JobHandle`] is one box that travels to a worker and back. While it is away nothing else is asked, so the next
-//! request is always the newest, and the audio thread never allocates one or frees an answer.
+//! A [`JobHandle`] owns one boxed job, which travels to a worker and back. While the job is busy nothing else can be
+//! sent, so the next request is always the newest, and the audio thread never allocates a request or frees a result.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, Weak};
@@ -14,32 +14,33 @@ use crate::error::{Context, contain_panic};
 use crate::sharing::{Shared, lock};
 use crate::{Error, Result};
 
-/// More would compete with the host's own audio threads.
-const MAX_THREADS_OF_A_KIND: usize = 4;
+/// More threads would compete with the host's own audio threads.
+const MAX_THREADS_PER_KIND: usize = 4;
 
 pub trait Job: Send + 'static {
     fn run(&mut self) -> Result<()>;
 }
 
-/// The first error or panic among one engine's jobs. From then on, part of its sound may be missing.
+/// The first error or panic among one engine's jobs. From then on, part of that engine's sound may be missing.
 #[derive(Clone, Default)]
 pub struct JobFailure(Arc<OnceLock<Error>>);
 
 impl JobFailure {
-    /// Takes no lock.
+    /// Takes no lock, so the audio thread may call it.
     pub fn get(&self) -> Option<&Error> {
         self.0.get()
     }
 }
 
-/// An job's other end, as the worker sees it.
+/// A [`JobSlot`] without its job's type, so that one worker can serve all kinds of job.
 trait RunJob: Send + Sync {
     fn run_job(&self);
 }
 
-/// Requests, and answers.
+/// The worker's ends of the request queue and the result queue.
 type Queues<J> = (Consumer<Box<J>>, Producer<Box<J>>);
 
+/// Where a worker picks up one handle's job and returns it.
 struct JobSlot<J> {
     queues: Mutex<Queues<J>>,
     finished: Condvar,
@@ -48,13 +49,13 @@ struct JobSlot<J> {
 
 impl<J: Job> RunJob for JobSlot<J> {
     fn run_job(&self) {
-        let (requests, answers) = &mut *lock(&self.queues);
+        let (requests, results) = &mut *lock(&self.queues);
         if let Ok(mut job) = requests.pop() {
             // A job that has failed goes back too, or an offline render would wait for ever.
             if let Err(error) = contain_panic(|| job.run()) {
                 self.failure.0.get_or_init(|| error);
             }
-            let _ = answers.push(job);
+            let _ = results.push(job);
             self.finished.notify_all();
         }
     }
@@ -63,18 +64,21 @@ impl<J: Job> RunJob for JobSlot<J> {
 #[derive(Default)]
 struct WorkerState {
     slots: Mutex<Vec<Weak<dyn RunJob>>>,
-    /// The thread's park token cannot say this, since a job that waits for anything may use it up.
+    /// Set by `wake`. The thread's park token cannot serve as this flag, since a job that waits for anything may use it
+    /// up.
     has_work: AtomicBool,
-    is_over: AtomicBool,
+    is_stopping: AtomicBool,
 }
 
 impl WorkerState {
     fn run(&self) {
         let _guard = FlushToZero::new();
-        while !self.is_over.load(Ordering::Acquire) {
+        while !self.is_stopping.load(Ordering::Acquire) {
             if self.has_work.swap(false, Ordering::AcqRel) {
                 let slots: Vec<_> = lock(&self.slots).iter().filter_map(Weak::upgrade).collect();
-                slots.into_iter().for_each(|slot| slot.run_job());
+                for slot in slots {
+                    slot.run_job();
+                }
             } else {
                 std::thread::park();
             }
@@ -82,7 +86,7 @@ impl WorkerState {
     }
 }
 
-/// A thread that serves any number of errands, and is joined when the last of them goes.
+/// A thread that serves any number of job handles, and is joined when the last of them is dropped.
 pub struct Worker {
     state: Arc<WorkerState>,
     thread: Option<JoinHandle<()>>,
@@ -107,9 +111,11 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.state.is_over.store(true, Ordering::Release);
+        self.state.is_stopping.store(true, Ordering::Release);
         self.wake();
-        self.thread.take().map(JoinHandle::join);
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
     }
 }
 
@@ -119,51 +125,57 @@ pub struct Workers {
     pub paths: Arc<Worker>,
     pub tails: Arc<Worker>,
     pub failure: JobFailure,
-    turn: usize,
+    worker_index: usize,
 }
 
 impl Workers {
-    /// The next set of the few that all engines in the process share.
+    /// The next workers, in rotation, of the few that all engines in the process share.
     pub fn shared() -> Result<Self> {
-        static NEXT_TURN: AtomicUsize = AtomicUsize::new(0);
-        let thread_count = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS_OF_A_KIND);
-        let turn = NEXT_TURN.fetch_add(1, Ordering::Relaxed) % thread_count;
-        let paths = shared_worker("roomwalk-paths", turn)?;
-        let tails = shared_worker("roomwalk-tails", turn)?;
-        Ok(Self { paths, tails, failure: JobFailure::default(), turn })
+        static NEXT_WORKER_INDEX: AtomicUsize = AtomicUsize::new(0);
+        let thread_count = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS_PER_KIND);
+        let worker_index = NEXT_WORKER_INDEX.fetch_add(1, Ordering::Relaxed) % thread_count;
+        let paths = shared_worker("roomwalk-paths", worker_index)?;
+        let tails = shared_worker("roomwalk-tails", worker_index)?;
+        Ok(Self { paths, tails, failure: JobFailure::default(), worker_index })
     }
 
     /// The thread that waits for the disk. It runs only while some engine streams.
     pub fn disk(&self) -> Result<Arc<Worker>> {
-        shared_worker("roomwalk-disk", self.turn)
+        shared_worker("roomwalk-disk", self.worker_index)
     }
 }
 
-fn shared_worker(name: &'static str, turn: usize) -> Result<Arc<Worker>> {
+fn shared_worker(name: &'static str, worker_index: usize) -> Result<Arc<Worker>> {
     static WORKERS: Shared<(&str, usize), Worker> = Shared::new();
-    WORKERS.get_or_make((name, turn), || Worker::new(name))
+    WORKERS.get_or_make((name, worker_index), || Worker::new(name))
 }
 
 pub struct JobHandle<J> {
     idle_job: Option<Box<J>>,
     requests: Producer<Box<J>>,
-    answers: Consumer<Box<J>>,
+    results: Consumer<Box<J>>,
     slot: Arc<JobSlot<J>>,
     worker: Arc<Worker>,
 }
 
 impl<J: Job> JobHandle<J> {
     pub fn new(job: J, worker: &Arc<Worker>, failure: &JobFailure) -> Self {
-        let ((requests, incoming), (outgoing, answers)) = (RingBuffer::new(1), RingBuffer::new(1));
+        let (requests, incoming) = RingBuffer::new(1);
+        let (outgoing, results) = RingBuffer::new(1);
         let queues = Mutex::new((incoming, outgoing));
         let slot = Arc::new(JobSlot { queues, finished: Condvar::new(), failure: failure.clone() });
         let mut slots = lock(&worker.state.slots);
         slots.retain(|slot| slot.strong_count() > 0);
         slots.push(Arc::downgrade(&slot) as Weak<dyn RunJob>);
-        Self { idle_job: Some(Box::new(job)), requests, answers, slot, worker: Arc::clone(worker) }
+        Self { idle_job: Some(Box::new(job)), requests, results, slot, worker: Arc::clone(worker) }
     }
 
-    /// The job, unless it is away.
+    /// Whether the job is here, and neither with the worker nor waiting to be collected.
+    pub fn is_idle(&self) -> bool {
+        self.idle_job.is_some()
+    }
+
+    /// The job, if it is idle.
     pub fn job(&mut self) -> Option<&mut J> {
         self.idle_job.as_deref_mut()
     }
@@ -176,15 +188,15 @@ impl<J: Job> JobHandle<J> {
         }
     }
 
-    /// The job, if it has just come back. Only an offline render may `wait` for it.
+    /// The job, if the worker has just finished it. Only an offline render may `wait` for it.
     pub fn collect(&mut self, wait: bool) -> Option<&mut J> {
-        if self.idle_job.is_some() {
+        if self.is_idle() {
             return None;
         }
         if wait {
-            drop(self.slot.finished.wait_while(lock(&self.slot.queues), |_| self.answers.is_empty()));
+            drop(self.slot.finished.wait_while(lock(&self.slot.queues), |_| self.results.is_empty()));
         }
-        self.idle_job = self.answers.pop().ok();
+        self.idle_job = self.results.pop().ok();
         self.job()
     }
 }

@@ -12,22 +12,23 @@ use roomwalk::internals::{
 use roomwalk::live::RoomControls;
 use roomwalk::{BakeMonitor, Material, Room};
 
-use crate::harness::{RATE_HZ, Table, figure, race, ratio};
+use crate::harness::{RATE_HZ, Table, figure, ratio, time_in_turn};
 
 const SIZE_M: Vec3 = vec3(30.0, 18.0, 12.0);
 const SOURCE: Vec3 = vec3(5.0, 8.0, 1.5);
 const PASSES: usize = 3;
 
-/// A box with rippled faces, each of `cuts` by `cuts` cells. The ripples keep its triangles from being merged.
-fn hall(cuts: u32) -> Recipe {
+/// A box with rippled faces, each of `divisions` by `divisions` cells. The ripples keep its triangles from being
+/// merged.
+fn hall(divisions: u32) -> Recipe {
     let mut mesh = Mesh::default();
     let ripple = |point: Vec3| point + 0.05 * vec3((2.0 * point.y).sin(), (2.0 * point.z).sin(), (2.0 * point.x).sin());
     for (axis, side) in (0..3).flat_map(|axis| [(axis, 0.0), (axis, 1.0)]) {
         let [normal, across, along] = [0, 1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3]);
         let corner = |(column, row): (u32, u32)| {
-            ripple(SIZE_M * (side * normal + (column as f32 * across + row as f32 * along) / cuts as f32))
+            ripple(SIZE_M * (side * normal + (column as f32 * across + row as f32 * along) / divisions as f32))
         };
-        for (x, y) in (0..cuts * cuts).map(|cell| (cell % cuts, cell / cuts)) {
+        for (x, y) in (0..divisions * divisions).map(|cell| (cell % divisions, cell / divisions)) {
             mesh.add_convex_face(&[(x, y), (x + 1, y), (x + 1, y + 1)].map(corner), 0);
             mesh.add_convex_face(&[(x, y), (x + 1, y + 1), (x, y + 1)].map(corner), 0);
         }
@@ -46,7 +47,7 @@ fn bake_on(thread_count: usize, recipe: &Recipe) -> ProbeBundle {
 
 pub fn scaling() {
     let (coarse, fine) = (hall(16), hall(51));
-    let [coarse_s, fine_s] = race(PASSES, [&mut || drop(bake_on(1, &coarse)), &mut || drop(bake_on(1, &fine))]);
+    let [coarse_s, fine_s] = time_in_turn(PASSES, [&mut || drop(bake_on(1, &coarse)), &mut || drop(bake_on(1, &fine))]);
     let table = Table::new("A bake of 135 probes and 4 emitters", &["triangles", "CPU, s", "against the first"]);
     for (recipe, time_s) in [(&coarse, coarse_s), (&fine, fine_s)] {
         table.row(&[recipe.mesh.triangles.len().to_string(), figure(time_s), ratio(time_s, coarse_s)]);
@@ -67,14 +68,18 @@ pub fn rebuild() {
     const STEP_M: f32 = 0.05;
     const FFT_FRAMES: usize = 1_024;
     let mut interpolator = ProbeInterpolator::new(Room::from_bytes(&bake_on(2, &hall(1)).to_bytes()).unwrap());
-    let seat = |step: usize| vec3(8.0 + STEP_M * step as f32, 7.3, 1.7);
-    let field = interpolator.mix(Some(SOURCE), seat(0));
-    let (mut synthesizer, mut tail) = (TailSynthesizer::new(RATE_HZ, 1), Default::default());
+    let listener_at = |step: usize| vec3(8.0 + STEP_M * step as f32, 7.3, 1.7);
+    let field = interpolator.mix(Some(SOURCE), listener_at(0));
+    let mut synthesizer = TailSynthesizer::new(RATE_HZ, 1);
+    let mut tail = Default::default();
     synthesizer.render(&field, &RoomControls::default(), 0, &mut tail);
-    let (samples, length_s) = (tail.concat(), tail[0].len() as f64 / f64::from(RATE_HZ));
+    let samples = tail.concat();
+    let length_s = tail[0].len() as f64 / f64::from(RATE_HZ);
 
     let fft = RealFftPlanner::new().plan_fft_forward(FFT_FRAMES);
-    let (mut block, mut spectrum, mut scratch) = (fft.make_input_vec(), fft.make_output_vec(), fft.make_scratch_vec());
+    let mut block = fft.make_input_vec();
+    let mut spectrum = fft.make_output_vec();
+    let mut scratch = fft.make_scratch_vec();
     let mut transform = || {
         for chunk in samples.chunks_exact(FFT_FRAMES) {
             block.copy_from_slice(chunk);
@@ -83,16 +88,18 @@ pub fn rebuild() {
     };
     let mut rebuilds = 0;
     let mut walk = || {
-        let (mut interpolator, mut playing) = (interpolator.clone(), EnergyField::SILENT);
+        let mut interpolator = interpolator.clone();
+        let mut playing = EnergyField::SILENT;
         rebuilds = 0;
-        for field in (0..STEPS).map(|step| interpolator.mix(Some(SOURCE), seat(step))) {
+        for field in (0..STEPS).map(|step| interpolator.mix(Some(SOURCE), listener_at(step))) {
             if field.differs_audibly(&playing) {
-                (playing, rebuilds) = (field, rebuilds + 1);
+                playing = field;
+                rebuilds += 1;
             }
         }
     };
     let mut render = || synthesizer.render(&field, &RoomControls::default(), 0, &mut tail);
-    let [render_s, transform_s, walk_s] = race(10 * PASSES, [&mut render, &mut transform, &mut walk]);
+    let [render_s, transform_s, walk_s] = time_in_turn(10 * PASSES, [&mut render, &mut transform, &mut walk]);
 
     let title = format!("A nine-channel tail of {length_s:.1} s");
     let table = Table::new(&title, &["synthesis, ms", "realfft on its samples, ms", "ratio"]);

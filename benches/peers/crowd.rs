@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use sofar::render::FilterTransition;
 
-use crate::harness::{Table, figure, is_chosen, race, resident_mb};
+use crate::harness::{Table, figure, is_chosen, resident_mb, time_in_turn};
 use crate::voices;
 use crate::walk::{BLOCK_FRAMES, Playback};
 use roomwalk::internals::STEP_FRAMES;
@@ -14,7 +14,7 @@ use roomwalk::internals::STEP_FRAMES;
 const PASSES: usize = 6;
 const UPDATE_PASSES: usize = 16;
 const SCANS_PER_PASS: usize = 21;
-/// Frames from one control update to the next, and from one that also shares out the voices to the next.
+/// Frames from one control update to the next, and from one that also allocates the voices to the next.
 const SCAN_FRAMES: usize = 1_024;
 
 /// Each source plays the same loop from another point, on its way between two random places in a box.
@@ -43,14 +43,15 @@ pub fn cpu() {
             continue;
         }
         let mut playback = Playback::new(&crowd(count, room));
-        let [ours_s, peer_s] = race(PASSES, [&mut || playback.play(1), &mut peer]);
-        let (share, stats) = (ours_s, playback.player.spatializer().stats());
+        let [ours_s, peer_s] = time_in_turn(PASSES, [&mut || playback.play(1), &mut peer]);
+        let core_fraction = ours_s;
+        let stats = playback.player.spatializer().stats();
         table.row(&[
             count.to_string(),
             room_name.to_owned(),
             (stats.audible - stats.virtual_sources).to_string(),
-            figure(100.0 * share),
-            figure(share / (peer_s / voices::PASS_S / PEER_VOICES as f64)),
+            figure(100.0 * core_fraction),
+            figure(core_fraction / (peer_s / voices::PASS_S / PEER_VOICES as f64)),
             figure(resident_mb()),
         ]);
     }

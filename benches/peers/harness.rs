@@ -10,8 +10,10 @@ pub const RATE_HZ: u32 = 48_000;
 
 /// Runs every contender once to warm up, then all in turn `passes` times, and returns each one's shortest pass in
 /// seconds of CPU time over all threads. Disturbances only ever add time, so the shortest pass is the truest.
-pub fn race<const N: usize>(passes: usize, mut contenders: [&mut dyn FnMut(); N]) -> [f64; N] {
-    contenders.iter_mut().for_each(|contender| contender());
+pub fn time_in_turn<const N: usize>(passes: usize, mut contenders: [&mut dyn FnMut(); N]) -> [f64; N] {
+    for contender in contenders.iter_mut() {
+        contender();
+    }
     let mut shortest_s = [f64::INFINITY; N];
     for _ in 0..passes {
         for (contender, shortest_s) in contenders.iter_mut().zip(&mut shortest_s) {

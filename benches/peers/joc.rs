@@ -10,7 +10,7 @@ use roomwalk::{JocMode, JocModel, JocProfile, JocRenderer};
 use sofar::filter::Filter;
 use sofar::render::{FilterTransition, Renderer, RendererPlan};
 
-use crate::harness::{RATE_HZ, Table, figure, noise, race, ratio};
+use crate::harness::{RATE_HZ, Table, figure, noise, ratio, time_in_turn};
 
 const BLOCK_FRAMES: usize = 512;
 const BLOCKS: usize = 24;
@@ -28,12 +28,14 @@ fn paths<T>(object_count: usize, at: impl Fn(Vec3) -> T) -> Vec<Vec<T>> {
     (0..BLOCKS).map(|block| (0..object_count).map(|object| at(direction(object, block))).collect()).collect()
 }
 
-/// With the LFE and the room, and `allocated - sounding` objects that are stopped.
+/// Roomwalk's renderer with the LFE and the room, and `allocated - sounding` objects that are stopped.
 fn ours(model: &Arc<JocModel>, rate_hz: u32, sounding: usize, allocated: usize) -> impl FnMut() + use<> {
     let mut renderer = JocRenderer::new(model.clone(), rate_hz, allocated, JocMode::default()).unwrap();
     let inputs: Vec<Vec<f32>> = (0..=sounding).map(|seed| noise(BLOCK_FRAMES, seed as u64)).collect();
     let paths = paths(sounding, |direction| DISTANCE_M * direction);
-    (0..sounding).for_each(|object| renderer.start_object(object, paths[0][object], JocProfile::Mid));
+    for (object, &position) in paths[0].iter().enumerate() {
+        renderer.start_object(object, position, JocProfile::Mid);
+    }
     move || {
         for positions in &paths {
             let (mut left, mut right) = ([0.0; BLOCK_FRAMES], [0.0; BLOCK_FRAMES]);
@@ -46,7 +48,7 @@ fn ours(model: &Arc<JocModel>, rate_hz: u32, sounding: usize, allocated: usize) 
     }
 }
 
-/// Without an LFE or a room, and with its responses looked up beforehand.
+/// sofar's renderer without an LFE or a room, and with its responses looked up beforehand.
 fn sofar(hrtf: &Hrtf, object_count: usize, transition: FilterTransition) -> impl FnMut() + use<> {
     let plan = RendererPlan::builder(hrtf.tail_frames()).with_partition_len(BLOCK_FRAMES).build().unwrap();
     let paths = paths(object_count, |direction| {
@@ -54,7 +56,8 @@ fn sofar(hrtf: &Hrtf, object_count: usize, transition: FilterTransition) -> impl
         Filter { left, right, ldelay: 0.0, rdelay: 0.0 }
     });
     let renderer = Renderer::builder(&plan).with_filter_transition(transition).build().unwrap();
-    let (mut renderers, input) = (vec![renderer; object_count], noise(BLOCK_FRAMES, 1));
+    let mut renderers = vec![renderer; object_count];
+    let input = noise(BLOCK_FRAMES, 1);
     move || {
         for filters in &paths {
             let (mut left, mut right) = ([0.0; BLOCK_FRAMES], [0.0; BLOCK_FRAMES]);
@@ -68,7 +71,8 @@ fn sofar(hrtf: &Hrtf, object_count: usize, transition: FilterTransition) -> impl
 }
 
 pub fn objects() {
-    let (model, set) = (Arc::new(JocModel::built_in().unwrap()), HrtfSet::built_in("ku100").unwrap());
+    let model = Arc::new(JocModel::built_in().unwrap());
+    let set = HrtfSet::built_in("ku100").unwrap();
     let table = Table::new(
         &format!("ms of CPU per second for moving objects; block {BLOCK_FRAMES}"),
         &["Objects  ", "Rate, Hz", "Roomwalk", "Real time", "sofar, crossfading", "Ratio", "sofar, switching", "Ratio"],
@@ -76,7 +80,7 @@ pub fn objects() {
     let cases = [(15, 15, RATE_HZ), (15, 300, RATE_HZ), (118, 118, RATE_HZ), (15, 15, 44_100), (15, 15, 96_000)];
     for (sounding, allocated, rate_hz) in cases {
         let hrtf = Hrtf::new(&set, rate_hz, true).unwrap();
-        let [ours_s, fading_s, switching_s] = race(
+        let [ours_s, fading_s, switching_s] = time_in_turn(
             PASSES,
             [
                 &mut ours(&model, rate_hz, sounding, allocated),
@@ -100,6 +104,6 @@ pub fn objects() {
 }
 
 pub fn fit() {
-    let [fit_s] = race(3, [&mut || drop(black_box(JocModel::built_in()))]);
+    let [fit_s] = time_in_turn(3, [&mut || drop(black_box(JocModel::built_in()))]);
     Table::new("ms of CPU", &["Unpacking and fitting the KU 100"]).row(&[figure(1e3 * fit_s)]);
 }

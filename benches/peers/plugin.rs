@@ -22,7 +22,8 @@ fn play_block(insert: &mut Processor, input: &[f32]) {
 }
 
 fn mono_insert(scene: &Value) -> Processor {
-    let (mut insert, scene) = (Processor::new(Kind::Insert), Scene::parse(&scene.to_string()).unwrap());
+    let mut insert = Processor::new(Kind::Insert);
+    let scene = Scene::parse(&scene.to_string()).unwrap();
     insert.instance().edit(|project| {
         project.open_scene(scene);
     });
@@ -50,38 +51,43 @@ pub fn start() {
     }
 }
 
-/// Plays a second at the pace of real time, so that the workers are asked as often as they would be. Returns the CPU's
-/// share of it, in per cent.
+/// Plays a second at the pace of real time, so that the workers are asked as often as they would be. Returns the CPU
+/// time, in per cent of that second.
 fn play_a_second(inserts: &mut [Processor], input: &[f32], block_frames: usize) -> f64 {
     let start = Instant::now();
-    let spent = cpu_time(|| {
+    let cpu_used = cpu_time(|| {
         for (block, count) in input.chunks(block_frames).zip(1..) {
-            inserts.iter_mut().for_each(|insert| play_block(insert, block));
+            for insert in inserts.iter_mut() {
+                play_block(insert, block);
+            }
             let due = Duration::from_secs_f64((count * block_frames) as f64 / f64::from(RATE_HZ));
             std::thread::sleep(due.saturating_sub(start.elapsed()));
         }
     });
-    100.0 * spent.as_secs_f64()
+    100.0 * cpu_used.as_secs_f64()
 }
 
 pub fn linked() {
-    /// The first is not counted: it has the first responses, and the memory's first touch.
+    /// The first second is not counted: it has the first responses, and the memory's first touch.
     const SECONDS: usize = 9;
     let headings = ["Room        ", "Inserts", "% of a core, block 128", "Block 512", "The process, MB"];
     let table = Table::new("Linked mono inserts and a walking listener, workers included", &headings);
     let input = noise(RATE_HZ as usize, 1);
-    for (room, walk, stage) in
+    for (room, walk, sources_origin) in
         [("studio", [[1.5, 2.0], [4.5, 6.0]], [6.2, 4.1]), ("concert-hall", [[22.0, -3.0], [12.0, 2.0]], [6.8, 1.2])]
     {
         for count in [1, 12, 32].into_iter().filter(|count| is_chosen(&format!("{count} in {room}"))) {
             let path = [0, 1]
                 .map(|end| json!({"t": end * SECONDS, "position": [walk[end][0], walk[end][1], 1.7], "yaw": 90 * end}));
-            let place =
-                |index: usize| [stage[0] + 0.3 * (index % 3) as f64, stage[1] + 0.3 * (index / 3) as f64 - 1.5, 2.2];
+            let place = |index: usize| {
+                [sources_origin[0] + 0.3 * (index % 3) as f64, sources_origin[1] + 0.3 * (index / 3) as f64 - 1.5, 2.2]
+            };
             let scene = |index| json!({"room": room, "listener": {"path": path}, "sources": [{"input": 1, "position": place(index)}]});
             let mut inserts: Vec<Processor> = (0..count).map(|index| mono_insert(&scene(index))).collect();
             inserts[0].instance().share_scene("Stage");
-            inserts[1..].iter().for_each(|insert| insert.instance().join_scene(insert.instance().open_scenes()[0].id));
+            for insert in &inserts[1..] {
+                insert.instance().join_scene(insert.instance().open_scenes()[0].id);
+            }
             play_a_second(&mut inserts, &input, LONG_BLOCK_FRAMES);
             let mut percents = [0.0; 2];
             for second in 1..SECONDS {
@@ -94,9 +100,9 @@ pub fn linked() {
     }
 }
 
-struct DeafHost;
+struct NullHost;
 
-impl GuiContextInner for DeafHost {
+impl GuiContextInner for NullHost {
     fn plugin_api(&self) -> PluginApi {
         PluginApi::Clap
     }
@@ -119,7 +125,7 @@ pub fn editor() {
     let mut insert =
         mono_insert(&json!({"room": room, "sources": places.as_chunks().0.iter().map(source).collect::<Vec<_>>()}));
     let context = egui::Context::default();
-    let mut show = editor_without_window(insert.instance(), GuiContext::new(Arc::new(DeafHost)), &context);
+    let mut show = editor_without_window(insert.instance(), GuiContext::new(Arc::new(NullHost)), &context);
     let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(1_920.0, 1_200.0)));
     let frame = |_| {
         play_block(&mut insert, &[0.0; BLOCK_FRAMES]);

@@ -15,7 +15,7 @@ use obvhs::rt_triangle::RtTriangle;
 use obvhs::triangle::Triangle;
 use roomwalk::internals::{Geometry, Mesh, RoomFile};
 
-use crate::harness::{Table, cpu_time, figure, race, ratio};
+use crate::harness::{Table, cpu_time, figure, ratio, time_in_turn};
 
 const RAY_COUNT: usize = 50_000;
 const BOUNCES: usize = 50;
@@ -52,7 +52,8 @@ pub fn closest_hit() {
         let mut build_time = Duration::ZERO;
         let wide = build_cwbvh_from_tris(&triangles, parameters, &mut build_time);
         let binary = build_bvh2_from_tris(&triangles, parameters, &mut build_time);
-        let (wide_faces, binary_faces) = (reordered(&wide.primitive_indices), reordered(&binary.primitive_indices));
+        let wide_faces = reordered(&wide.primitive_indices);
+        let binary_faces = reordered(&binary.primitive_indices);
         let by_wide =
             |leg| peer_distance_m(leg, |ray, hit| wide.ray_traverse(ray, hit, |ray, at| wide_faces[at].intersect(ray)));
         let by_binary = |leg| {
@@ -61,8 +62,10 @@ pub fn closest_hit() {
         let disputed = legs.iter().filter(|&&leg| (ours(leg) - by_wide(leg)).abs() > 0.01).count();
         assert!(disputed < RAY_COUNT / 1_000, "the two disagree on {disputed} rays");
 
-        let times_s =
-            race(PASSES, [&mut || cast(&legs, ours), &mut || cast(&legs, by_wide), &mut || cast(&legs, by_binary)]);
+        let times_s = time_in_turn(
+            PASSES,
+            [&mut || cast(&legs, ours), &mut || cast(&legs, by_wide), &mut || cast(&legs, by_binary)],
+        );
         let [own, wide, binary] = times_s.map(|time_s| figure(RAY_COUNT as f64 / time_s / 1e6));
         table.row(&[name.to_owned(), own, wide, binary, ratio(times_s[1].min(times_s[2]), times_s[0])]);
     }
@@ -84,7 +87,8 @@ fn diffuse_paths(geometry: &Geometry) -> Vec<Leg> {
     let mut random = Rng::with_seed(1);
     let mut legs = Vec::new();
     while legs.len() < RAY_COUNT {
-        let (mut origin, mut direction) = (geometry.bounds().centre(), any_direction(&mut random));
+        let mut origin = geometry.bounds().centre();
+        let mut direction = any_direction(&mut random);
         for _ in 0..BOUNCES {
             legs.push((origin, direction));
             let Some(hit) = geometry.closest_hit(origin, direction, f32::MAX) else { break };
@@ -99,7 +103,8 @@ fn diffuse_paths(geometry: &Geometry) -> Vec<Leg> {
 }
 
 fn any_direction(random: &mut Rng) -> Vec3 {
-    let (z, (sine, cosine)) = (2.0 * random.f32() - 1.0, (std::f32::consts::TAU * random.f32()).sin_cos());
+    let z = 2.0 * random.f32() - 1.0;
+    let (sine, cosine) = (std::f32::consts::TAU * random.f32()).sin_cos();
     (glam::vec2(cosine, sine) * (1.0 - z * z).sqrt()).extend(z)
 }
 
@@ -116,9 +121,13 @@ fn hall() -> Mesh {
         |first_m: f32, step_m: f32, count: u16| (0..count).map(move |index| first_m + step_m * f32::from(index));
     for x in steps(2.0, 4.0, 12) {
         add_block(vec3(x, 0.0, 15.4), vec3(0.6, 20.0, 0.6), 0.0);
-        [0.0, 19.5].into_iter().for_each(|y| add_block(vec3(x, y, 0.0), vec3(0.6, 0.5, 15.4), 0.0));
+        for y in [0.0, 19.5] {
+            add_block(vec3(x, y, 0.0), vec3(0.6, 0.5, 15.4), 0.0);
+        }
     }
-    [0.0, 17.0].into_iter().for_each(|y| add_block(vec3(10.0, y, 5.0), vec3(40.0, 3.0, 0.4), 0.0));
+    for y in [0.0, 17.0] {
+        add_block(vec3(10.0, y, 5.0), vec3(40.0, 3.0, 0.4), 0.0);
+    }
     let stalls = steps(2.0, 0.6, 27).map(|y| (y, 0.0));
     for (y, floor_m) in stalls.chain(steps(0.8, 0.6, 3).chain(steps(17.4, 0.6, 3)).map(|y| (y, 5.4))) {
         for x in steps(11.0, 0.95, 40) {

@@ -8,7 +8,7 @@ use roomwalk::internals::{AmbisonicDecoder, Hrtf, HrtfSet, SILENT_TICK, TICK_FRA
 use sofar::filter::Filter;
 use sofar::render::{FilterTransition, Renderer, RendererPlan};
 
-use crate::harness::{RATE_HZ, Table, figure, noise, race, ratio};
+use crate::harness::{RATE_HZ, Table, figure, noise, ratio, time_in_turn};
 
 const BLOCK_FRAMES: usize = 128;
 const BLOCKS: usize = 75;
@@ -31,14 +31,19 @@ fn direction(voice: usize, block: usize) -> Vec3 {
 }
 
 fn ours(hrtf: &Arc<Hrtf>, voice_count: usize, is_moving: bool) -> impl FnMut() {
-    let (mut renderer, inputs) = (VoiceRenderer::new(hrtf.clone(), ALLOCATED_VOICES), noise_ticks(ALLOCATED_VOICES));
-    (0..voice_count).for_each(|voice| renderer.start(voice, direction(voice, 0), 2.0));
+    let mut renderer = VoiceRenderer::new(hrtf.clone(), ALLOCATED_VOICES);
+    let inputs = noise_ticks(ALLOCATED_VOICES);
+    for voice in 0..voice_count {
+        renderer.start(voice, direction(voice, 0), 2.0);
+    }
     let paths: Vec<Vec<Vec3>> =
         (0..BLOCKS).map(|block| (0..voice_count).map(|voice| direction(voice, block)).collect()).collect();
     move || {
         for directions in &paths {
             if is_moving {
-                directions.iter().enumerate().for_each(|(voice, &direction)| renderer.aim(voice, direction, 2.0));
+                for (voice, &direction) in directions.iter().enumerate() {
+                    renderer.aim(voice, direction, 2.0);
+                }
             }
             for _ in 0..BLOCK_FRAMES / TICK_FRAMES {
                 let mut ears = [SILENT_TICK; 2];
@@ -59,8 +64,11 @@ pub fn sofar(hrtf: &Hrtf, voice_count: usize, is_moving: bool, transition: Filte
     let paths: Vec<Vec<Filter>> =
         (0..BLOCKS).map(|block| (0..voice_count).map(|voice| filter(voice, block)).collect()).collect();
     let renderer = Renderer::builder(&plan).with_filter_transition(transition).build().unwrap();
-    let (mut renderers, input) = (vec![renderer; voice_count], noise(BLOCK_FRAMES, 1));
-    renderers.iter_mut().zip(&paths[0]).for_each(|(renderer, filter)| renderer.set_filter(filter).unwrap());
+    let mut renderers = vec![renderer; voice_count];
+    let input = noise(BLOCK_FRAMES, 1);
+    for (renderer, filter) in renderers.iter_mut().zip(&paths[0]) {
+        renderer.set_filter(filter).unwrap();
+    }
     move || {
         for filters in &paths {
             let (mut left, mut right) = ([0.0; BLOCK_FRAMES], [0.0; BLOCK_FRAMES]);
@@ -82,7 +90,7 @@ pub fn voices() {
         &["Voices     ", "Roomwalk", "sofar, crossfading", "Ratio", "sofar, switching", "Ratio"],
     );
     for (voice_count, is_moving) in [(1, true), (16, true), (64, true), (1, false), (16, false)] {
-        let [ours_s, fading_s, switching_s] = race(
+        let [ours_s, fading_s, switching_s] = time_in_turn(
             PASSES,
             [
                 &mut ours(&hrtf, voice_count, is_moving),
@@ -114,7 +122,7 @@ pub fn decoders() {
                 }
             }
         };
-        let times_s = race(PASSES, [&mut decode(noise_ticks(16)), &mut decode(vec![SILENT_TICK; 16])]);
+        let times_s = time_in_turn(PASSES, [&mut decode(noise_ticks(16)), &mut decode(vec![SILENT_TICK; 16])]);
         let [sounding, silent] = times_s.map(|pass_s| figure(1e3 * pass_s / PASS_S));
         table.row(&[order.to_string(), sounding, silent]);
     }
@@ -126,7 +134,7 @@ pub fn start() {
     for rate_hz in [48_000, 96_000, 192_000] {
         let prepare = || Hrtf::new(&set, rate_hz, true).unwrap();
         let with_decoders = |hrtf: Hrtf| [2, 3].map(|order| AmbisonicDecoder::new(&hrtf, order));
-        let times_s = race(
+        let times_s = time_in_turn(
             3,
             [&mut || drop(black_box(HrtfSet::built_in("ku100"))), &mut || drop(black_box(prepare())), &mut || {
                 drop(black_box(with_decoders(prepare())))

@@ -10,12 +10,12 @@ use roomwalk::live::{self, Ambience, Control, Feed, Options, OutputFormat, Rende
 use roomwalk::{BakeMonitor, Scene};
 use serde_json::{Value, json};
 
-use crate::harness::{RATE_HZ, Table, cpu_time, figure, is_chosen, noise, race, ratio, resident_mb};
+use crate::harness::{RATE_HZ, Table, cpu_time, figure, is_chosen, noise, ratio, resident_mb, time_in_turn};
 
 pub const BLOCK_FRAMES: usize = 128;
 const SECOND: usize = RATE_HZ as usize;
 const SPEED_M_S: f64 = 1.4;
-/// By then the convolvers have a whole tail's worth of input to work on.
+/// After this many seconds the convolvers have a whole tail's worth of input to work on.
 const FILLING_S: usize = 3;
 const WALK_S: usize = 12;
 const PASSES: usize = 3;
@@ -26,7 +26,7 @@ pub fn score(scene: &Value) -> Arc<Score> {
     Arc::new(Score::new(&scene, &assets, RATE_HZ, &mut Vec::new()).unwrap())
 }
 
-/// An offline engine, which skips no rebuild however fast it is run, with noise on all its inputs.
+/// An offline player, which skips no rebuild however fast it is run, with noise on all its inputs.
 pub struct Playback {
     pub player: ScenePlayer,
     input: Vec<f32>,
@@ -67,7 +67,8 @@ fn peer() -> impl FnMut() {
         convolver.init(BLOCK_FRAMES, 4_096, &noise(3 * SECOND, seed)).unwrap();
         convolver
     });
-    let (input, mut output) = (noise(SECOND, 0), [0.0; BLOCK_FRAMES]);
+    let input = noise(SECOND, 0);
+    let mut output = [0.0; BLOCK_FRAMES];
     move || {
         for block in input.chunks(BLOCK_FRAMES) {
             for convolver in &mut convolvers {
@@ -84,7 +85,7 @@ pub fn cpu() {
         scene[key] = value;
         scene
     };
-    let player = |input: usize| {
+    let musician = |input: usize| {
         let y = input as f64 - 8.5;
         json!({"input": input, "path": pacing([[6.0 + 0.1 * y, 0.8 * y, 2.3], [12.0, -y, 2.3]], seconds)})
     };
@@ -97,14 +98,15 @@ pub fn cpu() {
         ("Hall, turning", with("listener", json!({"path": [{"t": 0}, {"t": seconds, "yaw": 45 * seconds}]}))),
         ("Hall, standing", with("listener", json!({}))),
         ("Apartment, past an open door", next_room),
-        ("Hall, 16 sources, all walking", with("sources", (1..=16).map(player).collect())),
+        ("Hall, 16 sources, all walking", with("sources", (1..=16).map(musician).collect())),
     ];
     let headings =
         ["Scene                        ", "% of a core", "Peer's", "Ratio", "Rebuilds a second", "Memory, MB"];
     let table = Table::new("Binaural, at block 128. The peer plays one fixed stereo response of 3 s", &headings);
     for (name, scene) in cases.into_iter().filter(|(name, _)| is_chosen(name)) {
         let mut playback = Playback::new(&scene);
-        let (mut peer, mut rebuild_count) = (peer(), 0);
+        let mut peer = peer();
+        let mut rebuild_count = 0;
         // Places differ in cost, so the same walk is repeated, and each of its seconds keeps its shortest time.
         let mut shortest_s = [[f64::INFINITY; 2]; WALK_S];
         for _ in 0..PASSES {
@@ -118,7 +120,9 @@ pub fn cpu() {
             rebuild_count = playback.player.rebuild_count() - first_count;
         }
         let percent = |who: usize| 100.0 * shortest_s.iter().map(|times_s| times_s[who]).sum::<f64>() / WALK_S as f64;
-        let (ours, theirs, rate) = (percent(0), percent(1), rebuild_count as f64 / WALK_S as f64);
+        let ours = percent(0);
+        let theirs = percent(1);
+        let rate = rebuild_count as f64 / WALK_S as f64;
         let memory = figure(resident_mb());
         table.row(&[name.to_owned(), figure(ours), figure(theirs), ratio(ours, theirs), format!("{rate:.1}"), memory]);
     }
@@ -129,12 +133,12 @@ pub fn start() {
     let table = Table::new("ms of CPU for a scene of two sources, with nothing in memory at first", &headings);
     for room in ["studio", "apartment", "concert-hall", "cathedral"] {
         let scene = json!({"room": room, "sources": [{"input": 1}, {"input": 2}]});
-        let [loading_s] = race(3, [&mut || drop(score(&scene))]);
+        let [loading_s] = time_in_turn(3, [&mut || drop(score(&scene))]);
         let score = score(&scene);
         let mut build = || drop(ScenePlayer::new(Arc::clone(&score)));
-        let [first_s] = race(3, [&mut build]);
+        let [first_s] = time_in_turn(3, [&mut build]);
         let mut playback = Playback::new(&scene);
-        let [another_s] = race(3, [&mut build]);
+        let [another_s] = time_in_turn(3, [&mut build]);
         playback.play(3);
         let reset_s = cpu_time(|| playback.player.reset()).as_secs_f64();
         let times = [loading_s, first_s, another_s, reset_s].map(|time_s| figure(1e3 * time_s));
@@ -145,11 +149,15 @@ pub fn start() {
 /// The early reflections alone, with no time of flight to wait for, for a listener who starts at `place`.
 fn early_reflections(room: &str, source: [f32; 3], place: [f32; 3], offline: bool) -> (Control, Renderer) {
     let mut options = Options::new(RATE_HZ);
-    (options.ambience, options.input_count, options.offline) = (Ambience::Room(room.into()), 1, offline);
-    (options.format, options.limiter) = (OutputFormat::Omni, None);
+    options.ambience = Ambience::Room(room.into());
+    options.input_count = 1;
+    options.offline = offline;
+    options.format = OutputFormat::Omni;
+    options.limiter = None;
     options.spatializer.propagation_delay = false;
     let mut controls = RoomControls::default();
-    (controls.direct_db, controls.late_db) = (-100.0, -100.0);
+    controls.direct_db = -100.0;
+    controls.late_db = -100.0;
     let (mut control, renderer) = live::open(options).unwrap();
     control.set_room_controls(controls).unwrap();
     control.set_listener(place, [0.0; 3]).unwrap();
@@ -179,14 +187,16 @@ pub fn latency() {
             let (_, mut renderer) = early_reflections(room, source, place, true);
             input.chunks(BLOCK_FRAMES).map(|block| hear(&mut renderer, block)).collect::<Vec<_>>()
         });
-        let ((mut control, mut renderer), mut waits) = (early_reflections(room, source, places[0], false), Vec::new());
+        let (mut control, mut renderer) = early_reflections(room, source, places[0], false);
+        let mut waits = Vec::new();
         let start = Instant::now();
         for (number, block) in input.chunks(BLOCK_FRAMES).enumerate() {
             let stay = number / STAY;
             if number > 0 && number.is_multiple_of(STAY) {
                 control.teleport_listener(places[stay % 2], [0.0; 3]).unwrap();
             }
-            let (heard, wanted) = (hear(&mut renderer, block), references[stay % 2][number]);
+            let heard = hear(&mut renderer, block);
+            let wanted = references[stay % 2][number];
             let error: f32 = heard.iter().zip(wanted).map(|(heard, wanted)| (heard - wanted).powi(2)).sum();
             let has_arrived = error < 0.1 * wanted.iter().map(|sample| sample * sample).sum::<f32>();
             if waits.len() < stay && (has_arrived || number % STAY == STAY - 1) {
@@ -206,8 +216,8 @@ pub fn hour() {
     let mut place = || [10.0 + 28.0 * random.f64(), 18.0 * random.f64() - 9.0, 1.2 + random.f64()];
     let mut scene = hall_walk(0);
     scene["listener"]["path"] = (0..=360).map(|leg| json!({"t": 10 * leg, "position": place()})).collect();
-    let (mut playback, table) =
-        (Playback::new(&scene), Table::new("Walking in the concert hall", &["Minutes", "Memory, MB"]));
+    let mut playback = Playback::new(&scene);
+    let table = Table::new("Walking in the concert hall", &["Minutes", "Memory, MB"]);
     for minutes in (10..=60).step_by(10) {
         playback.play(600);
         table.row(&[minutes.to_string(), figure(resident_mb())]);

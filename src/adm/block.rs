@@ -11,7 +11,7 @@ use crate::space::direction_from_degrees;
 pub enum Place {
     /// Azimuth (positive to the left) and elevation in degrees, and distance.
     Polar(Vec3),
-    /// Already in Roomwalk's axes.
+    /// A position that is already in Roomwalk's axes.
     Cartesian(Vec3),
 }
 
@@ -26,7 +26,8 @@ impl Place {
         };
         // The coordinates that are there count for more than the `cartesian` flag, which some writers forget.
         if let Some(azimuth_deg) = coordinate("azimuth")? {
-            let (elevation_deg, distance) = (coordinate("elevation")?, coordinate("distance")?);
+            let elevation_deg = coordinate("elevation")?;
+            let distance = coordinate("distance")?;
             return Ok(Self::Polar(Vec3::new(azimuth_deg, elevation_deg.unwrap_or(0.0), distance.unwrap_or(1.0))));
         }
         match [coordinate("X")?, coordinate("Y")?, coordinate("Z")?] {
@@ -60,7 +61,7 @@ impl Place {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Block {
-    /// From the start of its object.
+    /// The time from the start of the block's object.
     pub start_s: f64,
     /// Infinite for a block that lasts as long as its object.
     pub end_s: f64,

@@ -42,7 +42,7 @@ enum Type {
 }
 
 impl Type {
-    /// In the order of their labels, from 0001.
+    /// The types in the order of their labels, from 0001.
     const NAMED: [(&str, Self); 5] = [
         ("DirectSpeakers", Self::DirectSpeakers),
         ("Matrix", Self::Matrix),
@@ -73,7 +73,7 @@ pub struct ChannelFormat {
     pub keyframes: Rc<Vec<Keyframe>>,
     /// `None` leaves it to the object.
     pub head_locked: Option<bool>,
-    /// It is ready for headphones as it is.
+    /// Whether the channel is ready for headphones as it is.
     pub bypasses_binaural: bool,
     pub unrendered: BTreeSet<&'static str>,
 }

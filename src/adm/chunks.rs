@@ -10,7 +10,7 @@ const MAX_CHUNK_BYTES: u64 = 4 << 20;
 
 /// A row of `chna`.
 pub struct TrackEntry {
-    /// Counted from 1.
+    /// The file's channel, counted from 1.
     pub track_number: usize,
     pub uid: String,
     pub format_reference: String,
@@ -34,7 +34,7 @@ pub fn read_track_entries(file: &mut WaveFile) -> Result<Vec<TrackEntry>> {
     Ok(entries.filter(|entry| entry.track_number != 0 || !entry.uid.is_empty()).collect())
 }
 
-/// By channel. Empty if the file has none.
+/// The binaural mode of each channel. Empty if the file has none.
 pub fn read_binaural_modes(file: &mut WaveFile) -> Result<Vec<Option<BinauralMode>>> {
     const VERSION_BYTES: usize = 4;
     const END_ID: u8 = 0;

@@ -8,7 +8,7 @@ use super::xml::{self, Element, is_true};
 use crate::Result;
 use crate::error::{Context, bail, ensure};
 
-/// 24 bytes each. It allows every one of 118 objects to change course 47 times a second for an hour.
+/// A keyframe takes 24 bytes. The limit allows every one of 118 objects to change course 47 times a second for an hour.
 const MAX_KEYFRAMES: usize = 20_000_000;
 
 pub fn check_keyframe_count(count: usize) -> Result<()> {
@@ -69,7 +69,8 @@ pub struct Document {
 
 impl Document {
     pub fn parse(source: impl BufRead) -> Result<Self> {
-        let (mut document, mut channel) = (Self::default(), ChannelBuilder::default());
+        let mut document = Self::default();
+        let mut channel = ChannelBuilder::default();
         xml::read(source, |element, ancestors| {
             let Some(root) = ancestors.iter().position(|ancestor| ancestor.name == "audioFormatExtended") else {
                 return Ok(None);

@@ -4,9 +4,9 @@ use glam::{Vec3, Vec4};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Keyframe {
-    /// From the start of the file.
+    /// The time from the start of the file.
     pub time_s: f64,
-    /// In Roomwalk's axes, where 1 is the reference distance.
+    /// The position in Roomwalk's axes, where 1 is the reference distance.
     pub position: Vec3,
     pub gain: f32,
 }
@@ -22,8 +22,8 @@ impl Keyframe {
 
     fn toward(&self, next: &Self, time_s: f64) -> Self {
         let span_s = next.time_s - self.time_s;
-        let share = if span_s > 0.0 { ((time_s - self.time_s) / span_s) as f32 } else { 0.0 };
-        let values = self.values() + (next.values() - self.values()) * share;
+        let fraction = if span_s > 0.0 { ((time_s - self.time_s) / span_s) as f32 } else { 0.0 };
+        let values = self.values() + (next.values() - self.values()) * fraction;
         Self { time_s, position: values.truncate(), gain: values.w }
     }
 }
@@ -45,7 +45,9 @@ pub fn apply_gain(keyframes: &[Keyframe], first_frame: u64, rate_hz: u32, mut sa
         let (run, rest) = samples.split_at_mut(until_next.min(samples.len() as u64) as usize);
         let (from, to) = (keyframes[next.saturating_sub(1)], keyframes[next.min(keyframes.len() - 1)]);
         if from.gain == to.gain {
-            run.iter_mut().for_each(|sample| *sample *= from.gain);
+            for sample in run.iter_mut() {
+                *sample *= from.gain;
+            }
         } else {
             for (sample, frame) in run.iter_mut().zip(frame..) {
                 *sample *= from.toward(&to, frame as f64 / rate).gain;
@@ -79,7 +81,7 @@ pub struct Thinner {
 impl Thinner {
     /// A quarter of a degree at the reference distance.
     const POSITION_TOLERANCE: f32 = 0.004;
-    /// Of the gain itself, so that silence stays exact: 0.01 dB.
+    /// Relative to the gain itself, so that silence stays exact: 0.01 dB.
     const GAIN_TOLERANCE: f32 = 0.001;
 
     pub fn push(&mut self, keyframe: Keyframe) {

@@ -31,7 +31,7 @@ pub struct Master {
     pub warnings: Vec<String>,
 }
 
-/// One thing to render. Several may share a channel.
+/// One object or bed channel to render. Several may share a channel of the file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Track {
     /// The file's channel, counted from 0.
@@ -40,7 +40,8 @@ pub struct Track {
     pub kind: TrackKind,
     pub binaural_mode: Option<BinauralMode>,
     pub head_locked: bool,
-    /// At least one, in order of time. Values move linearly between them and hold outside; two at one time are a jump.
+    /// There is at least one keyframe, and they are in order of time. Values move linearly between them and hold
+    /// outside; two at one time are a jump.
     pub keyframes: Vec<Keyframe>,
 }
 
@@ -78,7 +79,7 @@ impl Master {
         let entries = chunks::read_track_entries(file)?;
         let is_stale = !file.has_chunk(b"axml") && entries.iter().any(|entry| entry.track_number > channel_count);
         if is_stale {
-            // An editor that cuts channels out of a master may copy its `chna` along, which then describes nothing.
+            // An editor that removes channels from a master may copy its `chna` along, which then describes nothing.
             return Ok(None);
         }
         let document = if file.has_chunk(b"axml") {
@@ -99,9 +100,11 @@ impl Master {
         }
         let mut master = selection::select(document, &entries, channel_count)?;
         match chunks::read_binaural_modes(file) {
-            Ok(modes) => master.tracks.iter_mut().for_each(|track| {
-                track.binaural_mode = track.binaural_mode.or(modes.get(track.channel_index).copied().flatten());
-            }),
+            Ok(modes) => {
+                for track in &mut master.tracks {
+                    track.binaural_mode = track.binaural_mode.or(modes.get(track.channel_index).copied().flatten());
+                }
+            }
             Err(error) => master.warnings.push(format!("the binaural modes are ignored: {error}")),
         }
         Ok(Some(master))

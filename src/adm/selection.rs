@@ -17,14 +17,14 @@ const SILENT_UID: &str = "ATU_00000000";
 
 /// What an object, and those that it is nested in, do to its tracks.
 #[derive(Clone, Copy)]
-struct Treatment {
+struct ObjectModifiers {
     start_s: f64,
     duration_s: Option<f64>,
     gain: f32,
     head_locked: bool,
 }
 
-impl Treatment {
+impl ObjectModifiers {
     const NONE: Self = Self { start_s: 0.0, duration_s: None, gain: 1.0, head_locked: false };
 
     /// A nested object's times count from the programme's start, not from its parent's.
@@ -53,7 +53,7 @@ struct Selected {
     channel_index: usize,
     name: String,
     format: ChannelFormat,
-    treatment: Treatment,
+    modifiers: ObjectModifiers,
 }
 
 impl Selected {
@@ -63,16 +63,16 @@ impl Selected {
             name: self.name,
             kind: self.format.kind?,
             binaural_mode: self.format.bypasses_binaural.then_some(BinauralMode::Off),
-            head_locked: self.format.head_locked.unwrap_or(self.treatment.head_locked),
-            keyframes: self.treatment.applied_to(Rc::unwrap_or_clone(self.format.keyframes)),
+            head_locked: self.format.head_locked.unwrap_or(self.modifiers.head_locked),
+            keyframes: self.modifiers.applied_to(Rc::unwrap_or_clone(self.format.keyframes)),
         })
     }
 }
 
 #[derive(Default)]
-struct Selection {
+struct TrackSelector {
     selected: Vec<Selected>,
-    /// What is not rendered, and the names of the things that ask for it.
+    /// What is not rendered, and the names of the objects that ask for it.
     unrendered: BTreeMap<&'static str, Vec<String>>,
 }
 
@@ -83,18 +83,20 @@ pub fn select(document: Document, entries: &[TrackEntry], channel_count: usize) 
             "`chna` puts {uid} on track {track_number}, and the file has {channel_count}; export it again"
         );
     }
-    let mut selection = Selection::default();
+    let mut selector = TrackSelector::default();
     if document.objects.is_empty() && document.programmes.is_empty() {
-        entries.iter().try_for_each(|entry| selection.add_track(&document, entry, None, Treatment::NONE))?;
+        for entry in entries {
+            selector.add_track(&document, entry, None, ObjectModifiers::NONE)?;
+        }
     } else {
-        selection.add_objects(&document, entries)?;
+        selector.add_objects(&document, entries)?;
     }
     // From here on, the last user of a channel's keyframes takes them without a copy.
     drop(document);
-    selection.finish(channel_count)
+    selector.finish(channel_count)
 }
 
-impl Selection {
+impl TrackSelector {
     fn note(&mut self, what: &'static str, name: &str) {
         self.unrendered.entry(what).or_default().push(name.to_owned());
     }
@@ -106,7 +108,9 @@ impl Selection {
             let nested: BTreeSet<_> = document.objects.values().flat_map(|object| &object.nested).collect();
             return Ok(document.objects.keys().filter(|id| !nested.contains(id)).collect());
         };
-        programmes.for_each(|other| self.note("any programme but the first", &other.name));
+        for other in programmes {
+            self.note("any programme but the first", &other.name);
+        }
         let contents = first.contents.iter().map(|id| look_up(&document.contents, id)).collect::<Result<Vec<_>>>()?;
         Ok(contents.into_iter().flatten().collect())
     }
@@ -115,7 +119,7 @@ impl Selection {
         let entry_of: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.uid, entry)).collect();
         let alternatives: BTreeSet<_> = document.objects.values().flat_map(|object| &object.alternatives).collect();
         let mut waiting: Vec<_> =
-            self.top_objects(document)?.into_iter().rev().map(|id| (id, Treatment::NONE)).collect();
+            self.top_objects(document)?.into_iter().rev().map(|id| (id, ObjectModifiers::NONE)).collect();
         let mut visited = BTreeSet::new();
         while let Some((id, outer)) = waiting.pop() {
             let object = look_up(&document.objects, id)?;
@@ -129,8 +133,8 @@ impl Selection {
             if object.has_position_offset {
                 self.note("a position offset", &object.name);
             }
-            let treatment = outer.inside(object);
-            ensure!(treatment.gain.abs() < 1e12, "the gains of {id} and the objects around it are too high");
+            let modifiers = outer.inside(object);
+            ensure!(modifiers.gain.abs() < 1e12, "the gains of {id} and the objects around it are too high");
             for uid in object.track_uids.iter().filter(|uid| *uid != SILENT_UID) {
                 let Some(entry) = entry_of.get(uid) else {
                     bail!(
@@ -138,9 +142,9 @@ impl Selection {
                         object.name
                     );
                 };
-                self.add_track(document, entry, Some(object), treatment)?;
+                self.add_track(document, entry, Some(object), modifiers)?;
             }
-            waiting.extend(object.nested.iter().rev().map(|id| (id, treatment)));
+            waiting.extend(object.nested.iter().rev().map(|id| (id, modifiers)));
         }
         Ok(())
     }
@@ -150,7 +154,7 @@ impl Selection {
         document: &Document,
         entry: &TrackEntry,
         object: Option<&Object>,
-        treatment: Treatment,
+        modifiers: ObjectModifiers,
     ) -> Result<()> {
         ensure!(self.selected.len() < MAX_SOURCES, OverLimit, "the master has over the limit of {MAX_SOURCES} sources");
         let format = document.channel_format(&entry.format_reference).within(format_args!("track {}", entry.uid))?;
@@ -159,8 +163,10 @@ impl Selection {
             Some(object) => format!("{}: {}", object.name, format.name),
             None => format.name.clone(),
         };
-        format.unrendered.iter().for_each(|what| self.note(what, &name));
-        self.selected.push(Selected { channel_index: entry.track_number - 1, name, format, treatment });
+        for what in &format.unrendered {
+            self.note(what, &name);
+        }
+        self.selected.push(Selected { channel_index: entry.track_number - 1, name, format, modifiers });
         Ok(())
     }
 

@@ -120,7 +120,9 @@ fn an_object_sounds_only_within_its_blocks_and_its_own_time() {
     let mut whole = vec![1.0; 15_000];
     track.apply_gain(0, 1_000, &mut whole);
     let mut pieces = vec![1.0; 15_000];
-    pieces.chunks_mut(7).zip((0..).step_by(7)).for_each(|(piece, frame)| track.apply_gain(frame, 1_000, piece));
+    for (piece, frame) in pieces.chunks_mut(7).zip((0..).step_by(7)) {
+        track.apply_gain(frame, 1_000, piece);
+    }
     assert_eq!(pieces, whole);
 }
 
@@ -143,7 +145,8 @@ fn random_blocks_are_followed_as_the_standard_defines_them() {
     const STEP_S: f64 = 0.125;
     for seed in 0..60 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (mut blocks, mut expected) = (Vec::new(), Vec::<Option<Vec3>>::new());
+        let mut blocks = Vec::new();
+        let mut expected = Vec::<Option<Vec3>>::new();
         let mut previous: Option<Vec3> = None;
         for _ in 0..12 {
             if random.u8(..4) == 0 {
@@ -170,7 +173,9 @@ fn random_blocks_are_followed_as_the_standard_defines_them() {
         for (step, values) in expected.into_iter().chain([None]).enumerate() {
             let time_s = 2.0 + STEP_S * (step as f64 + 0.5);
             assert!((gain_at(track, time_s) - values.map_or(0.0, |values| values.z)).abs() < 0.003, "seed {seed}");
-            values.inspect(|values| assert_at(track, time_s, Vec3::new(values.y, -values.x, 0.0)));
+            if let Some(values) = values {
+                assert_at(track, time_s, Vec3::new(values.y, -values.x, 0.0));
+            }
         }
     }
 }

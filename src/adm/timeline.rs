@@ -16,9 +16,9 @@ const ARC_STEP_DEG: f32 = 5.0;
 #[derive(Default)]
 pub struct Timeline {
     keyframes: Thinner,
-    /// Held back, because the next block may cut it short.
+    /// The newest block, held back because the next may shorten it.
     latest: Option<Block>,
-    /// The block before that, if the two touch.
+    /// The block before `latest`, if the two touch.
     origin: Option<Block>,
     pub has_overlaps: bool,
 }
@@ -75,7 +75,7 @@ impl Timeline {
         self.origin = is_followed.then_some(block);
     }
 
-    /// The points on the way between polar places: round the listener by the shorter way, not through the head.
+    /// Writes the points between two polar positions: round the listener by the shorter arc, not through the head.
     fn write_arc(&mut self, origin: Block, block: Block, arrival_s: f64) {
         let (Place::Polar(from), Place::Polar(to)) = (origin.place, block.place) else { return };
         if arrival_s == block.start_s {
@@ -86,11 +86,11 @@ impl Timeline {
         let change = Vec3 { x: turn_deg, ..change };
         let steps = (change.truncate().length().min(360.0) / ARC_STEP_DEG).ceil() as u32;
         for step in 1..steps {
-            let share = step as f32 / steps as f32;
+            let fraction = step as f32 / steps as f32;
             self.keyframes.push(Keyframe {
-                time_s: block.start_s + (arrival_s - block.start_s) * f64::from(share),
-                position: Place::Polar(from + change * share).position(),
-                gain: origin.gain + (block.gain - origin.gain) * share,
+                time_s: block.start_s + (arrival_s - block.start_s) * f64::from(fraction),
+                position: Place::Polar(from + change * fraction).position(),
+                gain: origin.gain + (block.gain - origin.gain) * fraction,
             });
         }
     }

@@ -124,7 +124,8 @@ fn parse_time_s(text: &str) -> Option<f64> {
 pub fn read(source: impl BufRead, mut take: impl FnMut(Element, &[Element]) -> Result<Option<Element>>) -> Result<()> {
     let mut reader = Reader::from_reader(source);
     reader.config_mut().expand_empty_elements = true;
-    let (mut buffer, mut open) = (Vec::new(), Vec::<Element>::new());
+    let mut buffer = Vec::new();
+    let mut open = Vec::<Element>::new();
     loop {
         buffer.clear();
         let position = reader.buffer_position();

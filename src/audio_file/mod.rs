@@ -30,9 +30,9 @@ const MAX_RESPONSE_CHANNELS: usize = 64;
 /// Sound in memory.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Audio {
-    /// Its sample rate.
+    /// The sample rate.
     pub rate_hz: u32,
-    /// Equally long, with full scale at 1.
+    /// The samples of each channel. All are equally long, with full scale at 1.
     pub channels: Vec<Vec<f32>>,
 }
 
@@ -58,7 +58,7 @@ impl Audio {
         writer.finish().map(drop)
     }
 
-    /// For audio that a caller has made.
+    /// Checks audio that a caller has made.
     pub(crate) fn check(&self) -> Result<()> {
         ensure!(self.channels.iter().all(|channel| channel.len() == self.frames()), "the channels differ in length");
         check_sample_rate(self.rate_hz)

@@ -21,7 +21,7 @@ pub struct PacketDecoder {
     container: Box<dyn FormatReader>,
     codec: Box<dyn AudioDecoder>,
     track_id: u32,
-    /// By the header. The FLAC reader skips a damaged frame, and only the count shows it.
+    /// The length that the header states. The FLAC reader skips a damaged frame, and only the count shows it.
     stated_frames: Option<u64>,
     next_frame: u64,
     packet: Vec<Vec<f32>>,

@@ -67,7 +67,9 @@ impl AudioReader {
     /// Replaces the contents of `channels` with the file's first so many, and returns the number of frames: fewer
     /// than `max_frames` only at the end. Samples that are not finite become silence; see [`Self::warning`].
     pub fn read(&mut self, channels: &mut [Vec<f32>], max_frames: usize) -> Result<usize> {
-        channels.iter_mut().for_each(Vec::clear);
+        for channel in channels.iter_mut() {
+            channel.clear();
+        }
         let mut frames = 0;
         while frames < max_frames && (self.taken_frames < self.block[0].len() || self.decode_block()?) {
             let count = (self.block[0].len() - self.taken_frames).min(max_frames - frames);
@@ -82,7 +84,9 @@ impl AudioReader {
 
     /// Makes `frame`, which is within the file, the next one read.
     pub fn seek(&mut self, frame: u64) -> Result<()> {
-        self.block.iter_mut().for_each(Vec::clear);
+        for channel in &mut self.block {
+            channel.clear();
+        }
         self.taken_frames = 0;
         let reached_frame = self.decoder.seek(frame).in_file(&self.path)?;
         self.read(&mut [], frame.saturating_sub(reached_frame) as usize).map(drop)
@@ -105,12 +109,16 @@ impl AudioReader {
         if self.silenced_samples > 0 {
             bail!("{}: some samples are not finite (NaN or infinity); export it again", self.path.display());
         }
-        channels.iter_mut().for_each(Vec::shrink_to_fit);
+        for channel in channels.iter_mut() {
+            channel.shrink_to_fit();
+        }
         Ok(Audio { rate_hz: self.rate_hz(), channels })
     }
 
     fn decode_block(&mut self) -> Result<bool> {
-        self.block.iter_mut().for_each(Vec::clear);
+        for channel in &mut self.block {
+            channel.clear();
+        }
         self.taken_frames = 0;
         let has_more = self.decoder.append_block(&mut self.block).in_file(&self.path)?;
         for channel in &mut self.block {
@@ -118,7 +126,9 @@ impl AudioReader {
             let count = channel.iter().filter(|sample| !sample.is_finite()).count();
             if count > 0 {
                 self.silenced_samples += count as u64;
-                channel.iter_mut().filter(|sample| !sample.is_finite()).for_each(|sample| *sample = 0.0);
+                for sample in channel.iter_mut().filter(|sample| !sample.is_finite()) {
+                    *sample = 0.0;
+                }
             }
         }
         Ok(has_more)

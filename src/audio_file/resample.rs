@@ -38,7 +38,7 @@ impl BlockResampler {
         self.resampler.fft_size_in()
     }
 
-    /// At the output rate. The filter rings for this long before and after a sample.
+    /// The delay in frames at the output rate. The filter rings for this long before and after a sample.
     pub fn delay_frames(&self) -> usize {
         self.resampler.fft_size_out() / 2
     }
@@ -46,7 +46,8 @@ impl BlockResampler {
     /// Converts the first [`Self::input_frames`] of every channel.
     fn process(&mut self, input: &[Vec<f32>]) -> &[Vec<f32>] {
         const SIZED: &str = "the buffers are sized for this resampler";
-        let (channels, output_frames) = (self.output.len(), self.resampler.fft_size_out());
+        let channels = self.output.len();
+        let output_frames = self.resampler.fft_size_out();
         let input = SequentialSliceOfVecs::new(input, channels, self.input_frames()).expect(SIZED);
         let mut output = SequentialSliceOfVecs::new_mut(&mut self.output, channels, output_frames).expect(SIZED);
         self.resampler.process_into_buffer(&input, &mut output, None).expect(SIZED);
@@ -92,7 +93,7 @@ pub struct ResamplingDecoder {
     resampler: BlockResampler,
     from_hz: u32,
     to_hz: u32,
-    /// Decoded and not yet converted.
+    /// Samples that are decoded and not yet converted.
     waiting: Vec<Vec<f32>>,
     has_source_ended: bool,
     decoded_frames: u64,
@@ -166,11 +167,15 @@ impl Decoder for ResamplingDecoder {
         let first_block = ((frame + delay_frames) / output_frames).saturating_sub(1);
         let first_input_frame = first_block * self.resampler.input_frames() as u64;
         self.resampler.resampler.reset();
-        self.waiting.iter_mut().for_each(Vec::clear);
+        for channel in &mut self.waiting {
+            channel.clear();
+        }
         self.has_source_ended = false;
         self.decoded_frames = self.source.seek(first_input_frame)?;
         while self.decoded_frames < first_input_frame && !self.has_source_ended {
-            self.waiting.iter_mut().for_each(Vec::clear);
+            for channel in &mut self.waiting {
+                channel.clear();
+            }
             self.decode_block()?;
         }
         let kept_frames = self.decoded_frames.saturating_sub(first_input_frame) as usize;

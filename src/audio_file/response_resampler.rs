@@ -1,8 +1,8 @@
 //! Moves an impulse response to another rate with its frequency response and timing intact.
 //!
-//! Resampling makes a response ring before its first sample and after its last. Cutting that off colours one that
-//! starts at once: a unit impulse taken to twice the rate would lose 2.5 dB of bass. So the ringing is folded into
-//! the taps at each end, by the least-squares correction that has the same spectrum over the pass band.
+//! Resampling makes a response ring before its first sample and after its last. Truncating that colours one that starts
+//! at once: a unit impulse taken to twice the rate would lose 2.5 dB of bass. So the ringing is compensated in the taps
+//! at each end, by the least-squares correction that has the same spectrum over the pass band.
 
 use std::f64::consts::TAU;
 
@@ -10,7 +10,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::resample::{BlockResampler, resampled_frames};
 
-/// The pass band is this share of the lower rate, up to the limit of hearing.
+/// The pass band is this fraction of the lower rate, up to the limit of hearing.
 const PASS_BAND: f64 = 0.455;
 const MAX_PASS_BAND_HZ: f64 = 20_000.0;
 /// How many taps at each end take the correction, counted at the lower rate.
@@ -29,7 +29,7 @@ pub struct ResponseResampler {
     resampler: BlockResampler,
     from_hz: u32,
     to_hz: u32,
-    /// By lag: how alike two taps are over the pass band.
+    /// How alike two taps are over the pass band, indexed by their lag.
     correlation: Vec<f64>,
     /// The Cholesky factor of the end taps' correlation matrix. Its top left corner serves fewer taps.
     factor: DMatrix<f64>,
@@ -58,15 +58,16 @@ impl ResponseResampler {
         let mut ringing = self.resampler.process_with_ringing(response, frames);
         let (before, rest) = ringing.split_at_mut(self.resampler.delay_frames());
         let (taps, after) = rest.split_at_mut(frames);
-        self.fold(before.iter().rev(), taps.iter_mut());
-        self.fold(after.iter(), taps.iter_mut().rev());
+        self.compensate_ringing(before.iter().rev(), taps.iter_mut());
+        self.compensate_ringing(after.iter(), taps.iter_mut().rev());
         // More taps in the same time would add up to more gain.
         let scale = self.from_hz as f32 / self.to_hz as f32;
         taps.iter().map(|tap| tap * scale).collect()
     }
 
-    /// Both sequences run away from the cut.
-    fn fold<'a>(
+    /// Adds to `taps` the correction that makes up for the dropped `ringing`. Both run away from the point of
+    /// truncation.
+    fn compensate_ringing<'a>(
         &self,
         ringing: impl Iterator<Item = &'a f32> + Clone,
         taps: impl ExactSizeIterator<Item = &'a mut f32>,

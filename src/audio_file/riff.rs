@@ -22,7 +22,7 @@ const MAX_CHUNKS: usize = 10_000;
 struct Chunk {
     id: ChunkId,
     start: u64,
-    /// As claimed: the file may end sooner.
+    /// The size that the header claims. The file may end sooner.
     size: u64,
 }
 

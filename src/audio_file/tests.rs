@@ -67,7 +67,8 @@ fn every_sample_format_has_the_same_scale() {
 
 #[test]
 fn odd_chunks_are_passed_with_or_without_padding() {
-    let (padded, data) = (chunk(b"bext", b"odd"), chunk(b"data", &[0, 0x40]));
+    let padded = chunk(b"bext", b"odd");
+    let data = chunk(b"data", &[0, 0x40]);
     for extra in [&padded[..], &padded[..padded.len() - 1]] {
         assert_eq!(read_bytes(&wave(&[extra, &data, &mono_format(1, 16)])).unwrap().channels, [[0.5]]);
     }
@@ -140,7 +141,7 @@ fn random_wave(samples: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
 }
 
 #[test]
-fn any_arrangement_of_chunks_gives_the_same_samples_and_any_cut_gives_no_others() {
+fn any_arrangement_of_chunks_gives_the_same_samples_and_truncation_gives_no_others() {
     let mut random = fastrand::Rng::with_seed(1);
     for round in 0..400 {
         let codes: Vec<i32> = (0..random.usize(..12)).map(|_| random.i32(-1 << 23..1 << 23)).collect();
@@ -148,8 +149,8 @@ fn any_arrangement_of_chunks_gives_the_same_samples_and_any_cut_gives_no_others(
         let expected = [codes.iter().map(|&code| code as f32 / 8_388_608.0).collect::<Vec<_>>()];
         let bytes = random_wave(&samples, &mut random);
         assert_eq!(read_bytes(&bytes).unwrap().channels, expected, "round {round}");
-        if let Some(cut) = read_bytes(&bytes[..random.usize(..bytes.len())]).ok().filter(|_| !codes.is_empty()) {
-            assert_eq!(cut.channels, expected, "round {round}");
+        if let Some(truncated) = read_bytes(&bytes[..random.usize(..bytes.len())]).ok().filter(|_| !codes.is_empty()) {
+            assert_eq!(truncated.channels, expected, "round {round}");
         }
     }
 }
@@ -249,7 +250,8 @@ fn streaming_equals_resampling_the_whole() {
         let audio = Audio { rate_hz: 44_100, channels: vec![noise(frames, 1), noise(frames, 2)] };
         let (_folder, path) = file_of(&written(&audio.channels, 44_100, BitDepth::Float32).0);
         let mut reader = AudioReader::open(&path).unwrap().resampled(48_000);
-        let (mut block, mut right) = (vec![Vec::new(); 2], Vec::new());
+        let mut block = vec![Vec::new(); 2];
+        let mut right = Vec::new();
         while reader.read(&mut block, random.usize(1..2_000)).unwrap() > 0 {
             right.extend_from_slice(&block[1]);
         }
@@ -269,7 +271,7 @@ fn a_response_keeps_its_gain_even_if_it_starts_at_once() {
             let resampled = resample_response(&response, from_hz, to_hz);
             for frequency_hz in [30.0, 1_000.0, 8_000.0, 16_000.0] {
                 let ratio = gain_at(&resampled, frequency_hz, to_hz) / gain_at(&response, frequency_hz, from_hz);
-                // This cannot be heard; cutting the ringing off errs by several decibels.
+                // This cannot be heard; truncating the ringing errs by several decibels.
                 assert!(power_db(ratio * ratio).abs() < 0.15, "{from_hz} to {to_hz} Hz at {frequency_hz} Hz: {ratio}");
             }
         }

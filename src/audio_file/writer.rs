@@ -40,7 +40,7 @@ pub struct WavWriter {
     path: PathBuf,
     output: OutputFile,
     header: Header,
-    /// Encoded and not yet written.
+    /// Bytes that are encoded and not yet written.
     buffer: Vec<u8>,
     dither: fastrand::Rng,
     peak: f32,

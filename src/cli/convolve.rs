@@ -77,12 +77,18 @@ pub fn run(arguments: Arguments) -> Result<()> {
             break;
         }
         tail_frames -= frames - read_frames;
-        outputs.iter_mut().for_each(Vec::clear);
-        inputs.iter_mut().chain(&mut outputs).chain(&mut wet).for_each(|channel| channel.resize(frames, 0.0));
+        for channel in &mut outputs {
+            channel.clear();
+        }
+        for channel in inputs.iter_mut().chain(&mut outputs).chain(&mut wet) {
+            channel.resize(frames, 0.0);
+        }
         for (route, convolver) in routes.iter().zip(&mut convolvers) {
             convolver.process(&inputs[route.input], &mut wet[..route.outputs.len()]);
             for (output, wet) in outputs[route.outputs.clone()].iter_mut().zip(&wet) {
-                output.iter_mut().zip(wet).for_each(|(sum, sample)| *sum += sample);
+                for (sum, sample) in output.iter_mut().zip(wet) {
+                    *sum += sample;
+                }
             }
         }
         writer.write(&outputs)?;

@@ -1,4 +1,4 @@
-//! `render --plugin`: the built plugin in place of an engine.
+//! `render --plugin`: the built plugin in place of a scene player.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,11 +9,11 @@ use crate::error::Context;
 use crate::files::{self, json};
 use crate::host::{Activation, Bundle, HostedPlugin};
 use crate::limits::MAX_JSON_MB;
-use crate::offline::Processor;
+use crate::offline::BlockProcessor;
 use crate::plugin::{Kind, clap_state};
 use crate::scene::Scene;
 
-/// For each parameter's name: times in seconds, and the share of its range that it has from then on.
+/// For each parameter's name: times in seconds, and the normalized value that it has from then on.
 type Automation = BTreeMap<String, Vec<(f64, f64)>>;
 
 /// The bundle's plugin that suits the scene, ready for a bounce.
@@ -31,14 +31,14 @@ pub fn open(bundle: &Path, scene: &Scene, max_block_frames: usize, automation: O
 
 fn automate(plugin: &mut HostedPlugin, text: &str, rate_hz: u32) -> Result<()> {
     for (name, points) in json::parse::<Automation>(text, 1)? {
-        for (time_s, share) in points {
-            plugin.automate(&name, (time_s * f64::from(rate_hz)).round() as i64, share)?;
+        for (time_s, normalized) in points {
+            plugin.automate(&name, (time_s * f64::from(rate_hz)).round() as i64, normalized)?;
         }
     }
     Ok(())
 }
 
-impl Processor for HostedPlugin {
+impl BlockProcessor for HostedPlugin {
     fn process(&mut self, inputs: &[&[f32]], outputs: &mut [&mut [f32]]) -> Result<()> {
         HostedPlugin::process(self, inputs, outputs)
     }

@@ -86,7 +86,8 @@ fn describe_audio(path: &Path, warnings: &mut Vec<String>) -> Result<Value> {
 
 fn describe_hrtf(set: &HrtfSet, as_json: bool, warnings: &mut Vec<String>) -> Value {
     warnings.extend_from_slice(set.warnings());
-    let (facts, errors) = (set.facts(), FitErrors::of(set));
+    let facts = set.facts();
+    let errors = FitErrors::of(set);
     json!({
         "kind": "hrtf",
         "convention": facts.convention,

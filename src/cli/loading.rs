@@ -19,7 +19,7 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-/// By its name too, so that a damaged audio file is reported as one.
+/// Whether a file is audio. Its extension counts too, so that a damaged audio file is reported as one.
 pub fn is_audio(path: &Path) -> bool {
     has_extension(path, &["wav", "flac", "aif", "aiff", "aifc", "amb", "bw64", "rf64"])
         || AudioReader::open(path).is_ok()
@@ -69,7 +69,8 @@ pub fn room_choice(name: &Path) -> RoomChoice {
 /// A built-in set's name or a SOFA file.
 pub fn choose_hrtf(choice: &mut HrtfChoice, name: &Path) {
     let built_in = HrtfSet::BUILT_IN_NAMES.into_iter().find(|built_in| name.as_os_str() == *built_in);
-    (choice.name, choice.file) = (built_in.map(str::to_owned), built_in.is_none().then(|| name.to_owned()));
+    choice.name = built_in.map(str::to_owned);
+    choice.file = built_in.is_none().then(|| name.to_owned());
 }
 
 /// Loads, and if need be bakes, what the scene names, and prints the warnings.

@@ -74,13 +74,13 @@ fn run(command: Command) -> Result<()> {
 }
 
 /// Prints a line on stderr. A message that cannot be shown is no reason to give up a render.
-fn tell(message: impl Display) {
+fn print_message(message: impl Display) {
     let _ = writeln!(std::io::stderr(), "{message}");
 }
 
 fn warn(warnings: &[String]) {
     for warning in warnings {
-        tell(format_args!("warning: {warning}"));
+        print_message(format_args!("warning: {warning}"));
     }
 }
 
@@ -90,7 +90,7 @@ pub fn main() -> ExitCode {
     match contain_panic(|| run(CommandLine::parse().command)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            tell(format_args!("error: {error}"));
+            print_message(format_args!("error: {error}"));
             ExitCode::FAILURE
         }
     }

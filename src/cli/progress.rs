@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::tell;
+use super::print_message;
 use crate::room::BakeMonitor;
 
 /// A bar for `length` units of work, to be moved with `inc` or `set_position`.
@@ -28,7 +28,10 @@ pub fn show_bake<T>(monitor: &BakeMonitor, work: impl FnOnce() -> T) -> T {
             while ended.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
                 let Some(estimate) = monitor.estimate() else { continue };
                 let bar = shown.get_or_insert_with(|| {
-                    tell(format_args!("Baking the room will take about {:.0} s.", estimate.as_secs_f32().ceil()));
+                    print_message(format_args!(
+                        "Baking the room will take about {:.0} s.",
+                        estimate.as_secs_f32().ceil()
+                    ));
                     bar("Baking", BAR_LENGTH)
                 });
                 bar.set_position((monitor.progress() * BAR_LENGTH as f32) as u64);

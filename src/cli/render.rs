@@ -13,7 +13,7 @@ use crate::adm::Master;
 use crate::audio_file::{AudioReader, WavWriter};
 use crate::error::{Context, bail, ensure};
 use crate::files::{self, OutputFile};
-use crate::offline::{Processor, SceneRenderer};
+use crate::offline::{BlockProcessor, SceneRenderer};
 use crate::player::ScenePlayer;
 use crate::scene::{RendererChoice, Scene, SourceEntry};
 use crate::space::beds::{BedLayout, Speaker};
@@ -100,7 +100,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
             writers.push(writer);
         }
     }
-    let mut processors: Vec<&mut dyn Processor> = players.iter_mut().map(|player| player as _).collect();
+    let mut processors: Vec<&mut dyn BlockProcessor> = players.iter_mut().map(|player| player as _).collect();
     bounce(&mut renderer, &mut processors, &mut writers)?;
 
     let warnings: Vec<String> = writers.iter().filter_map(WavWriter::level_warning).collect();
@@ -172,7 +172,7 @@ fn connect_input(renderer: &mut SceneRenderer, input: Option<&Path>, scene_name:
 /// Renders through each processor into its writer, and shows the progress.
 fn bounce(
     renderer: &mut SceneRenderer,
-    processors: &mut [&mut dyn Processor],
+    processors: &mut [&mut dyn BlockProcessor],
     writers: &mut [WavWriter],
 ) -> Result<()> {
     let bar = progress::bar("Rendering", renderer.expected_frames() * writers.len() as u64);

@@ -1,6 +1,6 @@
-//! `--stems`: an engine and a file for each bus and for the room.
+//! `--stems`: a player and a file for each bus and for the room.
 //!
-//! Each stem's engine plays the whole scene and mutes the rest, so voices and clusters are those of the mix.
+//! Each stem's player plays the whole scene and mutes the rest, so voices and clusters are those of the mix.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -5,13 +5,13 @@ use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 /// How a new response takes over from the old one. The default is 1,024 frames of [`FadeCurve::Smooth`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fade {
-    /// The length of the fade. Zero is a cut.
+    /// The length of the fade. Zero switches at once.
     pub frames: usize,
-    /// Its shape.
+    /// The shape of the fade.
     pub curve: FadeCurve,
 }
 
-/// The new response's gain as t runs from 0 to 1. The old response's gain is its mirror image.
+/// The new response's gain as t runs from 0 to 1. The old response's gain is the same curve, reversed in time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FadeCurve {
@@ -31,7 +31,7 @@ impl Default for Fade {
 
 /// The two responses in a fade.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Side {
+pub enum FadeSide {
     Old,
     New,
 }
@@ -39,18 +39,23 @@ pub enum Side {
 impl Fade {
     /// The gains for the tick that begins `position` frames into the fade.
     #[inline(always)]
-    pub(super) fn gains(self, side: Side, position: usize) -> Tick {
-        let (start, step) = (position as f32, 1.0 / self.frames as f32);
+    pub(super) fn gains(self, side: FadeSide, position: usize) -> Tick {
+        let start = position as f32;
+        let step = 1.0 / self.frames as f32;
         let mut gains = SILENT_TICK;
         for (frame, gain) in (0..TICK_FRAMES as i32).zip(&mut gains) {
             let progress = ((start + frame as f32) * step).min(1.0);
-            *gain = if side == Side::New { progress } else { 1.0 - progress };
+            *gain = if side == FadeSide::New { progress } else { 1.0 - progress };
         }
         if self.curve != FadeCurve::Linear {
-            gains.iter_mut().for_each(|t| *t = t.powi(2) * (3.0 - 2.0 * *t));
+            for t in gains.iter_mut() {
+                *t = t.powi(2) * (3.0 - 2.0 * *t);
+            }
         }
         if self.curve == FadeCurve::EqualPower {
-            gains.iter_mut().for_each(|power| *power = power.sqrt());
+            for power in gains.iter_mut() {
+                *power = power.sqrt();
+            }
         }
         gains
     }

@@ -1,5 +1,5 @@
-//! The input so far, as samples. Stages transform it when they need it, so a stage that a longer response wakes can
-//! catch up with input that came before.
+//! The input so far, as samples. Stages transform it when they need it, so a stage that a longer response brings into
+//! use can catch up with input that came before.
 
 use std::ops::Range;
 
@@ -11,35 +11,43 @@ use crate::dsp::{TICK_FRAMES, Tick};
 const PAGE_FRAMES: usize = 4_096;
 
 #[repr(align(64))]
-pub struct Page([f32; PAGE_FRAMES]);
+pub struct HistoryPage([f32; PAGE_FRAMES]);
 
 /// Frames are counted from the last reset, and those before it are silent.
-pub struct History {
-    pages: Ring<Box<Page>>,
+pub struct InputHistory {
+    pages: Ring<Box<HistoryPage>>,
     reserved_frames: usize,
-    /// How many of the pages count. Memory left from before a reset must not make the same calls sound different.
+    /// How many of the pages may be read. Memory left from before a reset must not make the same calls sound different.
     kept_page_count: usize,
     /// The frame with which the newest page begins.
     page_start: i64,
-    /// Earlier frames have been forgotten, or came before the reset.
-    oldest: i64,
-    now: i64,
+    /// The oldest frame that can be read. Earlier ones have been forgotten, or came before the reset.
+    oldest_frame: i64,
+    next_frame: i64,
     /// All input outside these frames is silent.
-    sound: Range<i64>,
+    nonsilent_frames: Range<i64>,
 }
 
-impl History {
+impl InputHistory {
     pub fn new(reserved_frames: usize) -> Self {
-        let pages = Ring::extension(0, page_count(reserved_frames), blank_page);
-        Self { kept_page_count: pages.len(), pages, reserved_frames, page_start: 0, oldest: 0, now: 0, sound: 0..0 }
+        let pages = Ring::extension(0, page_count(reserved_frames), zeroed_page);
+        Self {
+            kept_page_count: pages.len(),
+            pages,
+            reserved_frames,
+            page_start: 0,
+            oldest_frame: 0,
+            next_frame: 0,
+            nonsilent_frames: 0..0,
+        }
     }
 
     /// The pages that a history long enough for one response lacks for another.
-    pub fn extension(old_frames: usize, new_frames: usize) -> Ring<Box<Page>> {
-        Ring::extension(page_count(old_frames), page_count(new_frames), blank_page)
+    pub fn extension(old_frames: usize, new_frames: usize) -> Ring<Box<HistoryPage>> {
+        Ring::extension(page_count(old_frames), page_count(new_frames), zeroed_page)
     }
 
-    pub fn lengthen(&mut self, extension: &mut Ring<Box<Page>>) {
+    pub fn lengthen(&mut self, extension: &mut Ring<Box<HistoryPage>>) {
         self.pages.lengthen(extension);
     }
 
@@ -54,31 +62,36 @@ impl History {
     }
 
     pub fn reset(&mut self) {
-        (self.page_start, self.oldest, self.now, self.sound) = (0, 0, 0, 0..0);
+        self.page_start = 0;
+        self.oldest_frame = 0;
+        self.next_frame = 0;
+        self.nonsilent_frames = 0..0;
     }
 
     /// The number of the next frame to come.
-    pub fn now(&self) -> i64 {
-        self.now
+    pub fn next_frame(&self) -> i64 {
+        self.next_frame
     }
 
-    pub fn sound(&self) -> Range<i64> {
-        self.sound.clone()
+    pub fn nonsilent_frames(&self) -> Range<i64> {
+        self.nonsilent_frames.clone()
     }
 
     pub fn is_silent(&self) -> bool {
-        self.sound.end <= self.oldest
+        self.nonsilent_frames.end <= self.oldest_frame
     }
 
     /// Appends a piece of one tick. Samples that are not finite, or are denormal, become silence.
     #[inline(always)]
     pub fn push(&mut self, piece: &[f32]) {
-        if self.now - self.page_start == PAGE_FRAMES as i64 {
-            self.pages.turn();
-            self.page_start = self.now;
-            self.oldest = self.oldest.max(self.now - ((self.kept_page_count - 1) * PAGE_FRAMES) as i64);
+        if self.next_frame - self.page_start == PAGE_FRAMES as i64 {
+            self.pages.reuse_oldest();
+            self.page_start = self.next_frame;
+            self.oldest_frame =
+                self.oldest_frame.max(self.next_frame - ((self.kept_page_count - 1) * PAGE_FRAMES) as i64);
         }
-        let (ticks, frame) = (self.pages[0].0.as_chunks_mut().0, (self.now - self.page_start) as usize);
+        let ticks = self.pages[0].0.as_chunks_mut().0;
+        let frame = (self.next_frame - self.page_start) as usize;
         let (tick, offset): (&mut Tick, _) = (&mut ticks[frame / TICK_FRAMES], frame % TICK_FRAMES);
         let has_sound = if let Some(whole) = piece.as_array::<TICK_FRAMES>() {
             // Knowing the length makes this a handful of instructions.
@@ -88,20 +101,20 @@ impl History {
             tick[offset + piece.len()..].fill(0.0);
             store_normal(piece, &mut tick[offset..])
         };
-        let end = self.now + piece.len() as i64;
+        let end = self.next_frame + piece.len() as i64;
         if has_sound {
             let trailing_zeros =
                 tick[offset..][..piece.len()].iter().rev().take_while(|&&sample| sample == 0.0).count();
-            let start = if self.is_silent() { self.now } else { self.sound.start };
-            self.sound = start..end - trailing_zeros as i64;
+            let start = if self.is_silent() { self.next_frame } else { self.nonsilent_frames.start };
+            self.nonsilent_frames = start..end - trailing_zeros as i64;
         }
-        self.now = end;
+        self.next_frame = end;
     }
 
-    /// A tile's worth of frames or fewer, beginning at a multiple of their number and so lying in one page.
+    /// The input from `start` on. `count` is at most an FFT tile and divides `start`, so the frames lie in one page.
     pub fn frames(&self, start: i64, count: usize) -> &[f32] {
         static SILENCE: [f32; MAX_TILE_SIZE] = [0.0; MAX_TILE_SIZE];
-        if start < self.oldest {
+        if start < self.oldest_frame {
             return &SILENCE[..count];
         }
         let age = self.page_start as u64 / PAGE_FRAMES as u64 - start as u64 / PAGE_FRAMES as u64;
@@ -109,7 +122,7 @@ impl History {
     }
 }
 
-/// Tells whether any of the samples is sound.
+/// Copies `samples`, with zero for any that is not a normal number. Returns whether a stored sample is nonzero.
 #[inline(always)]
 fn store_normal(samples: &[f32], stored: &mut [f32]) -> bool {
     let mut any_bits = 0;
@@ -121,11 +134,11 @@ fn store_normal(samples: &[f32], stored: &mut [f32]) -> bool {
     any_bits != 0
 }
 
-/// One more than the response covers, since the newest page is only partly written.
+/// One page more than the response covers, since the newest page is only partly written.
 fn page_count(response_frames: usize) -> usize {
     padded_frames(response_frames).max(1).div_ceil(PAGE_FRAMES) + 1
 }
 
-fn blank_page() -> Box<Page> {
-    Box::new(Page([0.0; PAGE_FRAMES]))
+fn zeroed_page() -> Box<HistoryPage> {
+    Box::new(HistoryPage([0.0; PAGE_FRAMES]))
 }

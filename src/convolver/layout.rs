@@ -1,4 +1,4 @@
-//! How a response is cut into partitions. Every response is cut alike, so that all can share one input history.
+//! How a response is divided into partitions. Every response is divided alike, so that all can share one input history.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -15,11 +15,11 @@ const FIRST_TAPS: [usize; STAGE_COUNT] = [0, 512, 2_048, 8_192, 32_768, 196_608]
 
 /// The part of any response that one stage plays, in partitions as long as the stage's blocks.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct StageSpan {
     pub index: usize,
 }
 
-impl Span {
+impl StageSpan {
     pub fn all() -> [Self; STAGE_COUNT] {
         std::array::from_fn(|index| Self { index })
     }
@@ -43,11 +43,11 @@ impl Span {
         self.taps(response_frames).len().div_ceil(self.block_frames())
     }
 
-    pub fn blank_spectrum(self) -> Box<[Points]> {
+    pub fn zeroed_spectrum(self) -> Box<[Points]> {
         vec![Points::default(); self.block_frames() / LANES].into()
     }
 
-    /// Plans the transform on first use. All convolvers share it, and so do their caches.
+    /// Plans the transform on first use. All convolvers share it, which saves cache too.
     pub fn fft(self) -> &'static Fft {
         static PLANS: [OnceLock<Fft>; STAGE_COUNT] = [const { OnceLock::new() }; STAGE_COUNT];
         PLANS[self.index].get_or_init(|| Fft::new(self.block_frames()))
@@ -56,6 +56,6 @@ impl Span {
 
 /// A response's length with its last partition filled up.
 pub fn padded_frames(response_frames: usize) -> usize {
-    let last = Span::all().into_iter().rfind(|span| span.first_tap() < response_frames);
+    let last = StageSpan::all().into_iter().rfind(|span| span.first_tap() < response_frames);
     last.map_or(0, |span| response_frames.next_multiple_of(span.block_frames()))
 }

@@ -1,23 +1,23 @@
 //! Convolution without latency, from one input to many outputs, with responses that can be swapped while it plays.
 //!
-//! A response is cut into spans whose partitions grow fourfold from one to the next (`layout`). Each span has a `stage`
-//! that convolves by overlap-save, spreading the `job` for its next block over the ticks of the present one. All stages
-//! and outputs draw on one `history` of the input. It belongs to no response, so a new one rings with the input that
-//! came before it. The `sender` transforms responses into `segment`s and does all allocating and freeing; each stage
-//! fades from one segment to the next in its own time (`succession`).
+//! A response is divided into spans whose partitions grow fourfold from one to the next (`layout`). Each span has a
+//! `stage` that convolves by overlap-save, spreading the `job` for its next block over the ticks of the present one.
+//! All stages and outputs draw on one `history` of the input. The history belongs to no response, so a new one rings
+//! with the input that came before it. The `sender` transforms responses into `segment`s and does all allocating and
+//! freeing; each stage fades from one segment to the next in its own time (`crossfade`).
 
+mod crossfade;
 mod ducking;
 mod fade;
 mod history;
+mod ir_update;
 mod job;
 mod layout;
-mod parcel;
 mod prefetch;
 mod ring;
 mod segment;
 mod sender;
 mod stage;
-mod succession;
 #[cfg(test)]
 mod tests;
 mod workspace;
@@ -30,21 +30,21 @@ use triple_buffer::TripleBuffer;
 
 pub use fade::{Fade, FadeCurve};
 pub use sender::ResponseSender;
-pub(crate) use sender::Spares;
+pub(crate) use sender::SpareSegments;
 
 use crate::Result;
 use crate::dsp::denormals::FlushToZero;
 use crate::dsp::{AlignedTick, SILENT_TICK, TICK_FRAMES, Tick};
 use crate::error::ensure;
 use crate::limits::{MAX_RESPONSE_S, SAMPLE_RATES_HZ};
-use history::History;
-use layout::{STAGE_COUNT, Span};
-use parcel::{Parcel, Retired};
+use history::InputHistory;
+use ir_update::{IrUpdate, Retired};
+use layout::{STAGE_COUNT, StageSpan};
 use prefetch::prefetch_beyond;
 use stage::Stage;
 
-/// Every send empties the queue. Until the next, two parcels can come back, and from each stage their segments' two
-/// predecessors and two that it held before. So swaps do not wait for the sender.
+/// Every send empties the queue. Until the next, two updates can come back, and from each stage four segments: the two
+/// that those updates replace, and two that it held before. So swaps do not wait for the sender.
 const RETIRE_QUEUE_LEN: usize = 2 + 4 * STAGE_COUNT;
 
 /// Convolves one input with an impulse response for each output, without latency and in blocks of any length.
@@ -69,12 +69,12 @@ const RETIRE_QUEUE_LEN: usize = 2 + 4 * STAGE_COUNT;
 /// at once. Each later part begins its fade no later than input from that moment would reach it, unless it is still in
 /// an earlier fade. If the convolver remembers no sound, the whole response takes over at once, without a fade.
 pub struct Convolver {
-    level: Level,
-    history: History,
+    simd_level: Level,
+    history: InputHistory,
     stages: [Stage; STAGE_COUNT],
     /// The present tick of each output.
     mix: Vec<AlignedTick>,
-    mailbox: triple_buffer::Output<Option<Box<Parcel>>>,
+    mailbox: triple_buffer::Output<Option<Box<IrUpdate>>>,
     retire_queue: Producer<Retired>,
 }
 
@@ -105,12 +105,12 @@ impl Convolver {
     pub fn with_response(response: &[impl AsRef<[f32]>]) -> Result<Self> {
         let (mut convolver, mut sender) = Self::new(response.len().max(1), 0)?;
         sender.send(response)?;
-        convolver.pick_up_response();
+        convolver.receive_update();
         Ok(convolver)
     }
 
     fn build(
-        level: Level,
+        simd_level: Level,
         retire_queue_len: usize,
         output_count: usize,
         reserved_frames: usize,
@@ -125,14 +125,14 @@ impl Convolver {
         let (mailbox_input, mailbox) = TripleBuffer::default().split();
         let (retire_queue, retired) = RingBuffer::new(retire_queue_len);
         let convolver = Self {
-            level,
-            history: History::new(reserved_frames),
-            stages: Span::all().map(|span| Stage::new(span, level)),
+            simd_level,
+            history: InputHistory::new(reserved_frames),
+            stages: StageSpan::all().map(|span| Stage::new(span, simd_level)),
             mix: vec![AlignedTick::SILENT; output_count],
             mailbox,
             retire_queue,
         };
-        Ok((convolver, ResponseSender::new(level, output_count, reserved_frames, mailbox_input, retired)))
+        Ok((convolver, ResponseSender::new(simd_level, output_count, reserved_frames, mailbox_input, retired)))
     }
 
     /// Convolves the next block of input, and overwrites as many frames of each output.
@@ -155,7 +155,9 @@ impl Convolver {
         self.for_each_piece(&input[frames.clone()], |start, mix, mix_frames| {
             for (output, tick) in outputs.iter_mut().zip(mix.unwrap_or_default()) {
                 let output = &mut output[frames.start + start..];
-                output.iter_mut().zip(&tick.0[mix_frames.clone()]).for_each(|(output, sample)| *output += sample);
+                for (output, sample) in output.iter_mut().zip(&tick.0[mix_frames.clone()]) {
+                    *output += sample;
+                }
             }
         });
     }
@@ -163,7 +165,7 @@ impl Convolver {
     /// Forgets all input and ends any fade, keeping the newest response. It takes no longer than a short block.
     pub fn reset(&mut self) {
         self.history.reset();
-        self.start_afresh();
+        self.clear_stages();
     }
 
     /// The delay that the convolver adds, in frames: none.
@@ -178,16 +180,17 @@ impl Convolver {
 
     /// Whether the input so far has any output still to come.
     pub fn is_ringing(&self) -> bool {
-        !self.history.is_silent() && self.history.now() < self.history.sound().end + self.tail_frames() as i64
+        !self.history.is_silent()
+            && self.history.next_frame() < self.history.nonsilent_frames().end + self.tail_frames() as i64
     }
 
-    /// Cuts the input at the ticks. `deliver` gets each piece's place in the input, the outputs' tick unless that is
-    /// silent, and the piece's frames in the tick.
+    /// Splits the input at tick boundaries. `deliver` gets each piece's offset in the input, the outputs' tick unless
+    /// that is silent, and the piece's frames in the tick.
     fn for_each_piece(&mut self, input: &[f32], mut deliver: impl FnMut(usize, Option<&[AlignedTick]>, Range<usize>)) {
         let _flush = FlushToZero::new();
         let mut start = 0;
         while start < input.len() {
-            let offset = self.history.now() as usize % TICK_FRAMES;
+            let offset = self.history.next_frame() as usize % TICK_FRAMES;
             let count = (input.len() - start).min(TICK_FRAMES - offset);
             deliver(start, self.convolve_piece(&input[start..][..count], offset), offset..offset + count);
             start += count;
@@ -195,47 +198,54 @@ impl Convolver {
     }
 
     fn convolve_piece(&mut self, piece: &[f32], offset: usize) -> Option<&[AlignedTick]> {
-        let tick_start = self.history.now() - offset as i64;
+        let tick_start = self.history.next_frame() - offset as i64;
         if offset == 0 {
             self.begin_tick();
         }
-        dispatch!(self.level, _ => self.history.push(piece));
+        dispatch!(self.simd_level, _ => self.history.push(piece));
 
         let [first, later @ ..] = &mut self.stages;
         let channel_count = self.mix.len();
         let played = later.iter().filter_map(|stage| stage.playing_tick(tick_start, channel_count));
-        let mut parts = first.compute_tick(tick_start, &self.history).into_iter().chain(played);
-        let (first_part, mix) = (parts.next()?, &mut self.mix[..]);
-        dispatch!(self.level, _ => add_up(first_part, parts, mix));
+        let mut stage_ticks = first.compute_tick(tick_start, &self.history).into_iter().chain(played);
+        let first_tick = stage_ticks.next()?;
+        let mix = &mut self.mix[..];
+        dispatch!(self.simd_level, _ => sum_stages(first_tick, stage_ticks, mix));
         Some(&self.mix)
     }
 
     fn begin_tick(&mut self) {
-        self.pick_up_response();
+        self.receive_update();
         let [first, later @ ..] = &mut self.stages;
         first.begin_block(&mut self.retire_queue);
-        later.iter_mut().for_each(|stage| stage.work_ahead(&self.history, &mut self.retire_queue));
+        for stage in later.iter_mut() {
+            stage.work_ahead(&self.history, &mut self.retire_queue);
+        }
     }
 
-    fn pick_up_response(&mut self) {
+    fn receive_update(&mut self) {
         if !self.mailbox.updated() || self.retire_queue.is_full() {
             return;
         }
         self.mailbox.update();
-        let Some(mut parcel) = self.mailbox.output_buffer_mut().take() else { return };
-        self.history.lengthen(&mut parcel.pages);
-        self.stages.iter_mut().zip(&mut parcel.stages).for_each(|(stage, parcel)| stage.receive(parcel));
-        Retired::Parcel(parcel).send(&mut self.retire_queue);
+        let Some(mut update) = self.mailbox.output_buffer_mut().take() else { return };
+        self.history.lengthen(&mut update.pages);
+        for (stage, update) in self.stages.iter_mut().zip(&mut update.stages) {
+            stage.receive(update);
+        }
+        Retired::IrUpdate(update).send(&mut self.retire_queue);
         if self.history.is_silent() {
-            self.start_afresh();
+            self.clear_stages();
         } else {
             self.history.keep_also_for(self.longest_response_frames());
         }
     }
 
     /// With no sound in the history, leaves the newest response and no trace of the others.
-    fn start_afresh(&mut self) {
-        self.stages.iter_mut().for_each(|stage| stage.clear(&mut self.retire_queue));
+    fn clear_stages(&mut self) {
+        for stage in &mut self.stages {
+            stage.clear(&mut self.retire_queue);
+        }
         self.history.keep_only_for(self.longest_response_frames());
     }
 
@@ -245,13 +255,15 @@ impl Convolver {
 }
 
 #[inline(always)]
-fn add_up<'a>(first: &[AlignedTick], others: impl Iterator<Item = &'a [AlignedTick]>, sums: &mut [AlignedTick]) {
+fn sum_stages<'a>(first: &[AlignedTick], others: impl Iterator<Item = &'a [AlignedTick]>, sums: &mut [AlignedTick]) {
     sums.copy_from_slice(first);
-    for part in others {
-        for (sum, tick) in sums.iter_mut().zip(part) {
-            // The channel's next tick.
-            prefetch_beyond(tick, part.len());
-            sum.0.iter_mut().zip(tick.0).for_each(|(sum, sample)| *sum += sample);
+    for ticks in others {
+        for (sum, tick) in sums.iter_mut().zip(ticks) {
+            // This channel's next tick lies one tick of every channel further on.
+            prefetch_beyond(tick, ticks.len());
+            for (sum, sample) in sum.0.iter_mut().zip(tick.0) {
+                *sum += sample;
+            }
         }
     }
 }

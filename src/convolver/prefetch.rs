@@ -1,7 +1,7 @@
-//! The long stages' data outgrow the nearer caches, and are read in too many short stretches for the processor to
-//! foresee.
+//! Cache prefetching. The long stages' data outgrow the nearer caches, and are read in too many short stretches for the
+//! processor to foresee.
 
-/// Asks for the value that lies `distance` places after this one in memory, whether or not there is one.
+/// Prefetches the value that lies `distance` places after this one in memory, whether or not there is one.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn prefetch_beyond<T>(value: &T, distance: usize) {

@@ -7,7 +7,8 @@ pub struct Ring<T>(Vec<T>);
 impl<T> Ring<T> {
     pub const EMPTY: Self = Self(Vec::new());
 
-    /// What takes a ring of `old_len` items to at least `new_len`: the missing items, with room for the others.
+    /// The extension that takes a ring of `old_len` items to at least `new_len`: the missing items, with room for the
+    /// others.
     pub fn extension(old_len: usize, new_len: usize, make: impl FnMut() -> T) -> Self {
         let mut items = Vec::new();
         if new_len > old_len {
@@ -28,7 +29,7 @@ impl<T> Ring<T> {
     }
 
     /// Makes the oldest item the newest, to be overwritten.
-    pub fn turn(&mut self) {
+    pub fn reuse_oldest(&mut self) {
         if !self.is_empty() {
             self.rotate_right(1);
         }

@@ -1,60 +1,69 @@
-//! One stage's share of a response, as spectra, and their product with the input's.
+//! One stage's span of a response, as spectra, and their product with the input's.
 
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::fade::Fade;
-use super::layout::Span;
+use super::layout::StageSpan;
 use super::prefetch::prefetch_beyond;
 use crate::dsp::fft::{LANES, Points, Strip, strip_count};
 
 /// Four strips are summed at a time, whose eight vectors hide the latency of the multiply-adds.
-type Run = [Points; RUN_LEN];
+type SpectrumRun = [Points; RUN_LEN];
 pub const RUN_LEN: usize = 4;
 
 /// The spectrum of two consecutive blocks of input.
-pub struct Window {
+pub struct InputWindow {
     pub spectrum: Box<[Points]>,
     /// Whether `spectrum` has yet to be computed for the blocks that this window now stands for.
     pub is_stale: bool,
 }
 
 #[derive(Default)]
-pub struct Segment {
+pub struct IrSegment {
     /// Indexed by run, channel and partition: the order of use, so that memory is read in one stream.
-    spectra: Vec<Run>,
+    spectra: Vec<SpectrumRun>,
     channel_count: usize,
     pub partition_count: usize,
-    /// The index of the stage that plays it.
+    /// The index of the stage that plays this segment.
     pub stage: usize,
     /// The length of the whole response.
     pub response_frames: usize,
-    /// How this segment takes over.
+    /// The fade from the previous segment into this one.
     pub fade: Fade,
-    /// Of its first channel, for [`ducking`](super::ducking).
+    /// The energy of the first channel's taps, for [`ducking`](super::ducking).
     pub energy: f32,
 }
 
-impl Segment {
+impl IrSegment {
     /// Overwrites this segment with the `span` of a response, keeping its memory if that is about the right size.
-    pub fn prepare(&mut self, level: Level, span: Span, channels: &[&[f32]], fade: Fade, scratch: &mut Vec<Points>) {
+    pub fn prepare(
+        &mut self,
+        simd_level: Level,
+        span: StageSpan,
+        channels: &[&[f32]],
+        fade: Fade,
+        scratch: &mut Vec<Points>,
+    ) {
         self.response_frames = channels.iter().map(|channel| channel.len()).max().unwrap_or(0);
         self.partition_count = span.partition_count(self.response_frames);
-        (self.stage, self.channel_count, self.fade) = (span.index, channels.len(), fade);
+        self.stage = span.index;
+        self.channel_count = channels.len();
+        self.fade = fade;
         let block_frames = span.block_frames();
         let run_count = self.channel_count * self.partition_count * block_frames / (LANES * RUN_LEN);
         // A tail's length wavers as the listener walks, and trading megabytes each time would fragment the heap.
         if !(run_count..=run_count + run_count / 2).contains(&self.spectra.capacity()) {
             self.spectra = Vec::with_capacity(run_count);
         }
-        self.spectra.resize(run_count, Run::default());
+        self.spectra.resize(run_count, SpectrumRun::default());
 
         for (channel, taps) in channels.iter().enumerate() {
             for partition in 0..self.partition_count {
                 let taps = taps.get(span.first_tap() + partition * block_frames..).unwrap_or_default();
                 load_partition(&taps[..taps.len().min(block_frames)], block_frames, scratch);
-                span.fft().forward(level, scratch);
+                span.fft().forward(simd_level, scratch);
                 let runs = self.spectra.chunks_exact_mut(self.channel_count * self.partition_count);
                 for (run, points) in runs.zip(scratch.as_chunks().0) {
                     run[channel * self.partition_count + partition] = *points;
@@ -63,19 +72,19 @@ impl Segment {
         }
     }
 
-    /// Sets some runs of each channel's sum to the sum over `partitions` of each one's spectrum times its window's.
-    /// All channels take their turn at a run of the input while it is in the first-level cache.
+    /// For the given `runs` of each channel, multiplies each partition's spectrum by its input window's, and sums over
+    /// `partitions`. All channels use a run of the input while it is in the first-level cache.
     #[inline]
     pub fn multiply(
         &self,
-        level: Level,
+        simd_level: Level,
         runs: Range<usize>,
         partitions: Range<usize>,
-        windows: &[Window],
+        windows: &[InputWindow],
         sums: &mut [Box<[Points]>],
     ) {
         let windows = &windows[partitions.clone()];
-        dispatch!(level, simd => {
+        dispatch!(simd_level, simd => {
             let mut spectra = &self.spectra[runs.start * self.channel_count * self.partition_count..];
             for run in runs {
                 for sum in sums.iter_mut() {
@@ -87,7 +96,7 @@ impl Segment {
     }
 }
 
-/// Lays out taps, followed by a block of silence, for the transform, and takes out its gain in advance.
+/// Lays out taps, followed by a block of silence, for the transform, and divides out the transform's gain in advance.
 fn load_partition(taps: &[f32], block_frames: usize, points: &mut Vec<Points>) {
     let scale = 1.0 / block_frames as f32;
     let (whole, rest) = taps.as_chunks::<LANES>();
@@ -101,12 +110,18 @@ fn load_partition(taps: &[f32], block_frames: usize, points: &mut Vec<Points>) {
 }
 
 #[inline(always)]
-fn multiply_run<S: Simd>(simd: S, partitions: &[Run], windows: &[Window], run: usize, result: &mut Run) {
+fn multiply_run<S: Simd>(
+    simd: S,
+    partitions: &[SpectrumRun],
+    windows: &[InputWindow],
+    run: usize,
+    result: &mut SpectrumRun,
+) {
     let strips = strip_count::<S>();
     for first in (0..RUN_LEN * strips).step_by(RUN_LEN) {
         let mut sums = [Strip::<S>::zero(simd); RUN_LEN];
         for (taps, window) in partitions.iter().zip(windows) {
-            let input: &Run = &window.spectrum.as_chunks().0[run];
+            let input: &SpectrumRun = &window.spectrum.as_chunks().0[run];
             for (index, sum) in (first..).zip(&mut sums) {
                 let (row, strip) = (index / strips, index % strips);
                 if strip == 0 {
@@ -124,13 +139,14 @@ fn multiply_run<S: Simd>(simd: S, partitions: &[Run], windows: &[Window], run: u
 
 #[test]
 fn spectra_take_at_most_three_times_the_memory_of_the_samples() {
-    let (taps, mut segments) = (vec![1.0; 200_000], Span::all().map(|span| (span, Segment::default())));
+    let taps = vec![1.0; 200_000];
+    let mut segments = StageSpan::all().map(|span| (span, IrSegment::default()));
     // One tap into a stage is the worst case. From long to short, so that memory kept for reuse would show.
-    for frames in Span::all()[1..].iter().rev().map(|span| span.first_tap() + 1) {
+    for frames in StageSpan::all()[1..].iter().rev().map(|span| span.first_tap() + 1) {
         let mut bytes = 0;
         for (span, segment) in &mut segments {
             segment.prepare(Level::new(), *span, &[&taps[..frames]], Fade::default(), &mut Vec::new());
-            bytes += segment.spectra.capacity() * size_of::<Run>();
+            bytes += segment.spectra.capacity() * size_of::<SpectrumRun>();
         }
         assert!(bytes <= 3 * size_of_val(&taps[..frames]), "{frames} taps");
     }

@@ -6,48 +6,48 @@ use rtrb::Consumer;
 use super::Convolver;
 use super::ducking;
 use super::fade::Fade;
-use super::history::History;
-use super::layout::{STAGE_COUNT, Span};
-use super::parcel::{Parcel, Retired, StageParcel};
+use super::history::InputHistory;
+use super::ir_update::{IrUpdate, Retired, StageUpdate};
+use super::layout::{STAGE_COUNT, StageSpan};
 use super::ring::Ring;
-use super::segment::{Segment, Window};
+use super::segment::{InputWindow, IrSegment};
 use super::workspace::Workspace;
 use crate::Result;
 use crate::dsp::denormals::FlushToZero;
 use crate::dsp::fft::Points;
 use crate::error::{bail, ensure};
 
-/// A retired segment for each stage. Fresh memory would take longer to map than to fill.
+/// A retired segment for each stage, kept for reuse: fresh memory would take longer to map than to fill.
 #[derive(Default)]
-pub(crate) struct Spares([Option<Segment>; STAGE_COUNT]);
+pub(crate) struct SpareSegments([Option<IrSegment>; STAGE_COUNT]);
 
 /// Prepares impulse responses and sends them to its [`Convolver`]. Not for the audio thread.
 pub struct ResponseSender {
-    level: Level,
+    simd_level: Level,
     output_count: usize,
     reserved_frames: usize,
     fade: Fade,
-    mailbox: triple_buffer::Input<Option<Box<Parcel>>>,
+    mailbox: triple_buffer::Input<Option<Box<IrUpdate>>>,
     retire_queue: Consumer<Retired>,
-    /// The longest response that the convolver has memory for, without and with the parcel last sent.
+    /// The longest response that the convolver has memory for, without and with the update last sent.
     longest_delivered_frames: usize,
     longest_sent_frames: usize,
-    spares: Spares,
-    /// See [`ducking`].
-    pub(crate) ducks: bool,
+    spares: SpareSegments,
+    /// Whether segments carry their energy, which turns on [`ducking`].
+    pub(crate) is_ducking_enabled: bool,
     scratch: Vec<Points>,
 }
 
 impl ResponseSender {
     pub(super) fn new(
-        level: Level,
+        simd_level: Level,
         output_count: usize,
         reserved_frames: usize,
-        mailbox: triple_buffer::Input<Option<Box<Parcel>>>,
+        mailbox: triple_buffer::Input<Option<Box<IrUpdate>>>,
         retire_queue: Consumer<Retired>,
     ) -> Self {
         Self {
-            level,
+            simd_level,
             output_count,
             reserved_frames,
             fade: Fade::default(),
@@ -56,7 +56,7 @@ impl ResponseSender {
             longest_delivered_frames: 0,
             longest_sent_frames: 0,
             spares: Default::default(),
-            ducks: false,
+            is_ducking_enabled: false,
             scratch: Vec::new(),
         }
     }
@@ -66,8 +66,8 @@ impl ResponseSender {
         self.fade = fade;
     }
 
-    /// Sends a response with one channel for each output. The channels may differ in length. It replaces any response
-    /// that is still waiting for its turn, and this never blocks, whether or not the convolver is running.
+    /// Sends a response with one channel for each output. The channels may differ in length. The response replaces any
+    /// that is still waiting for its turn, and sending never blocks, whether or not the convolver is running.
     ///
     /// # Errors
     ///
@@ -80,25 +80,27 @@ impl ResponseSender {
     fn send_channels(&mut self, channels: &[&[f32]]) -> Result<()> {
         let frames = check_response(channels, self.output_count)?;
         self.collect();
-        let segments = Span::all().map(|span| {
-            let _flush = FlushToZero::new();
-            let mut segment = self.spares.0[span.index].take().unwrap_or_default();
-            segment.prepare(self.level, span, channels, self.fade, &mut self.scratch);
-            let taps = channels[0].get(span.taps(channels[0].len())).unwrap_or_default();
-            let is_ducked = self.ducks && span.block_frames() >= ducking::MIN_BLOCK_FRAMES;
-            segment.energy = if is_ducked { taps.iter().map(|tap| tap * tap).sum() } else { 0.0 };
-            segment
-        });
+        let segments = StageSpan::all().map(|span| self.prepare_segment(span, channels));
 
-        // Taking back a parcel that was not picked up leaves no doubt about how much memory the convolver has.
-        match self.exchange(None) {
-            Some(parcel) => self.recycle(Retired::Parcel(parcel)),
+        // Taking back an update that was not picked up leaves no doubt about how much memory the convolver has.
+        match self.swap_mailbox(None) {
+            Some(update) => self.recycle(Retired::IrUpdate(update)),
             None => self.longest_delivered_frames = self.longest_sent_frames,
         }
         self.longest_sent_frames = self.longest_delivered_frames.max(frames);
-        let parcel = self.pack(segments);
-        self.exchange(Some(parcel));
+        let update = self.build_update(segments);
+        self.swap_mailbox(Some(update));
         Ok(())
+    }
+
+    fn prepare_segment(&mut self, span: StageSpan, channels: &[&[f32]]) -> IrSegment {
+        let _flush = FlushToZero::new();
+        let mut segment = self.spares.0[span.index].take().unwrap_or_default();
+        segment.prepare(self.simd_level, span, channels, self.fade, &mut self.scratch);
+        let taps = channels[0].get(span.taps(channels[0].len())).unwrap_or_default();
+        let is_ducked = self.is_ducking_enabled && span.block_frames() >= ducking::MIN_BLOCK_FRAMES;
+        segment.energy = if is_ducked { taps.iter().map(|tap| tap * tap).sum() } else { 0.0 };
+        segment
     }
 
     /// Takes back the responses that the convolver has finished with, and frees all but enough memory for the next
@@ -109,8 +111,9 @@ impl ResponseSender {
         }
     }
 
-    /// Runs `work` with a pool in place of its own spares, so that many senders on one thread keep one set between them.
-    pub(crate) fn with_spares<T>(&mut self, pool: &mut Spares, work: impl FnOnce(&mut Self) -> T) -> T {
+    /// Runs `work` with a pool in place of this sender's spares, so that many senders on one thread keep one set
+    /// between them.
+    pub(crate) fn with_spares<T>(&mut self, pool: &mut SpareSegments, work: impl FnOnce(&mut Self) -> T) -> T {
         std::mem::swap(&mut self.spares, pool);
         self.collect();
         let result = work(self);
@@ -118,39 +121,43 @@ impl ResponseSender {
         result
     }
 
-    /// Puts `parcel` into the mailbox and returns what was in it.
-    fn exchange(&mut self, parcel: Option<Box<Parcel>>) -> Option<Box<Parcel>> {
-        *self.mailbox.input_buffer_mut() = parcel;
+    /// Puts `update` into the mailbox and returns what was in it.
+    fn swap_mailbox(&mut self, update: Option<Box<IrUpdate>>) -> Option<Box<IrUpdate>> {
+        *self.mailbox.input_buffer_mut() = update;
         self.mailbox.publish();
         self.mailbox.input_buffer_mut().take()
     }
 
     fn recycle(&mut self, retired: Retired) {
-        let mut keep = |segment: Segment| {
+        let mut keep = |segment: IrSegment| {
             if segment.partition_count > 0 {
                 let stage = segment.stage;
                 self.spares.0[stage] = Some(segment);
             }
         };
         match retired {
-            Retired::Segment(segment) => keep(segment),
-            Retired::Parcel(parcel) => parcel.stages.into_iter().filter_map(|stage| stage.segment).for_each(keep),
+            Retired::IrSegment(segment) => keep(segment),
+            Retired::IrUpdate(update) => {
+                for segment in update.stages.into_iter().filter_map(|stage| stage.segment) {
+                    keep(segment);
+                }
+            }
         }
     }
 
-    fn pack(&self, segments: [Segment; STAGE_COUNT]) -> Box<Parcel> {
+    fn build_update(&self, segments: [IrSegment; STAGE_COUNT]) -> Box<IrUpdate> {
         let (old_frames, new_frames) = (self.longest_delivered_frames, self.longest_sent_frames);
         let stages = segments.map(|segment| {
-            let span = Span { index: segment.stage };
+            let span = StageSpan { index: segment.stage };
             let (old_count, new_count) = (span.partition_count(old_frames), span.partition_count(new_frames));
-            let blank = || Window { spectrum: span.blank_spectrum(), is_stale: true };
-            StageParcel {
+            let blank = || InputWindow { spectrum: span.zeroed_spectrum(), is_stale: true };
+            StageUpdate {
                 segment: Some(segment),
                 windows: Ring::extension(old_count, new_count, blank),
                 workspace: (old_count == 0 && new_count > 0).then(|| Workspace::new(span, self.output_count)),
             }
         });
-        Box::new(Parcel { pages: History::extension(old_frames.max(self.reserved_frames), new_frames), stages })
+        Box::new(IrUpdate { pages: InputHistory::extension(old_frames.max(self.reserved_frames), new_frames), stages })
     }
 }
 

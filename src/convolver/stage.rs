@@ -8,99 +8,116 @@ use std::mem;
 use fearless_simd::Level;
 use rtrb::Producer;
 
+use super::crossfade::SegmentCrossfade;
 use super::ducking::Ducking;
-use super::history::History;
-use super::job::{Job, Materials};
-use super::layout::Span;
-use super::parcel::{Retired, StageParcel};
+use super::history::InputHistory;
+use super::ir_update::{Retired, StageUpdate};
+use super::job::{BlockJob, JobContext};
+use super::layout::StageSpan;
 use super::ring::Ring;
-use super::segment::Window;
-use super::succession::Succession;
+use super::segment::InputWindow;
 use super::workspace::Workspace;
 use crate::dsp::{AlignedTick, TICK_FRAMES};
 
 pub struct Stage {
-    span: Span,
-    level: Level,
-    succession: Succession,
-    windows: Ring<Window>,
+    span: StageSpan,
+    simd_level: Level,
+    crossfade: SegmentCrossfade,
+    windows: Ring<InputWindow>,
     /// A stage that no response has reached holds no memory.
     workspace: Option<Workspace>,
-    job: Job,
+    job: BlockJob,
     is_playing: bool,
     ducking: Ducking,
 }
 
 impl Stage {
-    pub fn new(span: Span, level: Level) -> Self {
-        let (succession, job, ducking) = Default::default();
-        Self { span, level, succession, windows: Ring::EMPTY, workspace: None, job, is_playing: false, ducking }
+    pub fn new(span: StageSpan, simd_level: Level) -> Self {
+        Self {
+            span,
+            simd_level,
+            crossfade: SegmentCrossfade::default(),
+            windows: Ring::EMPTY,
+            workspace: None,
+            job: BlockJob::default(),
+            is_playing: false,
+            ducking: Ducking::default(),
+        }
     }
 
-    /// Takes what the parcel brings, and leaves in it a segment that was still waiting.
-    pub fn receive(&mut self, parcel: &mut StageParcel) {
+    /// Takes the update's segment and memory, and leaves in the update any segment that was still waiting.
+    pub fn receive(&mut self, update: &mut StageUpdate) {
         if self.workspace.is_none() {
-            self.workspace = parcel.workspace.take();
+            self.workspace = update.workspace.take();
         }
-        self.windows.lengthen(&mut parcel.windows);
+        self.windows.lengthen(&mut update.windows);
         // Windows beyond those in use may hold input that the history has forgotten.
-        let in_use = self.succession.segments().map(|segment| segment.partition_count).max().unwrap_or(0);
-        self.windows[in_use..].iter_mut().for_each(|window| window.is_stale = true);
-        mem::swap(&mut self.succession.waiting, &mut parcel.segment);
+        let in_use = self.crossfade.segments().map(|segment| segment.partition_count).max().unwrap_or(0);
+        for window in &mut self.windows[in_use..] {
+            window.is_stale = true;
+        }
+        mem::swap(&mut self.crossfade.waiting, &mut update.segment);
     }
 
     /// Drops all input and output, and goes straight to the newest segment.
     pub fn clear(&mut self, retire_queue: &mut Producer<Retired>) {
-        self.succession.skip_fades(retire_queue);
-        self.windows.iter_mut().for_each(|window| window.is_stale = true);
-        (self.job, self.is_playing, self.ducking) = Default::default();
+        self.crossfade.skip_fades(retire_queue);
+        for window in self.windows.iter_mut() {
+            window.is_stale = true;
+        }
+        self.job = BlockJob::default();
+        self.is_playing = false;
+        self.ducking = Ducking::default();
     }
 
     /// The longest response that has taps in this stage and is heard or will be.
     pub fn longest_response_frames(&self) -> usize {
-        let segments = self.succession.segments().filter(|segment| segment.partition_count > 0);
+        let segments = self.crossfade.segments().filter(|segment| segment.partition_count > 0);
         segments.map(|segment| segment.response_frames).max().unwrap_or(0)
     }
 
     /// For the first stage: computes the tick that begins at `tick_start`, as far as its input has come, and returns
     /// it by channel unless it is silent.
-    pub fn compute_tick(&mut self, tick_start: i64, history: &History) -> Option<&[AlignedTick]> {
+    pub fn compute_tick(&mut self, tick_start: i64, history: &InputHistory) -> Option<&[AlignedTick]> {
         let workspace = self.workspace.as_mut()?;
         self.windows[0].is_stale = true;
-        let (level, succession) = (self.level, &self.succession);
-        let mut materials = Materials { level, history, succession, windows: &mut self.windows, workspace };
-        self.job = Job::new(self.span, tick_start, &materials);
-        self.job.work(1, 1, &mut materials);
+        let simd_level = self.simd_level;
+        let crossfade = &self.crossfade;
+        let mut context = JobContext { simd_level, history, crossfade, windows: &mut self.windows, workspace };
+        self.job = BlockJob::new(self.span, tick_start, &context);
+        self.job.work(1, 1, &mut context);
         (!self.job.is_silent()).then_some(&workspace.computed)
     }
 
     /// Moves the windows and the fade on by a block.
     pub fn begin_block(&mut self, retire_queue: &mut Producer<Retired>) {
-        self.succession.advance(self.span.block_frames(), retire_queue);
-        self.windows.turn();
+        self.crossfade.advance(self.span.block_frames(), retire_queue);
+        self.windows.reuse_oldest();
         if let Some(newest) = self.windows.first_mut() {
             newest.is_stale = true;
         }
     }
 
-    /// For the later stages: does the share of work of the tick that is about to begin.
-    pub fn work_ahead(&mut self, history: &History, retire_queue: &mut Producer<Retired>) {
-        let (block_frames, tick) = (self.span.block_frames(), self.tick_in_block(history.now()));
+    /// For the later stages: does the part of the next block's job that falls due in the coming tick.
+    pub fn work_ahead(&mut self, history: &InputHistory, retire_queue: &mut Producer<Retired>) {
+        let block_frames = self.span.block_frames();
+        let tick = self.tick_in_block(history.next_frame());
         if tick == 0 {
             self.begin_block(retire_queue);
         }
         let Some(workspace) = &mut self.workspace else { return };
-        let (level, succession) = (self.level, &self.succession);
-        let mut materials = Materials { level, history, succession, windows: &mut self.windows, workspace };
+        let simd_level = self.simd_level;
+        let crossfade = &self.crossfade;
+        let mut context = JobContext { simd_level, history, crossfade, windows: &mut self.windows, workspace };
         if tick == 0 {
-            mem::swap(&mut materials.workspace.playing, &mut materials.workspace.computed);
+            mem::swap(&mut context.workspace.playing, &mut context.workspace.computed);
             self.is_playing = !self.job.is_silent();
-            self.ducking.begin_block(succession.block());
-            self.job = Job::new(self.span, history.now() + block_frames as i64, &materials);
+            self.ducking.begin_block(crossfade.block_levels());
+            self.job = BlockJob::new(self.span, history.next_frame() + block_frames as i64, &context);
         }
-        self.job.work(tick + 1, block_frames / TICK_FRAMES, &mut materials);
+        self.job.work(tick + 1, block_frames / TICK_FRAMES, &mut context);
         let channel_count = workspace.sums.len();
-        self.ducking.apply(succession.newest_energy(), &mut workspace.playing[tick * channel_count..][..channel_count]);
+        self.ducking.apply(crossfade.newest_energy(), &mut workspace.playing[tick * channel_count..][..channel_count]);
     }
 
     /// For the later stages: the tick that begins at `tick_start`, by channel, unless it is silent.

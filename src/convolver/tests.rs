@@ -34,11 +34,13 @@ fn part_taps(part: usize, frames: usize) -> Range<usize> {
     PARTS[part].0.min(frames)..PARTS.get(part + 1).map_or(frames, |next| next.0.min(frames))
 }
 
-/// What some of a response's taps make of the input, for as long as that lasts.
+/// The input convolved with some of a response's taps, truncated to the input's length.
 fn convolve_taps(input: &[f32], response: &[f32], taps: Range<usize>) -> Vec<f32> {
     let mut output = vec![0.0; input.len()];
     for tap in taps.filter(|&tap| response[tap] != 0.0) {
-        output.iter_mut().skip(tap).zip(input).for_each(|(output, sample)| *output += sample * response[tap]);
+        for (output, sample) in output.iter_mut().skip(tap).zip(input) {
+            *output += sample * response[tap];
+        }
     }
     output
 }
@@ -60,15 +62,17 @@ impl Rig {
         Self::build(Level::new(), RETIRE_QUEUE_LEN, output_count, reserved_frames, 0)
     }
 
-    fn build(level: Level, queue_len: usize, output_count: usize, reserved_frames: usize, seed: u64) -> Self {
-        let (convolver, sender) = Convolver::build(level, queue_len, output_count, reserved_frames).unwrap();
+    fn build(simd_level: Level, queue_len: usize, output_count: usize, reserved_frames: usize, seed: u64) -> Self {
+        let (convolver, sender) = Convolver::build(simd_level, queue_len, output_count, reserved_frames).unwrap();
         Self { convolver, sender, outputs: vec![Vec::new(); output_count], random: Rng::with_seed(seed) }
     }
 
     /// Goes on with `input` from where it stopped, up to `end`.
     fn play(&mut self, input: &[f32], end: usize) {
         let mut start = self.outputs[0].len();
-        self.outputs.iter_mut().for_each(|output| output.resize(end, f32::NAN));
+        for output in &mut self.outputs {
+            output.resize(end, f32::NAN);
+        }
         while start < end {
             let lengths = [0, 1, 63, 64, 128, 735, self.random.usize(..3_000)];
             let block = start..end.min(start + self.random.choice(lengths).unwrap());
@@ -87,33 +91,35 @@ impl Rig {
 #[test]
 fn dense_responses_equal_direct_convolution() {
     for (seed, frames) in (0..).zip([1, 2, 63, 64, 65, 511, 512, 513, 2_049, 8_192, 8_193, 50_000]) {
-        let (mut input, response) = (noise(1_000, seed), [noise(frames, seed + 100), noise(frames, seed + 200)]);
+        let mut input = noise(1_000, seed);
+        let response = [noise(frames, seed + 100), noise(frames, seed + 200)];
         let expected = response.each_ref().map(|taps| convolve_directly(&input, taps));
         input.resize(expected[0].len(), 0.0);
-        for level in simd_levels() {
-            let mut rig = Rig::build(level, RETIRE_QUEUE_LEN, 2, 0, seed);
+        for simd_level in simd_levels() {
+            let mut rig = Rig::build(simd_level, RETIRE_QUEUE_LEN, 2, 0, seed);
             rig.sender.send(&response).unwrap();
             rig.play(&input, input.len());
             for (output, expected) in rig.outputs.iter().zip(&expected) {
-                assert!(residual_db(output, expected) < TOLERANCE_DB, "{frames} taps, {level:?}");
+                assert!(residual_db(output, expected) < TOLERANCE_DB, "{frames} taps, {simd_level:?}");
             }
         }
     }
 }
 
 /// The timetable of `docs/convolver.md` for one part: the frame at which each response that is heard begins its fade.
-fn takeovers(part: usize, sends: &[(usize, Fade, Response)], end: usize) -> Vec<(usize, usize)> {
+fn fade_starts(part: usize, sends: &[(usize, Fade, Response)], end: usize) -> Vec<(usize, usize)> {
     let block_frames = PARTS[part].1;
     let lead_frames = if part == 0 { 0 } else { block_frames };
-    let (mut takeovers, mut free_from) = (vec![(0, 0)], 0);
+    let mut fade_starts = vec![(0, 0)];
+    let mut free_from = 0;
     for boundary in (0..end).step_by(block_frames) {
         let newest = sends.iter().rposition(|send| send.0 <= boundary).unwrap();
-        if boundary >= free_from && newest != takeovers.last().unwrap().0 {
-            takeovers.push((newest, boundary + lead_frames));
+        if boundary >= free_from && newest != fade_starts.last().unwrap().0 {
+            fade_starts.push((newest, boundary + lead_frames));
             free_from = boundary + sends[newest].1.frames;
         }
     }
-    takeovers
+    fade_starts
 }
 
 fn fade_gain(curve: FadeCurve, t: f64) -> f32 {
@@ -129,21 +135,23 @@ fn fade_gain(curve: FadeCurve, t: f64) -> f32 {
 fn expected_with_swaps(input: &[f32], sends: &[(usize, Fade, Response)], channel: usize) -> Vec<f32> {
     let mut sum = vec![0.0; input.len()];
     for part in 0..PARTS.len() {
-        let mut heard = vec![0.0; input.len()];
-        for (send, start) in takeovers(part, sends, input.len()) {
+        let mut faded = vec![0.0; input.len()];
+        for (send, start) in fade_starts(part, sends, input.len()) {
             let (_, fade, response) = &sends[send];
             let new = convolve_taps(input, &response[channel], part_taps(part, response[channel].len()));
-            for (position, (heard, new)) in heard.iter_mut().zip(new).skip(start).enumerate() {
+            for (position, (faded, new)) in faded.iter_mut().zip(new).skip(start).enumerate() {
                 let t = position as f64 / fade.frames as f64;
                 let is_fading = send > 0 && position < fade.frames;
-                *heard = if is_fading {
-                    *heard * fade_gain(fade.curve, 1.0 - t) + new * fade_gain(fade.curve, t)
+                *faded = if is_fading {
+                    *faded * fade_gain(fade.curve, 1.0 - t) + new * fade_gain(fade.curve, t)
                 } else {
                     new
                 };
             }
         }
-        sum.iter_mut().zip(heard).for_each(|(sum, heard)| *sum += heard);
+        for (sum, faded) in sum.iter_mut().zip(faded) {
+            *sum += faded;
+        }
     }
     sum
 }
@@ -152,8 +160,8 @@ fn expected_with_swaps(input: &[f32], sends: &[(usize, Fade, Response)], channel
 fn swaps_at_random_times_follow_the_documented_timetable() {
     for (seed, longest) in (0..).zip([[300, 1_500, 7_000, 30_000].repeat(3), vec![100_000, 350_000]].concat()) {
         let mut random = Rng::with_seed(seed);
-        let (channel_count, mut input) =
-            (random.usize(1..=if longest > 50_000 { 2 } else { 9 }), noise(2 * longest + 3_000, seed));
+        let channel_count = random.usize(1..=if longest > 50_000 { 2 } else { 9 });
+        let mut input = noise(2 * longest + 3_000, seed);
         let gap_start = random.usize(1..input.len() / 2);
         input[gap_start..][..random.usize(..longest)].fill(0.0);
 
@@ -170,8 +178,8 @@ fn swaps_at_random_times_follow_the_documented_timetable() {
             .collect();
         let expected: Vec<_> = (0..channel_count).map(|channel| expected_with_swaps(&input, &sends, channel)).collect();
 
-        for level in simd_levels() {
-            let mut rig = Rig::build(level, RETIRE_QUEUE_LEN, channel_count, longest, seed);
+        for simd_level in simd_levels() {
+            let mut rig = Rig::build(simd_level, RETIRE_QUEUE_LEN, channel_count, longest, seed);
             for (time, fade, response) in &sends {
                 rig.play(&input, *time);
                 rig.sender.set_fade(*fade);
@@ -179,7 +187,7 @@ fn swaps_at_random_times_follow_the_documented_timetable() {
             }
             rig.play(&input, input.len());
             for (output, expected) in rig.outputs.iter().zip(&expected) {
-                assert!(residual_db(output, expected) < TOLERANCE_DB, "seed {seed}, {level:?}");
+                assert!(residual_db(output, expected) < TOLERANCE_DB, "seed {seed}, {simd_level:?}");
             }
         }
     }
@@ -194,7 +202,7 @@ fn a_response_longer_than_the_reserve_rings_with_what_was_remembered() {
     let mut rig = Rig::new(1, 0);
     rig.sender.send(&short).unwrap();
     rig.play(&input, 70_000);
-    // The first is never picked up, so the second has to bring the memory of both.
+    // The first update is never picked up, so the second has to bring the memory of both.
     rig.sender.send(&[vec![1.0; 100_000]]).unwrap();
     rig.sender.send(&long).unwrap();
     rig.play(&input, input.len());
@@ -218,7 +226,7 @@ fn a_full_retire_queue_delays_a_swap() {
     let mut rig = Rig::build(Level::new(), 1, 1, 0, 0);
     rig.sender.send(&[[1.0]]).unwrap();
     rig.play(&input, 1_000);
-    // The parcel fills the queue, so the stage cannot part with the segment before last.
+    // The update fills the queue, so the stage cannot part with the segment before last.
     rig.sender.send(&[[2.0]]).unwrap();
     rig.play(&input, 10_000);
     assert!(rig.residual_db(&input[..10_000], 0) < TOLERANCE_DB);
@@ -235,12 +243,17 @@ fn the_newest_response_wins_a_race_between_threads() {
         (1..=200).map(|count| sparse_response(1, random.usize(1..count * 300), &mut random)).collect();
     let block = noise(100, 2);
     std::thread::scope(|scope| {
-        let worker = scope.spawn(|| responses.iter().for_each(|response| sender.send(response).unwrap()));
+        let worker = scope.spawn(|| {
+            for response in &responses {
+                sender.send(response).unwrap();
+            }
+        });
         while !worker.is_finished() {
             without_allocating(|| convolver.process(&block, &mut [[0.0; 100]]));
         }
     });
-    let (mut rig, input) = (Rig { convolver, sender, ..Rig::new(1, 0) }, noise(120_000, 3));
+    let mut rig = Rig { convolver, sender, ..Rig::new(1, 0) };
+    let input = noise(120_000, 3);
     rig.play(&input, input.len());
     assert!(rig.residual_db(&convolve_sparse(&input, &responses[199][0]), 100_000) < TOLERANCE_DB);
 }
@@ -268,7 +281,8 @@ fn a_bad_response_is_refused_by_name_and_the_old_one_plays_on() {
 
 #[test]
 fn input_that_is_not_finite_or_is_denormal_counts_as_silence() {
-    let (mut input, response) = (noise(20_000, 1), sparse_response(1, 10_000, &mut Rng::with_seed(2)));
+    let mut input = noise(20_000, 1);
+    let response = sparse_response(1, 10_000, &mut Rng::with_seed(2));
     input[100..104].fill(0.0);
     let expected = convolve_sparse(&input, &response[0]);
     input[100..104].copy_from_slice(&[f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-40]);
@@ -280,7 +294,8 @@ fn input_that_is_not_finite_or_is_denormal_counts_as_silence() {
 
 #[test]
 fn an_overflow_passes_with_the_tail() {
-    let (mut input, response) = (noise(30_000, 1), sparse_response(1, 10_000, &mut Rng::with_seed(2)));
+    let mut input = noise(30_000, 1);
+    let response = sparse_response(1, 10_000, &mut Rng::with_seed(2));
     let expected = convolve_sparse(&input, &response[0]);
     input[..100].fill(f32::MAX);
     let mut rig = Rig::new(1, 0);
@@ -344,9 +359,10 @@ fn pieces_of_ticks_are_added_to_the_outputs() {
     let mut convolver = Convolver::with_response(&[&response]).unwrap();
     let mut output = Vec::new();
     for (index, tick) in input.as_chunks().0.iter().enumerate() {
-        let (mut bus, cut) = ([[1.0; TICK_FRAMES]], index % TICK_FRAMES);
-        convolver.process_tick(0..cut, tick, &mut bus);
-        convolver.process_tick(cut..TICK_FRAMES, tick, &mut bus);
+        let mut bus = [[1.0; TICK_FRAMES]];
+        let split = index % TICK_FRAMES;
+        convolver.process_tick(0..split, tick, &mut bus);
+        convolver.process_tick(split..TICK_FRAMES, tick, &mut bus);
         output.extend(bus[0].map(|sample| sample - 1.0));
     }
     assert!(residual_db(&output, &convolve_directly(&input, &response)[..input.len()]) < TOLERANCE_DB);

@@ -1,7 +1,7 @@
 //! Second-order filters in double precision, which stay exact at low frequencies and high rates.
 //!
 //! The designs are analogue prototypes under the bilinear transform, warped to be right at their own frequency: the
-//! shapes that equalisers share under the name of the Audio EQ Cookbook.
+//! shapes that equalisers know from the Audio EQ Cookbook.
 
 use std::f64::consts::PI;
 
@@ -15,12 +15,12 @@ pub struct Biquad {
 
 /// A transfer function in `s`, by falling powers, where `s = j` is the filter's own frequency.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Prototype {
+pub struct AnalogPrototype {
     pub numerator: [f64; 3],
     pub denominator: [f64; 3],
 }
 
-impl Prototype {
+impl AnalogPrototype {
     fn resonant(numerator: [f64; 3], q: f64) -> Self {
         Self { numerator, denominator: [1.0, 1.0 / q, 1.0] }
     }
@@ -33,7 +33,7 @@ impl Prototype {
         Self::resonant([1.0, 0.0, 0.0], q)
     }
 
-    /// With a gain of 1 at its centre.
+    /// A band-pass with a gain of 1 at its centre.
     pub fn band_pass(q: f64) -> Self {
         Self::resonant([0.0, 1.0 / q, 0.0], q)
     }
@@ -51,14 +51,14 @@ impl Prototype {
         Self::resonant([1.0, half / q, 1.0], q * half)
     }
 
-    /// Half of the gain is reached at the filter's frequency.
+    /// A shelf that reaches half of `gain_db` at the filter's frequency.
     pub fn low_shelf(gain_db: f64, q: f64) -> Self {
         let half = half_gain(gain_db);
         let damping = half.sqrt() / q;
         Self { numerator: [1.0, damping, half].map(|term| half * term), denominator: [half, damping, 1.0] }
     }
 
-    /// Half of the gain is reached at the filter's frequency.
+    /// A shelf that reaches half of `gain_db` at the filter's frequency.
     pub fn high_shelf(gain_db: f64, q: f64) -> Self {
         let Self { mut numerator, mut denominator } = Self::low_shelf(gain_db, q);
         numerator.reverse();
@@ -67,7 +67,7 @@ impl Prototype {
     }
 
     /// The digital filter at a frequency between zero and half the rate.
-    pub fn at(self, frequency_hz: f64, rate_hz: u32) -> Biquad {
+    pub fn to_biquad(self, frequency_hz: f64, rate_hz: u32) -> Biquad {
         let k = (PI * frequency_hz / f64::from(rate_hz)).tan();
         let transform = |[a, b, c]: [f64; 3]| [a + b * k + c * k * k, 2.0 * (c * k * k - a), a - b * k + c * k * k];
         let [scale, first, second] = transform(self.denominator);
@@ -84,9 +84,10 @@ pub fn half_gain(gain_db: f64) -> f64 {
 impl Biquad {
     #[inline]
     pub fn process(&mut self, input: f64) -> f64 {
-        /// Far below hearing. It keeps a ringing filter out of the denormal range, where it would be slow.
+        /// An offset far below hearing, which keeps a ringing filter out of the denormal range, where it would be slow.
         const BIAS: f64 = 1e-100;
-        let ([b0, b1, b2], [a1, a2]) = (self.feed_forward, self.feedback);
+        let [b0, b1, b2] = self.feed_forward;
+        let [a1, a2] = self.feedback;
         let output = b0 * input + self.state[0];
         self.state = [(b1 * input + self.state[1]) - a1 * output, (b2 * input + BIAS) - a2 * output];
         output
@@ -96,7 +97,7 @@ impl Biquad {
         self.state = [0.0; 2];
     }
 
-    /// How long its slower pole takes to fall by `drop_db`.
+    /// How long the filter's slower pole takes to fall by `drop_db`.
     pub fn ring_frames(&self, drop_db: f64) -> usize {
         let [a1, a2] = self.feedback;
         let discriminant = a1 * a1 - 4.0 * a2;
@@ -116,17 +117,17 @@ mod tests {
     fn each_shape_has_its_gain_below_at_and_above_its_frequency() {
         let q = FRAC_1_SQRT_2;
         let shapes = [
-            (Prototype::low_pass(q), [1.0, q, 0.0]),
-            (Prototype::high_pass(q), [0.0, q, 1.0]),
-            (Prototype::band_pass(q), [0.0, 1.0, 0.0]),
-            (Prototype::notch(q), [1.0, 0.0, 1.0]),
-            (Prototype::all_pass(q), [1.0; 3]),
-            (Prototype::peak(20.0, q), [1.0, 10.0, 1.0]),
-            (Prototype::low_shelf(40.0, q), [100.0, 10.0, 1.0]),
-            (Prototype::high_shelf(-40.0, q), [1.0, 0.1, 0.01]),
+            (AnalogPrototype::low_pass(q), [1.0, q, 0.0]),
+            (AnalogPrototype::high_pass(q), [0.0, q, 1.0]),
+            (AnalogPrototype::band_pass(q), [0.0, 1.0, 0.0]),
+            (AnalogPrototype::notch(q), [1.0, 0.0, 1.0]),
+            (AnalogPrototype::all_pass(q), [1.0; 3]),
+            (AnalogPrototype::peak(20.0, q), [1.0, 10.0, 1.0]),
+            (AnalogPrototype::low_shelf(40.0, q), [100.0, 10.0, 1.0]),
+            (AnalogPrototype::high_shelf(-40.0, q), [1.0, 0.1, 0.01]),
         ];
         for (prototype, gains) in shapes {
-            let mut filter = prototype.at(3_000.0, RATE_HZ);
+            let mut filter = prototype.to_biquad(3_000.0, RATE_HZ);
             let response: Vec<f32> =
                 (0..filter.ring_frames(160.0)).map(|frame| filter.process(f64::from(frame == 0)) as f32).collect();
             for (frequency_hz, expected) in [0.0, 3_000.0, 24_000.0].into_iter().zip(gains) {

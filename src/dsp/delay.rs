@@ -12,7 +12,7 @@ pub struct DelayLine {
     ring_frames: usize,
     written_frames: i64,
     /// One past the last frame that was not zero.
-    sounding_until: i64,
+    nonsilent_end_frame: i64,
 }
 
 impl DelayLine {
@@ -22,7 +22,7 @@ impl DelayLine {
             samples: vec![0.0; ring_frames + WINDOW_FRAMES],
             ring_frames,
             written_frames: 0,
-            sounding_until: i64::MIN,
+            nonsilent_end_frame: i64::MIN,
         }
     }
 
@@ -31,7 +31,8 @@ impl DelayLine {
         let used_frames = (self.written_frames as usize).min(self.ring_frames);
         self.samples[..used_frames].fill(0.0);
         self.samples[self.ring_frames..].fill(0.0);
-        (self.written_frames, self.sounding_until) = (0, i64::MIN);
+        self.written_frames = 0;
+        self.nonsilent_end_frame = i64::MIN;
     }
 
     pub fn max_delay_frames(&self) -> usize {
@@ -44,12 +45,12 @@ impl DelayLine {
 
     /// Whether nothing but zeros was written from `frame` on.
     pub fn is_silent_since(&self, frame: i64) -> bool {
-        self.sounding_until <= frame
+        self.nonsilent_end_frame <= frame
     }
 
     pub fn write(&mut self, mut input: &[f32]) {
         if let Some(last) = input.iter().rposition(|&sample| sample != 0.0) {
-            self.sounding_until = self.written_frames + last as i64 + 1;
+            self.nonsilent_end_frame = self.written_frames + last as i64 + 1;
         }
         while !input.is_empty() {
             let start = self.index_of(self.written_frames);

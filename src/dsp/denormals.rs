@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-/// While this lives, the thread reads and writes denormal floats as zero. A guard inside another is nearly free.
+/// While this guard lives, the thread reads and writes denormal floats as zero. A guard inside another is nearly free.
 pub struct FlushToZero {
     /// The mode to go back to, if this guard changed it.
     previous: Option<mode::Register>,
@@ -15,10 +15,11 @@ impl FlushToZero {
     pub fn new() -> Self {
         let current = mode::read();
         let flushing = current | mode::FLUSH_BITS;
-        let previous = (flushing != current).then(|| {
+        let mut previous = None;
+        if flushing != current {
             mode::write(flushing);
-            current
-        });
+            previous = Some(current);
+        }
         Self { previous, not_send: PhantomData }
     }
 }

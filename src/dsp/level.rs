@@ -1,4 +1,4 @@
-//! Decibels.
+//! Conversions between decibels and amplitude gains.
 
 /// At and below this, a level means silence.
 pub const SILENCE_DB: f32 = -100.0;

@@ -11,7 +11,7 @@ use crate::error::ensure;
 
 const RATIO: f32 = 20.0;
 const ATTACK_S: f32 = 0.001;
-/// The most that the clipper's knee lies below the ceiling, as a share of it.
+/// The most that the clipper's knee lies below the ceiling, as a fraction of the ceiling.
 const KNEE_WIDTH: f32 = 0.1;
 
 /// How the safety limiter acts. It watches sample peaks, and gives all channels the same gain. Until a peak passes the
@@ -43,8 +43,8 @@ impl LimiterSettings {
 pub struct Limiter {
     settings: LimiterSettings,
     ceiling: f32,
-    attack_share: f32,
-    release_share: f32,
+    attack_coefficient: f32,
+    release_coefficient: f32,
     /// The recent peak, which falls at the release rate. Holding it keeps the gain still between a wave's crests.
     peak: f32,
     gain: f32,
@@ -52,12 +52,12 @@ pub struct Limiter {
 
 impl Limiter {
     pub fn new(settings: LimiterSettings, rate_hz: u32) -> Self {
-        let share_per_frame = |time_s: f32| -(-1.0 / (time_s * rate_hz as f32)).exp_m1();
+        let one_pole_coefficient = |time_s: f32| -(-1.0 / (time_s * rate_hz as f32)).exp_m1();
         Self {
             settings,
             ceiling: db_to_gain(settings.ceiling_db),
-            attack_share: share_per_frame(ATTACK_S),
-            release_share: share_per_frame(settings.release_s),
+            attack_coefficient: one_pole_coefficient(ATTACK_S),
+            release_coefficient: one_pole_coefficient(settings.release_s),
             peak: 0.0,
             gain: 1.0,
         }
@@ -71,16 +71,21 @@ impl Limiter {
     }
 
     pub fn reset(&mut self) {
-        (self.peak, self.gain) = (0.0, 1.0);
+        self.peak = 0.0;
+        self.gain = 1.0;
     }
 
     pub fn process(&mut self, frames: Range<usize>, channels: &mut [Tick]) {
         for frame in frames {
-            let fallen = self.peak - self.peak * self.release_share;
-            self.peak = channels.iter().fold(fallen, |peak, channel| peak.max(channel[frame].abs()));
+            let decayed_peak = self.peak - self.peak * self.release_coefficient;
+            self.peak = channels.iter().fold(decayed_peak, |peak, channel| peak.max(channel[frame].abs()));
             let excess = self.peak / self.ceiling;
-            let wanted = if excess > 1.0 { excess.powf(1.0 / RATIO - 1.0) } else { 1.0 };
-            self.gain = if wanted < self.gain { self.gain + (wanted - self.gain) * self.attack_share } else { wanted };
+            let target_gain = if excess > 1.0 { excess.powf(1.0 / RATIO - 1.0) } else { 1.0 };
+            self.gain = if target_gain < self.gain {
+                self.gain + (target_gain - self.gain) * self.attack_coefficient
+            } else {
+                target_gain
+            };
             for channel in channels.iter_mut() {
                 channel[frame] = self.clip(channel[frame] * self.gain);
             }

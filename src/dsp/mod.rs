@@ -2,7 +2,7 @@
 //!
 //! # Ticks
 //!
-//! The engine cuts time into ticks of [`TICK_FRAMES`], counted from the last reset, and cuts each host block into
+//! The engine divides time into ticks of [`TICK_FRAMES`], counted from the last reset, and splits each host block into
 //! pieces that stay inside one tick. A processor on this grid takes whole-tick buffers and the `frames` of the piece:
 //! its input is valid up to `frames.end`, and it touches only `frames` of its output. Controls change only before a
 //! tick's first piece. So nothing is delayed, and the result does not depend on the host's block length.
@@ -23,7 +23,7 @@ pub mod sinc;
 pub mod smoothing;
 pub mod svf;
 
-/// The length of the control grid's step.
+/// The length of a tick, the unit of the control grid.
 pub const TICK_FRAMES: usize = 64;
 
 /// One channel for one tick.

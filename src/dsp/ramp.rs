@@ -1,6 +1,6 @@
 //! Gains that move in a straight line.
 //!
-//! A frame's gain is computed from its place in the ramp, never accumulated, so block boundaries leave no trace.
+//! A frame's gain is computed from its position in the ramp, never accumulated, so block boundaries leave no trace.
 
 use std::ops::Range;
 
@@ -16,13 +16,13 @@ pub struct Piece {
 
 /// How far along a ramp of `N` frames each frame is.
 pub const fn progress<const N: usize>() -> [f32; N] {
-    let mut shares = [0.0; N];
+    let mut fractions = [0.0; N];
     let mut frame = 0;
     while frame < N {
-        shares[frame] = frame as f32 / N as f32;
+        fractions[frame] = frame as f32 / N as f32;
         frame += 1;
     }
-    shares
+    fractions
 }
 
 pub const TICK_PROGRESS: Tick = progress::<TICK_FRAMES>();
@@ -65,12 +65,12 @@ impl Ramp {
         }
     }
 
-    /// Replaces `signal` by `other` as far as the gain says.
+    /// Crossfades `signal` to `other`: a gain of 0 keeps `signal`, and 1 replaces it.
     pub fn blend(&self, piece: &Piece, other: &Tick, signal: &mut Tick) {
         let samples = signal[piece.frames.clone()].iter_mut().zip(&other[piece.frames.clone()]);
         for ((sample, other), progress) in samples.zip(piece.progress()) {
-            let share = self.from + (self.to - self.from) * progress;
-            *sample = *sample * (1.0 - share) + other * share;
+            let mix = self.from + (self.to - self.from) * progress;
+            *sample = *sample * (1.0 - mix) + other * mix;
         }
     }
 
@@ -104,8 +104,8 @@ pub fn clear(frames: Range<usize>, channels: &mut [Tick]) {
     }
 }
 
-/// Moves `value` towards `target` by at most `stride`.
+/// Moves `value` towards `target` by at most `max_step`.
 #[inline]
-pub fn approach(value: f32, target: f32, stride: f32) -> f32 {
-    if (target - value).abs() <= stride { target } else { value + stride.copysign(target - value) }
+pub fn approach(value: f32, target: f32, max_step: f32) -> f32 {
+    if (target - value).abs() <= max_step { target } else { value + max_step.copysign(target - value) }
 }

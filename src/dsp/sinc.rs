@@ -21,22 +21,22 @@ const SPEED_ALLOWANCE: f64 = 1.2;
 
 /// How many samples a read at normal speed needs on each side of its position.
 pub const REACH: usize = BASE_TAPS / 2;
-/// The same at any speed.
+/// How many samples a read at any speed may need on each side of its position.
 pub const MAX_REACH: usize = REACH * STRETCHES[STRETCHES.len() - 1] as usize;
 
-/// Eight weights, and how they change on the way to the next phase.
+/// Eight weights, and their differences to the next phase's.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Weights {
+struct SincTapGroup {
     values: [f32; LANES],
     slopes: [f32; LANES],
 }
 
-struct Kernel {
+struct SincKernel {
     stretch: f64,
     taps: usize,
     /// `[phase][tap / LANES]`
-    weights: Vec<Weights>,
+    weights: Vec<SincTapGroup>,
 }
 
 /// The modified Bessel function I0, by its power series.
@@ -53,7 +53,7 @@ pub fn sinc(x: f64) -> f64 {
     if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) }
 }
 
-impl Kernel {
+impl SincKernel {
     fn new(stretch: f64) -> Self {
         let taps = (BASE_TAPS as f64 * stretch) as usize;
         let reach = (taps / 2) as f64;
@@ -67,7 +67,7 @@ impl Kernel {
         let rows: Vec<Vec<f32>> = (0..=PHASES).map(row).collect();
         let weights = rows.windows(2).flat_map(|pair| {
             let groups = pair[0].as_chunks::<LANES>().0.iter().zip(pair[1].as_chunks::<LANES>().0);
-            groups.map(|(&values, next)| Weights { values, slopes: std::array::from_fn(|i| next[i] - values[i]) })
+            groups.map(|(&values, next)| SincTapGroup { values, slopes: std::array::from_fn(|i| next[i] - values[i]) })
         });
         Self { stretch, taps, weights: weights.collect() }
     }
@@ -76,17 +76,17 @@ impl Kernel {
 /// The kernels, which all readers share.
 #[derive(Clone, Copy)]
 pub struct Interpolator {
-    kernels: &'static [Kernel; STRETCHES.len()],
-    level: Level,
+    kernels: &'static [SincKernel; STRETCHES.len()],
+    simd_level: Level,
 }
 
 impl Interpolator {
     pub fn new() -> Self {
-        static KERNELS: LazyLock<[Kernel; STRETCHES.len()]> = LazyLock::new(|| STRETCHES.map(Kernel::new));
-        Self { kernels: &KERNELS, level: Level::new() }
+        static KERNELS: LazyLock<[SincKernel; STRETCHES.len()]> = LazyLock::new(|| STRETCHES.map(SincKernel::new));
+        Self { kernels: &KERNELS, simd_level: Level::new() }
     }
 
-    fn kernel(&self, speed: f64) -> &Kernel {
+    fn kernel(&self, speed: f64) -> &SincKernel {
         let [slower @ .., fastest] = self.kernels;
         slower.iter().find(|kernel| speed.abs() <= kernel.stretch * SPEED_ALLOWANCE).unwrap_or(fastest)
     }
@@ -105,12 +105,12 @@ impl Interpolator {
         {
             return output.copy_from_slice(exact);
         }
-        dispatch!(self.level, simd => interpolate(simd, self.kernel(speed), samples, position, speed, output));
+        dispatch!(self.simd_level, simd => interpolate(simd, self.kernel(speed), samples, position, speed, output));
     }
 }
 
 #[simd]
-fn interpolate<S: Simd>(simd: S, kernel: &Kernel, samples: &[f32], position: f64, speed: f64, output: &mut [f32]) {
+fn interpolate<S: Simd>(simd: S, kernel: &SincKernel, samples: &[f32], position: f64, speed: f64, output: &mut [f32]) {
     // The usual length is spelled out so that its loop unrolls.
     if kernel.taps == BASE_TAPS {
         interpolate_with(simd, BASE_TAPS, &kernel.weights, samples, position, speed, output);
@@ -123,15 +123,15 @@ fn interpolate<S: Simd>(simd: S, kernel: &Kernel, samples: &[f32], position: f64
 fn interpolate_with<S: Simd>(
     simd: S,
     taps: usize,
-    weights: &[Weights],
+    weights: &[SincTapGroup],
     samples: &[f32],
     position: f64,
     speed: f64,
     output: &mut [f32],
 ) {
-    // In 32.32 fixed point, shifts give the sample, the phase and the rest.
+    // In 32.32 fixed point, shifts give the sample, the phase and the fraction between phases.
     const ONE: f64 = (1u64 << 32) as f64;
-    const REST_BITS: u32 = 32 - PHASES.ilog2();
+    const PHASE_FRACTION_BITS: u32 = 32 - PHASES.ilog2();
     let groups = taps / LANES;
     let weights = &weights[..PHASES * groups];
     let step = (speed * ONE) as i64;
@@ -139,14 +139,18 @@ fn interpolate_with<S: Simd>(
     for output in output.chunks_mut(LANES) {
         let mut sums = [f32x8::splat(simd, 0.0); LANES];
         for sum in &mut sums {
-            let (start, fraction) = ((first_tap >> 32) as u32 as usize, first_tap as u32);
+            let start = (first_tap >> 32) as u32 as usize;
+            let fraction = first_tap as u32;
             first_tap = first_tap.wrapping_add(step);
             let Some(window) = samples.get(start..start + taps) else { continue };
-            let row = &weights[(fraction >> REST_BITS) as usize * groups..][..groups];
-            let rest = f32x8::splat(simd, (fraction % (1 << REST_BITS)) as i32 as f32 / (1 << REST_BITS) as f32);
+            let row = &weights[(fraction >> PHASE_FRACTION_BITS) as usize * groups..][..groups];
+            let phase_fraction = f32x8::splat(
+                simd,
+                (fraction % (1 << PHASE_FRACTION_BITS)) as i32 as f32 / (1 << PHASE_FRACTION_BITS) as f32,
+            );
             for (weights, window) in row.iter().zip(window.as_chunks::<LANES>().0) {
                 let values = f32x8::load_array_ref(simd, &weights.values);
-                let weights = f32x8::load_array_ref(simd, &weights.slopes).mul_add(rest, values);
+                let weights = f32x8::load_array_ref(simd, &weights.slopes).mul_add(phase_fraction, values);
                 *sum = weights.mul_add(f32x8::load_array_ref(simd, window), *sum);
             }
         }

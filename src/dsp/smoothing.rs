@@ -11,7 +11,7 @@ pub struct OnePole {
 }
 
 impl OnePole {
-    /// Arrives at once.
+    /// Reaches the target in one step.
     pub const INSTANT: Self = Self { coefficient: 1.0 };
 
     pub fn new(time_constant_s: f32, rate_hz: u32) -> Self {
@@ -26,7 +26,7 @@ impl OnePole {
         if is_instant { Self::INSTANT } else { self }
     }
 
-    /// The next value. It arrives exactly, so that a gain can become 0 or 1 and what depends on it can rest.
+    /// The next value. It reaches the target exactly, so that a gain can become 0 or 1 and what depends on it can rest.
     #[inline]
     pub fn step<T: Smoothable>(self, value: T, target: T) -> T {
         let next = value * (1.0 - self.coefficient) + target * self.coefficient;
@@ -38,7 +38,7 @@ pub trait Smoothable: Copy + PartialEq + Add<Output = Self> + Mul<f32, Output = 
     fn has_reached(self, target: Self) -> bool;
 }
 
-/// As a gain this is -120 dB, and as a distance a micrometre.
+/// A difference that counts as none. As a gain it is -120 dB, and as a distance a micrometre.
 const NEGLIGIBLE: f32 = 1e-6;
 
 impl Smoothable for f32 {

@@ -1,6 +1,7 @@
 //! A second-order Butterworth filter whose cutoff can move while it plays.
 //!
-//! It is a state-variable filter with trapezoidal integrators, whose state keeps its meaning when the cutoff changes.
+//! The structure is a state-variable filter with trapezoidal integrators, whose state keeps its meaning when the cutoff
+//! changes.
 
 use std::f32::consts::{PI, SQRT_2};
 
@@ -21,12 +22,13 @@ impl Butterworth {
 
     pub fn set_cutoff(&mut self, cutoff_hz: f32, rate_hz: u32) {
         const MIN_CUTOFF_HZ: f32 = 10.0;
-        const MAX_SHARE_OF_RATE: f32 = 0.49;
-        self.gain = (PI * (cutoff_hz.max(MIN_CUTOFF_HZ) / rate_hz as f32).min(MAX_SHARE_OF_RATE)).tan();
+        const MAX_CYCLES_PER_SAMPLE: f32 = 0.49;
+        self.gain = (PI * (cutoff_hz.max(MIN_CUTOFF_HZ) / rate_hz as f32).min(MAX_CYCLES_PER_SAMPLE)).tan();
     }
 
     pub fn reset(&mut self) {
-        (self.band_state, self.low_state) = (0.0, 0.0);
+        self.band_state = 0.0;
+        self.low_state = 0.0;
     }
 
     pub fn is_at_rest(&self) -> bool {
@@ -41,7 +43,7 @@ impl Butterworth {
         self.run(signal, |_, high| high);
     }
 
-    fn run(&mut self, signal: &mut [f32], pick: impl Fn(f32, f32) -> f32) {
+    fn run(&mut self, signal: &mut [f32], select_output: impl Fn(f32, f32) -> f32) {
         let feedback = SQRT_2 + self.gain;
         let scale = 1.0 / (1.0 + self.gain * feedback);
         for sample in signal {
@@ -50,7 +52,7 @@ impl Butterworth {
             let low = self.low_state + self.gain * band;
             self.band_state = band + self.gain * high;
             self.low_state = low + self.gain * band;
-            *sample = pick(low, high);
+            *sample = select_output(low, high);
         }
     }
 }
@@ -64,7 +66,8 @@ mod tests {
     fn the_response_is_butterworth() {
         let mut impulse = vec![0.0; 4096];
         impulse[0] = 1.0;
-        let (mut low, mut high) = (impulse.clone(), impulse);
+        let mut low = impulse.clone();
+        let mut high = impulse;
         Butterworth::new(500.0, RATE_HZ).low_pass(&mut low);
         Butterworth::new(500.0, RATE_HZ).high_pass(&mut high);
         for frequency_hz in [125.0f64, 500.0, 1_500.0] {

@@ -1,4 +1,4 @@
-//! Keeps slow work out of the frame. Each question gets a thread, so an editor at rest has none.
+//! Keeps slow work out of the frame. Each request gets a thread, so an editor at rest has none.
 
 use std::thread::JoinHandle;
 
@@ -6,45 +6,52 @@ use crate::error::{Context, contain_panic};
 use crate::plugin::Instance;
 use crate::{Error, Result};
 
-type Work<Q, A> = Box<dyn FnMut(Q) -> A + Send>;
-type Answered<Q, A> = Result<(Work<Q, A>, A)>;
+type Compute<Input, Output> = Box<dyn FnMut(Input) -> Output + Send>;
+type Completed<Input, Output> = Result<(Compute<Input, Output>, Output)>;
 
-pub struct Background<Q, A> {
-    /// `None` while it is away on a thread, and for good once that has failed.
-    work: Option<Work<Q, A>>,
-    thread: Option<JoinHandle<Answered<Q, A>>>,
-    asked: Option<Q>,
+pub struct BackgroundWorker<Input, Output> {
+    /// `None` while a thread is running it, and for good once that has failed.
+    compute: Option<Compute<Input, Output>>,
+    thread: Option<JoinHandle<Completed<Input, Output>>>,
+    last_input: Option<Input>,
     failure: Option<Error>,
 }
 
-impl<Q: Clone + PartialEq + Send + 'static, A: Send + 'static> Background<Q, A> {
-    pub fn new(work: impl FnMut(Q) -> A + Send + 'static) -> Self {
-        Self { work: Some(Box::new(work)), thread: None, asked: None, failure: None }
+impl<Input: Clone + PartialEq + Send + 'static, Output: Send + 'static> BackgroundWorker<Input, Output> {
+    pub fn new(compute: impl FnMut(Input) -> Output + Send + 'static) -> Self {
+        Self { compute: Some(Box::new(compute)), thread: None, last_input: None, failure: None }
     }
 
-    /// Asks, unless it is busy or has answered this already.
-    pub fn ask(&mut self, question: Q) {
-        let Some(mut work) = self.work.take_if(|_| self.asked.as_ref() != Some(&question)) else { return };
-        self.asked = Some(question.clone());
-        let answer = move || contain_panic(|| Ok(work(question))).map(|answer| (work, answer));
-        match std::thread::Builder::new().name("roomwalk-view".to_owned()).spawn(answer).within("starting a thread") {
+    /// Starts computing on a thread, unless one is running or `input` is the same as last time.
+    pub fn request(&mut self, input: Input) {
+        let Some(mut compute) = self.compute.take_if(|_| self.last_input.as_ref() != Some(&input)) else { return };
+        self.last_input = Some(input.clone());
+        let output = move || contain_panic(|| Ok(compute(input))).map(|output| (compute, output));
+        match std::thread::Builder::new().name("roomwalk-view".to_owned()).spawn(output).within("starting a thread") {
             Ok(thread) => self.thread = Some(thread),
             Err(error) => self.failure = Some(error),
         }
     }
 
-    /// So that the same question is answered again.
-    pub fn forget(&mut self) {
-        self.asked = None;
+    /// Makes the next request run even if its input is the same.
+    pub fn invalidate(&mut self) {
+        self.last_input = None;
     }
 
-    /// A failure is reported to `instance`, and the picture then lacks this part.
-    pub fn new_answer(&mut self, instance: &Instance) -> Option<A> {
+    /// The result, once it is ready. A failure is reported to `instance`, and the editor then lacks this part.
+    pub fn take_result(&mut self, instance: &Instance) -> Option<Output> {
         let finished = || self.thread.take_if(|thread| thread.is_finished())?.join().ok();
         let result = self.failure.take().map(Err).or_else(finished)?;
-        let (work, answer) = result.map_err(|fault| instance.report_fault(fault)).ok()?;
-        self.work = Some(work);
-        Some(answer)
+        match result {
+            Ok((compute, output)) => {
+                self.compute = Some(compute);
+                Some(output)
+            }
+            Err(fault) => {
+                instance.report_fault(fault);
+                None
+            }
+        }
     }
 
     #[cfg(all(test, feature = "editor-tests"))]
@@ -53,8 +60,10 @@ impl<Q: Clone + PartialEq + Send + 'static, A: Send + 'static> Background<Q, A> 
     }
 }
 
-impl<Q, A> Drop for Background<Q, A> {
+impl<Input, Output> Drop for BackgroundWorker<Input, Output> {
     fn drop(&mut self) {
-        self.thread.take().map(JoinHandle::join);
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
     }
 }

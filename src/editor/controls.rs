@@ -30,7 +30,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     ui.vertical(|ui| {
         ui.spacing_mut().item_spacing = egui::vec2(2.0, 4.0);
         ui.horizontal(|ui| {
-            levels.into_iter().for_each(|(param, field, tip)| room_knob(ui, session, param, field, tip));
+            for (param, field, tip) in levels {
+                room_knob(ui, session, param, field, tip);
+            }
             if let Some(source) = &params.source {
                 own_knob(
                     ui,
@@ -43,18 +45,20 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             own_knob(ui, session, &params.output, "The level of all that Roomwalk plays");
         });
         ui.horizontal(|ui| {
-            shapes.into_iter().for_each(|(param, field, tip)| room_knob(ui, session, param, field, tip))
+            for (param, field, tip) in shapes {
+                room_knob(ui, session, param, field, tip);
+            }
         });
     });
 }
 
 fn own_knob(ui: &mut Ui, session: &mut Session, param: &FloatParam, tip: &str) {
-    if let Some(share) = knob(ui, param, session.share(param), tip) {
-        session.set_share(param, share);
+    if let Some(normalized) = knob(ui, param, session.normalized(param), tip) {
+        session.set_normalized(param, normalized);
     }
 }
 
-/// Turns the parameter, or with its range and units the scene's own value.
+/// A knob for the parameter or, when the scene is being edited, for the scene's own value in the same range and units.
 fn room_knob(ui: &mut Ui, session: &mut Session, param: &FloatParam, field: Field, tip: &str) {
     if !session.edits_scene() {
         return own_knob(ui, session, param, tip);
@@ -62,8 +66,8 @@ fn room_knob(ui: &mut Ui, session: &mut Session, param: &FloatParam, field: Fiel
     // The parameters of factors hold their logarithms.
     let is_factor = *field(&mut RoomControls::default()) == 1.0;
     let value = *field(&mut session.scene().room_controls.clone());
-    let share = param.preview_normalized(if is_factor { value.log2() } else { value });
-    if let Some(plain) = knob(ui, param, share, tip).map(|share| param.preview_plain(share)) {
+    let normalized = param.preview_normalized(if is_factor { value.log2() } else { value });
+    if let Some(plain) = knob(ui, param, normalized, tip).map(|normalized| param.preview_plain(normalized)) {
         session.edit_scene(|scene| *field(&mut scene.room_controls) = if is_factor { plain.exp2() } else { plain });
     }
 }

@@ -1,6 +1,7 @@
 //! The editor as the framework embeds it in a host's window, and what the framework leaves undone when that closes.
 //!
-//! It never tells the editor, and on X11 it returns to the host while the window's thread is still running.
+//! The framework never tells the editor of the closing, and on X11 it returns to the host while the window's thread is
+//! still running.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use nice_plug_egui::{
 };
 
 use super::window::Window;
-use super::{FIRST_SIZE, MIN_SIZE};
+use super::{INITIAL_SIZE, MIN_SIZE};
 use crate::plugin::Instance;
 
 /// The editor asks for its own frames, and only while it can be seen. The framework's timer would never rest.
@@ -29,7 +30,7 @@ pub struct EmbeddedEditor {
 
 impl EmbeddedEditor {
     pub fn new(instance: &Arc<Instance>) -> Option<Self> {
-        let state = EguiEditorState::from_size(LogicalSize::new(FIRST_SIZE.x, FIRST_SIZE.y), 1.0);
+        let state = EguiEditorState::from_size(LogicalSize::new(INITIAL_SIZE.x, INITIAL_SIZE.y), 1.0);
         let resizing = ResizeHint::resizable().with_min_logical_size(LogicalSize::new(MIN_SIZE.x, MIN_SIZE.y));
         let settings = EguiNiceSettings::new()
             .with_tile(instance.kind.name())
@@ -53,7 +54,13 @@ impl Editor for EmbeddedEditor {
         host: Option<HostMethods>,
     ) -> Result<SpawnedEditor<WindowHandle>, Box<dyn Error>> {
         let spawned = self.egui.spawn(parent, wait_for_parent, scale_factor, context, host);
-        let SpawnedEditor { handle, window } = spawned.inspect_err(|_| self.window.close())?;
+        let SpawnedEditor { handle, window } = match spawned {
+            Ok(spawned) => spawned,
+            Err(error) => {
+                self.window.close();
+                return Err(error);
+            }
+        };
         let window = OpenWindow { native: window, _last: WaitOnDrop(self.window.clone()) };
         Ok(SpawnedEditor { handle: WindowHandle { egui: handle, window: self.window.clone() }, window })
     }
@@ -85,7 +92,7 @@ impl Drop for WaitOnDrop {
     }
 }
 
-/// Dropping it closes the editor, on the host's main thread.
+/// Dropping this handle closes the editor, on the host's main thread.
 pub struct WindowHandle {
     egui: EguiEditorHandle,
     window: Window,

@@ -31,7 +31,7 @@ impl Dialog {
 /// Shows a dialog and waits for it.
 pub type Picker = Arc<dyn Fn(&Dialog) -> Option<PathBuf> + Send + Sync>;
 
-pub fn ask_the_system(dialog: &Dialog, owner: &PlatformHandle) -> Option<PathBuf> {
+pub fn show_system_dialog(dialog: &Dialog, owner: &PlatformHandle) -> Option<PathBuf> {
     // Linux's dialogs tell upper case from lower.
     let endings: Vec<String> =
         dialog.extensions.iter().flat_map(|&ending| [ending.to_owned(), ending.to_uppercase()]).collect();
@@ -46,16 +46,17 @@ pub fn ask_the_system(dialog: &Dialog, owner: &PlatformHandle) -> Option<PathBuf
 
 pub type Edit = Box<dyn FnOnce(&mut Project) + Send>;
 
-pub enum Done {
+pub enum FileOutcome {
     Edit(Edit),
     /// What to tell the user.
     Notes(Vec<String>),
 }
 
-/// Its result is `None` if the user cancels.
-pub type FileTask = JoinHandle<Option<Result<Done>>>;
+/// The thread of a file dialog. Its result is `None` if the user cancels.
+pub type FileTask = JoinHandle<Option<Result<FileOutcome>>>;
 
-/// One at a time. Nobody can close a dialog but its user, so the thread is not joined if the editor goes first.
+/// Runs one file task at a time. Nobody can close a dialog but its user, so the thread is not joined if the editor goes
+/// first.
 pub struct FileTasks {
     pub picker: Picker,
     pub running: Option<FileTask>,
@@ -66,7 +67,11 @@ impl FileTasks {
         self.running.is_some()
     }
 
-    pub fn start(&mut self, dialog: Dialog, work: impl FnOnce(PathBuf) -> Result<Done> + Send + 'static) -> Result<()> {
+    pub fn start(
+        &mut self,
+        dialog: Dialog,
+        work: impl FnOnce(PathBuf) -> Result<FileOutcome> + Send + 'static,
+    ) -> Result<()> {
         if self.is_busy() {
             return Err(error!("a file dialog is open already; close it first"));
         }
@@ -82,7 +87,7 @@ impl FileTasks {
         Ok(())
     }
 
-    pub fn finished(&mut self) -> Option<Result<Done>> {
+    pub fn finished(&mut self) -> Option<Result<FileOutcome>> {
         let result = self.running.take_if(|thread| thread.is_finished())?.join();
         result.unwrap_or_else(|_| Some(Err(error!("the file dialog failed"))))
     }

@@ -2,7 +2,7 @@
 
 use egui::{EventFilter, Id, Key, Modifiers, Rect, Sense, Ui};
 
-/// For walking, and for moving the focus.
+/// The keys that walk, and that move the focus.
 const PLAIN_KEYS: &[Key] = &[
     Key::W,
     Key::A,
@@ -19,34 +19,34 @@ const PLAIN_KEYS: &[Key] = &[
     Key::Tab,
     Key::Escape,
 ];
-/// With Ctrl or Cmd: undo and redo.
+/// The keys that the editor takes with Ctrl or Cmd: undo and redo.
 const COMMAND_KEYS: &[Key] = &[Key::Z];
 
-fn walker_id() -> Id {
+fn walk_focus_id() -> Id {
     Id::unique("walker")
 }
 
 /// Whether a widget has the keyboard, so that keys do not walk.
 pub fn has_widget_focus(ui: &Ui) -> bool {
-    ui.memory(|memory| memory.focused()).is_some_and(|id| id != walker_id())
+    ui.memory(|memory| memory.focused()).is_some_and(|id| id != walk_focus_id())
 }
 
-/// Before any widget is shown. Space is the transport's even where a button has the focus.
+/// Call this before any widget is shown. Space is the transport's even where a button has the focus.
 ///
 /// If no widget has the focus, an invisible one takes it: on macOS, the window keeps keys from the host only then.
 pub fn begin_frame(ui: &mut Ui) {
     if !ui.text_edit_focused() {
         ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Space));
     }
-    let walker = ui.interact(Rect::ZERO, walker_id(), Sense::focusable_noninteractive());
+    let walker = ui.interact(Rect::ZERO, walk_focus_id(), Sense::focusable_noninteractive());
     if ui.memory(|memory| memory.focused()).is_none() && !ui.input(|input| input.key_pressed(Key::Tab)) {
         walker.request_focus();
     }
     let arrows = EventFilter { horizontal_arrows: true, vertical_arrows: true, ..EventFilter::default() };
-    ui.memory_mut(|memory| memory.set_focus_lock_filter(walker_id(), arrows));
+    ui.memory_mut(|memory| memory.set_focus_lock_filter(walk_focus_id(), arrows));
 }
 
-/// As things stood when the frame's keys were pressed.
+/// Who had the keyboard when the frame's keys were pressed.
 #[derive(Clone, Copy)]
 pub struct KeyOwners {
     pub is_typing: bool,
@@ -58,8 +58,8 @@ impl KeyOwners {
         Self { is_typing: ui.text_edit_focused(), has_widget_focus: has_widget_focus(ui) }
     }
 
-    /// `None` is a key that the editor has no name for.
-    pub fn is_hosts(self, key: Option<Key>, with_command: bool) -> bool {
+    /// Whether a key goes to the host. `None` is a key that the editor has no name for.
+    pub fn belongs_to_host(self, key: Option<Key>, with_command: bool) -> bool {
         let is_ours = match key {
             Some(key) if with_command => COMMAND_KEYS.contains(&key),
             Some(Key::Enter) => self.has_widget_focus,

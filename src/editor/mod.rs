@@ -1,7 +1,7 @@
 //! The editor. It opens on the room, with the settings beside it and the room's response below.
 //!
 //! Each frame starts from a copy of the instance's status, and every change goes through the [`Session`]. Whatever is
-//! slow is asked of a `background` thread.
+//! slow runs on a `background` thread.
 
 mod background;
 mod controls;
@@ -12,8 +12,8 @@ mod notices;
 mod panels;
 mod plots;
 mod response;
+mod room_view;
 mod session;
-mod stage;
 mod system;
 #[cfg(all(test, feature = "editor-tests"))]
 mod tests;
@@ -35,32 +35,33 @@ use crate::plugin::Instance;
 use file_tasks::Picker;
 use panels::Panels;
 use plots::Plots;
+use room_view::RoomView;
 use session::{Session, UiState};
-use stage::Stage;
 
 const MIN_SIZE: egui::Vec2 = egui::vec2(980.0, 660.0);
-const FIRST_SIZE: egui::Vec2 = egui::vec2(1180.0, 780.0);
-const FRAME: Duration = Duration::from_millis(30);
+const INITIAL_SIZE: egui::Vec2 = egui::vec2(1180.0, 780.0);
+const FRAME_INTERVAL: Duration = Duration::from_millis(30);
 
 /// An open editor.
 struct Editor {
     session: Session,
-    stage: Stage,
+    room_view: RoomView,
     panels: Panels,
     plots: Plots,
 }
 
 impl Editor {
-    fn open(instance: &Arc<Instance>, host: GuiContext, memory: UiState, picker: Picker) -> Self {
-        let session = Session::open(instance, host, memory, picker);
-        Self { session, stage: Stage::new(), panels: Panels::default(), plots: Plots::new() }
+    fn open(instance: &Arc<Instance>, host: GuiContext, ui_state: UiState, picker: Picker) -> Self {
+        let session = Session::open(instance, host, ui_state, picker);
+        Self { session, room_view: RoomView::new(), panels: Panels::default(), plots: Plots::new() }
     }
 
     fn close(self) -> UiState {
         self.session.close()
     }
 
-    /// In place of a frame while the window is hidden. What was held then will never be let go.
+    /// Runs in place of a frame while the window is hidden, and releases held keys and buttons, whose release will
+    /// never arrive.
     fn suspend(&mut self, ui: &Ui) {
         ui.input_mut(|input| {
             input.keys_down.clear();
@@ -71,7 +72,7 @@ impl Editor {
     }
 
     fn show(&mut self, ui: &mut Ui) {
-        let Self { session, stage, panels, plots } = self;
+        let Self { session, room_view, panels, plots } = self;
         keys::begin_frame(ui);
         session.begin_frame(ui);
         let frame = |fill, margin: egui::Margin| Frame::new().fill(fill).inner_margin(margin);
@@ -90,12 +91,12 @@ impl Editor {
                 plots.show(ui, session);
             })
         });
-        if session.memory.tab == panels::Tab::Path || session.has_path(&session.memory.selected) {
+        if session.ui_state.tab == panels::Tab::Path || session.has_path(&session.ui_state.selected) {
             Panel::bottom("timeline").frame(bar).exact_size(52.0).show(ui, |ui| timeline::show(ui, session));
         }
-        CentralPanel::no_frame().show(ui, |ui| stage.show(ui, session));
+        CentralPanel::no_frame().show(ui, |ui| room_view.show(ui, session));
         session.end_frame(ui);
-        ui.request_repaint_after(FRAME);
+        ui.request_repaint_after(FRAME_INTERVAL);
     }
 }
 

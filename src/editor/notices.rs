@@ -12,7 +12,7 @@ use crate::Error;
 pub fn has_any(session: &Session) -> bool {
     let status = &session.status;
     let has_missing = status.loaded.as_ref().is_some_and(|loaded| !loaded.missing.is_empty());
-    let has_error = [&status.failure, &status.fault, &status.rate_refusal].into_iter().any(Option::is_some);
+    let has_error = [&status.failure, &status.fault, &status.rate_error].into_iter().any(Option::is_some);
     let has_dropout = job_failure(session).is_some() || session.instance.was_disk_late.load(Relaxed);
     has_error || has_dropout || has_missing || status.bake.is_some() || !session.notes.is_empty()
 }
@@ -22,10 +22,10 @@ fn job_failure(session: &Session) -> Option<&Error> {
 }
 
 /// Why what is heard may not be the whole scene.
-fn playback_troubles(ui: &mut Ui, session: &Session) {
+fn playback_problems(ui: &mut Ui, session: &Session) {
     let instance = &session.instance;
-    if let Some(refusal) = &session.status.rate_refusal {
-        notice(ui, &format!("The input passes dry: {refusal}."), theme::ALERT, &[]);
+    if let Some(rate_error) = &session.status.rate_error {
+        notice(ui, &format!("The input passes dry: {rate_error}."), theme::ALERT, &[]);
     }
     if let Some(fault) = &session.status.fault
         && notice(ui, &format!("{fault}."), theme::ALERT, &["Dismiss"]).is_some()
@@ -53,7 +53,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             session.instance.dismiss_failure();
         }
     }
-    playback_troubles(ui, session);
+    playback_problems(ui, session);
     missing_files(ui, session);
     if !session.notes.is_empty() && notice(ui, &session.notes.join("\n"), theme::TEXT, &["OK"]).is_some() {
         session.notes.clear();
@@ -64,8 +64,12 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 /// Returns the button that was clicked.
 fn notice<'a>(ui: &mut Ui, text: &str, colour: egui::Color32, buttons: &[&'a str]) -> Option<&'a str> {
     let contents = |ui: &mut Ui| {
-        let clicked =
-            buttons.iter().rev().fold(None, |clicked, &name| ui.button(name).clicked().then_some(name).or(clicked));
+        let mut clicked = None;
+        for &name in buttons.iter().rev() {
+            if ui.button(name).clicked() {
+                clicked = Some(name);
+            }
+        }
         ui.with_layout(Layout::top_down(Align::Min), |ui| {
             ui.add_space(3.0);
             ui.add(Label::new(RichText::new(text).color(colour)).wrap().selectable(true));
@@ -94,7 +98,7 @@ fn missing_files(ui: &mut Ui, session: &mut Session) {
 
 fn bake(ui: &mut Ui, session: &mut Session) {
     let Some(bake) = &session.status.bake else { return };
-    let (share, left) = bake.progress();
+    let (fraction, left) = bake.progress();
     let text = match left {
         Some(left) => {
             format!("Baking the room: about {:.0} s left. You hear a draft meanwhile.", left.as_secs_f32().ceil())
@@ -102,7 +106,7 @@ fn bake(ui: &mut Ui, session: &mut Session) {
         None => "Preparing the room…".to_owned(),
     };
     ui.horizontal(|ui| {
-        ui.add(ProgressBar::new(share).desired_width(220.0).desired_height(8.0).fill(theme::SOURCE));
+        ui.add(ProgressBar::new(fraction).desired_width(220.0).desired_height(8.0).fill(theme::SOURCE));
         ui.label(text);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if session.status.can_cancel && ui.button("Cancel").on_hover_text("Goes back to the last room").clicked() {

@@ -3,8 +3,8 @@
 use egui::{Align2, Painter, Rect, Sense, Stroke, Ui, pos2, vec2};
 use glam::Vec3;
 
-use super::background::Background;
-use super::response::{Measurement, Setup, measure};
+use super::background::BackgroundWorker;
+use super::response::{Measurement, ResponseSetup, measure};
 use super::session::Session;
 use super::theme;
 use super::widgets::round_step;
@@ -14,23 +14,25 @@ use crate::space::OutputFormat;
 
 const RANGE_DB: f32 = 70.0;
 const POINT_COUNT: usize = 400;
-/// A smaller move changes no figure by much, and is not worth a new response.
+/// Positions are rounded to this. A smaller move changes no figure by much, and is not worth a new response.
 const GRID_M: f32 = 0.1;
 /// The least time between two responses.
-const REST_S: f64 = 0.25;
+const MIN_INTERVAL_S: f64 = 0.25;
 
 pub struct Plots {
-    pub(super) measurer: Background<Setup, Option<Measurement>>,
+    pub(super) measurer: BackgroundWorker<ResponseSetup, Option<Measurement>>,
     pub(super) measurement: Option<Measurement>,
-    answered_s: f64,
+    measured_s: f64,
 }
 
 impl Plots {
     pub fn new() -> Self {
-        // The last engine is kept, so that the next finds ready what they share.
-        let mut engine = None;
-        let measurer = Background::new(move |setup: Setup| measure(engine.insert(setup.player().ok()?), POINT_COUNT));
-        Self { measurer, measurement: None, answered_s: f64::NEG_INFINITY }
+        // The last player is kept, so that the next finds ready what they share.
+        let mut player = None;
+        let measurer = BackgroundWorker::new(move |setup: ResponseSetup| {
+            measure(player.insert(setup.player().ok()?), POINT_COUNT)
+        });
+        Self { measurer, measurement: None, measured_s: f64::NEG_INFINITY }
     }
 
     pub fn show(&mut self, ui: &mut Ui, session: &Session) {
@@ -39,9 +41,10 @@ impl Plots {
         let area = area.with_min_x(area.left() + 8.0);
         let (plots, figures) = area.split_top_bottom_at_y(area.bottom() - 38.0);
         let (echogram, decays) = plots.split_left_right_at_x(plots.right() - (0.4 * plots.width()).clamp(130.0, 260.0));
-        let (echogram, painter) = (echogram.with_max_x(echogram.right() - 8.0), ui.painter());
+        let echogram = echogram.with_max_x(echogram.right() - 8.0);
+        let painter = ui.painter();
         for (rect, title) in [(echogram, "Echogram"), (decays, "Decay time, s")] {
-            painter.rect_filled(rect, 4.0, theme::VOID);
+            painter.rect_filled(rect, 4.0, theme::BACKGROUND);
             painter.text(rect.right_top() + vec2(-6.0, 4.0), Align2::RIGHT_TOP, title, theme::small(), theme::MUTED);
         }
         let inside = |rect: Rect| Rect::from_min_max(rect.min + vec2(6.0, 8.0), rect.max - vec2(6.0, 17.0));
@@ -56,17 +59,20 @@ impl Plots {
     }
 
     fn refresh(&mut self, now_s: f64, session: &Session) {
-        if let Some(answer) = self.measurer.new_answer(&session.instance) {
-            (self.measurement, self.answered_s) = (answer, now_s);
+        if let Some(measurement) = self.measurer.take_result(&session.instance) {
+            self.measurement = measurement;
+            self.measured_s = now_s;
         }
         if session.loaded().is_none_or(|loaded| loaded.assets.room.is_none()) {
             self.measurement = None;
-            self.measurer.forget();
-        } else if now_s - self.answered_s >= REST_S {
+            self.measurer.invalidate();
+        } else if now_s - self.measured_s >= MIN_INTERVAL_S {
             let snap = |position: Vec3| (position / GRID_M).round() * GRID_M;
             let listener = EulerPose::at(snap(session.listener().position));
-            if let Some(setup) = Setup::new(session, snap(session.place_in_focus()), listener, OutputFormat::Omni) {
-                self.measurer.ask(setup);
+            if let Some(setup) =
+                ResponseSetup::new(session, snap(session.focused_position()), listener, OutputFormat::Omni)
+            {
+                self.measurer.request(setup);
             }
         }
     }
@@ -76,10 +82,12 @@ fn draw_echogram(painter: &Painter, rect: Rect, measurement: &Measurement) {
     let levels = &measurement.echogram_db;
     let count = levels.iter().rposition(|&level_db| level_db > -RANGE_DB).map_or(1, |last| last + 1);
     let point_s = measurement.duration_s / levels.len() as f32;
-    let (width, shown_s) = (rect.width() / count as f32, point_s * count as f32);
+    let width = rect.width() / count as f32;
+    let shown_s = point_s * count as f32;
     let step_s = round_step(shown_s * 32.0 / rect.width());
     for tick in 0..=((shown_s - 16.0 / width * point_s) / step_s) as usize {
-        let (time_s, x) = (tick as f32 * step_s, rect.left() + tick as f32 * step_s / shown_s * rect.width());
+        let time_s = tick as f32 * step_s;
+        let x = rect.left() + tick as f32 * step_s / shown_s * rect.width();
         let (text, align) = if tick == 0 {
             ("0 s".to_owned(), Align2::LEFT_TOP)
         } else {
@@ -91,10 +99,10 @@ fn draw_echogram(painter: &Painter, rect: Rect, measurement: &Measurement) {
     let mut bars = egui::Mesh::default();
     for (index, level_db) in levels[..count].iter().enumerate() {
         let is_early = index as f32 * point_s < measurement.arrival_s + RoomControls::EARLY_S;
-        let (left, top) =
-            (rect.left() + index as f32 * width, rect.top() + rect.height() * (-level_db / RANGE_DB).min(1.0));
+        let left = rect.left() + index as f32 * width;
+        let top = rect.top() + rect.height() * (-level_db / RANGE_DB).min(1.0);
         let bar = Rect::from_min_max(pos2(left, top), pos2(left + width.max(1.0), rect.bottom()));
-        bars.add_colored_rect(bar, theme::VOID.lerp_to_gamma(theme::SOURCE, if is_early { 1.0 } else { 0.55 }));
+        bars.add_colored_rect(bar, theme::BACKGROUND.lerp_to_gamma(theme::SOURCE, if is_early { 1.0 } else { 0.55 }));
     }
     painter.add(bars);
 }
@@ -106,8 +114,8 @@ fn draw_decays(painter: &Painter, rect: Rect, measurement: &Measurement) {
     let is_roomy = width > 24.0;
     for (index, (band, time_s)) in measurement.bands.iter().zip(times_s).enumerate() {
         let x = rect.left() + (index as f32 + 0.5) * width;
-        let has_words = is_roomy || index % 2 == 1;
-        if has_words {
+        let has_labels = is_roomy || index % 2 == 1;
+        if has_labels {
             let name = if band.centre_hz < 1_000.0 {
                 format!("{}", band.centre_hz)
             } else {
@@ -118,8 +126,8 @@ fn draw_decays(painter: &Painter, rect: Rect, measurement: &Measurement) {
         let Some(time_s) = time_s else { continue };
         let top = rect.bottom() - (rect.height() - 28.0) * time_s / longest_s;
         let bar = Rect::from_x_y_ranges(x - 0.3 * width..=x + 0.3 * width, top..=rect.bottom());
-        painter.rect_filled(bar, 2.0, theme::VOID.lerp_to_gamma(theme::SOURCE, 0.55));
-        if has_words {
+        painter.rect_filled(bar, 2.0, theme::BACKGROUND.lerp_to_gamma(theme::SOURCE, 0.55));
+        if has_labels {
             painter.text(
                 pos2(x, top - 1.0),
                 Align2::CENTER_BOTTOM,

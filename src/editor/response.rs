@@ -1,4 +1,4 @@
-//! The impulse response between two places, rendered by an engine of its own so that it is what the listener hears.
+//! The impulse response between two places, rendered by a player of its own so that it is what the listener hears.
 
 use std::path::Path;
 
@@ -15,12 +15,12 @@ use crate::space::OutputFormat;
 
 /// A scene of one source and one listener that stand still.
 #[derive(Clone)]
-pub struct Setup {
+pub struct ResponseSetup {
     scene: Scene,
     assets: Assets,
 }
 
-impl PartialEq for Setup {
+impl PartialEq for ResponseSetup {
     fn eq(&self, other: &Self) -> bool {
         self.scene == other.scene && self.assets.room == other.assets.room
     }
@@ -36,7 +36,7 @@ pub struct Measurement {
     pub direct_to_reverberant_db: Option<f32>,
 }
 
-impl Setup {
+impl ResponseSetup {
     pub fn new(session: &Session, source: Vec3, listener: EulerPose, format: OutputFormat) -> Option<Self> {
         let loaded = session.loaded()?;
         let mut scene = Scene {
@@ -50,7 +50,8 @@ impl Setup {
         };
         scene.output.format = format;
         let Assets { room, hrtf, .. } = &loaded.assets;
-        let (room, hrtf) = (room.clone(), hrtf.clone());
+        let room = room.clone();
+        let hrtf = hrtf.clone();
         let assets =
             Assets { room, hrtf, headphone_eq: None, recordings: Default::default(), masters: Default::default() };
         Some(Self { scene, assets })
@@ -69,30 +70,34 @@ impl Setup {
     }
 }
 
-/// An engine's answer to a unit impulse.
-fn ring(player: &mut ScenePlayer, max_frames: usize) -> Vec<Vec<f32>> {
+/// The player's output for a unit impulse.
+fn render_unit_impulse(player: &mut ScenePlayer, max_frames: usize) -> Vec<Vec<f32>> {
     let mut channels = vec![vec![0.0]; player.score().config.formats[0].channel_count()];
     player.process(&[[1.0]], &mut channels);
     let frames = 1 + player.tail_frames().min(max_frames);
-    channels.iter_mut().for_each(|channel| channel.resize(frames, 0.0));
+    for channel in channels.iter_mut() {
+        channel.resize(frames, 0.0);
+    }
     let mut rest: Vec<&mut [f32]> = channels.iter_mut().map(|channel| &mut channel[1..]).collect();
     player.process(&[[0.0; 0]], &mut rest);
     channels
 }
 
-/// `engine` is that of a setup with omni output.
+/// Measures the response of `player`, which must come from a setup with omni output.
 pub fn measure(player: &mut ScenePlayer, point_count: usize) -> Option<Measurement> {
     let rate_hz = player.score().config.rate_hz;
     player.solo(Stem::Room);
-    let mut whole = ring(player, usize::MAX).swap_remove(0);
+    let mut whole = render_unit_impulse(player, usize::MAX).swap_remove(0);
     player.reset();
     player.solo(Stem::Bus(0));
-    let direct = ring(player, 2 * rate_hz as usize).swap_remove(0);
+    let direct = render_unit_impulse(player, 2 * rate_hz as usize).swap_remove(0);
 
     let energy = |signal: &[f32]| signal.iter().map(|sample| sample * sample).sum::<f32>();
     let ratio_db = 10.0 * (energy(&direct) / energy(&whole)).log10();
     whole.resize(whole.len().max(direct.len()), 0.0);
-    whole.iter_mut().zip(&direct).for_each(|(whole, direct)| *whole += direct);
+    for (whole, direct) in whole.iter_mut().zip(&direct) {
+        *whole += direct;
+    }
     let spatializer = player.spatializer();
     let flight_frames = spatializer.conditions.flight_frames(spatializer.sources().first()?.pose.position);
     Some(Measurement {

@@ -8,7 +8,7 @@ const fn rgb(hex: u32) -> Color32 {
     Color32::from_rgb((hex >> 16) as u8, (hex >> 8) as u8, hex as u8)
 }
 
-pub const VOID: Color32 = rgb(0x0d1016);
+pub const BACKGROUND: Color32 = rgb(0x0d1016);
 pub const PANEL: Color32 = rgb(0x171b24);
 pub const RAISED: Color32 = rgb(0x232937);
 pub const LINE: Color32 = rgb(0x333b4d);
@@ -19,7 +19,7 @@ pub const SOURCE: Color32 = rgb(0x5cc2ff);
 pub const PEER: Color32 = rgb(0xb9a6f2);
 pub const ALERT: Color32 = rgb(0xffd98a);
 
-/// For a mesh's materials, in turn.
+/// The colour of a mesh's material. The palette repeats.
 pub fn material(index: usize) -> Color32 {
     const COLOURS: [u32; 12] = [
         0xd9c9a8, 0x9db7d5, 0xc79bb8, 0x8fc7c2, 0xe0a98a, 0xb3b0e6, 0xd8dee9, 0xb59a7a, 0x7f9fe0, 0xd6d08a, 0x9aa5b1,
@@ -46,9 +46,13 @@ fn fonts() -> FontDefinitions {
 pub fn apply(context: &Context) {
     context.set_fonts(fonts());
     let mut visuals = Visuals::dark();
-    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, RAISED, VOID);
-    (visuals.selection.bg_fill, visuals.selection.stroke) = (rgb(0x24557a), Stroke::new(1.0, Color32::WHITE));
-    (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, LINE), Some(MUTED));
+    visuals.panel_fill = PANEL;
+    visuals.window_fill = RAISED;
+    visuals.extreme_bg_color = BACKGROUND;
+    visuals.selection.bg_fill = rgb(0x24557a);
+    visuals.selection.stroke = Stroke::new(1.0, Color32::WHITE);
+    visuals.window_stroke = Stroke::new(1.0, LINE);
+    visuals.weak_text_color = Some(MUTED);
     let widgets = &mut visuals.widgets;
     widgets.noninteractive.bg_stroke = Stroke::new(1.0, rgb(0x262d3b));
     for (state, fill) in [
@@ -58,8 +62,11 @@ pub fn apply(context: &Context) {
         (&mut widgets.hovered, rgb(0x39435a)),
         (&mut widgets.active, rgb(0x465270)),
     ] {
-        (state.bg_fill, state.weak_bg_fill, state.fg_stroke.color) = (fill, fill, TEXT);
-        (state.corner_radius, state.expansion) = (CornerRadius::same(4), 0.0);
+        state.bg_fill = fill;
+        state.weak_bg_fill = fill;
+        state.fg_stroke.color = TEXT;
+        state.corner_radius = CornerRadius::same(4);
+        state.expansion = 0.0;
     }
     context.set_theme(Theme::Dark);
     context.style_mut_of(Theme::Dark, |style| {

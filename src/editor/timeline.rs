@@ -11,10 +11,11 @@ use crate::scene::PathPoint;
 const MIN_GAP_S: f64 = 0.01;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    let thing = session.memory.selected.clone();
-    let mut points = if session.has_path(&thing) { session.points(&thing) } else { Vec::new() };
+    let selection = session.ui_state.selected.clone();
+    let mut points = if session.has_path(&selection) { session.points(&selection) } else { Vec::new() };
     let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
-    let (rect, playhead_s) = (rect.shrink2(vec2(8.0, 0.0)), session.live.time_s);
+    let rect = rect.shrink2(vec2(8.0, 0.0));
+    let playhead_s = session.telemetry.time_s;
 
     // The scale holds still during a drag.
     let last_s = points.last().map_or(0.0, |point| point.t).max(playhead_s).max(8.0) as f32;
@@ -44,13 +45,15 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     {
         let time_s = points[index].t + f64::from(response.drag_delta().x * drag_scale(ui) * span_s / rect.width());
         retime(&mut points, index, time_s);
-        session.set_points(&thing, points.clone());
+        session.set_points(&selection, points.clone());
     }
 
-    let (painter, lane_y) = (ui.painter(), rect.top() + 11.0);
+    let painter = ui.painter();
+    let lane_y = rect.top() + 11.0;
     let step_s = f64::from(round_step(span_s * 60.0 / rect.width()));
     for tick in (start_s / step_s).ceil() as i64..((start_s + f64::from(span_s)) / step_s).ceil() as i64 {
-        let (x, time_s) = (x_of(tick as f64 * step_s), (tick as f64 * step_s * 100.0).round() / 100.0);
+        let x = x_of(tick as f64 * step_s);
+        let time_s = (tick as f64 * step_s * 100.0).round() / 100.0;
         painter.vline(x, rect.y_range(), Stroke::new(1.0, theme::RAISED));
         painter.text(
             pos2(x + 4.0, rect.bottom()),
@@ -60,13 +63,13 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             theme::MUTED,
         );
     }
-    let colour = if thing == Selection::Listener { theme::LISTENER } else { theme::SOURCE };
+    let colour = if selection == Selection::Listener { theme::LISTENER } else { theme::SOURCE };
     for pair in points.windows(2).filter(|pair| !pair[1].cut) {
         painter.hline(x_of(pair[0].t)..=x_of(pair[1].t), lane_y, Stroke::new(2.0, colour.gamma_multiply(0.5)));
     }
     for (index, point) in points.iter().enumerate() {
-        let (centre, colour) =
-            (pos2(x_of(point.t), lane_y), if session.selected_point == Some(index) { theme::TEXT } else { colour });
+        let centre = pos2(x_of(point.t), lane_y);
+        let colour = if session.selected_point == Some(index) { theme::TEXT } else { colour };
         let corners = [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y].map(|corner| centre + 5.5 * corner);
         painter.add(Shape::convex_polygon(corners.into(), colour, Stroke::NONE));
         if point.cut {
@@ -77,7 +80,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     response.on_hover_text("The host's timeline. Drag a point to change its time");
 }
 
-/// As near to `time_s` as its neighbours allow.
+/// Moves a point as near to `time_s` as its neighbours allow.
 pub fn retime(points: &mut [PathPoint], index: usize, time_s: f64) {
     let earliest_s = index.checked_sub(1).map_or(f64::MIN, |before| points[before].t + MIN_GAP_S);
     let latest_s = points.get(index + 1).map_or(f64::MAX, |after| after.t - MIN_GAP_S);

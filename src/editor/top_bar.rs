@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use egui::{Align, Button, Key, Layout, Modifiers, RichText, Ui, vec2};
 
-use super::file_tasks::{Dialog, Done};
+use super::file_tasks::{Dialog, FileOutcome};
 use super::panels::title_of;
-use super::response::Setup;
+use super::response::ResponseSetup;
 use super::session::Session;
 use super::theme;
 use super::widgets::meter;
@@ -19,7 +19,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         ui.add_space(12.0);
         ui.add_enabled_ui(session.status.unreadable.is_none(), |ui| {
             ui.menu_button("File", |ui| scene_menu(ui, session));
-            history(ui, session);
+            undo_buttons(ui, session);
             ui.add_space(12.0);
             scope(ui, session);
         });
@@ -32,13 +32,17 @@ fn scene_menu(ui: &mut Ui, session: &mut Session) {
     if ui.button("Open scene…").on_hover_text("A scene file, as the command line renders it").clicked() {
         session.run_file_task(Dialog::open("Open a scene", &["json"]), |path| {
             let scene = Scene::read(&path)?;
-            Ok(Done::Edit(Box::new(|project| project.open_scene(scene))))
+            Ok(FileOutcome::Edit(Box::new(|project| project.open_scene(scene))))
         });
     }
     ui.menu_button("Examples", |ui| {
-        for name in factory::names().filter(|name| ui.button(title_of(name)).clicked()).collect::<Vec<_>>() {
+        for name in factory::names() {
+            if !ui.button(title_of(name)).clicked() {
+                continue;
+            }
             session.try_edit(|project| {
-                factory::scene(name).transpose().map(|scene| project.open_scene(scene.unwrap_or_default()))
+                project.open_scene(factory::scene(name).transpose()?.unwrap_or_default());
+                Ok(())
             });
         }
     });
@@ -53,34 +57,34 @@ fn scene_menu(ui: &mut Ui, session: &mut Session) {
         ui.disable();
     }
     if ui.button("Save scene…").on_hover_text("With the knobs as they stand now").clicked() {
-        let (dialog, offsets) = (
-            Dialog { save_as: Some("scene.json".to_owned()), ..Dialog::open("Save the scene", &["json"]) },
-            session.offsets,
-        );
+        let dialog = Dialog { save_as: Some("scene.json".to_owned()), ..Dialog::open("Save the scene", &["json"]) };
+        let offsets = session.offsets;
         let loaded = Arc::clone(&loaded);
         session.run_file_task(dialog, move |path| {
             let warnings = loaded.export(&offsets, &path)?;
-            Ok(Done::Notes([vec![format!("Saved {}", path.display())], warnings].concat()))
+            Ok(FileOutcome::Notes([vec![format!("Saved {}", path.display())], warnings].concat()))
         });
     }
     let tip = "The impulse response from the selected source to the listener, in the output's format";
     if ui.button("Export response…").on_hover_text(tip).clicked()
         && let Some(setup) =
-            Setup::new(session, session.place_in_focus(), session.listener(), loaded.score.config.formats[0])
+            ResponseSetup::new(session, session.focused_position(), session.listener(), loaded.score.config.formats[0])
     {
         let dialog =
             Dialog { save_as: Some("response.wav".to_owned()), ..Dialog::open("Export the response", &["wav"]) };
         session.run_file_task(dialog, move |path| {
-            setup.export(&path).map(|()| Done::Notes(vec![format!("Saved {}", path.display())]))
+            setup.export(&path)?;
+            Ok(FileOutcome::Notes(vec![format!("Saved {}", path.display())]))
         });
     }
 }
 
-fn history(ui: &mut Ui, session: &mut Session) {
+fn undo_buttons(ui: &mut Ui, session: &mut Session) {
     let is_typing = ui.text_edit_focused();
     let pressed = |ui: &Ui, modifiers| !is_typing && ui.input_mut(|input| input.consume_key(modifiers, Key::Z));
     // The longer shortcut first, since the shorter one ignores Shift.
-    let (redo_key, undo_key) = (pressed(ui, Modifiers::COMMAND | Modifiers::SHIFT), pressed(ui, Modifiers::COMMAND));
+    let redo_key = pressed(ui, Modifiers::COMMAND | Modifiers::SHIFT);
+    let undo_key = pressed(ui, Modifiers::COMMAND);
     if ui.add_enabled(session.can_undo(), Button::new("Undo")).on_hover_text("Ctrl+Z").clicked() || undo_key {
         session.undo();
     }
@@ -100,7 +104,7 @@ fn scope(ui: &mut Ui, session: &mut Session) {
     ui.label(RichText::new("Moves and knobs change").color(theme::MUTED));
     for ((name, tip), edits_scene) in choices.into_iter().zip([false, true]) {
         if ui.selectable_label(session.edits_scene() == edits_scene, name).on_hover_text(tip).clicked() {
-            session.memory.edits_scene = Some(edits_scene);
+            session.ui_state.edits_scene = Some(edits_scene);
         }
     }
 }

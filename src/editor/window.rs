@@ -10,13 +10,13 @@ use nice_plug_egui::{Frame, NiceEguiApp};
 
 use super::keys::KeyOwners;
 use super::system::{self, NativeWindow};
-use super::{Editor, FIRST_SIZE, MIN_SIZE, UiState, file_tasks, theme};
+use super::{Editor, INITIAL_SIZE, MIN_SIZE, UiState, file_tasks, theme};
 use crate::Error;
 use crate::error::contain_panic;
 use crate::plugin::Instance;
 use crate::sharing::lock;
 
-/// By then the window has its size and its scale.
+/// By this egui pass the window has its size and its scale.
 const SETTLED_PASS: u64 = 5;
 
 /// The window's thread draws with one copy, and the host's main thread closes it with another.
@@ -33,14 +33,14 @@ struct WindowState {
     /// A panic in a frame closes the editor, and this is shown in its place.
     fault: Option<Error>,
     /// What an editor leaves for the next.
-    memory: UiState,
+    ui_state: UiState,
 }
 
 impl WindowState {
     fn close_editor(&mut self) {
         let Some(editor) = self.editor.take() else { return };
         // The framework panics at a gesture's end if the host has destroyed the plugin before its window.
-        self.memory = contain_panic(|| Ok(editor.close())).unwrap_or_default();
+        self.ui_state = contain_panic(|| Ok(editor.close())).unwrap_or_default();
     }
 }
 
@@ -54,10 +54,12 @@ impl Window {
         lock(&self.state).close_editor();
     }
 
-    /// Once the window has been told to go.
+    /// Waits for the window's thread to end. Call this once the window has been told to close.
     pub fn wait_for_thread(&self) {
         let native = lock(&self.state).native.take();
-        native.into_iter().for_each(NativeWindow::wait_for_thread);
+        if let Some(native) = native {
+            native.wait_for_thread();
+        }
     }
 }
 
@@ -66,11 +68,11 @@ impl NiceEguiApp for Window {
         system::pin_library();
         theme::apply(&context);
         let owner = frame.baseview_window().platform_handle();
-        let picker = Arc::new(move |dialog: &_| file_tasks::ask_the_system(dialog, &owner));
+        let picker = Arc::new(move |dialog: &_| file_tasks::show_system_dialog(dialog, &owner));
         let mut state = lock(&self.state);
         state.native = Some(NativeWindow::new(frame.baseview_window())?);
         state.fault = None;
-        state.editor = Some(Editor::open(&self.instance, host, std::mem::take(&mut state.memory), picker));
+        state.editor = Some(Editor::open(&self.instance, host, std::mem::take(&mut state.ui_state), picker));
         Ok(())
     }
 
@@ -88,7 +90,7 @@ impl NiceEguiApp for Window {
         }
         // With a scale from the host, the framework opens a second window at the first one's size in pixels.
         if ui.cumulative_pass_nr() == SETTLED_PASS && ui.content_rect().width() < MIN_SIZE.x - 1.0 {
-            ui.send_viewport_cmd(egui::ViewportCommand::InnerSize(FIRST_SIZE));
+            ui.send_viewport_cmd(egui::ViewportCommand::InnerSize(INITIAL_SIZE));
         }
         let shown = contain_panic(|| {
             ResizableWindow::new("window").min_size(MIN_SIZE).show(ui, |ui| editor.show(ui));

@@ -1,8 +1,8 @@
-//! Builds a engine from its config. All of the signal chain's memory is allocated here.
+//! Builds an engine from its config. All of the signal chain's memory is allocated here.
 
 use std::sync::Arc;
 
-use super::acoustics::{Acoustics, MeasuredAcoustics, RoomShape, TracedAcoustics};
+use super::acoustics::{Acoustics, MeasuredAcoustics, RoomBusLayout, TracedAcoustics};
 use super::output::{GainPanner, HrirPanner, JocPanner, Mixdown, Output, PanLaw, Panner};
 use super::{Engine, EngineConfig};
 use crate::Result;
@@ -15,7 +15,7 @@ use crate::response::measured::PreparedResponse;
 use crate::scene::{Id, JocEntry, RoomAsset};
 use crate::sharing::Shared;
 use crate::space::OutputFormat;
-use crate::spatializer::{Dimensions, Sends, Spatializer};
+use crate::spatializer::{Sends, Spatializer, SpatializerConfig};
 use crate::workers::Workers;
 
 static HRTFS: Shared<(Id, u32, bool), Hrtf> = Shared::new();
@@ -41,7 +41,7 @@ pub fn build_acoustics(config: &EngineConfig, workers: &Workers) -> Result<Optio
 pub fn build_engine(config: &EngineConfig, acoustics: Option<Box<dyn Acoustics>>) -> Result<Engine> {
     let rate_hz = config.rate_hz;
     let air = config.room.as_ref().and_then(RoomAsset::traced).map(|room| room.recipe().air).unwrap_or_default();
-    let dimensions = Dimensions {
+    let spatializer_config = SpatializerConfig {
         rate_hz,
         input_count: config.input_count,
         max_delay_s: config.max_input_distance_m / air.sound_speed_m_s(),
@@ -54,28 +54,28 @@ pub fn build_engine(config: &EngineConfig, acoustics: Option<Box<dyn Acoustics>>
         sends: acoustics.as_ref().map_or(Sends::None, |acoustics| acoustics.sends()),
         renderer_applies_distance: config.is_pure_joc(),
     };
-    let spatializer = Spatializer::new(&dimensions, config.settings);
-    let shape = acoustics.as_ref().map(|acoustics| acoustics.shape()).unwrap_or_default();
-    let mixdown = |&format| build_mixdown(config, format, shape, spatializer.voices().capacity());
+    let spatializer = Spatializer::new(&spatializer_config, config.settings);
+    let bus_layout = acoustics.as_ref().map(|acoustics| acoustics.bus_layout()).unwrap_or_default();
+    let mixdown = |&format| build_mixdown(config, format, bus_layout, spatializer.voices().capacity());
     let mixdowns = config.formats.iter().map(mixdown).collect::<Result<_>>()?;
-    Ok(Engine::new(spatializer, acoustics, Output::new(mixdowns, shape, rate_hz), rate_hz))
+    Ok(Engine::new(spatializer, acoustics, Output::new(mixdowns, bus_layout, rate_hz), rate_hz))
 }
 
 pub fn build_mixdown(
     config: &EngineConfig,
     format: OutputFormat,
-    shape: RoomShape,
+    bus_layout: RoomBusLayout,
     voice_count: usize,
 ) -> Result<Mixdown> {
     let law = match format {
-        OutputFormat::Binaural => return build_binaural_mixdown(config, shape, voice_count),
+        OutputFormat::Binaural => return build_binaural_mixdown(config, bus_layout, voice_count),
         OutputFormat::Stereo => PanLaw::Stereo { centring_m: config.settings.ref_distance_m },
         OutputFormat::Ambix | OutputFormat::Omni => PanLaw::Ambisonic,
     };
-    Ok(Mixdown::new(format, Box::new(GainPanner::new(law, voice_count, config.rate_hz)), shape, voice_count))
+    Ok(Mixdown::new(format, Box::new(GainPanner::new(law, voice_count, config.rate_hz)), bus_layout, voice_count))
 }
 
-fn build_binaural_mixdown(config: &EngineConfig, shape: RoomShape, voice_count: usize) -> Result<Mixdown> {
+fn build_binaural_mixdown(config: &EngineConfig, bus_layout: RoomBusLayout, voice_count: usize) -> Result<Mixdown> {
     let EngineConfig { rate_hz, equalize, hrtf: ref set, .. } = *config;
     let hrtf = HRTFS.get_or_make((set.id, rate_hz, equalize), || Hrtf::new(set, rate_hz, equalize))?;
     let panner: Box<dyn Panner> = match config.joc {
@@ -83,7 +83,7 @@ fn build_binaural_mixdown(config: &EngineConfig, shape: RoomShape, voice_count: 
         None => Box::new(HrirPanner::new(Arc::clone(&hrtf), voice_count, rate_hz)),
     };
     let equalizer = config.headphone_eq.as_ref().map(|eq| HeadphoneFilter::new(eq, rate_hz)).transpose()?;
-    Ok(Mixdown::new(OutputFormat::Binaural, panner, shape, voice_count).for_headphones(&hrtf, equalizer))
+    Ok(Mixdown::new(OutputFormat::Binaural, panner, bus_layout, voice_count).for_headphones(&hrtf, equalizer))
 }
 
 fn build_joc(config: &EngineConfig, entry: JocEntry, object_count: usize) -> Result<JocRenderer> {

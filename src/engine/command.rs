@@ -11,24 +11,25 @@ use crate::spatializer::{
     Trigger,
 };
 
-/// It takes effect in the step that is beginning. A pose is for the step's end. A source that has ended ignores it.
+/// A command takes effect in the step that is beginning. A pose is for the step's end. A source that has ended ignores
+/// commands.
 #[derive(Clone, Copy)]
 pub enum Command {
-    /// Glides there, with Doppler shift.
+    /// Glides to the pose, with Doppler shift.
     MoveListener(Pose),
-    /// Crossfades to the new place, without passing those between.
+    /// Crossfades to the pose, without passing the positions between.
     CutListener(Pose),
     MoveSource(SourceId, Pose),
     CutSource(SourceId, Pose),
     SetSourceParams(SourceId, SourceParams),
-    /// For a source that is joined in mid-sound.
+    /// Fades in a source that starts in mid-sound.
     FadeIn(SourceId),
     StopSource(SourceId),
     /// Time has jumped, so every clip stops.
     Seek,
     /// How many frames clips will have run ahead of the engine's clock, under varispeed.
     SlipClips(f64),
-    /// Has a streamed clip read ahead, from a time on.
+    /// Reads a streamed clip ahead, from a time on the clip clock.
     Prefetch(Playback, f64),
     SetBusGain {
         bus: usize,
@@ -43,11 +44,11 @@ pub enum Command {
     ChooseFormat(OutputFormat),
 }
 
-/// A command that begins a source, and so has an answer.
+/// A command that starts a source, and so returns its id.
 #[derive(Clone, Copy)]
-pub enum Start {
+pub enum StartCommand {
     Source(Signal, SourceParams, Pose),
-    /// An instance of a sound, unless its rules forbid it. It is culled for a listener at this position.
+    /// An instance of a sound, unless its rules forbid one. The position is the listener's, for culling.
     Sound(Trigger, Vec3),
 }
 
@@ -57,7 +58,7 @@ pub struct Mixer {
     pub(super) output: Output,
     pub(super) controls: RoomControls,
     pub(super) output_gain: f32,
-    /// At the end of the present tick.
+    /// The head's orientation at the end of the present tick.
     pub(super) head: Quat,
     pub(super) is_listener_cut: bool,
     /// When time last jumped, so that streamed clips had to be fetched anew.
@@ -77,19 +78,19 @@ impl Mixer {
         }
     }
 
-    /// The listener, the sources and their voices, to be read.
+    /// Read access to the listener, the sources and their voices.
     pub fn spatializer(&self) -> &Spatializer {
         &self.spatializer
     }
 
-    pub fn start(&mut self, start: Start) -> Option<SourceId> {
+    pub fn start(&mut self, start: StartCommand) -> Option<SourceId> {
         match start {
-            Start::Source(signal, params, pose) => self.spatializer.add_source(signal, params, pose),
-            Start::Sound(trigger, listener) => self.spatializer.play_for(&trigger, listener),
+            StartCommand::Source(signal, params, pose) => self.spatializer.add_source(signal, params, pose),
+            StartCommand::Sound(trigger, listener) => self.spatializer.play_for(&trigger, listener),
         }
     }
 
-    // Inlined, each call is one arm: a crowd sends thousands a step.
+    // Inlined, each call reduces to one arm, which matters since many sources send thousands of commands a step.
     #[inline(always)]
     pub fn apply(&mut self, command: Command) {
         let spatializer = &mut self.spatializer;

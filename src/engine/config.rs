@@ -16,14 +16,14 @@ pub struct EngineConfig {
     pub headphone_eq: Option<Identified<HeadphoneEq>>,
     /// Renders binaural output through the JOC renderer.
     pub joc: Option<JocEntry>,
-    /// It starts with the first and can be switched to the others.
+    /// The engine starts with the first format and can be switched to the others.
     pub formats: Vec<OutputFormat>,
-    /// Those that it starts with.
+    /// The settings that the engine starts with.
     pub settings: SpatializerSettings,
     /// The most that later settings may raise the budget of voices to.
     pub max_voices: usize,
     pub input_count: usize,
-    /// How far sound from an input can be delayed.
+    /// The distance that the inputs' delay lines are sized for.
     pub max_input_distance_m: f32,
     pub source_capacity: usize,
     pub reserved_voices: usize,

@@ -11,51 +11,51 @@ const MAX_PAGES: usize = 1 << 15;
 /// After a seek, no disk can be in time. One that needs no longer than this is not called late.
 const SEEK_GRACE_S: f32 = 0.25;
 
-struct PageOrder {
+struct PageJob {
     reader: PageReader,
     pages: Vec<Page>,
-    spent: Vec<Page>,
+    evicted: Vec<Page>,
 }
 
-impl Job for PageOrder {
+impl Job for PageJob {
     fn run(&mut self) -> Result<()> {
         // One file's failure must not silence the others.
         let mut result = Ok(());
         for page in &mut self.pages {
-            result = result.and(self.reader.fill(page, self.spent.pop()));
+            result = result.and(self.reader.fill(page, self.evicted.pop()));
         }
-        self.spent.clear();
+        self.evicted.clear();
         result
     }
 }
 
-pub struct DiskFeed {
-    job: JobHandle<PageOrder>,
+pub struct DiskStreamer {
+    job: JobHandle<PageJob>,
     grace_frames: i64,
-    /// Whether a source has had to be silent since this was last asked.
+    /// Whether a source has been muted for missing pages since the last `take_lateness`.
     was_late: bool,
 }
 
-impl DiskFeed {
+impl DiskStreamer {
     pub fn new(spatializer: &mut Spatializer, source_capacity: usize, rate_hz: u32, workers: &Workers) -> Result<Self> {
         let cache = PageCache::new((PAGES_PER_SOURCE * source_capacity).min(MAX_PAGES));
-        let [pages, spent] = [(); 2].map(|()| Vec::with_capacity(cache.capacity()));
+        let [pages, evicted] = [(); 2].map(|()| Vec::with_capacity(cache.capacity()));
         *spatializer.pages_mut() = cache;
-        let order = PageOrder { reader: PageReader::default(), pages, spent };
+        let page_job = PageJob { reader: PageReader::default(), pages, evicted };
         Ok(Self {
-            job: JobHandle::new(order, &workers.disk()?, &workers.failure),
+            job: JobHandle::new(page_job, &workers.disk()?, &workers.failure),
             grace_frames: (SEEK_GRACE_S * rate_hz as f32) as i64,
             was_late: false,
         })
     }
 
-    /// Once a step, when the sources' delays are known. Only an offline render `may_wait`.
+    /// Runs once a step, when the sources' delays are known. Only an offline render `may_wait`.
     pub fn supply(&mut self, spatializer: &mut Spatializer, frames_since_seek: i64, may_wait: bool) {
         spatializer.prefetch_for_sources();
         self.exchange(spatializer.pages_mut(), false);
         while spatializer.is_starved() {
-            // With no order out, the cache is full and waiting would not help.
-            if !may_wait || self.job.job().is_some() {
+            // An idle job means that the cache is full, so waiting would not help.
+            if !may_wait || self.job.is_idle() {
                 spatializer.mute_starved();
                 self.was_late |= frames_since_seek > self.grace_frames;
                 return;
@@ -65,13 +65,15 @@ impl DiskFeed {
     }
 
     fn exchange(&mut self, cache: &mut PageCache, wait: bool) {
-        if let Some(order) = self.job.collect(wait) {
-            order.pages.drain(..).for_each(|page| cache.insert(page));
+        if let Some(page_job) = self.job.collect(wait) {
+            for page in page_job.pages.drain(..) {
+                cache.insert(page);
+            }
         }
-        // Spent pages are still here only after a panic, and there would be no room for more.
-        let Some(order) = self.job.job().filter(|order| order.spent.is_empty()) else { return };
-        cache.order(&mut order.pages, &mut order.spent);
-        if !order.pages.is_empty() || !order.spent.is_empty() {
+        // Evicted pages are still here only after a panic, and there would be no room for more.
+        let Some(page_job) = self.job.job().filter(|page_job| page_job.evicted.is_empty()) else { return };
+        cache.plan_requests(&mut page_job.pages, &mut page_job.evicted);
+        if !page_job.pages.is_empty() || !page_job.evicted.is_empty() {
             self.job.send();
         }
     }

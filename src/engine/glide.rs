@@ -6,7 +6,8 @@ use crate::dsp::TICK_FRAMES;
 use crate::dsp::smoothing::{OnePole, Smoothable};
 use crate::space::wrap_degrees;
 
-/// Each of a glide's two poles. Together they lag by 50 ms, which hides stairs of up to 30 a second.
+/// The time constant of each of a glide's two poles. Together they lag by 50 ms, which hides stairs of up to 30 a
+/// second.
 const POLE_S: f32 = 0.025;
 /// Angles that are set less often than this are separate turns, and not the stairs of one.
 const MAX_STAIR_S: f32 = 0.05;
@@ -16,7 +17,7 @@ pub fn glide_pole(rate_hz: u32) -> OnePole {
     OnePole::new(POLE_S, rate_hz)
 }
 
-/// Two poles, so that speed, and with it Doppler, has no steps either.
+/// A smoother with two poles, so that speed, and with it Doppler, has no steps either.
 #[derive(Clone, Copy, Default)]
 pub struct Glide<T> {
     pub target: T,
@@ -29,9 +30,10 @@ impl<T: Smoothable> Glide<T> {
         Self { target: value, ahead: value, value }
     }
 
-    /// Makes it come to its target from further off.
+    /// Shifts the present value, which then glides back to the target.
     pub fn displace(&mut self, by: T) {
-        (self.ahead, self.value) = (self.ahead + by, self.value + by);
+        self.ahead = self.ahead + by;
+        self.value = self.value + by;
     }
 
     pub fn step_to(&mut self, target: T, pole: OnePole) -> T {
@@ -46,28 +48,29 @@ impl<T: Smoothable> Glide<T> {
     }
 }
 
-/// Yaw, pitch and roll on their way to a target, each the short way round.
+/// Ramps yaw, pitch and roll to a target, each by the shorter arc.
 ///
 /// A stair is spread over the length of the one before, which turns a steady staircase into a straight line. A lone
 /// turn takes one tick, as a head tracker needs.
 #[derive(Clone, Copy, Default)]
-pub struct Turn {
+pub struct AngleRamp {
     pub angles_deg: Vec3,
     target_deg: Vec3,
     ticks_left: u32,
     ticks_since_change: u32,
 }
 
-impl Turn {
+impl AngleRamp {
     pub fn at(angles_deg: Vec3) -> Self {
         Self { angles_deg, target_deg: angles_deg, ticks_left: 0, ticks_since_change: u32::MAX }
     }
 
-    /// Makes it come to its target from further off, in about the time between two frames of an editor.
+    /// Shifts the present angles, which then ramp back to the target in about the time between two frames of an editor.
     pub fn displace(&mut self, by_deg: Vec3) {
         const TICKS: u32 = 16;
         if by_deg != Vec3::ZERO {
-            (self.angles_deg, self.ticks_left) = (self.angles_deg + by_deg, TICKS);
+            self.angles_deg += by_deg;
+            self.ticks_left = TICKS;
         }
     }
 
@@ -76,11 +79,12 @@ impl Turn {
         if target_deg != self.target_deg {
             let stair_s = self.ticks_since_change as f32 * TICK_FRAMES as f32 / rate_hz as f32;
             self.ticks_left = if stair_s <= MAX_STAIR_S { self.ticks_since_change } else { 1 };
-            (self.target_deg, self.ticks_since_change) = (target_deg, 0);
+            self.target_deg = target_deg;
+            self.ticks_since_change = 0;
         }
-        let way_deg = (target_deg - self.angles_deg).map(wrap_degrees);
+        let remaining_deg = (target_deg - self.angles_deg).map(wrap_degrees);
         self.ticks_left = self.ticks_left.saturating_sub(1);
-        self.angles_deg = target_deg - way_deg * (self.ticks_left as f32 / (self.ticks_left + 1) as f32);
+        self.angles_deg = target_deg - remaining_deg * (self.ticks_left as f32 / (self.ticks_left + 1) as f32);
         self.angles_deg
     }
 }
@@ -92,16 +96,17 @@ mod tests {
 
     #[test]
     fn a_staircase_of_yaw_becomes_a_line_and_wraps_without_a_sweep() {
-        let mut turn = Turn::at(170.0 * Vec3::X);
+        let mut angle_ramp = AngleRamp::at(170.0 * Vec3::X);
         let stairs = (0..40).map(|tick| wrap_degrees(170.0 + 8.0 * (tick / 8 + 1) as f32));
-        let yaws: Vec<f32> = stairs.map(|yaw| turn.tick(yaw * Vec3::X, RATE_HZ).x).collect();
+        let yaws: Vec<f32> = stairs.map(|yaw| angle_ramp.tick(yaw * Vec3::X, RATE_HZ).x).collect();
         assert_eq!(yaws[0], 178.0, "the first turn is at once");
         assert!(yaws[7..].windows(2).all(|pair| ((pair[1] - pair[0]).rem_euclid(360.0) - 1.0).abs() < 1e-3));
     }
 
     #[test]
     fn a_glide_arrives() {
-        let (mut glide, target) = (Glide::at(Vec3::ZERO), Vec3::new(1.3, -70.1, 0.02));
+        let mut glide = Glide::at(Vec3::ZERO);
+        let target = Vec3::new(1.3, -70.1, 0.02);
         for _ in 0..400 {
             glide.step_to(target, glide_pole(RATE_HZ));
         }

@@ -14,12 +14,12 @@ mod output;
 
 use glam::Quat;
 
-pub use acoustics::{Acoustics, CustomAcoustics, Reverb, RoomShape};
+pub use acoustics::{Acoustics, CustomAcoustics, Reverb, RoomBusLayout};
 use acoustics::{RoomSignals, StepContext};
 pub use assembly::{build_acoustics, build_engine, build_mixdown};
-pub use command::{Command, Mixer, Start};
+pub use command::{Command, Mixer, StartCommand};
 pub use config::EngineConfig;
-use disk::DiskFeed;
+use disk::DiskStreamer;
 pub use output::Mixdown;
 use output::Output;
 
@@ -32,14 +32,14 @@ use crate::dsp::{SILENT_TICK, STEP_FRAMES, TICK_FRAMES};
 use crate::spatializer::{Spatializer, Stats};
 use crate::workers::Workers;
 
-/// About how often voices change hands and the workers are asked.
+/// About how often voices are reallocated and the workers are sent new jobs.
 const SCAN_S: f32 = 0.021;
 /// The time constant with which levels follow their controls.
-const LEVEL_EASING_S: f32 = 0.015;
-/// Louder input is no signal, and could overflow further on: +120 dB.
+const LEVEL_SMOOTHING_S: f32 = 0.015;
+/// Input above this level (+120 dB) is taken for garbage, since it could overflow further on.
 pub const MAX_INPUT: f32 = 1e6;
 
-/// A part of the mix. All of them together sum to it, before the limiter.
+/// A part of the mix. All stems together sum to the mix before the limiter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stem {
     /// The direct sound of one bus; 0 is the main one.
@@ -48,17 +48,17 @@ pub enum Stem {
 }
 
 #[derive(Clone, Copy)]
-pub struct Step {
-    /// Its first frame, counted from the reset.
+pub struct StepTiming {
+    /// The step's first frame, counted from the reset.
     pub frame: i64,
-    /// Whether voices change hands and the workers are asked in this step, and how often that is.
+    /// Whether voices are reallocated and the workers are sent new jobs in this step. That happens every `scan_frames`.
     pub is_scan: bool,
     pub scan_frames: i64,
 }
 
 pub trait Controller {
     /// Starts and stops sources, and puts everything where it will be at the end of the step.
-    fn begin_step(&mut self, step: Step, mixer: &mut Mixer);
+    fn begin_step(&mut self, step: StepTiming, mixer: &mut Mixer);
 
     /// The head's orientation at `frame`, the end of the next tick.
     fn head(&mut self, frame: i64) -> Quat;
@@ -70,13 +70,13 @@ pub struct Engine {
     pub is_offline: bool,
     room_is_muted: bool,
     /// `None` unless a clip is streamed.
-    disk: Option<DiskFeed>,
+    disk: Option<DiskStreamer>,
     acoustics: Option<Box<dyn Acoustics>>,
     room: RoomSignals,
     frame: i64,
     scan_frames: i64,
     level_smoothing: OnePole,
-    eased_output_gain: f32,
+    smoothed_output_gain: f32,
     peak_stats: Stats,
 }
 
@@ -92,8 +92,8 @@ impl Engine {
             room: RoomSignals::default(),
             frame: 0,
             scan_frames: (SCAN_S / step_s).round().max(1.0) as i64 * STEP_FRAMES as i64,
-            level_smoothing: OnePole::new(LEVEL_EASING_S, rate_hz),
-            eased_output_gain: 1.0,
+            level_smoothing: OnePole::new(LEVEL_SMOOTHING_S, rate_hz),
+            smoothed_output_gain: 1.0,
             peak_stats: Stats::default(),
         }
     }
@@ -108,19 +108,19 @@ impl Engine {
         self.peak_stats = Stats::default();
     }
 
-    /// Lets it play streamed clips.
+    /// Lets the engine play streamed clips.
     pub fn connect_disk(&mut self, config: &EngineConfig, workers: &Workers) -> Result<()> {
         let spatializer = &mut self.mixer.spatializer;
-        self.disk = Some(DiskFeed::new(spatializer, config.source_capacity, config.rate_hz, workers)?);
+        self.disk = Some(DiskStreamer::new(spatializer, config.source_capacity, config.rate_hz, workers)?);
         Ok(())
     }
 
-    /// Whether a clip has been silent for want of the disk, since this was last asked.
+    /// Whether a clip has been muted because the disk was late, since the last call.
     pub fn take_disk_lateness(&mut self) -> bool {
-        self.disk.as_mut().is_some_and(DiskFeed::take_lateness)
+        self.disk.as_mut().is_some_and(DiskStreamer::take_lateness)
     }
 
-    /// Makes it play one stem, with every decision as in the full mix.
+    /// Makes the engine play one stem, with every decision as in the full mix.
     pub fn solo(&mut self, stem: Stem) {
         // No source is on a bus with the last index.
         let bus = if let Stem::Bus(bus) = stem { bus } else { usize::MAX };
@@ -137,8 +137,8 @@ impl Engine {
         is_replaced
     }
 
-    pub fn room_shape(&self) -> RoomShape {
-        self.mixer.output.shape()
+    pub fn room_bus_layout(&self) -> RoomBusLayout {
+        self.mixer.output.bus_layout()
     }
 
     pub fn latency_frames(&self) -> usize {
@@ -177,7 +177,8 @@ impl Engine {
         let mut done = 0;
         while done < frame_count {
             let step_offset = self.frame as usize % STEP_FRAMES;
-            let (tick_offset, start) = (step_offset - step_offset % TICK_FRAMES, step_offset % TICK_FRAMES);
+            let tick_offset = step_offset - step_offset % TICK_FRAMES;
+            let start = step_offset % TICK_FRAMES;
             let piece = Piece { frames: start..TICK_FRAMES.min(start + frame_count - done), tick_offset };
             let block = done..done + piece.frames.len();
             if step_offset == 0 {
@@ -199,22 +200,23 @@ impl Engine {
     }
 
     fn begin_step(&mut self, controller: &mut impl Controller) {
-        let (frame, mixer) = (self.frame, &mut self.mixer);
+        let frame = self.frame;
+        let mixer = &mut self.mixer;
         let is_scan = frame % self.scan_frames == 0;
         mixer.spatializer.begin_step(frame);
-        controller.begin_step(Step { frame, is_scan, scan_frames: self.scan_frames }, mixer);
+        controller.begin_step(StepTiming { frame, is_scan, scan_frames: self.scan_frames }, mixer);
 
         let pole = self.level_smoothing.or_instant_if(frame == 0);
         let direct_gain = &mut mixer.spatializer.conditions.direct_gain;
         *direct_gain = pole.step(*direct_gain, db_to_gain(mixer.controls.direct_db));
-        self.eased_output_gain = pole.step(self.eased_output_gain, mixer.output_gain);
-        mixer.output.aim_gain(self.eased_output_gain, frame == 0);
+        self.smoothed_output_gain = pole.step(self.smoothed_output_gain, mixer.output_gain);
+        mixer.output.aim_gain(self.smoothed_output_gain, frame == 0);
         if let Some(acoustics) = &mut self.acoustics {
             let step = StepContext {
                 frame,
                 is_scan,
                 may_wait: self.is_offline,
-                is_heard: !self.room_is_muted,
+                is_room_audible: !self.room_is_muted,
                 controls: mixer.controls,
             };
             acoustics.begin_step(&step, &mut mixer.spatializer);

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Destination {
-    /// As the user wrote it, for messages.
+    /// The name as the user wrote it, for messages.
     pub name: PathBuf,
     /// Where the name leads, through links and `..`. A rename would replace a link instead of writing through it.
     pub path: PathBuf,
@@ -36,7 +36,7 @@ impl Destination {
     }
 
     /// The error for a rename that the system refused.
-    pub fn refusal(&self, cause: &io::Error) -> Error {
+    pub fn rename_error(&self, cause: &io::Error) -> Error {
         let name = self.name.display();
         error!(Io, "{name}: it cannot be replaced: {cause}; close any program that has it open")
     }

@@ -22,7 +22,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, newest_version: u32) -> Result<T> 
     struct Versioned {
         version: Option<u32>,
     }
-    // First, or a newer document would be blamed for its new keys.
+    // The version is checked first, or a newer document would be blamed for its new keys.
     let Versioned { version } = deserialize(&mut serde_json::Deserializer::from_str(text))?;
     check_version(version.unwrap_or(1), newest_version)?;
     let mut deserializer = serde_json::Deserializer::from_str(text);

@@ -43,7 +43,8 @@ impl OutputFile {
         let destination = Destination::of(path)?;
         let mut unfinished = unfinished();
         if let Some(other) = unfinished.iter().find(|other| other.destination.collides_with(&destination)) {
-            let (path, other) = (path.display(), other.destination.name.display());
+            let path = path.display();
+            let other = other.destination.name.display();
             bail!("{path}: the output {other} has this name too, or differs only in case; choose another for one");
         }
         let temporary = destination.make_beside(|path| File::create_new(path)).in_file(path)?;
@@ -60,7 +61,9 @@ impl OutputFile {
     }
 
     fn put_in_place(self) -> Result<()> {
-        self.temporary.persist(&self.destination.path).map_err(|failure| self.destination.refusal(&failure.error))?;
+        self.temporary
+            .persist(&self.destination.path)
+            .map_err(|failure| self.destination.rename_error(&failure.error))?;
         Ok(())
     }
 }
@@ -111,7 +114,7 @@ impl Backup {
         let mut old_file = None;
         if destination.path.is_file() {
             let moved = destination.make_beside(|path| fs::rename(&destination.path, path));
-            old_file = Some(moved.map_err(|error| destination.refusal(&error))?.into_temp_path());
+            old_file = Some(moved.map_err(|error| destination.rename_error(&error))?.into_temp_path());
         }
         Ok(Self { destination: destination.clone(), old_file })
     }

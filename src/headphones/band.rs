@@ -3,9 +3,9 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, TAU};
 use std::ops::RangeInclusive;
 
-use super::words::Words;
+use super::tokens::Tokens;
 use crate::Result;
-use crate::dsp::biquad::{Biquad, Prototype, half_gain};
+use crate::dsp::biquad::{AnalogPrototype, Biquad, half_gain};
 use crate::error::{bail, ensure};
 
 pub const GAINS_DB: RangeInclusive<f64> = -60.0..=60.0;
@@ -20,7 +20,7 @@ const DEFAULT_SHELF_STEEPNESS: f64 = 0.9;
 const DEFAULT_NOTCH_Q: f64 = 30.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Shape {
+enum FilterType {
     Peak,
     LowShelf,
     HighShelf,
@@ -31,7 +31,7 @@ enum Shape {
     AllPass,
 }
 
-impl Shape {
+impl FilterType {
     fn named(name: &str) -> Result<Self> {
         Ok(match name {
             "pk" | "peq" | "modal" => Self::Peak,
@@ -55,111 +55,116 @@ impl Shape {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Width {
+enum Bandwidth {
     Q(f64),
     Octaves(f64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Band {
-    shape: Shape,
+pub struct ParametricBand {
+    filter_type: FilterType,
     frequency_hz: f64,
     gain_db: f64,
-    width: Width,
+    width: Bandwidth,
 }
 
-impl Band {
-    /// `None` for a filter that is off or empty.
-    pub fn parse(words: &mut Words) -> Result<Option<Self>> {
-        words.accept("on");
-        let Some(name) = words.take().filter(|name| name != "off" && name != "none") else { return Ok(None) };
-        let shape = Shape::named(&name)?;
+impl ParametricBand {
+    /// Reads a `Filter` line. `None` for a filter that is off or empty.
+    pub fn parse(tokens: &mut Tokens) -> Result<Option<Self>> {
+        tokens.accept("on");
+        let Some(name) = tokens.take().filter(|name| name != "off" && name != "none") else { return Ok(None) };
+        let filter_type = FilterType::named(&name)?;
         let mut steepness = None;
-        if shape.is_shelf() && words.is_at_number() {
-            steepness = Some(words.number("the slope", 1.0..=FULL_SLOPE_DB)? / FULL_SLOPE_DB);
-            words.accept("db");
+        if filter_type.is_shelf() && tokens.is_at_number() {
+            steepness = Some(tokens.number("the slope", 1.0..=FULL_SLOPE_DB)? / FULL_SLOPE_DB);
+            tokens.accept("db");
         }
-        let (frequency_hz, gain_db, width) = parse_values(words)?;
+        let (frequency_hz, gain_db, width) = parse_values(tokens)?;
         let Some(mut frequency_hz) = frequency_hz else {
             bail!("the filter has no frequency; add one like `Fc 100 Hz`")
         };
-        let needs_gain = shape == Shape::Peak || shape.is_shelf();
+        let needs_gain = filter_type == FilterType::Peak || filter_type.is_shelf();
         ensure!(gain_db.is_some() || !needs_gain, "the filter has no gain; add one like `Gain -3 dB`");
         let gain_db = gain_db.unwrap_or(0.0);
 
         // `LS 6dB` and its like give the corner of the shelf's plateau instead of the middle of its slope.
         if let Some(steepness) = steepness.filter(|_| name == "ls" || name == "hs") {
             let to_middle = half_gain(gain_db.abs() / 2.0 / steepness);
-            frequency_hz *= if shape == Shape::LowShelf { to_middle } else { to_middle.recip() };
+            frequency_hz *= if filter_type == FilterType::LowShelf { to_middle } else { to_middle.recip() };
         }
-        let width = match (width, shape) {
+        let width = match (width, filter_type) {
             (Some(width), _) => width,
-            (None, Shape::Peak | Shape::AllPass) => {
+            (None, FilterType::Peak | FilterType::AllPass) => {
                 bail!("the filter has no width; add one like `Q 1.4` or `BW Oct 1`")
             }
-            (None, Shape::Notch) => Width::Q(DEFAULT_NOTCH_Q),
-            (None, _) if shape.is_shelf() => Width::Q(shelf_q(gain_db, steepness.unwrap_or(DEFAULT_SHELF_STEEPNESS))),
-            (None, _) => Width::Q(FRAC_1_SQRT_2),
+            (None, FilterType::Notch) => Bandwidth::Q(DEFAULT_NOTCH_Q),
+            (None, _) if filter_type.is_shelf() => {
+                Bandwidth::Q(shelf_q(gain_db, steepness.unwrap_or(DEFAULT_SHELF_STEEPNESS)))
+            }
+            (None, _) => Bandwidth::Q(FRAC_1_SQRT_2),
         };
-        Ok(Some(Self { shape, frequency_hz, gain_db, width }))
+        Ok(Some(Self { filter_type, frequency_hz, gain_db, width }))
     }
 
     /// A band that lies above what the rate can hold leaves only the gain that it has below its frequency.
-    pub fn design(&self, rate_hz: u32) -> Design {
-        const HIGHEST_SHARE_OF_RATE: f64 = 0.49;
-        let share = self.frequency_hz / f64::from(rate_hz);
-        let angle = TAU * share.min(HIGHEST_SHARE_OF_RATE);
+    pub fn design(&self, rate_hz: u32) -> BandDesign {
+        const MAX_CYCLES_PER_SAMPLE: f64 = 0.49;
+        let cycles_per_sample = self.frequency_hz / f64::from(rate_hz);
+        let angle = TAU * cycles_per_sample.min(MAX_CYCLES_PER_SAMPLE);
         let q = match self.width {
-            Width::Q(q) => q,
+            Bandwidth::Q(q) => q,
             // The bilinear transform narrows a band by sin(angle) / angle.
-            Width::Octaves(octaves) => (0.5 / (LN_2 / 2.0 * octaves * angle / angle.sin()).sinh()).max(*QS.start()),
+            Bandwidth::Octaves(octaves) => (0.5 / (LN_2 / 2.0 * octaves * angle / angle.sin()).sinh()).max(*QS.start()),
         };
-        let prototype = match self.shape {
-            Shape::Peak => Prototype::peak(self.gain_db, q),
-            Shape::LowShelf => Prototype::low_shelf(self.gain_db, q),
-            Shape::HighShelf => Prototype::high_shelf(self.gain_db, q),
-            Shape::LowPass => Prototype::low_pass(q),
-            Shape::HighPass => Prototype::high_pass(q),
-            Shape::BandPass => Prototype::band_pass(q),
-            Shape::Notch => Prototype::notch(q),
-            Shape::AllPass => Prototype::all_pass(q),
+        let prototype = match self.filter_type {
+            FilterType::Peak => AnalogPrototype::peak(self.gain_db, q),
+            FilterType::LowShelf => AnalogPrototype::low_shelf(self.gain_db, q),
+            FilterType::HighShelf => AnalogPrototype::high_shelf(self.gain_db, q),
+            FilterType::LowPass => AnalogPrototype::low_pass(q),
+            FilterType::HighPass => AnalogPrototype::high_pass(q),
+            FilterType::BandPass => AnalogPrototype::band_pass(q),
+            FilterType::Notch => AnalogPrototype::notch(q),
+            FilterType::AllPass => AnalogPrototype::all_pass(q),
         };
-        if share < HIGHEST_SHARE_OF_RATE {
-            Design::Filter(prototype.at(self.frequency_hz, rate_hz))
+        if cycles_per_sample < MAX_CYCLES_PER_SAMPLE {
+            BandDesign::Filter(prototype.to_biquad(self.frequency_hz, rate_hz))
         } else {
-            Design::Gain(prototype.numerator[2] / prototype.denominator[2])
+            BandDesign::Gain(prototype.numerator[2] / prototype.denominator[2])
         }
     }
 }
 
-pub enum Design {
+pub enum BandDesign {
     Filter(Biquad),
     Gain(f64),
 }
 
-/// Frequency, gain and width, in any order.
-fn parse_values(words: &mut Words) -> Result<(Option<f64>, Option<f64>, Option<Width>)> {
-    let (mut frequency_hz, mut gain_db, mut width) = (None, None, None);
+/// Reads frequency, gain and width, in any order.
+fn parse_values(tokens: &mut Tokens) -> Result<(Option<f64>, Option<f64>, Option<Bandwidth>)> {
+    let mut frequency_hz = None;
+    let mut gain_db = None;
+    let mut width = None;
     loop {
-        let is_repeated = if words.accept("fc") {
-            frequency_hz.replace(words.frequency_hz(FREQUENCIES_HZ)?).is_some()
-        } else if words.accept("gain") {
-            let is_repeated = gain_db.replace(words.number("the gain", GAINS_DB)?).is_some();
-            words.accept("db");
+        let is_repeated = if tokens.accept("fc") {
+            frequency_hz.replace(tokens.frequency_hz(FREQUENCIES_HZ)?).is_some()
+        } else if tokens.accept("gain") {
+            let is_repeated = gain_db.replace(tokens.number("the gain", GAINS_DB)?).is_some();
+            tokens.accept("db");
             is_repeated
-        } else if words.accept("q") {
-            width.replace(Width::Q(words.number("Q", QS)?)).is_some()
-        } else if words.accept("bw") {
-            words.accept("oct");
+        } else if tokens.accept("q") {
+            width.replace(Bandwidth::Q(tokens.number("Q", QS)?)).is_some()
+        } else if tokens.accept("bw") {
+            tokens.accept("oct");
             let is_repeated =
-                width.replace(Width::Octaves(words.number("the bandwidth in octaves", OCTAVES)?)).is_some();
-            words.accept("oct");
+                width.replace(Bandwidth::Octaves(tokens.number("the bandwidth in octaves", OCTAVES)?)).is_some();
+            tokens.accept("oct");
             is_repeated
-        } else if words.accept("t") && words.accept("60") {
+        } else if tokens.accept("t") && tokens.accept("60") {
             // Room EQ Wizard ends a modal filter with the decay time that it was aimed at.
             return Ok((frequency_hz, gain_db, width));
         } else {
-            return words.finish().map(|()| (frequency_hz, gain_db, width));
+            tokens.finish()?;
+            return Ok((frequency_hz, gain_db, width));
         };
         ensure!(!is_repeated, "a value is given twice");
     }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::band::Design;
+use super::band::BandDesign;
 use super::graphic::minimum_phase_response;
 use super::settings::EarSettings;
-use super::{HeadphoneEq, Source};
+use super::{EqSource, HeadphoneEq};
 use crate::audio_file::resample_response;
 use crate::dsp::Tick;
 use crate::dsp::biquad::Biquad;
@@ -15,13 +15,13 @@ use crate::{Convolver, Result};
 /// The tail lasts until the slowest filter has fallen this far.
 const TAIL_DROP_DB: f64 = 100.0;
 
-/// Filters two ears in place. It adds no latency of its own.
+/// Filters two ears in place. The filter adds no latency of its own.
 pub struct HeadphoneFilter {
-    ears: [Ear; 2],
+    ears: [EarFilter; 2],
     tail_frames: usize,
 }
 
-struct Ear {
+struct EarFilter {
     gain: f64,
     biquads: Vec<Biquad>,
     convolver: Option<Convolver>,
@@ -30,16 +30,16 @@ struct Ear {
 impl HeadphoneFilter {
     pub fn new(eq: &HeadphoneEq, rate_hz: u32) -> Result<Self> {
         let max_frames = (MAX_RESPONSE_S * f64::from(rate_hz)) as usize;
-        let ear = |side: usize| {
-            let settings = &eq.ears[side];
+        let ear = |ear_index: usize| {
+            let settings = &eq.ears[ear_index];
             let response = match &eq.source {
-                Source::Response { rate_hz: from_hz, channels } => {
-                    Some(resample_response(&channels[side % channels.len()], *from_hz, rate_hz))
+                EqSource::Response { rate_hz: from_hz, channels } => {
+                    Some(resample_response(&channels[ear_index % channels.len()], *from_hz, rate_hz))
                 }
-                Source::Settings(_) if settings.curves.is_empty() => None,
-                Source::Settings(_) => Some(minimum_phase_response(&settings.curves, rate_hz)),
+                EqSource::Settings(_) if settings.curves.is_empty() => None,
+                EqSource::Settings(_) => Some(minimum_phase_response(&settings.curves, rate_hz)),
             };
-            Ear::new(settings, response, rate_hz)
+            EarFilter::new(settings, response, rate_hz)
         };
         let ears = [ear(0)?, ear(1)?];
         Ok(Self { tail_frames: ears[0].tail().max(ears[1].tail()).min(max_frames), ears })
@@ -53,8 +53,12 @@ impl HeadphoneFilter {
 
     pub fn reset(&mut self) {
         for ear in &mut self.ears {
-            ear.biquads.iter_mut().for_each(Biquad::reset);
-            ear.convolver.iter_mut().for_each(Convolver::reset);
+            for biquad in &mut ear.biquads {
+                biquad.reset();
+            }
+            if let Some(convolver) = &mut ear.convolver {
+                convolver.reset();
+            }
         }
     }
 
@@ -64,13 +68,14 @@ impl HeadphoneFilter {
     }
 }
 
-impl Ear {
+impl EarFilter {
     fn new(settings: &EarSettings, response: Option<Vec<f32>>, rate_hz: u32) -> Result<Self> {
-        let (mut gain, mut biquads) = (10f64.powf(settings.preamp_db / 20.0), Vec::new());
+        let mut gain = 10f64.powf(settings.preamp_db / 20.0);
+        let mut biquads = Vec::new();
         for band in &settings.bands {
             match band.design(rate_hz) {
-                Design::Filter(biquad) => biquads.push(biquad),
-                Design::Gain(band_gain) => gain *= band_gain,
+                BandDesign::Filter(biquad) => biquads.push(biquad),
+                BandDesign::Gain(band_gain) => gain *= band_gain,
             }
         }
         let convolver = response.map(|response| Convolver::with_response(&[response])).transpose()?;

@@ -6,26 +6,26 @@ use realfft::RealFftPlanner;
 use realfft::num_complex::Complex64;
 
 use super::band::GAINS_DB;
-use super::words::Words;
+use super::tokens::Tokens;
 use crate::Result;
 use crate::error::{Context, ensure};
 
-/// Long enough to follow points a few hertz apart in the bass.
+/// The response is long enough to follow points a few hertz apart in the bass.
 const RESPONSE_S: f64 = 0.25;
-/// The cepstrum is computed over this many times that, so that it does not wrap round.
+/// The cepstrum is computed over this many times the response's length, so that it does not wrap round.
 const PADDING: usize = 4;
 
 /// Points of frequency in Hz and gain in dB, by rising frequency. There is at least one.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Curve(Vec<(f64, f64)>);
+pub struct GraphicCurve(Vec<(f64, f64)>);
 
-impl Curve {
-    pub fn parse(mut words: Words) -> Result<Self> {
+impl GraphicCurve {
+    pub fn parse(mut tokens: Tokens) -> Result<Self> {
         let mut points: Vec<(f64, f64)> = Vec::new();
-        while words.peek().is_some() {
-            let point = words
+        while tokens.peek().is_some() {
+            let point = tokens
                 .number("the frequency", 0.0..=192_000.0)
-                .and_then(|frequency_hz| Ok((frequency_hz, words.number("the gain", GAINS_DB)?)))
+                .and_then(|frequency_hz| Ok((frequency_hz, tokens.number("the gain", GAINS_DB)?)))
                 .within(format_args!("point {}", points.len() + 1))?;
             let is_rising = points.last().is_none_or(|last| last.0 <= point.0);
             ensure!(is_rising, "{} Hz comes after a higher frequency; put the points in order", point.0);
@@ -35,7 +35,7 @@ impl Curve {
         Ok(Self(points))
     }
 
-    /// Straight between the points on a logarithmic frequency axis, and level beyond them.
+    /// The gain is linear between the points on a logarithmic frequency axis, and constant beyond them.
     fn gain_db(&self, frequency_hz: f64) -> f64 {
         let next = self.0.partition_point(|point| point.0 <= frequency_hz);
         let (low, high) = (self.0[next.saturating_sub(1)], self.0[next.min(self.0.len() - 1)]);
@@ -47,7 +47,7 @@ impl Curve {
 }
 
 /// The response of all the curves in series, by folding the real cepstrum onto positive time.
-pub fn minimum_phase_response(curves: &[Curve], rate_hz: u32) -> Vec<f32> {
+pub fn minimum_phase_response(curves: &[GraphicCurve], rate_hz: u32) -> Vec<f32> {
     const SIZED: &str = "the buffers are sized for this transform";
     let frames = (RESPONSE_S * f64::from(rate_hz)) as usize;
     let length = (PADDING * frames).next_power_of_two();
@@ -62,10 +62,14 @@ pub fn minimum_phase_response(curves: &[Curve], rate_hz: u32) -> Vec<f32> {
     let mut spectrum: Vec<Complex64> = (0..=length / 2).map(log_gain).collect();
     let mut signal = inverse.make_output_vec();
     inverse.process(&mut spectrum, &mut signal).expect(SIZED);
-    signal[1..length / 2].iter_mut().for_each(|value| *value *= 2.0);
+    for value in &mut signal[1..length / 2] {
+        *value *= 2.0;
+    }
     signal[length / 2 + 1..].fill(0.0);
     forward.process(&mut signal, &mut spectrum).expect(SIZED);
-    spectrum.iter_mut().for_each(|value| *value = (*value / length as f64).exp());
+    for value in spectrum.iter_mut() {
+        *value = (*value / length as f64).exp();
+    }
     inverse.process(&mut spectrum, &mut signal).expect(SIZED);
 
     let fade = |frame: usize| (FRAC_PI_2 * (2.0 * frame as f64 / frames as f64 - 1.0).max(0.0)).cos().powi(2);

@@ -6,7 +6,7 @@ mod graphic;
 mod settings;
 #[cfg(test)]
 mod tests;
-mod words;
+mod tokens;
 
 use std::path::Path;
 
@@ -25,14 +25,14 @@ const AUDIO_EXTENSIONS: [&str; 6] = ["wav", "wave", "aif", "aiff", "aifc", "flac
 /// An equalisation for each ear, at no particular rate.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HeadphoneEq {
-    source: Source,
-    /// Left and right. Flat if the source is a response.
+    source: EqSource,
+    /// The left and right ears' settings, which are flat if the source is a response.
     ears: [EarSettings; 2],
 }
 
 /// What the file held. This is what is stored, so that restoring it passes the same checks as reading it.
 #[derive(Clone, Debug, PartialEq)]
-enum Source {
+enum EqSource {
     Settings(String),
     Response { rate_hz: u32, channels: Vec<Vec<f32>> },
 }
@@ -43,18 +43,19 @@ impl HeadphoneEq {
         let extension = path.extension().unwrap_or_default();
         let source = if AUDIO_EXTENSIONS.iter().any(|audio| extension.eq_ignore_ascii_case(audio)) {
             let Audio { rate_hz, channels } = Audio::read_response(path)?;
-            Source::Response { rate_hz, channels }
+            EqSource::Response { rate_hz, channels }
         } else {
-            Source::Settings(files::read_text(path, MAX_SETTINGS_MB)?)
+            EqSource::Settings(files::read_text(path, MAX_SETTINGS_MB)?)
         };
         Self::new(source).in_file(path)
     }
 
-    fn new(source: Source) -> Result<Self> {
+    fn new(source: EqSource) -> Result<Self> {
         let ears = match &source {
-            Source::Settings(text) => settings::parse(text)?,
-            Source::Response { rate_hz, channels } => {
-                check_response(channels, *rate_hz).map(|()| Default::default())?
+            EqSource::Settings(text) => settings::parse(text)?,
+            EqSource::Response { rate_hz, channels } => {
+                check_response(channels, *rate_hz)?;
+                Default::default()
             }
         };
         Ok(Self { source, ears })
@@ -63,8 +64,8 @@ impl HeadphoneEq {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut sections = Sections::default();
         match &self.source {
-            Source::Settings(text) => sections.put("settings", text),
-            Source::Response { rate_hz, channels } => sections.put("response", &(rate_hz, channels)),
+            EqSource::Settings(text) => sections.put("settings", text),
+            EqSource::Response { rate_hz, channels } => sections.put("response", &(rate_hz, channels)),
         }
         sections.to_bytes()
     }
@@ -75,8 +76,8 @@ impl HeadphoneEq {
 
     fn from_sections(mut sections: Sections) -> Result<Self> {
         match sections.take_optional("response")? {
-            Some((rate_hz, channels)) => Self::new(Source::Response { rate_hz, channels }),
-            None => Self::new(Source::Settings(sections.take("settings")?)),
+            Some((rate_hz, channels)) => Self::new(EqSource::Response { rate_hz, channels }),
+            None => Self::new(EqSource::Settings(sections.take("settings")?)),
         }
     }
 }

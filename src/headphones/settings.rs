@@ -1,12 +1,12 @@
 //! A settings file as AutoEq, Equalizer APO and Room EQ Wizard write it: one command a line, among titles and notes.
 
-use super::band::{Band, GAINS_DB};
-use super::graphic::Curve;
-use super::words::Words;
+use super::band::{GAINS_DB, ParametricBand};
+use super::graphic::GraphicCurve;
+use super::tokens::Tokens;
 use crate::Result;
 use crate::error::{Context, bail, ensure};
 
-/// For each ear. AutoEq uses ten, and a graphic equaliser built from peaks has 31.
+/// The most filters for each ear. AutoEq uses ten, and a graphic equaliser built from peaks has 31.
 const MAX_FILTERS: usize = 128;
 
 /// Commands that would change the sound in ways that a pair of filters cannot.
@@ -28,8 +28,8 @@ const SUPPORTED: [&str; 4] = ["preamp", "filter", "graphiceq", "channel"];
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct EarSettings {
     pub preamp_db: f64,
-    pub bands: Vec<Band>,
-    pub curves: Vec<Curve>,
+    pub bands: Vec<ParametricBand>,
+    pub curves: Vec<GraphicCurve>,
 }
 
 #[derive(Default)]
@@ -57,20 +57,20 @@ pub fn parse(text: &str) -> Result<[EarSettings; 2]> {
 
 impl Parser {
     fn read_line(&mut self, line: &str) -> Result<()> {
-        let mut words = Words::new(line);
-        let command = words.take().unwrap_or_default();
+        let mut tokens = Tokens::new(line);
+        let command = tokens.take().unwrap_or_default();
         // A command is one word, perhaps a number, and a colon. The colon is forgiven where there is no doubt.
         let is_labelled = line
             .split_once(':')
             .is_some_and(|(label, _)| label.trim_matches(|c: char| !c.is_alphabetic()).eq_ignore_ascii_case(&command));
         match command.as_str() {
-            "filter" if is_labelled || words.contains("fc") => self.read_filter(words),
-            "preamp" if is_labelled || words.is_at_number() => self.read_preamp(words),
-            "graphiceq" if is_labelled || words.is_at_number() => {
-                let curve = Curve::parse(words)?;
-                self.change(|ear| ear.curves.push(curve.clone()))
+            "filter" if is_labelled || tokens.contains("fc") => self.read_filter(tokens),
+            "preamp" if is_labelled || tokens.is_at_number() => self.read_preamp(tokens),
+            "graphiceq" if is_labelled || tokens.is_at_number() => {
+                let curve = GraphicCurve::parse(tokens)?;
+                self.edit_ears(|ear| ear.curves.push(curve.clone()))
             }
-            "channel" if is_labelled => self.read_channels(words),
+            "channel" if is_labelled => self.read_channels(tokens),
             "device" if is_labelled => {
                 ensure!(
                     !self.has_device || !self.has_setting,
@@ -85,20 +85,22 @@ impl Parser {
                     "the command `{command}` is not supported; remove it, or use the file that it names directly"
                 )
             }
-            _ if words.contains("fc") && (words.contains("gain") || words.contains("hz")) => {
+            _ if tokens.contains("fc") && (tokens.contains("gain") || tokens.contains("hz")) => {
                 bail!("this looks like a filter; write it as `Filter: ON PK Fc 100 Hz Gain -3 dB Q 1.4`")
             }
             _ => match SUPPORTED.iter().find(|known| strsim::damerau_levenshtein(known, &command) == 1) {
-                Some(known) if is_labelled && words.is_at_number() => bail!("`{command}` is unknown; is it `{known}`?"),
+                Some(known) if is_labelled && tokens.is_at_number() => {
+                    bail!("`{command}` is unknown; is it `{known}`?")
+                }
                 _ => Ok(()),
             },
         }
     }
 
-    fn change(&mut self, change: impl Fn(&mut EarSettings)) -> Result<()> {
+    fn edit_ears(&mut self, edit: impl Fn(&mut EarSettings)) -> Result<()> {
         self.has_setting = true;
         for (ear, _) in self.ears.iter_mut().zip(self.is_skipped).filter(|(_, is_skipped)| !is_skipped) {
-            change(ear);
+            edit(ear);
             ensure!(
                 ear.bands.len() + ear.curves.len() <= MAX_FILTERS,
                 OverLimit,
@@ -114,25 +116,25 @@ impl Parser {
         Ok(())
     }
 
-    fn read_filter(&mut self, mut words: Words) -> Result<()> {
-        if words.is_at_number() {
-            words.take();
+    fn read_filter(&mut self, mut tokens: Tokens) -> Result<()> {
+        if tokens.is_at_number() {
+            tokens.take();
         }
-        let band = Band::parse(&mut words)?;
-        self.change(|ear| ear.bands.extend(band))
+        let band = ParametricBand::parse(&mut tokens)?;
+        self.edit_ears(|ear| ear.bands.extend(band))
     }
 
-    fn read_preamp(&mut self, mut words: Words) -> Result<()> {
-        let gain_db = words.number("the preamp", GAINS_DB)?;
-        words.accept("db");
-        words.finish()?;
-        self.change(|ear| ear.preamp_db += gain_db)
+    fn read_preamp(&mut self, mut tokens: Tokens) -> Result<()> {
+        let gain_db = tokens.number("the preamp", GAINS_DB)?;
+        tokens.accept("db");
+        tokens.finish()?;
+        self.edit_ears(|ear| ear.preamp_db += gain_db)
     }
 
-    fn read_channels(&mut self, mut words: Words) -> Result<()> {
-        ensure!(words.peek().is_some(), "no channel is named; use L, R or all");
+    fn read_channels(&mut self, mut tokens: Tokens) -> Result<()> {
+        ensure!(tokens.peek().is_some(), "no channel is named; use L, R or all");
         self.is_skipped = [true; 2];
-        while let Some(name) = words.take() {
+        while let Some(name) = tokens.take() {
             match name.as_str() {
                 "l" | "left" | "1" => self.is_skipped[0] = false,
                 "r" | "right" | "2" => self.is_skipped[1] = false,

@@ -10,17 +10,24 @@ Filter 3: OFF PK Fc 5000 Hz Gain 9.0 dB Q 1.00
 ";
 
 fn parse(text: &str) -> Result<HeadphoneEq> {
-    HeadphoneEq::new(Source::Settings(text.to_owned()))
+    HeadphoneEq::new(EqSource::Settings(text.to_owned()))
 }
 
-/// The impulse responses of both ears to the end of the tail, with each tick cut in two at `cut`.
-fn run(filter: &mut HeadphoneFilter, cut: usize) -> [Vec<f32>; 2] {
+/// The impulse responses of both ears to the end of the tail, with each tick split in two at `split`.
+fn run(filter: &mut HeadphoneFilter, split: usize) -> [Vec<f32>; 2] {
     let mut responses = [Vec::new(), Vec::new()];
     for tick in 0..=filter.tail() / TICK_FRAMES {
         let mut ears = [SILENT_TICK; 2];
-        ears.iter_mut().for_each(|ear| ear[0] = f32::from(tick == 0));
-        without_allocating(|| [0..cut, cut..TICK_FRAMES].map(|frames| filter.process(frames, &mut ears)));
-        responses.iter_mut().zip(ears).for_each(|(response, ear)| response.extend(ear));
+        for ear in ears.iter_mut() {
+            ear[0] = f32::from(tick == 0);
+        }
+        without_allocating(|| {
+            filter.process(0..split, &mut ears);
+            filter.process(split..TICK_FRAMES, &mut ears);
+        });
+        for (response, ear) in responses.iter_mut().zip(ears) {
+            response.extend(ear);
+        }
     }
     responses
 }
@@ -158,7 +165,8 @@ fn a_damaged_file_is_refused_or_stable() {
         }
         let Ok(eq) = parse(&String::from_iter(text)) else { continue };
         accepted += 1;
-        let (mut filter, mut ears) = (HeadphoneFilter::new(&eq, 8_000).unwrap(), [[1.0; TICK_FRAMES]; 2]);
+        let mut filter = HeadphoneFilter::new(&eq, 8_000).unwrap();
+        let mut ears = [[1.0; TICK_FRAMES]; 2];
         filter.process(0..TICK_FRAMES, &mut ears);
         assert!(energy(ears.as_flattened()).is_finite());
         assert!(HeadphoneEq::from_bytes(&eq.to_bytes()[..random.usize(..20)]).is_err());
@@ -168,9 +176,9 @@ fn a_damaged_file_is_refused_or_stable() {
 
 #[test]
 fn the_stored_form_never_changes() {
-    let response = Source::Response { rate_hz: 48_000, channels: vec![vec![0.5]] };
+    let response = EqSource::Response { rate_hz: 48_000, channels: vec![vec![0.5]] };
     let cases: [(&[u8], _); 2] = [
-        (b"\x00\x0aPreamp: -3", Source::Settings("Preamp: -3".into())),
+        (b"\x00\x0aPreamp: -3", EqSource::Settings("Preamp: -3".into())),
         (b"\x01\x80\xf7\x02\x01\x01\x00\x00\x00\x3f", response),
     ];
     for (bytes, source) in cases {
@@ -181,11 +189,15 @@ fn the_stored_form_never_changes() {
 
 #[test]
 fn a_damaged_stored_response_is_refused_or_plays_finite_sound() {
-    let bytes = HeadphoneEq::new(Source::Response { rate_hz: 8_000, channels: vec![vec![0.5, -0.25, 0.1]; 2] });
-    let (bytes, mut random, mut accepted) = (bytes.unwrap().to_bytes(), fastrand::Rng::with_seed(1), 0);
+    let bytes = HeadphoneEq::new(EqSource::Response { rate_hz: 8_000, channels: vec![vec![0.5, -0.25, 0.1]; 2] });
+    let bytes = bytes.unwrap().to_bytes();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut accepted = 0;
     for _ in 0..300 {
         let mut damaged = bytes.clone();
-        (0..2).for_each(|_| damaged[random.usize(..bytes.len())] = random.u8(..));
+        for _ in 0..2 {
+            damaged[random.usize(..bytes.len())] = random.u8(..);
+        }
         let Ok(eq) = HeadphoneEq::from_bytes(&damaged) else { continue };
         accepted += 1;
         assert!(energy(&responses(&eq, 8_000).concat()).is_finite());

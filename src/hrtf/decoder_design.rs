@@ -18,15 +18,16 @@ use crate::dsp::{TICK_FRAMES, Tick};
 use crate::space::even_directions;
 use crate::space::harmonics::{self, channel_count, order_of};
 
-/// About 13° apart, which is far finer than third order resolves.
+/// The design's directions are about 13° apart, which is far finer than third order resolves.
 const DIRECTION_COUNT: usize = 240;
-/// The share of the filters over which they are faded out.
-const FADE_SHARE: f32 = 0.2;
-/// Cutting the filters to length disturbs the constraint and the reverse, less each time.
+/// The fraction of the filters' length over which they are faded out.
+const FADE_FRACTION: f32 = 0.2;
+/// Truncating the filters disturbs the diffuse-field constraint, and applying that lengthens them, by less in each
+/// pass.
 const CONSTRAINT_PASSES: usize = 3;
 
 /// One bin at both ears: the left's real and imaginary parts, then the right's.
-type Ears = Vec4;
+type EarBins = Vec4;
 
 /// The responses of each channel, as `[channel][tick][ear]`.
 pub fn design(hrtf: &Hrtf, order: usize) -> Vec<Vec<[Tick; 2]>> {
@@ -36,27 +37,29 @@ pub fn design(hrtf: &Hrtf, order: usize) -> Vec<Vec<[Tick; 2]>> {
     let targets = transform.forward(responses);
     let delays: Vec<_> = directions.iter().map(|&direction| hrtf.delays_samples(direction)).collect();
 
-    let basis = Basis::new(&directions, channel_count(order));
+    let basis = HarmonicBasis::new(&directions, channel_count(order));
     let bin_count = targets.len() - 1;
     let phase_bins = order as f32 * sphere::CIRCUMFERENCE_HZ / (0.5 * hrtf.rate_hz() as f32) * bin_count as f32;
     let mut steps = PhaseSteps::new(&delays, 0.5 * TAU / bin_count as f32);
-    let mut weights: Vec<Vec<Ears>> = Vec::with_capacity(targets.len());
-    for (bin, wanted) in targets.iter().enumerate() {
+    let mut weights: Vec<Vec<EarBins>> = Vec::with_capacity(targets.len());
+    for (bin, target) in targets.iter().enumerate() {
         weights.push(if bin as f32 <= phase_bins {
-            basis.fit(wanted.iter().copied())
+            basis.fit(target.iter().copied())
         } else {
-            let step = steps.between(&targets[bin - 1], wanted);
+            let step = steps.between(&targets[bin - 1], target);
             let phases = basis.decode(&weights[bin - 1]).map(|below| times(below, step));
-            basis.fit(phases.zip(wanted).map(|(phase, &wanted)| with_magnitudes_of(phase, wanted)))
+            basis.fit(phases.zip(target).map(|(phase, &target)| with_magnitudes_of(phase, target)))
         });
     }
 
-    let even_share = |_| 1.0 / DIRECTION_COUNT as f64;
-    let diffuse: Vec<Covariance> = targets.iter().map(|wanted| Covariance::of(wanted, even_share)).collect();
+    let equal_weight = |_| 1.0 / DIRECTION_COUNT as f64;
+    let diffuse: Vec<Covariance> = targets.iter().map(|target| Covariance::of(target, equal_weight)).collect();
     let mut filters = transform.inverse(&weights);
     for _ in 0..CONSTRAINT_PASSES {
         weights = transform.forward(filters.into_iter());
-        weights.iter_mut().zip(&diffuse).for_each(|(weights, diffuse)| constrain(weights, diffuse));
+        for (weights, diffuse) in weights.iter_mut().zip(&diffuse) {
+            constrain(weights, diffuse);
+        }
         filters = transform.inverse(&weights);
     }
     filters.iter().map(in_ticks).collect()
@@ -66,49 +69,51 @@ fn in_ticks([left, right]: &[Vec<f32>; 2]) -> Vec<[Tick; 2]> {
     left.as_chunks::<TICK_FRAMES>().0.iter().zip(right.as_chunks().0).map(|(&left, &right)| [left, right]).collect()
 }
 
-fn times(a: Ears, b: Ears) -> Ears {
+fn times(a: EarBins, b: EarBins) -> EarBins {
     a.xxzz() * b + a.yyww() * b.yxwz() * Vec4::new(-1.0, 1.0, -1.0, 1.0)
 }
 
-fn conjugate(ears: Ears) -> Ears {
+fn conjugate(ears: EarBins) -> EarBins {
     ears * Vec4::new(1.0, -1.0, 1.0, -1.0)
 }
 
-fn with_magnitudes_of(phase: Ears, magnitude: Ears) -> Ears {
-    let powers = |ears: Ears| ears * ears + (ears * ears).yxwz();
+fn with_magnitudes_of(phase: EarBins, magnitude: EarBins) -> EarBins {
+    let powers = |ears: EarBins| ears * ears + (ears * ears).yxwz();
     // The offset gives a phase to 0, and is too small to change any other.
     let phase = phase + Vec4::new(1e-15, 0.0, 1e-15, 0.0);
     phase * (powers(magnitude) / powers(phase)).map(f32::sqrt)
 }
 
 /// The spherical harmonics at the design's directions.
-struct Basis {
+struct HarmonicBasis {
     channel_count: usize,
     /// `[direction][channel]`
     gains: Vec<f32>,
     /// The pseudo-inverse of `gains`, in the same order.
-    fitting: Vec<f32>,
+    pseudo_inverse: Vec<f32>,
 }
 
-impl Basis {
+impl HarmonicBasis {
     fn new(directions: &[Vec3], channel_count: usize) -> Self {
         let encode = |&direction| harmonics::encode(direction).into_iter().take(channel_count);
         let gains = DMatrix::from_iterator(channel_count, directions.len(), directions.iter().flat_map(encode));
         let products = (&gains * gains.transpose()).cholesky().expect("even directions tell all harmonics apart");
-        Self { channel_count, fitting: products.solve(&gains).data.into(), gains: gains.data.into() }
+        Self { channel_count, pseudo_inverse: products.solve(&gains).data.into(), gains: gains.data.into() }
     }
 
     /// The channels' weights that come closest to a value for each direction.
-    fn fit(&self, values: impl Iterator<Item = Ears>) -> Vec<Ears> {
-        let mut weights = vec![Ears::ZERO; self.channel_count];
-        for (value, fitting) in values.zip(self.fitting.chunks_exact(self.channel_count)) {
-            weights.iter_mut().zip(fitting).for_each(|(weight, &share)| *weight += share * value);
+    fn fit(&self, values: impl Iterator<Item = EarBins>) -> Vec<EarBins> {
+        let mut weights = vec![EarBins::ZERO; self.channel_count];
+        for (value, pseudo_inverse) in values.zip(self.pseudo_inverse.chunks_exact(self.channel_count)) {
+            for (weight, &coefficient) in weights.iter_mut().zip(pseudo_inverse) {
+                *weight += coefficient * value;
+            }
         }
         weights
     }
 
     /// What the ears get from a plane wave from each direction.
-    fn decode(&self, weights: &[Ears]) -> impl Iterator<Item = Ears> {
+    fn decode(&self, weights: &[EarBins]) -> impl Iterator<Item = EarBins> {
         let sum = move |gains: &[f32]| gains.iter().zip(weights).map(|(&gain, &weight)| gain * weight).sum();
         self.gains.chunks_exact(self.channel_count).map(sum)
     }
@@ -117,7 +122,7 @@ impl Basis {
 /// By how much each ear's phase turns from bin to bin, on average. Following it keeps the treble causal and on time.
 struct PhaseSteps {
     /// Undoes one bin's worth of each direction's delays, and puts their mean in their place.
-    alignments: Vec<Ears>,
+    alignments: Vec<EarBins>,
 }
 
 impl PhaseSteps {
@@ -130,7 +135,7 @@ impl PhaseSteps {
         Self { alignments: delays_samples.iter().map(alignment).collect() }
     }
 
-    fn between(&mut self, below: &[Ears], above: &[Ears]) -> Ears {
+    fn between(&mut self, below: &[EarBins], above: &[EarBins]) -> EarBins {
         let steps = below.iter().zip(above).map(|(&below, &above)| times(conjugate(below), above));
         let sum = steps.zip(&self.alignments).map(|(step, &alignment)| times(step, alignment)).sum();
         with_magnitudes_of(sum, Vec4::new(1.0, 0.0, 1.0, 0.0))
@@ -146,10 +151,10 @@ struct Covariance {
 }
 
 impl Covariance {
-    /// In the bass the ears are almost alike, and the matrix needs this share of its power added to be invertible.
+    /// In the bass the ears are almost alike, and the matrix needs this fraction of its power added to be invertible.
     const LOADING: f64 = 1e-4;
 
-    fn of(sources: &[Ears], power: impl Fn(usize) -> f64) -> Self {
+    fn of(sources: &[EarBins], power: impl Fn(usize) -> f64) -> Self {
         let mut sum = Self { left: 0.0, right: 0.0, cross: Complex64::ZERO };
         for (index, &ears) in sources.iter().enumerate() {
             let [left, right] = split(ears);
@@ -166,28 +171,28 @@ impl Covariance {
     }
 }
 
-fn split(ears: Ears) -> [Complex64; 2] {
+fn split(ears: EarBins) -> [Complex64; 2] {
     [Complex64::new(ears.x.into(), ears.y.into()), Complex64::new(ears.z.into(), ears.w.into())]
 }
 
 /// Mixes the ears by the Hermitian M for which M A M = B, where A is what `weights` give in a diffuse field and B is
-/// `wanted`. Of all mixes that give B, this changes the signals least, and for 2 × 2 it has a closed form.
-fn constrain(weights: &mut [Ears], wanted: &Covariance) {
+/// `target`. Of all mixes that give B, this changes the signals least, and for 2 × 2 it has a closed form.
+fn constrain(weights: &mut [EarBins], target: &Covariance) {
     let actual = Covariance::of(weights, |channel| 1.0 / (2 * order_of(channel) + 1) as f64);
-    let trace = actual.left * wanted.left + actual.right * wanted.right + 2.0 * (actual.cross * wanted.cross.conj()).re;
-    let scale = (trace + 2.0 * (actual.determinant() * wanted.determinant()).sqrt()).sqrt().recip();
-    let ratio = (wanted.determinant() / actual.determinant()).sqrt();
-    let left_gain = scale * (wanted.left + ratio * actual.right);
-    let right_gain = scale * (wanted.right + ratio * actual.left);
-    let cross_gain = scale * (wanted.cross - ratio * actual.cross);
+    let trace = actual.left * target.left + actual.right * target.right + 2.0 * (actual.cross * target.cross.conj()).re;
+    let scale = (trace + 2.0 * (actual.determinant() * target.determinant()).sqrt()).sqrt().recip();
+    let ratio = (target.determinant() / actual.determinant()).sqrt();
+    let left_gain = scale * (target.left + ratio * actual.right);
+    let right_gain = scale * (target.right + ratio * actual.left);
+    let cross_gain = scale * (target.cross - ratio * actual.cross);
     for weight in weights {
         let [left, right] = split(*weight);
         let (left, right) = (left_gain * left + cross_gain * right, cross_gain.conj() * left + right_gain * right);
-        *weight = Ears::new(left.re as f32, left.im as f32, right.re as f32, right.im as f32);
+        *weight = EarBins::new(left.re as f32, left.im as f32, right.re as f32, right.im as f32);
     }
 }
 
-/// Between pairs of responses and their spectra as `[bin][pair]`, padded to twice their length.
+/// Transforms between pairs of responses and their spectra as `[bin][pair]`, padded to twice their length.
 struct EarTransform {
     planner: RealFftPlanner<f32>,
     tap_count: usize,
@@ -198,7 +203,7 @@ impl EarTransform {
         Self { planner: RealFftPlanner::new(), tap_count }
     }
 
-    fn forward(&mut self, responses: impl Iterator<Item = [Vec<f32>; 2]>) -> Vec<Vec<Ears>> {
+    fn forward(&mut self, responses: impl Iterator<Item = [Vec<f32>; 2]>) -> Vec<Vec<EarBins>> {
         let fft = self.planner.plan_fft_forward(2 * self.tap_count);
         let mut bins = vec![Vec::with_capacity(responses.size_hint().0); fft.complex_len()];
         for pair in responses {
@@ -209,20 +214,21 @@ impl EarTransform {
                 spectrum
             });
             for ((bin, left), right) in bins.iter_mut().zip(left).zip(right) {
-                bin.push(Ears::new(left.re, left.im, right.re, right.im));
+                bin.push(EarBins::new(left.re, left.im, right.re, right.im));
             }
         }
         bins
     }
 
-    fn inverse(&mut self, bins: &[Vec<Ears>]) -> Vec<[Vec<f32>; 2]> {
+    fn inverse(&mut self, bins: &[Vec<EarBins>]) -> Vec<[Vec<f32>; 2]> {
         let fft = self.planner.plan_fft_inverse(2 * self.tap_count);
-        let scale = |tap| fade_out(tap, self.tap_count, FADE_SHARE) / fft.len() as f32;
+        let scale = |tap| fade_out(tap, self.tap_count, FADE_FRACTION) / fft.len() as f32;
         let window: Vec<f32> = (0..self.tap_count).map(scale).collect();
         let response = |pair: usize, ear: usize| {
-            let bin = |bin: &Vec<Ears>| Complex32::new(bin[pair][2 * ear], bin[pair][2 * ear + 1]);
+            let bin = |bin: &Vec<EarBins>| Complex32::new(bin[pair][2 * ear], bin[pair][2 * ear + 1]);
             let (mut spectrum, mut taps): (Vec<_>, _) = (bins.iter().map(bin).collect(), fft.make_output_vec());
-            (spectrum[0].im, spectrum[self.tap_count].im) = (0.0, 0.0);
+            spectrum[0].im = 0.0;
+            spectrum[self.tap_count].im = 0.0;
             fft.process(&mut spectrum, &mut taps).expect("the lengths are the plan's, and the end bins real");
             taps.iter().zip(&window).map(|(tap, scale)| tap * scale).collect()
         };

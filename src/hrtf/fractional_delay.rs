@@ -2,17 +2,17 @@
 
 use crate::dsp::sinc::{bessel_i0, sinc};
 
-/// Every tap more is heard as onset. Twelve are flat within 0.2 dB to four fifths of the Nyquist frequency.
+/// Each further tap delays the onset. Twelve are flat within 0.2 dB to four fifths of the Nyquist frequency.
 pub const KERNEL_TAPS: usize = 12;
 /// The delay of a kernel on top of its fraction.
 pub const KERNEL_DELAY_SAMPLES: usize = KERNEL_TAPS / 2 - 1;
 const KAISER_BETA: f64 = 3.6;
 const PHASES: usize = 32;
 
-pub type Kernel = [f32; KERNEL_TAPS];
+pub type DelayKernel = [f32; KERNEL_TAPS];
 
 /// Windowed sincs for fractions from 0 to 1, both included.
-pub struct DelayKernels([Kernel; PHASES + 1]);
+pub struct DelayKernels([DelayKernel; PHASES + 1]);
 
 impl DelayKernels {
     pub fn new() -> Self {
@@ -28,12 +28,12 @@ impl DelayKernels {
     }
 
     #[inline(always)]
-    pub fn kernel(&self, fraction: f32) -> Kernel {
-        let place = fraction * PHASES as f32;
-        let below = (place as usize).min(PHASES - 1);
+    pub fn kernel(&self, fraction: f32) -> DelayKernel {
+        let position = fraction * PHASES as f32;
+        let below = (position as usize).min(PHASES - 1);
         let mut kernel = self.0[below];
         for (tap, above) in kernel.iter_mut().zip(&self.0[below + 1]) {
-            *tap += (place - below as f32) * (above - *tap);
+            *tap += (position - below as f32) * (above - *tap);
         }
         kernel
     }

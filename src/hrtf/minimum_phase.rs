@@ -9,42 +9,45 @@ use std::f64::consts::{LN_10, PI};
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::levels::{Levels, POINT_COUNT, locate};
+use super::levels::{LevelSpectrum, POINT_COUNT, locate};
 
 const LANES: usize = 16;
 /// Taps that are worked on together: enough independent sums to hide the latency of a multiply-add.
 const GROUP: usize = 4;
 /// The cepstrum's integral takes this many steps for each tap.
 const INTEGRATION_STEPS: usize = 8;
-/// The share of a response over which it is faded out.
-const FADE_SHARE: f32 = 0.25;
+/// The fraction of a response over which it is faded out.
+const FADE_FRACTION: f32 = 0.25;
 
 /// One value of each response in a batch.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Batch([f32; LANES]);
+struct ResponseLanes([f32; LANES]);
 
-impl Batch {
+impl ResponseLanes {
     #[inline(always)]
     fn load<S: Simd>(&self, simd: S) -> f32x16<S> {
         f32x16::load_array_ref(simd, &self.0)
     }
 }
 
-const ZEROS: Batch = Batch([0.0; LANES]);
+const ZEROS: ResponseLanes = ResponseLanes([0.0; LANES]);
 
 /// The first `tap_count` taps of the response of each spectrum, one response after another.
 /// The count is a multiple of four.
-pub fn minimum_phase(mut spectra: impl Iterator<Item = Levels>, tap_count: usize, rate_hz: u32) -> Vec<f32> {
+pub fn minimum_phase(mut spectra: impl Iterator<Item = LevelSpectrum>, tap_count: usize, rate_hz: u32) -> Vec<f32> {
     let matrix = cepstrum_matrix(tap_count, rate_hz);
-    let fade: Vec<f32> = (0..tap_count).map(|tap| fade_out(tap, tap_count, FADE_SHARE)).collect();
-    let (mut levels, mut cepstra, mut taps) =
-        (vec![ZEROS; POINT_COUNT], vec![ZEROS; tap_count], vec![ZEROS; tap_count]);
+    let fade: Vec<f32> = (0..tap_count).map(|tap| fade_out(tap, tap_count, FADE_FRACTION)).collect();
+    let mut levels = vec![ZEROS; POINT_COUNT];
+    let mut cepstra = vec![ZEROS; tap_count];
+    let mut taps = vec![ZEROS; tap_count];
     let mut responses = Vec::with_capacity(spectra.size_hint().0 * tap_count);
     loop {
         let mut lane_count = 0;
         for spectrum in spectra.by_ref().take(LANES) {
-            levels.iter_mut().zip(spectrum.0).for_each(|(batch, level_db)| batch.0[lane_count] = level_db);
+            for (batch, level_db) in levels.iter_mut().zip(spectrum.0) {
+                batch.0[lane_count] = level_db;
+            }
             lane_count += 1;
         }
         if lane_count == 0 {
@@ -57,9 +60,9 @@ pub fn minimum_phase(mut spectra: impl Iterator<Item = Levels>, tap_count: usize
     }
 }
 
-/// A window that is 1 until its last `share`, and then falls as a raised cosine.
-pub fn fade_out(frame: usize, frame_count: usize, share: f32) -> f32 {
-    let left = (frame_count - frame) as f32 / (share * frame_count as f32);
+/// A window that is 1 until its last `fraction`, and then falls as a raised cosine.
+pub fn fade_out(frame: usize, frame_count: usize, fraction: f32) -> f32 {
+    let left = (frame_count - frame) as f32 / (fraction * frame_count as f32);
     (0.5 * std::f32::consts::PI * left.min(1.0)).sin().powi(2)
 }
 
@@ -88,9 +91,9 @@ fn cepstrum_matrix(tap_count: usize, rate_hz: u32) -> Vec<[f32; POINT_COUNT]> {
 fn synthesize<S: Simd>(
     simd: S,
     matrix: &[[f32; POINT_COUNT]],
-    levels: &[Batch],
-    cepstra: &mut [Batch],
-    taps: &mut [Batch],
+    levels: &[ResponseLanes],
+    cepstra: &mut [ResponseLanes],
+    taps: &mut [ResponseLanes],
 ) {
     for (cepstra, rows) in cepstra.as_chunks_mut::<GROUP>().0.iter_mut().zip(matrix.as_chunks::<GROUP>().0) {
         let mut sums = [f32x16::splat(simd, 0.0); GROUP];
@@ -103,7 +106,7 @@ fn synthesize<S: Simd>(
             sum.store_array(&mut cepstrum.0);
         }
     }
-    taps[0] = Batch(cepstra[0].0.map(f32::exp));
+    taps[0] = ResponseLanes(cepstra[0].0.map(f32::exp));
     for first in (0..taps.len()).step_by(GROUP) {
         let mut sums = [f32x16::splat(simd, 0.0); GROUP];
         for (earlier, cepstra) in taps[..first].iter().rev().zip(cepstra[1..].array_windows::<GROUP>()) {
@@ -129,7 +132,7 @@ mod tests {
     #[test]
     fn a_maximum_phase_filter_comes_back_reversed() {
         // At 40 kHz the grid ends at Nyquist, so it describes the whole filter.
-        let levels = Levels::from_fn(|hz| 20.0 * gain_at(&[0.2, -0.5, 1.0], hz.into(), 40_000).log10() as f32);
+        let levels = LevelSpectrum::from_fn(|hz| 20.0 * gain_at(&[0.2, -0.5, 1.0], hz.into(), 40_000).log10() as f32);
         let mut expected = [0.0; 64];
         expected[..3].copy_from_slice(&[1.0, -0.5, 0.2]);
         let responses = minimum_phase(std::iter::repeat_n(levels, LANES + 1), 64, 40_000);

@@ -2,7 +2,7 @@
 //!
 //! An [`HrtfSet`] keeps, for each direction, the two magnitude spectra and the delay between the ears, which is free of
 //! any sample rate. An [`Hrtf`] turns it into minimum-phase responses at one rate. These all start together, so
-//! neighbours blend without comb filtering, and the delay is blended apart and put back afterwards. The
+//! neighbours blend without comb filtering, and the delay is blended separately and put back afterwards. The
 //! [`VoiceRenderer`] and the [`AmbisonicDecoder`] play them.
 
 mod decoder_design;
@@ -21,7 +21,7 @@ mod testing;
 #[cfg(test)]
 mod tests;
 
-pub use levels::Levels;
+pub use levels::LevelSpectrum;
 pub use render::{AmbisonicDecoder, VoiceRenderer};
 pub use responses::Hrtf;
 pub use set::{HrtfSet, Measurement};

@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 use glam::{Vec2, Vec3};
 
 use super::HrtfSet;
-use super::fractional_delay::{DelayKernels, KERNEL_TAPS, Kernel};
+use super::fractional_delay::{DelayKernel, DelayKernels, KERNEL_TAPS};
 use super::minimum_phase::minimum_phase;
 use super::render::DecoderFilters;
 use super::sphere::{self, NearField};
@@ -17,36 +17,35 @@ use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 use crate::space::harmonics::MAX_ORDER;
 use crate::{Result, limits};
 
-/// Long enough for the pinna and the shoulders.
-const EQUALIZED_S: f32 = 0.002_66;
+/// A response this long holds the pinna and the shoulders.
+const EQUALIZED_LENGTH_S: f32 = 0.002_66;
 /// As measured, the ear canal's resonance and the loudspeaker's bass ring on too.
-const UNEQUALIZED_S: f32 = 2.0 * EQUALIZED_S;
+const UNEQUALIZED_LENGTH_S: f32 = 2.0 * EQUALIZED_LENGTH_S;
 /// Beyond this, distance does not change how the ears differ.
 const FAR_FIELD_M: f32 = 1.0;
-/// Closer than this, nothing changes any more; that is where gain by distance stops too.
-const CLOSEST_M: f32 = 0.2;
-/// The radius of a head.
-const HEAD_M: f32 = 0.09;
+/// Closer than this, the responses stop changing; that is where gain by distance stops too.
+const MIN_DISTANCE_M: f32 = 0.2;
+const HEAD_RADIUS_M: f32 = 0.09;
 const LANES: usize = 16;
 
 /// Where a source is, as far as the ears can tell.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Place {
+pub struct HeadRelativePosition {
     direction: Vec3,
     distance_m: f32,
 }
 
-impl Place {
-    /// A direction that is none counts as straight ahead, and the head's centre as overhead.
+impl HeadRelativePosition {
+    /// A direction that cannot be normalised counts as straight ahead, and the head's centre as overhead.
     pub fn new(direction: Vec3, distance_m: f32) -> Self {
         let distance_m = if distance_m.is_nan() { FAR_FIELD_M } else { distance_m };
         let mut direction = direction.normalize_or(Vec3::X);
-        if distance_m < HEAD_M {
-            // A way through the head is led over it, so that the ears do not change sides in an instant.
-            let depth = 1.0 - distance_m.max(0.0) / HEAD_M;
+        if distance_m < HEAD_RADIUS_M {
+            // A path through the head is led over it, so that the ears do not change sides in an instant.
+            let depth = 1.0 - distance_m.max(0.0) / HEAD_RADIUS_M;
             direction = direction.lerp(Vec3::Z, depth).normalize_or(Vec3::X);
         }
-        Self { direction, distance_m: distance_m.clamp(CLOSEST_M, FAR_FIELD_M) }
+        Self { direction, distance_m: distance_m.clamp(MIN_DISTANCE_M, FAR_FIELD_M) }
     }
 
     pub fn far(direction: Vec3) -> Self {
@@ -76,7 +75,7 @@ impl Hrtf {
     /// With `equalize`, the diffuse-field response is flat and the bass extended; without, only the gain changes.
     pub fn new(set: &HrtfSet, rate_hz: u32, equalize: bool) -> Result<Self> {
         limits::check_sample_rate(rate_hz)?;
-        let length_s = if equalize { EQUALIZED_S } else { UNEQUALIZED_S };
+        let length_s = if equalize { EQUALIZED_LENGTH_S } else { UNEQUALIZED_LENGTH_S };
         let response_ticks = (length_s * rate_hz as f32 / TICK_FRAMES as f32).ceil() as usize;
         let equalizer = set.equalizer(equalize);
         let spectra = set.entries().iter().flat_map(|entry| equalizer.apply(entry.levels()));
@@ -91,7 +90,7 @@ impl Hrtf {
             response_ticks,
             delays_samples,
             delayed_ticks: response_ticks + (longest_delay as usize + KERNEL_TAPS).div_ceil(TICK_FRAMES),
-            measured_distance_m: set.facts().radius_m.clamp(CLOSEST_M, FAR_FIELD_M),
+            measured_distance_m: set.facts().radius_m.clamp(MIN_DISTANCE_M, FAR_FIELD_M),
             kernels: DelayKernels::new(),
             decoder_filters: Default::default(),
         })
@@ -108,8 +107,9 @@ impl Hrtf {
 
     /// The `[left, right]` responses that a voice at rest is played through. This allocates.
     pub fn response(&self, direction: Vec3, distance_m: f32) -> [Vec<f32>; 2] {
-        let (mut builder, place) = (ResponseBuilder::new(self), Place::new(direction, distance_m));
-        dispatch!(Level::new(), simd => build(simd, &mut builder, self, place, &mut 0));
+        let mut builder = ResponseBuilder::new(self);
+        let position = HeadRelativePosition::new(direction, distance_m);
+        dispatch!(Level::new(), simd => build(simd, &mut builder, self, position, &mut 0));
         [0, 1].map(|ear| builder.response.iter().flat_map(|ears| ears[ear]).collect())
     }
 
@@ -124,7 +124,8 @@ impl Hrtf {
     }
 }
 
-/// Shares out an interaural delay as on a sphere: the near ear hears a source from the side first, and without delay.
+/// Divides an interaural delay between the ears as on a sphere: the near ear hears a source from the side first, and
+/// without delay.
 fn ear_delays_s(direction: Vec3, right_later_s: f32) -> Vec2 {
     let near_s = sphere::RADIUS_S * (1.0 - direction.y.abs()).max(0.0);
     near_s + Vec2::new(-right_later_s, right_later_s).max(Vec2::ZERO)
@@ -144,24 +145,36 @@ impl ResponseBuilder {
         Self { padded: [padded.clone(), padded], response: vec![[SILENT_TICK; 2]; hrtf.delayed_ticks] }
     }
 
-    /// The responses for `place`, as `[tick][ear]`. `triangle` is where the last search for this source ended.
+    /// The responses for `position`, as `[tick][ear]`. `triangle` is where the last search for this source ended.
     #[inline(always)]
-    pub fn build<S: Simd>(&mut self, simd: S, hrtf: &Hrtf, place: Place, triangle: &mut usize) -> &[[Tick; 2]] {
-        build(simd, self, hrtf, place, triangle);
+    pub fn build<S: Simd>(
+        &mut self,
+        simd: S,
+        hrtf: &Hrtf,
+        position: HeadRelativePosition,
+        triangle: &mut usize,
+    ) -> &[[Tick; 2]] {
+        build(simd, self, hrtf, position, triangle);
         &self.response
     }
 }
 
 #[simd]
-fn build<S: Simd>(simd: S, builder: &mut ResponseBuilder, hrtf: &Hrtf, place: Place, triangle: &mut usize) {
-    let blend = hrtf.triangulation.blend(place.direction, triangle);
+fn build<S: Simd>(
+    simd: S,
+    builder: &mut ResponseBuilder,
+    hrtf: &Hrtf,
+    position: HeadRelativePosition,
+    triangle: &mut usize,
+) {
+    let blend = hrtf.triangulation.blend(position.direction, triangle);
     let padding_ticks = hrtf.delayed_ticks - hrtf.response_ticks;
     let mut undelayed = builder.padded.each_mut().map(|padded| &mut padded[padding_ticks..hrtf.delayed_ticks]);
     for (ear, undelayed) in undelayed.iter_mut().enumerate() {
         mix_neighbours(simd, hrtf, blend, ear, undelayed);
     }
-    if place.distance_m != hrtf.measured_distance_m {
-        move_to_distance(hrtf, place, undelayed.map(|ticks| ticks.as_flattened_mut()));
+    if position.distance_m != hrtf.measured_distance_m {
+        apply_near_field(hrtf, position, undelayed.map(|ticks| ticks.as_flattened_mut()));
     }
     let delays_samples = hrtf.blended_delays(blend);
     for (ear, padded) in builder.padded.iter().enumerate() {
@@ -190,7 +203,7 @@ fn mix_neighbours<S: Simd>(simd: S, hrtf: &Hrtf, blend: [(usize, f32); 3], ear: 
 
 /// `input` starts with the samples before the tick that the kernel reaches back to.
 #[inline(always)]
-fn convolve_tick<S: Simd>(simd: S, kernel: &Kernel, input: &[f32], output: &mut Tick) {
+fn convolve_tick<S: Simd>(simd: S, kernel: &DelayKernel, input: &[f32], output: &mut Tick) {
     let input = &input[..TICK_FRAMES + KERNEL_TAPS - 1];
     let mut sums = [f32x16::splat(simd, 0.0); TICK_FRAMES / LANES];
     for (offset, &weight) in kernel.iter().rev().enumerate() {
@@ -208,20 +221,23 @@ fn store_tick<S: Simd>(vectors: [f32x16<S>; TICK_FRAMES / LANES], tick: &mut Tic
     }
 }
 
-/// Applies what a sphere's ears hear at the place's distance against the measured one, as a first-order shelf.
-fn move_to_distance(hrtf: &Hrtf, place: Place, [left, right]: [&mut [f32]; 2]) {
-    let cosines = [place.direction.y, -place.direction.y];
+/// Applies what a sphere's ears hear at the source's distance against the measured one, as a first-order shelf.
+fn apply_near_field(hrtf: &Hrtf, position: HeadRelativePosition, [left, right]: [&mut [f32]; 2]) {
+    let cosines = [position.direction.y, -position.direction.y];
     let [left_gains, right_gains] = cosines.map(|cosine| {
-        NearField::new(cosine, place.distance_m).relative_to(NearField::new(cosine, hrtf.measured_distance_m))
+        NearField::new(cosine, position.distance_m).relative_to(NearField::new(cosine, hrtf.measured_distance_m))
     });
     let bass_gains = Vec2::new(left_gains.bass_gain, right_gains.bass_gain);
     let treble_gains = Vec2::new(left_gains.treble_gain, right_gains.treble_gain);
     let pole = (-TAU / hrtf.rate_hz as f32 * Vec2::from(cosines.map(NearField::corner_hz))).exp();
-    let (mut bass, mut previous) = (Vec2::ZERO, Vec2::ZERO);
+    let mut bass = Vec2::ZERO;
+    let mut previous = Vec2::ZERO;
     for (left, right) in left.iter_mut().zip(right) {
         let taps = Vec2::new(*left, *right);
         bass = pole * bass + 0.5 * (1.0 - pole) * (taps + previous);
         previous = taps;
-        (*left, *right) = (bass_gains * bass + treble_gains * (taps - bass)).into();
+        let shelved = bass_gains * bass + treble_gains * (taps - bass);
+        *left = shelved.x;
+        *right = shelved.y;
     }
 }

@@ -1,4 +1,4 @@
-//! A made-up head, and measurements of responses, for this folder's tests.
+//! A synthetic head, and measurements of responses, for this folder's tests.
 
 use std::sync::{Arc, LazyLock};
 
@@ -8,7 +8,7 @@ use super::{Hrtf, HrtfSet};
 use crate::dsp::sinc::sinc;
 use crate::testing::{RATE_HZ, gain_at};
 
-pub const MADE_UP_TAPS: usize = 128;
+pub const SYNTHETIC_TAPS: usize = 128;
 
 /// The default set as the plugin plays it.
 pub fn default_hrtf() -> Arc<Hrtf> {
@@ -21,14 +21,14 @@ pub fn on_horizon(azimuth_deg: f32) -> Vec3 {
     glam::Vec2::from_angle(azimuth_deg.to_radians()).extend(0.0)
 }
 
-/// The made-up head at [`RATE_HZ`]: 600 µs and 9.5 dB between the ears, and an echo whose notch moves with height.
-pub fn made_up_responses(direction: Vec3) -> [Vec<f32>; 2] {
+/// The synthetic head at [`RATE_HZ`]: 600 µs and 9.5 dB between the ears, and an echo whose notch moves with height.
+pub fn synthetic_responses(direction: Vec3) -> [Vec<f32>; 2] {
     let pulse = |offset: f64| sinc(offset) * (-(offset / 10.0).powi(2)).exp();
     [direction.y, -direction.y].map(|facing| {
         let arrival = 50.0 - 14.4 * f64::from(facing);
         let echo = arrival + 3.0 - 0.7 * f64::from(direction.z);
         let tap = |tap: usize| (pulse(tap as f64 - arrival) + 0.6 * pulse(tap as f64 - echo)) as f32;
-        (0..MADE_UP_TAPS).map(|index| (1.0 + 0.5 * facing) * tap(index)).collect()
+        (0..SYNTHETIC_TAPS).map(|index| (1.0 + 0.5 * facing) * tap(index)).collect()
     })
 }
 

@@ -22,7 +22,8 @@ fn all_round(hrtf: &Hrtf) -> Vec<Pair> {
 
 /// Each ear's level in dB, and the ears' coherence, for uncorrelated sources of the given powers.
 fn diffuse(sources: &[Pair], power: impl Fn(usize) -> f64, frequency_hz: f64, rate_hz: u32) -> ([f64; 2], f64) {
-    let (mut powers, mut cross) = ([0.0; 2], 0.0);
+    let mut powers = [0.0; 2];
+    let mut cross = 0.0;
     for (index, pair) in sources.iter().enumerate() {
         let [left, right] = pair.each_ref().map(|taps| transfer(taps, frequency_hz, rate_hz) * power(index).sqrt());
         powers = [powers[0] + left.norm_sqr(), powers[1] + right.norm_sqr()];
@@ -96,12 +97,15 @@ fn exact_sphere_db(angle_deg: f64, distance_m: f64, frequency_hz: f64) -> f64 {
     let at_source = at_surface * distance_m / 0.0875;
     let hankel = |x: f64| {
         let mut orders = vec![Complex64::cis(x) / x, Complex64::cis(x) / Complex64::new(0.0, x)];
-        (0..40).for_each(|m| orders.push(orders[m + 1] * (2 * m + 1) as f64 / x - orders[m]));
+        for m in 0..40 {
+            orders.push(orders[m + 1] * (2 * m + 1) as f64 / x - orders[m]);
+        }
         orders
     };
     // Both start at order -1.
     let (surface, source, cosine) = (hankel(at_surface), hankel(at_source), angle_deg.to_radians().cos());
-    let (mut legendre, mut sum) = ([0.0, 1.0], Complex64::ZERO);
+    let mut legendre = [0.0, 1.0];
+    let mut sum = Complex64::ZERO;
     for m in 0..40 {
         let order = m as f64;
         let slope = surface[m] - surface[m + 1] * (order + 1.0) / at_surface;
@@ -151,7 +155,7 @@ fn a_decoded_diffuse_field_has_the_sets_own_level_and_coherence() {
 #[test]
 fn a_decoded_plane_wave_is_like_a_voice_from_there() {
     let hrtf = default_hrtf();
-    // Cutting the series off instead would miss the treble by 10 dB and more.
+    // Truncating the series instead would miss the treble by 10 dB and more.
     for (order, limit_db, limit_us) in [(1, 4.5, 200.0), (2, 3.5, 60.0), (3, 3.0, 50.0)] {
         let channels = channel_responses(&hrtf, order);
         let mut errors_db = Vec::new();

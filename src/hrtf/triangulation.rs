@@ -22,8 +22,8 @@ impl Triangulation {
     /// Takes distinct directions, and gives `None` if they leave too wide a gap to surround the centre.
     pub fn new(directions: &[Vec3]) -> Option<Self> {
         let points: Vec<DVec3> = directions.iter().map(|direction| direction.as_dvec3().normalize()).collect();
-        let nearest = |aim: [f64; 3]| {
-            let closeness = |&index: &u32| points[index as usize].dot(aim.into());
+        let nearest = |target: [f64; 3]| {
+            let closeness = |&index: &u32| points[index as usize].dot(target.into());
             (0..points.len() as u32).max_by(|a, b| closeness(a).total_cmp(&closeness(b)))
         };
         let seeds @ [a, b, c, d] =
@@ -43,45 +43,47 @@ impl Triangulation {
         // In the order of a grid, each point would flip a whole fan of edges.
         let mut others: Vec<u32> = (0..directions.len() as u32).filter(|index| !seeds.contains(index)).collect();
         fastrand::Rng::with_seed(1).shuffle(&mut others);
-        others.into_iter().for_each(|point| this.insert(point));
+        for point in others {
+            this.insert(point);
+        }
         Some(this)
     }
 
     /// The three directions round `direction`, with weights that sum to 1.
     /// The search starts at `triangle`, which may be 0, and leaves it ready for a direction close by.
     pub fn blend(&self, direction: Vec3, triangle: &mut usize) -> [(usize, f32); 3] {
-        let shares = self.walk(direction.as_dvec3(), triangle).max(DVec3::splat(f64::MIN_POSITIVE));
-        let weights = (shares / shares.element_sum()).as_vec3();
+        let coordinates = self.walk(direction.as_dvec3(), triangle).max(DVec3::splat(f64::MIN_POSITIVE));
+        let weights = (coordinates / coordinates.element_sum()).as_vec3();
         std::array::from_fn(|corner| (self.triangles[*triangle].corners[corner] as usize, weights[corner]))
     }
 
-    /// The share of the sphere that each direction stands for: a third of each of its triangles.
-    pub fn area_shares(&self) -> Vec<f32> {
-        let mut shares = vec![0.0; self.points.len()];
+    /// The fraction of the sphere that each direction stands for: a third of each of its triangles.
+    pub fn area_weights(&self) -> Vec<f32> {
+        let mut weights = vec![0.0; self.points.len()];
         for (index, triangle) in self.triangles.iter().enumerate() {
             let [a, b, c] = self.corner_points(index);
             let solid_angle = 2.0 * a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a));
             for corner in triangle.corners {
-                shares[corner as usize] += (solid_angle / (3.0 * 4.0 * std::f64::consts::PI)) as f32;
+                weights[corner as usize] += (solid_angle / (3.0 * 4.0 * std::f64::consts::PI)) as f32;
             }
         }
-        shares
+        weights
     }
 
     fn corner_points(&self, triangle: usize) -> [DVec3; 3] {
         self.triangles[triangle].corners.map(|corner| self.points[corner as usize])
     }
 
-    /// Crosses edges towards `aim` until it is inside, and returns its barycentric coordinates, not yet scaled.
-    fn walk(&self, aim: DVec3, triangle: &mut usize) -> DVec3 {
+    /// Crosses edges towards `target` until it is inside, and returns its barycentric coordinates, not yet scaled.
+    fn walk(&self, target: DVec3, triangle: &mut usize) -> DVec3 {
         // No walk in a Delaunay triangulation enters a triangle twice; the bound only rules out a hang.
         for _ in 0..self.triangles.len() {
             let [a, b, c] = self.corner_points(*triangle);
-            let shares = DVec3::new(aim.dot(b.cross(c)), aim.dot(c.cross(a)), aim.dot(a.cross(b)));
-            if shares.min_element() >= -TOLERANCE {
-                return shares;
+            let coordinates = DVec3::new(target.dot(b.cross(c)), target.dot(c.cross(a)), target.dot(a.cross(b)));
+            if coordinates.min_element() >= -TOLERANCE {
+                return coordinates;
             }
-            *triangle = self.triangles[*triangle].neighbours[shares.min_position()] as usize;
+            *triangle = self.triangles[*triangle].neighbours[coordinates.min_position()] as usize;
         }
         DVec3::ONE
     }
@@ -100,9 +102,9 @@ impl Triangulation {
             self.replace(parts[side], Triangle { corners, neighbours: [neighbours[side], parts[next], parts[last]] });
             self.relink(neighbours[side], split as u32, parts[side]);
         }
-        let mut suspects = parts.to_vec();
-        while let Some(triangle) = suspects.pop() {
-            suspects.extend(self.flip_if_needed(triangle).into_iter().flatten());
+        let mut unchecked = parts.to_vec();
+        while let Some(triangle) = unchecked.pop() {
+            unchecked.extend(self.flip_if_needed(triangle).into_iter().flatten());
         }
     }
 
@@ -111,7 +113,9 @@ impl Triangulation {
         let Triangle { corners: [point, b, c], neighbours: [far, beside_c, beside_b] } = self.triangles[near as usize];
         let Triangle { corners, neighbours } = self.triangles[far as usize];
         let side = neighbours.iter().position(|&neighbour| neighbour == near)?;
-        let (apex, beyond_b, beyond_c) = (corners[side], neighbours[(side + 1) % 3], neighbours[(side + 2) % 3]);
+        let apex = corners[side];
+        let beyond_b = neighbours[(side + 1) % 3];
+        let beyond_c = neighbours[(side + 2) % 3];
         let [origin, first, second] = self.corner_points(near as usize);
         // On a sphere, inside a triangle's circle means above its plane.
         if (self.points[apex as usize] - origin).dot((first - origin).cross(second - origin)) <= TOLERANCE {
@@ -153,14 +157,14 @@ mod tests {
     fn every_direction_is_the_blend_of_close_corners() {
         for directions in [regular_grid(), even_directions(500).collect()] {
             let triangulation = Triangulation::new(&directions).unwrap();
-            assert!((triangulation.area_shares().iter().sum::<f32>() - 1.0).abs() < 1e-4);
+            assert!((triangulation.area_weights().iter().sum::<f32>() - 1.0).abs() < 1e-4);
             let mut triangle = 0;
-            for aim in even_directions(3000).chain(directions.iter().copied()) {
-                let blend = triangulation.blend(aim, &mut triangle);
+            for target in even_directions(3000).chain(directions.iter().copied()) {
+                let blend = triangulation.blend(target, &mut triangle);
                 let sum: Vec3 = blend.iter().map(|&(corner, weight)| directions[corner] * weight).sum();
-                assert!(sum.normalize().abs_diff_eq(aim, 1e-5));
+                assert!(sum.normalize().abs_diff_eq(target, 1e-5));
                 // Neither set has cells wider than 14°.
-                assert!(blend.iter().all(|&(corner, _)| directions[corner].angle_between(aim) < 14f32.to_radians()));
+                assert!(blend.iter().all(|&(corner, _)| directions[corner].angle_between(target) < 14f32.to_radians()));
             }
         }
     }

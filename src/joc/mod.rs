@@ -2,7 +2,7 @@
 //! whose sections the § numbers here refer to.
 //!
 //! Each object goes through a [`filterbank`]. In each band, a gain and a phase for each ear stand in for the head, and
-//! the [`model`] gives them for any place. The objects are summed band by band, with a small room network, and two
+//! the [`model`] gives them for any position. The objects are summed band by band, with a small room network, and two
 //! synthesis banks make the ears' signals. [`render`] does this as a stream, at any sample rate.
 
 mod filterbank;

@@ -13,7 +13,7 @@ const RAMP_WAIT_SAMPLES: u64 = 64;
 const FULL_SCALE: i32 = 32_767;
 const HORIZONTAL_STEPS: f32 = 62.0;
 const VERTICAL_STEPS: f32 = 15.0;
-/// Over eight months, and exact in an `f64`.
+/// The limit on times: over eight months, and exact in an `f64`.
 const MAX_SAMPLES: u64 = 1 << 40;
 
 /// One coded position. Times are in samples at 48 kHz.
@@ -123,7 +123,7 @@ mod tests {
     }
 
     #[test]
-    fn faults_are_refused_by_place() {
+    fn faults_are_refused_by_index() {
         let message = |updates: &[Update]| keyframes(updates).unwrap_err().to_string();
         assert!(message(&[]).contains("empty"));
         assert!(message(&[update(9, 0, 0), update(8, 0, 0)]).starts_with("oamd[1]: `at` goes back"));

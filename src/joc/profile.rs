@@ -40,9 +40,9 @@ pub enum JocMode {
         /// The time in which the room decays by 60 dB, within [`Self::T60_RANGE_S`].
         t60_s: f32,
     },
-    /// They fade with distance, and there is no room.
+    /// Mid and Far objects fade with distance, and there is no room.
     Dry,
-    /// Nothing: the caller supplies the gain and the room. Objects stay 0.2 m or more from the head's centre.
+    /// Nothing is added: the caller supplies the gain and the room. Objects stay 0.2 m or more from the head's centre.
     DirectionOnly,
 }
 

@@ -1,10 +1,10 @@
-//! The game's half: it checks what it is told, and queues it for the renderer.
+//! The game's half of the API: checks each call, and queues it for the renderer.
 
 use std::path::Path;
 
 use glam::Vec3;
 
-use super::message::{Change, ControlEnd, Head, Message};
+use super::message::{ControlEnd, HeadAngles, Message, SourceChange};
 use super::{Cluster, OutputFormat, RoomControls, SoundSettings, SourceOptions, SpatializerSettings, Stats};
 use crate::audio_file::Audio;
 use crate::dsp::level::db_to_gain;
@@ -17,11 +17,11 @@ use crate::spatializer::{Playback, Signal, SourceParams, Trigger, check_level, s
 use crate::workers::JobFailure;
 use crate::{Error, Result};
 
-/// A sound in memory. It stays until it is [unloaded](Control::unload_sound).
+/// A sound in memory, which stays until it is [unloaded](Control::unload_sound).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SoundHandle {
     index: usize,
-    /// Counts the sounds that were added before it, so that a later one at its index is not taken for it.
+    /// Counts the sounds that were added before this one, so that a later sound at the same index is not taken for it.
     serial: u64,
 }
 
@@ -42,18 +42,18 @@ pub enum Feed {
     Loop(SoundHandle),
 }
 
-/// Tells the renderer what to do. A turn of the head takes effect within 64 frames and any other call within 256.
-/// None waits.
+/// Tells the renderer what to do. A turn of the head takes effect within 64 frames and any other call within 256. No
+/// call waits.
 ///
 /// A call fails, and changes nothing, if a number is not finite or out of range, or if the queue is full because the
 /// renderer is not running.
 pub struct Control {
     queues: ControlEnd,
     teleport_count: u64,
-    /// Each slot's goes up when its source ends.
+    /// A slot's generation goes up when its source ends, which makes older handles stale.
     generations: Vec<u64>,
     free_slots: Vec<usize>,
-    /// By index, with its serial. `None` once it has been unloaded.
+    /// Each sound's serial and settings, by index. `None` once the sound has been unloaded.
     sounds: Vec<Option<(u64, SoundSettings)>>,
     /// The indices of unloaded sounds that the renderer has let go of.
     free_sounds: Vec<usize>,
@@ -170,7 +170,8 @@ impl Control {
         position_m: impl Into<[f32; 3]>,
         options: &SourceOptions,
     ) -> Result<SourceHandle> {
-        let (position, mut params) = (checked_position(position_m)?, self.params(options)?);
+        let position = checked_position(position_m)?;
+        let mut params = self.params(options)?;
         let signal = match feed {
             Feed::Input(channel) if channel < self.config.input_count => Signal::Input(channel),
             Feed::Input(channel) => bail!("there is no input {channel}; raise input_count"),
@@ -209,35 +210,38 @@ impl Control {
 
     /// Moves a source, smoothed as the listener is.
     pub fn move_source(&mut self, source: SourceHandle, position_m: impl Into<[f32; 3]>) -> Result<()> {
-        self.change(source, Change::Move { position: checked_position(position_m)?, jumps: false })
+        self.change(source, SourceChange::Move { position: checked_position(position_m)?, jumps: false })
     }
 
     /// Cuts a source to another place.
     pub fn teleport_source(&mut self, source: SourceHandle, position_m: impl Into<[f32; 3]>) -> Result<()> {
-        self.change(source, Change::Move { position: checked_position(position_m)?, jumps: true })
+        self.change(source, SourceChange::Move { position: checked_position(position_m)?, jumps: true })
     }
 
     /// Aims a source's directivity.
     pub fn turn_source(&mut self, source: SourceHandle, yaw_deg: f32, pitch_deg: f32) -> Result<()> {
-        self.change(source, Change::Turn(orientation_from_degrees(checked_angles([yaw_deg, pitch_deg, 0.0])?.into())))
+        self.change(
+            source,
+            SourceChange::Turn(orientation_from_degrees(checked_angles([yaw_deg, pitch_deg, 0.0])?.into())),
+        )
     }
 
     /// Replaces the `gain_db` that the source was made with.
     pub fn set_source_gain(&mut self, source: SourceHandle, gain_db: f32) -> Result<()> {
-        self.change(source, Change::Gain(checked_gain(gain_db)?))
+        self.change(source, SourceChange::Gain(checked_gain(gain_db)?))
     }
 
     /// Crossfades a source to another bus.
     pub fn set_source_bus(&mut self, source: SourceHandle, bus: usize) -> Result<()> {
-        self.change(source, Change::Bus(self.checked_bus(bus)?))
+        self.change(source, SourceChange::Bus(self.checked_bus(bus)?))
     }
 
     /// Fades a source or an instance out over 20 ms, and removes it.
     pub fn stop(&mut self, source: SourceHandle) -> Result<()> {
-        self.change(source, Change::Stop)
+        self.change(source, SourceChange::Stop)
     }
 
-    /// Whether the renderer has not yet reported its end.
+    /// Whether the renderer has not yet reported the source's end.
     pub fn is_playing(&mut self, source: SourceHandle) -> bool {
         self.reclaim();
         self.generations.get(source.slot) == Some(&source.generation)
@@ -253,7 +257,8 @@ impl Control {
         self.command(Command::SetOutputGain(checked_gain(gain_db)?))
     }
 
-    /// Changes the room's levels and shape. A custom reverb follows only the direct level, the pre-delay and the cuts.
+    /// Changes the room's levels and shape. A custom reverb follows only the direct level, the pre-delay, the high-pass
+    /// and the low-pass.
     pub fn set_room_controls(&mut self, controls: RoomControls) -> Result<()> {
         controls.check()?;
         self.command(Command::SetRoomControls(controls))
@@ -288,7 +293,7 @@ impl Control {
         self.queues.reports.read().clusters.iter().map_while(|&cluster| cluster)
     }
 
-    /// How many room responses have been built so far. VoiceState still or turning builds none.
+    /// How many room responses have been built so far. Standing still or turning builds none.
     pub fn rebuild_count(&mut self) -> u64 {
         self.queues.reports.read().rebuild_count
     }
@@ -296,7 +301,7 @@ impl Control {
     fn place_listener(&mut self, position: Vec3, angles_deg: Vec3, jumps: bool) -> Result<()> {
         self.send(Message::Listener { position, angles_deg, jumps })?;
         self.teleport_count += u64::from(jumps);
-        self.queues.head.write(Head { angles_deg, teleport_count: self.teleport_count });
+        self.queues.head.write(HeadAngles { angles_deg, teleport_count: self.teleport_count });
         Ok(())
     }
 
@@ -332,12 +337,15 @@ impl Control {
         let Some(slot) = self.free_slots.pop() else {
             bail!(Full, "there are already {} sources; stop some, or raise max_sources", self.generations.len());
         };
-        self.send(message(slot)).inspect_err(|_| self.free_slots.push(slot))?;
+        if let Err(error) = self.send(message(slot)) {
+            self.free_slots.push(slot);
+            return Err(error);
+        }
         Ok(SourceHandle { slot, generation: self.generations[slot] })
     }
 
-    fn change(&mut self, source: SourceHandle, change: Change) -> Result<()> {
-        if self.is_playing(source) { self.send(Message::Change { slot: source.slot, change }) } else { Ok(()) }
+    fn change(&mut self, source: SourceHandle, change: SourceChange) -> Result<()> {
+        if self.is_playing(source) { self.send(Message::SourceChange { slot: source.slot, change }) } else { Ok(()) }
     }
 
     fn command(&mut self, command: Command) -> Result<()> {

@@ -10,19 +10,19 @@ use crate::spatializer::{Clip, Signal, SourceParams, Trigger};
 
 pub(super) struct ControlEnd {
     pub messages: Producer<Message>,
-    pub head: Input<Head>,
+    pub head: Input<HeadAngles>,
     pub ended_slots: Consumer<usize>,
-    /// With their indices, to be freed.
+    /// Clips with their indices, to be freed on the control's thread.
     pub unloaded_clips: Consumer<(usize, Clip)>,
-    pub reports: Output<Report>,
+    pub reports: Output<StatusReport>,
 }
 
 pub(super) struct RendererEnd {
     pub messages: Consumer<Message>,
-    pub head: Output<Head>,
+    pub head: Output<HeadAngles>,
     pub ended_slots: Producer<usize>,
     pub unloaded_clips: Producer<(usize, Clip)>,
-    pub reports: Input<Report>,
+    pub reports: Input<StatusReport>,
 }
 
 /// The queues back to the control have room for every slot and every clip, so a push to them cannot fail.
@@ -32,10 +32,10 @@ pub(super) fn connect(
     voice_capacity: usize,
 ) -> (ControlEnd, RendererEnd) {
     let messages = RingBuffer::new(message_capacity);
-    let head = triple_buffer(&Head::default());
+    let head = triple_buffer(&HeadAngles::default());
     let ended = RingBuffer::new(config.source_capacity);
     let unloaded = RingBuffer::new(config.clip_capacity);
-    let reports = triple_buffer(&Report::new(voice_capacity));
+    let reports = triple_buffer(&StatusReport::new(voice_capacity));
     (
         ControlEnd {
             messages: messages.0,
@@ -76,9 +76,9 @@ pub(super) enum Message {
         slot: usize,
         trigger: Trigger,
     },
-    Change {
+    SourceChange {
         slot: usize,
-        change: Change,
+        change: SourceChange,
     },
     Listener {
         position: Vec3,
@@ -91,7 +91,7 @@ pub(super) enum Message {
     },
 }
 
-pub(super) enum Change {
+pub(super) enum SourceChange {
     Move { position: Vec3, jumps: bool },
     Turn(Quat),
     Gain(f32),
@@ -101,21 +101,21 @@ pub(super) enum Change {
 
 /// The newest angles of the head. They bypass the queue, which is read only once a step.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Head {
+pub(super) struct HeadAngles {
     pub angles_deg: Vec3,
     /// How many teleports came before. The angles must not overtake one.
     pub teleport_count: u64,
 }
 
 #[derive(Clone)]
-pub(super) struct Report {
+pub(super) struct StatusReport {
     pub stats: Stats,
     pub rebuild_count: u64,
-    /// Of fixed length; the clusters come first.
+    /// The clusters, then `None`. The length is fixed, so that the renderer need not allocate.
     pub clusters: Vec<Option<Cluster>>,
 }
 
-impl Report {
+impl StatusReport {
     pub fn new(voice_capacity: usize) -> Self {
         Self { stats: Stats::default(), rebuild_count: 0, clusters: vec![None; voice_capacity] }
     }

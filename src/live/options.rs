@@ -13,7 +13,7 @@ use crate::room::Room;
 use crate::scene::{HrtfChoice, Loader, MeasuredEntry, RoomAsset, RoomChoice, Scene};
 use crate::spatializer::{Anchor, DistanceLaw, SourceParams, VoicePriority, check_level, check_pitch};
 
-/// Beyond this, an input is heard as late as if it were this far away.
+/// An input beyond this distance is delayed as if it were this far away.
 const MAX_INPUT_DISTANCE_M: f32 = 1_000.0;
 
 /// Where the sources' reverb sends go.
@@ -21,7 +21,7 @@ const MAX_INPUT_DISTANCE_M: f32 = 1_000.0;
 pub enum Ambience {
     /// Nowhere: free field.
     None,
-    /// A traced room: a factory name, a room file or a probe bundle. Its walls also hide sources.
+    /// A traced room: a factory name, a room file or a probe bundle. Its walls also occlude sources.
     Room(PathBuf),
     /// A room that is already baked, such as one from a [`RoomBuilder`](crate::RoomBuilder).
     Baked(Arc<Room>),
@@ -34,17 +34,17 @@ pub enum Ambience {
 /// What is fixed for the spatializer's life, and what it starts with.
 #[non_exhaustive]
 pub struct Options {
-    /// From 8 to 384 kHz.
+    /// The sample rate, from 8 to 384 kHz.
     pub rate_hz: u32,
-    /// Binaural by default. [`Control::set_format`](super::Control::set_format) can change it.
+    /// The output format; binaural by default. [`Control::set_format`](super::Control::set_format) can change it.
     pub format: OutputFormat,
-    /// None by default.
+    /// The room or reverb; none by default.
     pub ambience: Ambience,
     /// A SOFA file, in place of the built-in head.
     pub hrtf: Option<PathBuf>,
-    /// Its `max_voices` is also the most that the budget can later be raised to.
+    /// The initial settings. Their `max_voices` is also the most that the budget can later be raised to.
     pub spatializer: SpatializerSettings,
-    /// On by default.
+    /// The output limiter; on by default.
     pub limiter: Option<LimiterSettings>,
     /// How many channels of its own the caller passes to the renderer, such as voice chat; none by default.
     pub input_count: usize,
@@ -138,33 +138,33 @@ impl Options {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SourceOptions {
-    /// Its level.
+    /// The source's level.
     pub gain_db: f32,
-    /// The level of what it sends to the room.
+    /// The level of the source's send to the room.
     pub send_db: f32,
-    /// It shares a voice only with sources on the same bus.
+    /// The source's bus. Only sources on the same bus share a voice.
     pub bus: usize,
-    /// Aimed by [`Control::turn_source`](super::Control::turn_source); at first along +x.
+    /// The radiation pattern, aimed by [`Control::turn_source`](super::Control::turn_source); at first along +x.
     pub directivity: Directivity,
-    /// Whether it may share a voice when it is far away; true by default.
+    /// Whether the source may share a voice when it is far away; true by default.
     pub clusterable: bool,
-    /// Its position is in the head's axes.
+    /// Whether the source's position is in the head's axes.
     pub head_locked: bool,
-    /// Of a sound; it also changes the speed.
+    /// Transposes a sound, which also changes its speed.
     pub pitch_semitones: f32,
     /// Whether an instance plays until it is stopped.
     pub looping: bool,
     /// Whether a one-shot that would be inaudible is skipped; true by default.
     pub cull: bool,
-    /// In place of the spatializer's.
+    /// Overrides [`SpatializerSettings::distance_model`].
     pub distance_model: Option<DistanceModel>,
-    /// In place of the spatializer's.
+    /// Overrides [`SpatializerSettings::ref_distance_m`].
     pub ref_distance_m: Option<f32>,
-    /// In place of the spatializer's.
+    /// Overrides [`SpatializerSettings::max_distance_m`].
     pub max_distance_m: Option<f32>,
-    /// In place of the spatializer's.
+    /// Overrides [`SpatializerSettings::rolloff`].
     pub rolloff: Option<f32>,
-    /// In place of the spatializer's.
+    /// Overrides [`SpatializerSettings::air`].
     pub air: Option<AirModel>,
 }
 

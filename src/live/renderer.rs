@@ -1,15 +1,15 @@
-//! The audio callback's half: at each step it reads the control's messages, and smooths them into commands.
+//! The audio callback's half of the API: at each step, reads the control's messages and smooths them into commands.
 
 use glam::{Quat, Vec3};
 
-use super::message::{Change, Message, RendererEnd};
+use super::message::{Message, RendererEnd, SourceChange};
 use crate::dsp::smoothing::OnePole;
-use crate::engine::glide::{Glide, Turn, glide_pole};
-use crate::engine::{Command, Controller, Engine, EngineConfig, Mixer, Start, Step};
+use crate::engine::glide::{AngleRamp, Glide, glide_pole};
+use crate::engine::{Command, Controller, Engine, EngineConfig, Mixer, StartCommand, StepTiming};
 use crate::space::{Pose, orientation_from_degrees};
 use crate::spatializer::{Signal, SourceId, SourceParams, Trigger};
 
-/// Makes the sound. It never allocates, frees or locks, so drop it outside the audio callback.
+/// Makes the sound. The renderer never allocates, frees or locks, so drop it outside the audio callback.
 pub struct Renderer {
     engine: Engine,
     receiver: MessageReceiver,
@@ -25,7 +25,7 @@ impl Renderer {
             unloading: Vec::with_capacity(config.clip_capacity),
             listener: Glide::at(Vec3::ZERO),
             angles_deg: Vec3::ZERO,
-            turn: Turn::at(Vec3::ZERO),
+            angle_ramp: AngleRamp::at(Vec3::ZERO),
             bus_gains: vec![Glide::at(1.0); config.bus_count],
             rate_hz: config.rate_hz,
         };
@@ -38,7 +38,8 @@ impl Renderer {
     pub fn process(&mut self, inputs: &[&[f32]], outputs: &mut [impl AsMut<[f32]>]) {
         self.engine.process(&mut self.receiver, inputs, outputs);
         let reports = &mut self.receiver.queues.reports;
-        let (report, spatializer) = (reports.input_buffer_mut(), self.engine.mixer.spatializer());
+        let report = reports.input_buffer_mut();
+        let spatializer = self.engine.mixer.spatializer();
         report.stats = spatializer.stats();
         report.rebuild_count = self.engine.rebuild_count();
         for (entry, cluster) in report.clusters.iter_mut().zip(spatializer.clusters().map(Some).chain([None])) {
@@ -50,7 +51,7 @@ impl Renderer {
 
 /// What the caller has set for the source of one handle.
 #[derive(Clone, Copy)]
-struct Slot {
+struct SourceSlot {
     id: SourceId,
     position: Glide<Vec3>,
     orientation: Quat,
@@ -58,20 +59,20 @@ struct Slot {
     params: SourceParams,
 }
 
-impl Slot {
-    fn change(&mut self, change: &Change, mixer: &mut Mixer) {
+impl SourceSlot {
+    fn change(&mut self, change: &SourceChange, mixer: &mut Mixer) {
         let Some(is_new) = mixer.spatializer().source(self.id).map(|source| source.is_new) else { return };
         match *change {
-            Change::Move { position, jumps } if jumps || is_new => {
+            SourceChange::Move { position, jumps } if jumps || is_new => {
                 self.position = Glide::at(position);
                 mixer.apply(Command::CutSource(self.id, Pose { position, orientation: self.orientation }));
             }
-            Change::Move { position, .. } => self.position.target = position,
-            Change::Turn(orientation) => self.orientation = orientation,
-            Change::Gain(gain) if is_new => self.gain = Glide::at(gain),
-            Change::Gain(gain) => self.gain.target = gain,
-            Change::Bus(bus) => self.params.bus = bus,
-            Change::Stop => mixer.apply(Command::StopSource(self.id)),
+            SourceChange::Move { position, .. } => self.position.target = position,
+            SourceChange::Turn(orientation) => self.orientation = orientation,
+            SourceChange::Gain(gain) if is_new => self.gain = Glide::at(gain),
+            SourceChange::Gain(gain) => self.gain.target = gain,
+            SourceChange::Bus(bus) => self.params.bus = bus,
+            SourceChange::Stop => mixer.apply(Command::StopSource(self.id)),
         }
     }
 
@@ -86,14 +87,14 @@ impl Slot {
 struct MessageReceiver {
     queues: RendererEnd,
     teleport_count: u64,
-    /// The first place is not glided to, however late it comes.
+    /// Whether a listener position has arrived. The first is not glided to, however late it comes.
     has_listener: bool,
-    slots: Vec<Option<Slot>>,
+    slots: Vec<Option<SourceSlot>>,
     /// The clips whose sources are still fading out.
     unloading: Vec<usize>,
     listener: Glide<Vec3>,
     angles_deg: Vec3,
-    turn: Turn,
+    angle_ramp: AngleRamp,
     bus_gains: Vec<Glide<f32>>,
     rate_hz: u32,
 }
@@ -111,7 +112,7 @@ impl MessageReceiver {
                 if let Signal::Clip(playback) = &mut signal {
                     playback.start_frame = frame;
                 }
-                let id = mixer.start(Start::Source(signal, params, Pose { position, ..Pose::default() }));
+                let id = mixer.start(StartCommand::Source(signal, params, Pose { position, ..Pose::default() }));
                 // An input is already in mid-sound.
                 if let (Some(id), Signal::Input(_), 1..) = (id, signal, frame) {
                     mixer.apply(Command::FadeIn(id));
@@ -120,10 +121,10 @@ impl MessageReceiver {
             }
             Message::Play { slot, trigger } => {
                 let listener = mixer.spatializer().conditions.listener.position;
-                let id = mixer.start(Start::Sound(Trigger { start_frame: frame, ..trigger }, listener));
+                let id = mixer.start(StartCommand::Sound(Trigger { start_frame: frame, ..trigger }, listener));
                 self.occupy(slot, id, mixer);
             }
-            Message::Change { slot, change } => {
+            Message::SourceChange { slot, change } => {
                 if let Some(slot) = &mut self.slots[slot] {
                     slot.change(&change, mixer);
                 }
@@ -131,11 +132,13 @@ impl MessageReceiver {
             Message::Listener { position, angles_deg, jumps } => {
                 self.listener.target = position;
                 self.teleport_count += u64::from(jumps);
-                if !std::mem::replace(&mut self.has_listener, true) || jumps || frame == 0 {
+                let is_first = !self.has_listener;
+                self.has_listener = true;
+                if is_first || jumps || frame == 0 {
                     self.listener = Glide::at(position);
-                    self.turn = Turn::at(angles_deg);
+                    self.angle_ramp = AngleRamp::at(angles_deg);
                     self.angles_deg = angles_deg;
-                    // At once, so that the sounds that follow in the queue are culled by the new place.
+                    // Applied at once, so that the sounds that follow in the queue are culled from the new position.
                     let pose = self.listener_pose();
                     mixer.apply(if frame > 0 { Command::CutListener(pose) } else { Command::MoveListener(pose) });
                 }
@@ -145,7 +148,7 @@ impl MessageReceiver {
     }
 
     fn occupy(&mut self, slot: usize, id: Option<SourceId>, mixer: &Mixer) {
-        self.slots[slot] = id.and_then(|id| mixer.spatializer().source(id)).map(|source| Slot {
+        self.slots[slot] = id.and_then(|id| mixer.spatializer().source(id)).map(|source| SourceSlot {
             id: source.id,
             position: Glide::at(source.pose.position),
             orientation: source.pose.orientation,
@@ -158,13 +161,13 @@ impl MessageReceiver {
     }
 
     fn listener_pose(&self) -> Pose {
-        Pose { position: self.listener.value, orientation: orientation_from_degrees(self.turn.angles_deg.into()) }
+        Pose { position: self.listener.value, orientation: orientation_from_degrees(self.angle_ramp.angles_deg.into()) }
     }
 }
 
 impl Controller for MessageReceiver {
-    fn begin_step(&mut self, step: Step, mixer: &mut Mixer) {
-        // Only those that are waiting now, so that a busy game cannot keep the audio thread here.
+    fn begin_step(&mut self, step: StepTiming, mixer: &mut Mixer) {
+        // Only the messages that are waiting now, so that a busy game cannot keep the audio thread here.
         for _ in 0..self.queues.messages.slots() {
             let Ok(message) = self.queues.messages.pop() else { break };
             self.receive(message, step.frame, mixer);
@@ -197,6 +200,6 @@ impl Controller for MessageReceiver {
         if newest.teleport_count == self.teleport_count {
             self.angles_deg = newest.angles_deg;
         }
-        orientation_from_degrees(self.turn.tick(self.angles_deg, self.rate_hz).into())
+        orientation_from_degrees(self.angle_ramp.tick(self.angles_deg, self.rate_hz).into())
     }
 }

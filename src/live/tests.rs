@@ -18,7 +18,8 @@ fn play(renderer: &mut Renderer, input: &[f32], frames: usize) -> [Vec<f32>; 2] 
 #[test]
 fn a_sound_plays_whole_at_its_place_and_then_its_handle_is_stale() {
     let (mut control, mut renderer) = open(Options { max_sources: 1, ..plain(OutputFormat::Omni) }).unwrap();
-    let (burst, options) = (noise(500, 1), SourceOptions::default());
+    let burst = noise(500, 1);
+    let options = SourceOptions::default();
     let sound = control.add_sound(&burst, RATE_HZ, SoundSettings::default()).unwrap();
     let first = control.play_at(sound, [0.0, 1.0, 0.0], &options).unwrap();
     assert!(control.play_at(sound, [0.0; 3], &options).unwrap_err().to_string().contains("max_sources"));
@@ -108,20 +109,24 @@ fn whatever_a_game_does_in_a_room_the_renderer_never_allocates_and_stays_under_t
     let ambience = Ambience::Room("apartment".into());
     let (mut control, mut renderer) =
         open(Options { ambience, input_count: 1, max_sources: 40, ..Options::new(RATE_HZ) }).unwrap();
-    let (mut random, input) = (fastrand::Rng::with_seed(1), noise(700, 1));
+    let mut random = fastrand::Rng::with_seed(1);
+    let input = noise(700, 1);
     let mut sounds = vec![control.add_sound(&input, RATE_HZ, SoundSettings::default()).unwrap()];
     let mut sources = vec![control.create_source(Feed::Input(0), [2.0, 2.0, 1.0], &SourceOptions::default()).unwrap()];
     let mut heard_energy = 0.0;
     for _ in 0..600 {
         // Inside walls and outside the flat too. Most handles are soon stale, and the sources run out.
         let place = [20.0 * random.f32() - 1.0, 10.0 * random.f32() - 3.0, 3.0 * random.f32()];
-        let (source, sound) = (sources[random.usize(..sources.len())], sounds[random.usize(..sounds.len())]);
-        let (pitch_semitones, bus) = (72.0 * random.f32() - 36.0, random.usize(..3));
+        let source = sources[random.usize(..sources.len())];
+        let sound = sounds[random.usize(..sounds.len())];
+        let pitch_semitones = 72.0 * random.f32() - 36.0;
+        let bus = random.usize(..3);
         let options =
             SourceOptions { pitch_semitones, bus, head_locked: random.u8(..8) == 0, ..SourceOptions::default() };
         let spatializer =
             SpatializerSettings { max_voices: Some(random.usize(1..=64)), planar: random.bool(), ..Default::default() };
-        let (decay_scale, predelay_ms) = (0.1 + 2.0 * random.f32(), 500.0 * random.f32());
+        let decay_scale = 0.1 + 2.0 * random.f32();
+        let predelay_ms = 500.0 * random.f32();
         match random.u8(..12) {
             0 => {
                 sounds.push(control.add_sound(&input[..random.usize(..700)], 44_100, SoundSettings::default()).unwrap())

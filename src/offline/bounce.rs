@@ -11,16 +11,16 @@ const CHUNK_FRAMES: usize = 8_192;
 /// The JOC renderer's output ends with its last sample above this.
 const JOC_SILENCE: f32 = 1e-8;
 
-/// What makes the sound.
-pub trait Processor {
+/// What a bounce renders through: a scene player or a hosted plugin.
+pub trait BlockProcessor {
     /// One host block. All slices are equally long.
     fn process(&mut self, inputs: &[&[f32]], outputs: &mut [&mut [f32]]) -> Result<()>;
     fn latency_frames(&mut self) -> usize;
-    /// As things stand after the last block.
+    /// The length of the tail after the last block.
     fn tail_frames(&mut self) -> usize;
 }
 
-impl Processor for ScenePlayer {
+impl BlockProcessor for ScenePlayer {
     fn process(&mut self, inputs: &[&[f32]], outputs: &mut [&mut [f32]]) -> Result<()> {
         ScenePlayer::process(self, inputs, outputs);
         self.failure().get().cloned().map_or(Ok(()), Err)
@@ -35,7 +35,7 @@ impl Processor for ScenePlayer {
     }
 }
 
-/// At the scene's rate.
+/// The audio for the scene's inputs, at the scene's rate.
 pub enum Input {
     InMemory(Audio),
     File(AudioReader),
@@ -73,7 +73,7 @@ impl Input {
 
 pub struct Bounce<'a> {
     pub score: &'a Score,
-    /// In frames. Without one, it goes on until everything has rung out.
+    /// The length in frames. Without one, the bounce goes on until everything has rung out.
     pub length: Option<i64>,
     pub block_frames: usize,
 }
@@ -83,7 +83,7 @@ impl Bounce<'_> {
     pub fn run<E: From<Error>>(
         &self,
         mut input: Option<&mut Input>,
-        processors: &mut [&mut dyn Processor],
+        processors: &mut [&mut dyn BlockProcessor],
         mut sink: impl FnMut(usize, &[&[f32]]) -> Result<(), E>,
     ) -> Result<(), E> {
         let config = &self.score.config;
@@ -92,12 +92,15 @@ impl Bounce<'_> {
         let mut length = self.length;
         let mut inputs = vec![Vec::new(); config.input_count];
         let mut outputs = vec![Vec::new(); config.formats[0].channel_count()];
-        let (mut position, mut sounds_end) = (0, self.score.last_sound_frame);
-        let mut trims = false;
+        let mut position = 0;
+        let mut sounds_end = self.score.last_sound_frame;
+        let mut trims_silence = false;
         while length.is_none_or(|length| position < length + latency) {
             let left = length.map_or(usize::MAX, |length| (length + latency - position) as usize);
-            let mut frames = if trims { left } else { left.min(chunk_frames) };
-            inputs.iter_mut().for_each(Vec::clear);
+            let mut frames = if trims_silence { left } else { left.min(chunk_frames) };
+            for channel in &mut inputs {
+                channel.clear();
+            }
             let fed_frames =
                 input.as_mut().map_or(Ok(0), |input| input.read(position as usize, frames, &mut inputs))?;
             for input in &mut inputs {
@@ -114,7 +117,7 @@ impl Bounce<'_> {
             let mut kept = (latency - position).clamp(0, frames as i64) as usize..frames;
             for (index, processor) in processors.iter_mut().enumerate() {
                 self.process(*processor, &inputs, frames, &mut outputs)?;
-                if trims && index == 0 {
+                if trims_silence && index == 0 {
                     kept.end = sounding_frames(&outputs).max(latency as usize).clamp(kept.start, frames);
                 }
                 sink(index, &slices(&outputs, kept.clone()))?;
@@ -123,7 +126,7 @@ impl Bounce<'_> {
             if is_last_sound {
                 let tail_end = if sounds_end > 0 { sounds_end + processors[0].tail_frames() as i64 } else { 0 };
                 length = Some(tail_end.max(self.score.last_loop_frame().unwrap_or(0)));
-                trims = config.is_pure_joc() && self.score.last_loop_frame().is_none();
+                trims_silence = config.is_pure_joc() && self.score.last_loop_frame().is_none();
             }
         }
         Ok(())
@@ -131,12 +134,14 @@ impl Bounce<'_> {
 
     fn process(
         &self,
-        processor: &mut dyn Processor,
+        processor: &mut dyn BlockProcessor,
         inputs: &[Vec<f32>],
         frames: usize,
         outputs: &mut [Vec<f32>],
     ) -> Result<()> {
-        outputs.iter_mut().for_each(|output| output.resize(frames, 0.0));
+        for output in outputs.iter_mut() {
+            output.resize(frames, 0.0);
+        }
         for start in (0..frames).step_by(self.block_frames) {
             let block = start..frames.min(start + self.block_frames);
             let mut outputs: Vec<&mut [f32]> = outputs.iter_mut().map(|output| &mut output[block.clone()]).collect();

@@ -26,7 +26,7 @@ pub struct ImpulseOptions {
     pub format: OutputFormat,
     /// A SOFA file, in place of the built-in head.
     pub hrtf: Option<PathBuf>,
-    /// From 8 to 384 kHz.
+    /// The sample rate, from 8 to 384 kHz.
     pub rate_hz: u32,
 }
 
@@ -38,7 +38,7 @@ impl Default for ImpulseOptions {
 }
 
 impl ImpulseOptions {
-    /// Without a room.
+    /// The scene that these options describe, without a room.
     pub(crate) fn scene(&self) -> Scene {
         let source = SourceEntry { input: Some(1), position: self.source_m.map(Vec3::from), ..SourceEntry::default() };
         let mut scene = Scene {

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use bounce::Processor;
+pub use bounce::BlockProcessor;
 use bounce::{Bounce, Input};
 pub use impulse::ImpulseOptions;
 
@@ -42,7 +42,7 @@ pub struct SceneRenderer {
     _assets: Assets,
     duration_s: Option<f64>,
     input: Option<Input>,
-    /// The result is the same for any.
+    /// The length of a host block. The result is the same for any.
     pub(crate) block_frames: usize,
     warnings: Vec<String>,
 }
@@ -57,7 +57,7 @@ impl SceneRenderer {
         Self::load(scene, None, monitor)
     }
 
-    /// With a room in place of the scene's own.
+    /// As [`new`](Self::new), with `room` in place of the scene's own.
     ///
     /// # Errors
     ///
@@ -123,7 +123,7 @@ impl SceneRenderer {
         self.score.config.rate_hz
     }
 
-    /// That of the scene's output format.
+    /// The number of channels in the scene's output format.
     pub fn channel_count(&self) -> usize {
         self.score.config.formats[0].channel_count()
     }
@@ -191,7 +191,7 @@ impl SceneRenderer {
     /// Runs several processors side by side. The first decides the length, and `sink` is told whose piece it gets.
     pub(crate) fn render_through<E: From<Error>>(
         &mut self,
-        processors: &mut [&mut dyn Processor],
+        processors: &mut [&mut dyn BlockProcessor],
         sink: impl FnMut(usize, &[&[f32]]) -> Result<(), E>,
     ) -> Result<(), E> {
         self.check_playable()?;

@@ -43,7 +43,8 @@ fn errors_have_kinds() {
     fn kind<T>(result: Result<T>) -> Option<ErrorKind> {
         result.err().map(|error| error.kind())
     }
-    let (monitor, cancelled) = (BakeMonitor::default(), BakeMonitor::default());
+    let monitor = BakeMonitor::default();
+    let cancelled = BakeMonitor::default();
     cancelled.cancel();
     let mut bytes = Room::open("booth", &monitor).unwrap().to_bytes();
     let missing_sound = Scene::parse(r#"{"sources": [{"audio": "no such file.wav"}]}"#).unwrap();

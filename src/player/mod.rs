@@ -20,7 +20,7 @@ use sequencer::Sequencer;
 
 use crate::Result;
 use crate::engine::{Engine, Stem, build_acoustics, build_engine};
-use crate::spatializer::{HeardEnergy, Spatializer, Stats};
+use crate::spatializer::{ReceivedEnergy, Spatializer, Stats};
 use crate::workers::{JobFailure, Workers};
 
 /// Plays a scene.
@@ -31,7 +31,7 @@ pub struct ScenePlayer {
 }
 
 impl ScenePlayer {
-    /// An engine for real time, at the start of the scene.
+    /// A player for real time, at the start of the scene.
     pub fn new(score: Arc<Score>) -> Result<Self> {
         Self::with_workers(score, &Workers::shared()?)
     }
@@ -39,7 +39,8 @@ impl ScenePlayer {
     fn with_workers(score: Arc<Score>, workers: &Workers) -> Result<Self> {
         let config = &score.config;
         let acoustics = build_acoustics(config, workers)?;
-        let typical_energy = acoustics.as_ref().map_or(HeardEnergy::FREE_FIELD, |acoustics| acoustics.typical_energy());
+        let typical_energy =
+            acoustics.as_ref().map_or(ReceivedEnergy::FREE_FIELD, |acoustics| acoustics.typical_energy());
         let mut engine = build_engine(config, acoustics)?;
         for (index, clip) in score.clips.iter().enumerate() {
             engine.mixer.load_clip(index, clip.clone());
@@ -53,7 +54,7 @@ impl ScenePlayer {
         Ok(Self { engine, sequencer: Sequencer::new(score, typical_energy), failure: workers.failure.clone() })
     }
 
-    /// Makes it play one stem, with every decision as in the full mix.
+    /// Makes the player play one stem, with every decision as in the full mix.
     pub fn solo(&mut self, stem: Stem) {
         self.engine.solo(stem);
         self.sequencer.is_limited = false;
@@ -65,7 +66,7 @@ impl ScenePlayer {
         self.engine.process(&mut self.sequencer, inputs, outputs);
     }
 
-    /// Forgets all sound and returns to scene time 0. What follows is as from a new engine.
+    /// Forgets all sound and returns to scene time 0. What follows is as from a new player.
     pub fn reset(&mut self) {
         self.engine.reset();
         self.sequencer.reset();
@@ -90,12 +91,12 @@ impl ScenePlayer {
         self.sequencer.play_note(self.engine.frame(), note, velocity);
     }
 
-    /// For another thread, to prepare edits with.
+    /// A reviser, with which another thread prepares edits.
     pub fn reviser(&self) -> Reviser {
-        Reviser::new(self.score(), self.engine.room_shape(), self.spatializer().voices().capacity())
+        Reviser::new(self.score(), self.engine.room_bus_layout(), self.spatializer().voices().capacity())
     }
 
-    /// Carries out an edit as it plays, and leaves in it what is to be freed on another thread.
+    /// Carries out an edit during playback, and leaves in `revision` what is to be freed on another thread.
     ///
     /// Returns false, having done nothing, while the last change of output is still fading.
     pub fn revise(&mut self, revision: &mut Revision) -> bool {
@@ -133,7 +134,7 @@ impl ScenePlayer {
         &self.failure
     }
 
-    /// Whether a sound file has been silent for want of the disk, since this was last asked.
+    /// Whether a sound file has been muted because the disk was late, since the last call.
     pub fn take_disk_lateness(&mut self) -> bool {
         self.engine.take_disk_lateness()
     }

@@ -1,11 +1,12 @@
 //! What a host's parameters add to a scene, and their smoothing.
 //!
-//! A host sets them once a block, in stairs. They are smoothed on the engine's own grid, so that a bounce repeats.
+//! A host sets parameters once a block, in stairs. They are smoothed on the engine's own grid, so that a bounce
+//! repeats.
 
 use glam::Vec3;
 
 use crate::dsp::level::SILENCE_DB;
-use crate::engine::glide::{Glide, Turn, glide_pole};
+use crate::engine::glide::{AngleRamp, Glide, glide_pole};
 use crate::room::RoomControls;
 
 /// How many inputs can be moved one by one.
@@ -21,7 +22,7 @@ impl ObjectOffset {
     const NONE: Self = Self { position_m: Vec3::ZERO, gain: 1.0 };
 }
 
-/// The default changes nothing. All values must be finite.
+/// The host's parameters. The default changes nothing. All values must be finite.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Offsets {
     pub listener_m: Vec3,
@@ -29,7 +30,7 @@ pub struct Offsets {
     pub listener_deg: Vec3,
     /// Moves the sources that the host feeds.
     pub source_m: Vec3,
-    /// Scales their spacing about their middle.
+    /// Scales the spacing of those sources about their middle.
     pub width: f32,
     /// Acts on the source that each input feeds.
     pub objects: [ObjectOffset; OBJECT_COUNT],
@@ -53,7 +54,7 @@ impl Default for Offsets {
 }
 
 impl Offsets {
-    /// Where the source that an input feeds goes from `position`. `middle` is that of all such sources.
+    /// Where the source that an input feeds goes from `position`. `middle` is the mean position of all such sources.
     #[inline]
     pub fn place_input(&self, channel: usize, position: Vec3, middle: Vec3) -> Vec3 {
         position + ((position - middle) * (self.width - 1.0) + self.source_m + self.object(channel).position_m)
@@ -64,7 +65,7 @@ impl Offsets {
         self.objects.get(channel).copied().unwrap_or(ObjectOffset::NONE)
     }
 
-    /// Levels and times add, scales multiply, and the narrower of two cuts holds.
+    /// Levels and times add, scales multiply, and of two cutoffs the one that passes less holds.
     pub fn apply_to(&self, scene: &RoomControls) -> RoomControls {
         let own = &self.controls;
         // Silence on either side stays silence.
@@ -87,10 +88,10 @@ impl Offsets {
 #[derive(Default)]
 pub(super) struct SmoothOffsets {
     pub target: Offsets,
-    /// At the end of the step. Only its places and its objects' gains are kept up.
+    /// The offsets at the end of the step. Only the positions, the width and the objects' gains are kept up.
     pub smoothed: Offsets,
     listener_m: Glide<Vec3>,
-    pub turn: Turn,
+    pub angle_ramp: AngleRamp,
     source_m: Glide<Vec3>,
     width: Glide<f32>,
     /// Position and gain.
@@ -100,7 +101,8 @@ pub(super) struct SmoothOffsets {
 impl SmoothOffsets {
     /// With `jump`, everything is at its target at once.
     pub fn step(&mut self, jump: bool, rate_hz: u32) {
-        let (target, smoothed) = (&self.target, &mut self.smoothed);
+        let target = &self.target;
+        let smoothed = &mut self.smoothed;
         let pole = glide_pole(rate_hz).or_instant_if(jump);
         smoothed.listener_m = self.listener_m.step_to(target.listener_m, pole);
         smoothed.source_m = self.source_m.step_to(target.source_m, pole);
@@ -112,7 +114,7 @@ impl SmoothOffsets {
             smoothed.gain = gain.step_to(target.gain, pole);
         }
         if jump {
-            self.turn = Turn::at(target.listener_deg);
+            self.angle_ramp = AngleRamp::at(target.listener_deg);
         }
     }
 }

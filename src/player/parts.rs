@@ -1,4 +1,4 @@
-//! Turns a scene's source entries into parts: one for each mono signal with a place.
+//! Turns a scene's source entries into parts: one for each mono signal with a position.
 
 use glam::Vec3;
 
@@ -17,7 +17,7 @@ const CORNER_DISTANCE: f32 = 1.732_050_8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
-    /// The entry in the scene's `sources` that it comes from.
+    /// The index in the scene's `sources` of the entry that the part comes from.
     pub entry: usize,
     /// A clip's start is in scene time.
     pub signal: Signal,
@@ -26,7 +26,7 @@ pub struct Part {
 }
 
 impl Part {
-    /// The host's channel that feeds it, from 0.
+    /// The host's channel that feeds the part, from 0.
     pub fn host_channel(&self) -> Option<usize> {
         match self.signal {
             Signal::Input(channel) => Some(channel),
@@ -39,7 +39,7 @@ pub(super) struct ScoreBuilder<'a> {
     pub scene: &'a Scene,
     pub assets: &'a Assets,
     pub rate_hz: u32,
-    /// Beds and objects are laid out around this.
+    /// Beds and objects are laid out around this pose.
     pub listener_start: EulerPose,
     pub default_source: EulerPose,
     /// Whether the JOC renderer supplies distance itself.
@@ -54,7 +54,8 @@ impl ScoreBuilder<'_> {
     pub fn params_of(&self, entry: &SourceEntry, bus: usize) -> SourceParams {
         let mut law = entry.distance_law(self.scene.spatializer.distance_law());
         if self.is_pure_joc {
-            (law.model, law.air) = (DistanceModel::Physical, AirModel::Off);
+            law.model = DistanceModel::Physical;
+            law.air = AirModel::Off;
         }
         SourceParams {
             gain: db_to_gain(entry.gain_db),
@@ -137,11 +138,12 @@ impl ScoreBuilder<'_> {
         SourceParams { gain: lfe.gain * loss, ..lfe }
     }
 
-    /// From the axes of the listener at the start to those of the anchor. What would be behind a wall comes nearer.
+    /// Converts `offset` from the axes of the listener at the start to those of the anchor. What would be behind a wall
+    /// comes nearer.
     fn around_listener(&self, offset: Vec3, anchor: Anchor) -> EulerPose {
         let EulerPose { position, angles_deg, .. } = self.listener_start;
         let start = Pose { position, orientation: orientation_from_degrees(angles_deg.into()) };
-        let offset = offset * self.share_in_room(start.position, start.orientation * offset);
+        let offset = offset * self.fraction_in_room(start.position, start.orientation * offset);
         let (position, back) = match anchor {
             Anchor::Head => (offset, -offset),
             _ => (start.position + start.orientation * offset, start.orientation * -offset),
@@ -151,7 +153,7 @@ impl ScoreBuilder<'_> {
         EulerPose { angles_deg: angles.map(f32::to_degrees), ..EulerPose::at(position) }
     }
 
-    fn share_in_room(&self, from: Vec3, offset: Vec3) -> f32 {
+    fn fraction_in_room(&self, from: Vec3, offset: Vec3) -> f32 {
         const SHORT_OF_WALL: f32 = 0.9;
         let room = self.assets.room.as_ref().and_then(RoomAsset::traced);
         let Some((room, direction)) = room.zip(offset.try_normalize()) else { return 1.0 };
@@ -167,7 +169,7 @@ impl ScoreBuilder<'_> {
         let pose = self.around_listener(SPEAKER_DISTANCE_M * direction, anchor);
         let centre = if anchor == Anchor::Head { Vec3::ZERO } else { self.listener_start.position };
         if pose.position.distance(centre) < 0.99 * SPEAKER_DISTANCE_M {
-            // One that had to come nearer is no louder than the others.
+            // A speaker that had to come nearer is no louder than the others.
             params.law.nearest_m = SPEAKER_DISTANCE_M;
         }
         let path = Path::fixed(pose);
@@ -194,8 +196,13 @@ impl ScoreBuilder<'_> {
                 _ => params.anchor,
             };
             let profile = entry.profile.or(track.binaural_mode.map(profile_of)).unwrap_or(params.profile);
-            let mut params =
-                SourceParams { anchor, profile, priority: VoicePriority::Reserved, has_flight: false, ..params };
+            let mut params = SourceParams {
+                anchor,
+                profile,
+                priority: VoicePriority::Reserved,
+                has_propagation_delay: false,
+                ..params
+            };
             if track.kind == TrackKind::Lfe {
                 params = self.among_speakers(params);
             }
@@ -203,7 +210,8 @@ impl ScoreBuilder<'_> {
             // A mix has its levels in it: anywhere from the middle of its cube to a corner, an object is as loud as a speaker.
             params.law.nearest_m = CORNER_DISTANCE * unit_m;
             if !self.is_pure_joc && track.kind != TrackKind::Lfe && params.law.model == DistanceModel::Physical {
-                (params.gain, params.send_gain) = (params.gain * CORNER_DISTANCE, params.send_gain / CORNER_DISTANCE);
+                params.gain *= CORNER_DISTANCE;
+                params.send_gain /= CORNER_DISTANCE;
             }
             let keys = track.keyframes.iter().map(|keyframe| Key {
                 time_s: entry.start_s + keyframe.time_s,

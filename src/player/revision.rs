@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::Score;
 use crate::Result;
-use crate::engine::{EngineConfig, Mixdown, RoomShape, build_mixdown};
+use crate::engine::{EngineConfig, Mixdown, RoomBusLayout, build_mixdown};
 
-/// How what an edit has moved gets to its new place.
+/// How something that an edit has moved gets to its new position.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Transition {
-    /// Through the places between, as in a drag.
+    /// Through the positions between, as in a drag.
     #[default]
     Glide,
     Cut,
@@ -18,12 +18,12 @@ pub enum Transition {
 pub struct Revision {
     pub(super) score: Arc<Score>,
     pub(super) transition: Transition,
-    /// If the output has changed: its format, its HRTF, its headphone EQ or its renderer.
+    /// Set if the output has changed: its format, its HRTF, its headphone EQ or its renderer.
     pub(super) mixdown: Option<Mixdown>,
 }
 
 impl Revision {
-    /// Makes it stand for an earlier one too, which was never carried out.
+    /// Merges in an earlier revision that was never carried out.
     pub fn absorb(&mut self, earlier: &mut Self) {
         self.transition = self.transition.max(earlier.transition);
         if self.mixdown.is_none() {
@@ -35,15 +35,15 @@ impl Revision {
 /// Prepares the revisions of one player, off the audio thread.
 pub struct Reviser {
     built_from: EngineConfig,
-    /// That of the last revision.
+    /// The score of the last revision.
     score: Arc<Score>,
-    shape: RoomShape,
+    bus_layout: RoomBusLayout,
     voice_count: usize,
 }
 
 impl Reviser {
-    pub(super) fn new(score: &Arc<Score>, shape: RoomShape, voice_count: usize) -> Self {
-        Self { built_from: score.config.clone(), score: Arc::clone(score), shape, voice_count }
+    pub(super) fn new(score: &Arc<Score>, bus_layout: RoomBusLayout, voice_count: usize) -> Self {
+        Self { built_from: score.config.clone(), score: Arc::clone(score), bus_layout, voice_count }
     }
 
     /// `None` if the score needs a new player: for another room, or for other sources or sounds.
@@ -52,7 +52,7 @@ impl Reviser {
         if !self.built_from.can_become(config) || !self.score.has_sources_of(score) {
             return Ok(None);
         }
-        let build = || build_mixdown(config, config.formats[0], self.shape, self.voice_count);
+        let build = || build_mixdown(config, config.formats[0], self.bus_layout, self.voice_count);
         let mixdown = (!self.score.config.has_mixdown_of(config)).then(build).transpose()?;
         self.score = Arc::clone(score);
         Ok(Some(Revision { score: Arc::clone(score), transition, mixdown }))

@@ -22,18 +22,18 @@ use crate::tail::is_served;
 pub const MAX_EDITABLE_VOICES: usize = 512;
 /// The JOC format has 15 objects.
 const JOC_VOICES: usize = 15;
-/// Room for instances that have been stolen or are still on their way, beyond those that the sounds allow.
+/// Capacity for instances that have been stolen or are still propagating, beyond those that the sounds allow.
 const SPARE_INSTANCES: usize = 256;
 /// What a host's offsets and detours round walls can add to a distance.
 const SPARE_DISTANCE_M: f32 = 400.0;
 /// An input's delay line ends here, at 30 s; a source further off is heard that late.
 const MAX_INPUT_DISTANCE_M: f32 = 10_000.0;
 
-pub struct Sound {
+pub struct ScoreSound {
     pub clip: usize,
     pub settings: SoundSettings,
     pub note: Option<u8>,
-    /// How a note plays it.
+    /// How a note plays the sound.
     pub trigger: Trigger,
 }
 
@@ -41,7 +41,7 @@ pub struct Sound {
 #[derive(Clone, Copy)]
 pub struct Event {
     pub trigger: Trigger,
-    /// When it has surely ended at the source, or come round once.
+    /// When the event has surely ended at the source, or has looped once.
     pub end_frame: i64,
 }
 
@@ -52,8 +52,8 @@ pub struct Score {
     pub clips: Vec<Clip>,
     /// Whether any clip comes from the disk.
     pub is_streamed: bool,
-    pub sounds: Vec<Sound>,
-    /// In order of time.
+    pub sounds: Vec<ScoreSound>,
+    /// Sorted by start frame.
     pub events: Vec<Event>,
     /// Bus 0, the main one, has no name and is not listed.
     pub bus_names: Vec<String>,
@@ -61,7 +61,7 @@ pub struct Score {
     pub controls: RoomControls,
     pub output_gain: f32,
     pub keep_level: bool,
-    /// As an amplitude, and only with `keep_level`.
+    /// The boost limit as an amplitude; set only with `keep_level`.
     pub max_boost: Option<f32>,
     pub limiter: Option<LimiterSettings>,
     /// When the last sound that ends has left its source.
@@ -93,8 +93,8 @@ fn bus_index(names: &[String], name: Option<&String>) -> usize {
     names.iter().position(|known| Some(known) == name).map_or(0, |index| index + 1)
 }
 
-/// The listener's path, and where a source stands unless it says, facing the listener.
-fn starting_places(scene: &Scene, assets: &Assets) -> (Path, EulerPose) {
+/// The listener's path, and the default pose of a source, which faces the listener.
+fn starting_poses(scene: &Scene, assets: &Assets) -> (Path, EulerPose) {
     let spots = assets.room.as_ref().and_then(RoomAsset::traced).map(|room| room.placement().spots);
     let on_spot = spots.map(|spots| EulerPose { angles_deg: spots.yaw_deg * Vec3::X, ..EulerPose::at(spots.listener) });
     let listener = Path::new(&scene.listener, on_spot.unwrap_or(EulerPose::at(Vec3::ZERO)));
@@ -105,9 +105,9 @@ fn starting_places(scene: &Scene, assets: &Assets) -> (Path, EulerPose) {
     (listener, EulerPose { angles_deg: yaw_deg * Vec3::X, ..EulerPose::at(position) })
 }
 
-/// Names the first place that the bake knows nothing of. A slip of a digit would otherwise give a plausible sound.
-fn stray_place(scene: &Scene, score: &Score) -> Option<String> {
-    /// Of each path, and in all.
+/// Names the first position that the bake does not cover. A slip of a digit would otherwise give a plausible sound.
+fn warn_of_unserved_position(scene: &Scene, score: &Score) -> Option<String> {
+    /// How many positions are tried: of each path, and in all.
     const TRIED_KEYS: usize = 16;
     const TRIED_PLACES: usize = 512;
     let room = score.config.room.as_ref()?.traced()?;
@@ -133,7 +133,7 @@ fn stray_place(scene: &Scene, score: &Score) -> Option<String> {
 
 impl Score {
     pub fn new(scene: &Scene, assets: &Assets, rate_hz: u32, warnings: &mut Vec<String>) -> Result<Self> {
-        let (listener, default_source) = starting_places(scene, assets);
+        let (listener, default_source) = starting_poses(scene, assets);
         let bus_names = bus_names(scene, warnings);
         let is_joc = scene.renderer.plays_joc(scene.output.format);
         if assets.headphone_eq.is_some() && !scene.output.format.is_for_headphones() {
@@ -185,14 +185,14 @@ impl Score {
             last_sound_frame: 0,
             has_loops: false,
         };
-        warnings.extend(stray_place(scene, &score));
+        warnings.extend(warn_of_unserved_position(scene, &score));
         let ends = score.endings().filter(|&(_, looping)| !looping);
         score.last_sound_frame = ends.fold(0, |last, (end, _)| last.max(end));
         score.has_loops = score.last_loop_frame().is_some();
         Ok(score)
     }
 
-    /// Has an engine built with the voices that later edits may ask for.
+    /// Raises the engine's voice capacity to what later edits may ask for.
     pub fn for_editing(mut self) -> Self {
         self.config.max_voices = self.config.max_voices.max(MAX_EDITABLE_VOICES);
         self
@@ -201,7 +201,7 @@ impl Score {
     /// Whether both have the same sources, sounds and clips, wherever those are and however loud.
     pub fn has_sources_of(&self, other: &Self) -> bool {
         let role = |part: &Part| (part.signal, part.params.anchor, part.params.priority);
-        let rules = |sound: &Sound| (sound.clip, sound.settings);
+        let rules = |sound: &ScoreSound| (sound.clip, sound.settings);
         self.parts.iter().map(role).eq(other.parts.iter().map(role))
             && self.sounds.iter().map(rules).eq(other.sounds.iter().map(rules))
             && self.clips.iter().zip(&other.clips).all(|(a, b)| a.is_same_as(b))
@@ -233,7 +233,7 @@ impl Score {
 }
 
 impl ScoreBuilder<'_> {
-    fn sounds(&mut self, bus_names: &[String]) -> Result<Vec<Sound>> {
+    fn sounds(&mut self, bus_names: &[String]) -> Result<Vec<ScoreSound>> {
         let scene = self.scene;
         let sounds = scene.sounds.iter().enumerate().map(|(index, (name, entry))| {
             let of_events = scene.events.iter().filter(|event| event.sound == *name).find_map(|event| event.position);
@@ -251,21 +251,22 @@ impl ScoreBuilder<'_> {
                 seed: scene.seed,
             };
             let clip = self.clip(&entry.audio, scene.loops_sound(name), 0)?;
-            Ok(Sound { clip, settings: entry.settings(), note: entry.note, trigger })
+            Ok(ScoreSound { clip, settings: entry.settings(), note: entry.note, trigger })
         });
         sounds.collect()
     }
 
-    fn events(&self, sounds: &[Sound], bus_names: &[String]) -> Vec<Event> {
+    fn events(&self, sounds: &[ScoreSound], bus_names: &[String]) -> Vec<Event> {
         let names: Vec<&String> = self.scene.sounds.keys().collect();
         let event = |(index, event): (usize, &EventEntry)| {
-            let Sound { clip, settings, mut trigger, .. } = sounds[names.binary_search(&&event.sound).ok()?];
+            let ScoreSound { clip, settings, mut trigger, .. } = sounds[names.binary_search(&&event.sound).ok()?];
             trigger.start_frame = (event.t * f64::from(self.rate_hz)).round() as i64;
             trigger.pose.position = event.position.unwrap_or(trigger.pose.position);
             trigger.params.gain = db_to_gain(event.gain_db);
             trigger.params.bus = event.bus.as_ref().map_or(trigger.params.bus, |name| bus_index(bus_names, Some(name)));
-            (trigger.pitch_semitones, trigger.looping, trigger.cull) =
-                (event.pitch_semitones, event.looping, event.cull != Some(false));
+            trigger.pitch_semitones = event.pitch_semitones;
+            trigger.looping = event.looping;
+            trigger.cull = event.cull != Some(false);
             let frames = self.clips[clip].frames() as f64 / settings.slowest_speed(event.pitch_semitones);
             Some(Event {
                 trigger: trigger.varied_by(index as u64),
@@ -277,7 +278,7 @@ impl ScoreBuilder<'_> {
         events
     }
 
-    fn config(&self, listener: &Path, sounds: &[Sound], bus_count: usize, is_joc: bool) -> EngineConfig {
+    fn config(&self, listener: &Path, sounds: &[ScoreSound], bus_count: usize, is_joc: bool) -> EngineConfig {
         let Self { scene, assets, .. } = self;
         let mut settings = scene.spatializer;
         settings.max_voices = settings.max_voices.or(is_joc.then_some(JOC_VOICES));
@@ -286,7 +287,7 @@ impl ScoreBuilder<'_> {
         let live = self.parts.iter().filter(|part| matches!(part.signal, Signal::Input(_)));
         let places = live.flat_map(|part| part.path.keys()).chain(listener.keys()).map(|key| key.pose.position);
         let (low, high) = places.fold((Vec3::MAX, Vec3::MIN), |(low, high), place| (low.min(place), high.max(place)));
-        // In coarse steps, so that moving something rarely needs a new engine.
+        // The distance is rounded up coarsely, so that moving something rarely needs a new engine.
         let distance_m = (low.distance(high) / SPARE_DISTANCE_M + 1.0).ceil().max(2.0) * SPARE_DISTANCE_M;
 
         // When the transport jumps, a clip fades out in one source and in again in another.
@@ -306,7 +307,7 @@ impl ScoreBuilder<'_> {
             settings,
             input_count: self.input_count,
             max_voices: settings.voice_budget(),
-            // Even with propagation delay off, since an edit may turn it on.
+            // Allocated even with propagation delay off, since an edit may turn it on.
             max_input_distance_m: if self.is_pure_joc { 0.0 } else { distance_m.min(MAX_INPUT_DISTANCE_M) },
             source_capacity: part_count + (instance_count + spare_count).min(MAX_SOURCES),
             reserved_voices: self.parts.iter().filter(|part| part.params.priority == VoicePriority::Reserved).count(),

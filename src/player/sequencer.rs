@@ -9,10 +9,10 @@ use super::timeline::Timeline;
 use super::{Part, Score, Transition};
 use crate::dsp::STEP_FRAMES;
 use crate::engine::glide::{Glide, glide_pole};
-use crate::engine::{Command, Controller, Mixer, Start, Step};
+use crate::engine::{Command, Controller, Mixer, StartCommand, StepTiming};
 use crate::propagation::Directivity;
 use crate::space::{Pose, orientation_from_degrees};
-use crate::spatializer::{BoostLimit, HeardEnergy, Playback, Signal, SourceId, SourceParams, Trigger};
+use crate::spatializer::{BoostLimit, Playback, ReceivedEnergy, Signal, SourceId, SourceParams, Trigger};
 
 /// More notes than this within one step are dropped.
 const MAX_WAITING_NOTES: usize = 256;
@@ -21,14 +21,14 @@ const MAX_LEVEL_KEEPING_GAIN: f32 = 31.6;
 /// When time jumps, what has moved less than this glides; a stop and a start must not make a sound.
 const MIN_SEEK_CUT_M: f32 = 0.03;
 const MIN_SEEK_CUT_RADIANS: f32 = 0.05;
-/// An edit's cut leaves alone what has moved less than this, where a glide is the quieter way.
+/// An edit's cut leaves alone what has moved less than this, since a glide is then less audible.
 const MIN_EDIT_CUT_M: f32 = 0.5;
 
 /// How far the listener or a part has got along its path.
 #[derive(Clone, Copy, Default)]
 struct PathCursor {
     shot: usize,
-    /// From the path to where it was before an edit. It glides to nothing.
+    /// The offset from the path to where it was before an edit, which glides to zero.
     displacement_m: Glide<Vec3>,
     is_cut_by_edit: bool,
 }
@@ -45,7 +45,7 @@ impl PathCursor {
         }
     }
 
-    /// Returns whether the way from `old` to `new`, which is in `shot`, is a cut.
+    /// Returns whether the move from `old` to `new`, which is in `shot`, is a cut.
     fn advance(&mut self, shot: usize, [old, new]: [&Pose; 2], time_has_jumped: bool) -> bool {
         let is_new_shot = std::mem::replace(&mut self.shot, shot) != shot;
         let is_far = || {
@@ -69,12 +69,12 @@ pub(super) struct Sequencer {
     pub score: Arc<Score>,
     pub offsets: SmoothOffsets,
     pub timeline: Timeline,
-    /// False for a stem.
+    /// Whether the limiter runs; false for a stem.
     pub is_limited: bool,
-    /// Between the room's spots.
-    typical_energy: HeardEnergy,
+    /// The energy between the room's spots.
+    typical_energy: ReceivedEnergy,
     /// Where the transport last began to play, and so where a host's loop will return to.
-    landing_frame: i64,
+    play_start_frame: i64,
     listener: PathCursor,
     parts: Vec<PartState>,
     /// Events that start before this scene frame have been dealt with.
@@ -83,7 +83,7 @@ pub(super) struct Sequencer {
 }
 
 impl Sequencer {
-    pub fn new(score: Arc<Score>, typical_energy: HeardEnergy) -> Self {
+    pub fn new(score: Arc<Score>, typical_energy: ReceivedEnergy) -> Self {
         Self {
             parts: vec![PartState::default(); score.parts.len()],
             timeline: Timeline::new(score.config.rate_hz),
@@ -91,7 +91,7 @@ impl Sequencer {
             offsets: SmoothOffsets::default(),
             is_limited: true,
             typical_energy,
-            landing_frame: 0,
+            play_start_frame: 0,
             listener: PathCursor::default(),
             started_until: i64::MIN,
             notes: Vec::with_capacity(MAX_WAITING_NOTES),
@@ -105,7 +105,7 @@ impl Sequencer {
         self.notes.clear();
     }
 
-    /// Swaps its score for `score`, which has the same parts.
+    /// Swaps the playing score with `score`, which has the same parts.
     pub fn revise(&mut self, engine_frame: i64, score: &mut Arc<Score>, transition: Transition) {
         std::mem::swap(&mut self.score, score);
         if engine_frame == 0 {
@@ -115,7 +115,7 @@ impl Sequencer {
         let scores = [&**score, &*self.score];
         let [old, new] = scores.map(|score| score.listener.at(time_s));
         self.listener.follow_edit(self.score.listener.shot_at(time_s), new.position - old.position, transition);
-        self.offsets.turn.displace(old.angles_deg - new.angles_deg);
+        self.offsets.angle_ramp.displace(old.angles_deg - new.angles_deg);
 
         let middles = scores.map(|score| score.middle_of_inputs(time_s));
         for (index, state) in self.parts.iter_mut().enumerate().filter(|(_, state)| state.source.is_some()) {
@@ -163,22 +163,22 @@ impl Sequencer {
         }
     }
 
-    fn move_listener(&mut self, step: Step, time_has_jumped: bool, mixer: &mut Mixer) {
+    fn move_listener(&mut self, step: StepTiming, time_has_jumped: bool, mixer: &mut Mixer) {
         let shot = self.score.listener.shot_at(self.scene_time_s(step.frame));
         let pose = self.score.listener.in_shot(shot, self.scene_time_s(step.frame + STEP_FRAMES as i64));
         let displacement_m = self.listener.displacement_m.step(glide_pole(self.score.config.rate_hz));
         let pose = Pose {
             position: pose.position + self.offsets.smoothed.listener_m + displacement_m,
-            orientation: orientation_from_degrees((pose.angles_deg + self.offsets.turn.angles_deg).into()),
+            orientation: orientation_from_degrees((pose.angles_deg + self.offsets.angle_ramp.angles_deg).into()),
         };
         let is_cut = self.listener.advance(shot, [&mixer.spatializer().conditions.listener, &pose], time_has_jumped);
         mixer.apply(if is_cut && step.frame > 0 { Command::CutListener(pose) } else { Command::MoveListener(pose) });
     }
 
-    fn seek(&mut self, step: Step, mixer: &mut Mixer) {
+    fn seek(&mut self, step: StepTiming, mixer: &mut Mixer) {
         mixer.apply(Command::Seek);
         if self.timeline.is_running() {
-            self.landing_frame = self.timeline.scene_frame(step.frame);
+            self.play_start_frame = self.timeline.scene_frame(step.frame);
         }
         self.started_until = i64::MIN;
         for (state, part) in self.parts.iter_mut().zip(&self.score.parts) {
@@ -189,11 +189,11 @@ impl Sequencer {
     }
 
     /// Starts the parts and events that begin before `horizon`, in scene frames, and have not ended.
-    fn start_sounds(&mut self, step: Step, horizon: i64, mixer: &mut Mixer) {
+    fn start_sounds(&mut self, step: StepTiming, horizon: i64, mixer: &mut Mixer) {
         let now = self.timeline.scene_frame(step.frame);
         let is_running = self.timeline.is_running();
         let lead_frames = self.timeline.lead_frames();
-        let join = |mixer: &mut Mixer, start: Start, start_frame: i64| {
+        let join = |mixer: &mut Mixer, start: StartCommand, start_frame: i64| {
             let id = mixer.start(start)?;
             // After a reset nothing was sounding, so there is nothing to fade from.
             if start_frame < now && step.frame > 0 {
@@ -203,10 +203,10 @@ impl Sequencer {
         };
         for (part, state) in self.score.parts.iter().zip(&mut self.parts).filter(|(_, state)| state.source.is_none()) {
             state.source = match part.signal {
-                Signal::Input(_) => mixer.start(Start::Source(part.signal, part.params, Pose::default())),
+                Signal::Input(_) => mixer.start(StartCommand::Source(part.signal, part.params, Pose::default())),
                 Signal::Clip(playback) if is_running && playback.start_frame < horizon => {
                     let signal = Signal::Clip(Playback { start_frame: playback.start_frame - lead_frames, ..playback });
-                    join(mixer, Start::Source(signal, part.params, Pose::default()), playback.start_frame)
+                    join(mixer, StartCommand::Source(signal, part.params, Pose::default()), playback.start_frame)
                 }
                 Signal::Clip(_) => None,
             };
@@ -220,24 +220,25 @@ impl Sequencer {
             let trigger = Trigger { start_frame: event.trigger.start_frame - lead_frames, ..event.trigger };
             let start_s = (event.trigger.start_frame.max(now) + 1) as f64 / f64::from(self.score.config.rate_hz);
             let listener = self.score.listener.at(start_s).position + self.offsets.smoothed.listener_m;
-            join(mixer, Start::Sound(trigger, listener), event.trigger.start_frame);
+            join(mixer, StartCommand::Sound(trigger, listener), event.trigger.start_frame);
         }
         self.started_until = horizon.max(self.started_until);
     }
 
-    /// Has the parts that are streamed fetched for where they will start: soon, after a stop, or after a loop.
-    fn prefetch_parts(&self, step: Step, mixer: &mut Mixer) {
+    /// Prefetches streamed parts for where they will start: soon, after a stop, or after a loop.
+    fn prefetch_parts(&self, step: StepTiming, mixer: &mut Mixer) {
         for (part, state) in self.score.parts.iter().zip(&self.parts) {
             let Signal::Clip(playback) = part.signal else { continue };
-            mixer.apply(Command::Prefetch(playback, self.landing_frame as f64));
+            mixer.apply(Command::Prefetch(playback, self.play_start_frame as f64));
             if state.source.is_none() {
                 mixer.apply(Command::Prefetch(playback, self.timeline.scene_frame(step.frame) as f64));
             }
         }
     }
 
-    fn move_sources(&mut self, step: Step, time_has_jumped: bool, mixer: &mut Mixer) {
-        let (start_s, end_s) = (self.scene_time_s(step.frame), self.scene_time_s(step.frame + STEP_FRAMES as i64));
+    fn move_sources(&mut self, step: StepTiming, time_has_jumped: bool, mixer: &mut Mixer) {
+        let start_s = self.scene_time_s(step.frame);
+        let end_s = self.scene_time_s(step.frame + STEP_FRAMES as i64);
         let rate_hz = self.score.config.rate_hz;
         let frame_s = if self.timeline.is_running() { f64::from(rate_hz).recip() } else { 0.0 };
         let offsets = &self.offsets.smoothed;
@@ -249,7 +250,7 @@ impl Sequencer {
             let shot = part.path.shot_at(start_s);
             let has_jumped = time_has_jumped || state.cursor.is_cut_by_edit || shot != state.cursor.shot;
             // A moving source is heard from where it was when the sound left it, which makes its Doppler shift exact.
-            state.emitted_s = if !part.params.has_flight {
+            state.emitted_s = if !part.params.has_propagation_delay {
                 end_s
             } else if source.is_new || has_jumped {
                 end_s - frame_s * spatializer.conditions.flight_frames(part.path.in_shot(shot, end_s).position)
@@ -281,7 +282,7 @@ fn offset_position(offsets: &SmoothOffsets, part: &Part, position: Vec3, middle:
 }
 
 impl Controller for Sequencer {
-    fn begin_step(&mut self, step: Step, mixer: &mut Mixer) {
+    fn begin_step(&mut self, step: StepTiming, mixer: &mut Mixer) {
         let time_has_jumped = self.timeline.begin_step(step.frame);
         mixer.apply(Command::SlipClips(self.timeline.slip_frames(step.frame + STEP_FRAMES as i64)));
         self.offsets.step(step.frame == 0, self.score.config.rate_hz);
@@ -291,21 +292,21 @@ impl Controller for Sequencer {
             self.seek(step, mixer);
         }
         if step.is_scan || time_has_jumped {
-            // A scan ahead of time, so that in real time too a sound's paths are known before its attack.
+            // Sounds start a scan ahead of time, so that in real time too their paths are known before the attack.
             self.start_sounds(step, self.timeline.scene_frame(step.frame) + 2 * step.scan_frames, mixer);
         }
         if self.score.is_streamed {
             self.prefetch_parts(step, mixer);
         }
         for trigger in self.notes.drain(..) {
-            mixer.start(Start::Sound(trigger, mixer.spatializer().conditions.listener.position));
+            mixer.start(StartCommand::Sound(trigger, mixer.spatializer().conditions.listener.position));
         }
         self.move_sources(step, time_has_jumped, mixer);
     }
 
     fn head(&mut self, frame: i64) -> Quat {
         let on_path_deg = self.score.listener.in_shot(self.listener.shot, self.scene_time_s(frame)).angles_deg;
-        let added_deg = self.offsets.turn.tick(self.offsets.target.listener_deg, self.score.config.rate_hz);
+        let added_deg = self.offsets.angle_ramp.tick(self.offsets.target.listener_deg, self.score.config.rate_hz);
         orientation_from_degrees((on_path_deg + added_deg).into())
     }
 }

@@ -14,16 +14,16 @@ pub struct Transport {
 pub enum BlockEvent {
     /// `None` from a host without a timeline.
     Transport(Option<Transport>),
-    /// With its normalised value. The parameter belongs to the instance that holds the events.
+    /// A parameter and its normalized value. The parameter belongs to the instance that holds the events.
     Parameter(ParamPtr, f32),
 }
 
 pub struct BlockEvents {
-    /// In order of their frames.
+    /// The events that are still to come, in order of their frames.
     queue: VecDeque<(usize, BlockEvent)>,
-    /// The framework may pass the block on in several calls.
+    /// How much of the block has been played. The framework may pass it on in several calls.
     played_frames: usize,
-    /// As last reported, which may be earlier in the block.
+    /// The transport as last reported, which may be earlier in the block.
     pub transport: Option<Transport>,
 }
 

@@ -1,8 +1,8 @@
 //! The two plugins, apart from their editor and the formats that hosts load.
 //!
-//! A [`Project`] is what one of them saves. Its [`Instance`] is what the host's main thread, the editor and a loading
-//! thread share, and `audio` plays the engines that the loading thread builds. Only `params` and `preset` know the plugin
-//! framework.
+//! A [`Project`] is what one of them saves. Its [`Instance`] is what the host's main thread, the editor and a loader
+//! thread share, and `audio` plays the players that the loader thread builds. Only `params` and `preset` know the
+//! plugin framework.
 
 mod audio;
 pub mod block_events;
@@ -35,12 +35,12 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// The smaller one that can play the scene.
+    /// The smaller plugin that can play the scene.
     pub fn needed_by(scene: &Scene) -> Self {
         if Self::Insert.misfits(scene).is_empty() { Self::Insert } else { Self::Bus }
     }
 
-    /// As hosts show it.
+    /// The name that hosts show.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Insert => "Roomwalk",
@@ -56,7 +56,7 @@ impl Kind {
         }
     }
 
-    /// Saved projects find the plugin by this too.
+    /// Saved projects find the VST3 plugin by this, so it never changes.
     pub const fn vst3_id(self) -> [u8; 16] {
         match self {
             Self::Insert => *b"Roomwalk.Insert1",
@@ -64,7 +64,7 @@ impl Kind {
         }
     }
 
-    /// Its outputs, and the most inputs that it takes.
+    /// The number of outputs, which is also the most inputs that the plugin takes.
     pub const fn channel_count(self) -> usize {
         match self {
             Self::Insert => 2,
@@ -72,9 +72,10 @@ impl Kind {
         }
     }
 
-    /// A warning for each thing in the scene that needs more channels than it has.
+    /// A warning for each part of the scene that needs more channels than this plugin has.
     pub fn misfits(self, scene: &Scene) -> Vec<String> {
-        let (name, channel_count) = (self.name(), self.channel_count());
+        let name = self.name();
+        let channel_count = self.channel_count();
         let fed = scene.sources.iter().filter(|source| source.input.is_some());
         let mut warnings = Vec::new();
         if let Some(highest) = fed.map(|source| source.channels().end).max().filter(|&end| end > channel_count) {
@@ -88,7 +89,7 @@ impl Kind {
         warnings
     }
 
-    /// It follows from the scene alone, so the host can be told before anything has loaded.
+    /// The latency follows from the scene alone, so the host can be told before anything has loaded.
     fn latency_frames(self, scene: &Scene, rate_hz: u32) -> usize {
         if scene.renderer.plays_joc(self.format_for(scene)) { JocRenderer::latency_frames_at(rate_hz) } else { 0 }
     }

@@ -21,7 +21,7 @@ fn state(scene: &Scene) -> Result<Vec<u8>> {
     serde_json::to_vec(&state).map_err(Error::from_cause)
 }
 
-/// For either plugin, through CLAP's state extension. It carries the scene's room, HRTF and headphone EQ.
+/// The state for either plugin, as CLAP's state extension loads it. It embeds the scene's room, HRTF and headphone EQ.
 pub fn clap_state(scene: &Scene) -> Result<Vec<u8>> {
     let state = state(scene)?;
     Ok([(state.len() as u64).to_le_bytes().as_slice(), &state].concat())
@@ -34,7 +34,9 @@ pub fn vst3_preset(scene: &Scene, kind: Kind) -> Result<Vec<u8>> {
     let state = state(scene)?;
     let length = state.len() as u64;
     let mut class_id = String::new();
-    kind.vst3_id().iter().try_for_each(|byte| write!(class_id, "{byte:02X}")).map_err(Error::from_cause)?;
+    for byte in kind.vst3_id() {
+        write!(class_id, "{byte:02X}").map_err(Error::from_cause)?;
+    }
     let header = [b"VST3".as_slice(), &ONE, class_id.as_bytes(), &(HEADER_BYTES + length).to_le_bytes()].concat();
     let list = [b"List".as_slice(), &ONE, b"Comp", &HEADER_BYTES.to_le_bytes(), &length.to_le_bytes()].concat();
     Ok([header, state, list].concat())

@@ -8,12 +8,12 @@ use try_lock::Locked;
 pub struct TryLock<T>(try_lock::TryLock<T>);
 
 impl<T> TryLock<T> {
-    /// For the audio thread.
+    /// Returns `None` if the value is in use. For the audio thread.
     pub fn try_lock(&self) -> Option<Locked<'_, T>> {
         self.0.try_lock()
     }
 
-    /// For other threads, which should only copy or swap while they hold it.
+    /// Waits for the value. For other threads, which should only copy or swap while they hold it.
     pub fn spin_lock(&self) -> Locked<'_, T> {
         loop {
             match self.try_lock() {

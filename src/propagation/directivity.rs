@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::dsp::bands::{BAND_COUNT, Bands};
 
-/// A source's radiation pattern: symmetric about the way it faces, and of unit gain in that direction.
+/// A source's radiation pattern: symmetric about the direction that it faces, and of unit gain in that direction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -51,7 +51,8 @@ impl Directivity {
 
 /// The polynomial in the cosine that passes through the front, the side and the back.
 fn voice_parabola(band: usize) -> [f32; 3] {
-    let (side, back) = (VOICE_SIDE[band], VOICE_BACK[band]);
+    let side = VOICE_SIDE[band];
+    let back = VOICE_BACK[band];
     [side, 0.5 * (1.0 - back), 0.5 * (1.0 + back) - side]
 }
 

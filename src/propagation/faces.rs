@@ -8,14 +8,15 @@ use crate::room::{Bounds, Geometry, Mesh, Room};
 pub struct Faces {
     room: Arc<Room>,
     bounds: Vec<Bounds>,
-    /// Sorted by face.
+    /// Triangle indices, sorted by face.
     triangles: Vec<u32>,
     largest_first: Vec<u32>,
 }
 
 impl Faces {
     pub fn new(room: Arc<Room>) -> Self {
-        let (mesh, geometry) = (&room.recipe().mesh, room.geometry());
+        let mesh = &room.recipe().mesh;
+        let geometry = room.geometry();
         let mut bounds = vec![Bounds::EMPTY; geometry.plane_count()];
         let mut areas_m2 = vec![0.0; geometry.plane_count()];
         let mut triangles: Vec<u32> = (0..mesh.triangles.len() as u32).collect();

@@ -4,20 +4,21 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::direct::{DirectPath, EdgeMap, ListenerView, Ways};
+use super::direct::{DiffractionPaths, DirectPath, EdgeMap, ListenerVisibility};
 use super::faces::Faces;
-use super::reflections::{MAX_PATHS, Reflection, Reflections, Tracker, air_gains, thin};
-use super::sight;
+use super::reflections::{ImageSourceTracker, MAX_PATHS, Reflection, Reflections, air_gains, thin};
+use super::visibility;
 use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::room::Room;
 
-/// The taps that all sources share. Many sources at once mask each other's weaker reflections.
+/// The number of taps for all sources together. Many sources at once mask each other's weaker reflections.
 const TAP_BUDGET: usize = 384;
-const FEWEST_TAPS: usize = 16;
-/// Taps follow a move by themselves, so which of them exist is asked only this often: for a few sources, and at most.
-const STRIDE_M: f32 = 0.05;
-const LONGEST_STRIDE_M: f32 = 0.2;
-const STRIDE_PER_SOURCE_M: f32 = 0.0125;
+const MIN_TAPS: usize = 16;
+/// Taps follow a move by themselves, so the search for image sources runs only after this much travel. The interval
+/// grows with the number of sources, between these limits.
+const MIN_SEARCH_INTERVAL_M: f32 = 0.05;
+const MAX_SEARCH_INTERVAL_M: f32 = 0.2;
+const SEARCH_INTERVAL_PER_SOURCE_M: f32 = 0.0125;
 
 /// Finds paths in one room. A clone shares the room's tables, and answers depend only on the calls made so far.
 #[derive(Clone)]
@@ -27,16 +28,16 @@ pub struct PathFinder {
     air_loss_per_m: Bands,
     transmits: bool,
     tap_limit: usize,
-    stride_m: f32,
-    listener_view: ListenerView,
-    /// The last answer of [`Self::direct`] for a hidden source, which [`Self::reflections`] mostly needs next.
-    last_hidden: Option<(Vec3, Vec3, DirectPath)>,
-    slots: Vec<Slot>,
+    search_interval_m: f32,
+    listener_visibility: ListenerVisibility,
+    /// The last answer of [`Self::direct`] for an occluded source, which [`Self::reflections`] mostly needs next.
+    last_occluded: Option<(Vec3, Vec3, DirectPath)>,
+    slots: Vec<SlotPaths>,
 }
 
 #[derive(Clone, Default)]
-struct Slot {
-    tracker: Tracker,
+struct SlotPaths {
+    tracker: ImageSourceTracker,
     playing: Vec<Reflection>,
 }
 
@@ -52,9 +53,9 @@ impl PathFinder {
             air_loss_per_m,
             transmits,
             tap_limit: MAX_PATHS - 1,
-            stride_m: STRIDE_M,
-            listener_view: ListenerView::default(),
-            last_hidden: None,
+            search_interval_m: MIN_SEARCH_INTERVAL_M,
+            listener_visibility: ListenerVisibility::default(),
+            last_occluded: None,
             slots: Vec::new(),
         }
     }
@@ -64,43 +65,46 @@ impl PathFinder {
         self.slots.clear();
     }
 
-    /// Says how many sources have taps. With many, each gets fewer, which carry the same energy and are looked for less
-    /// often.
-    pub fn share_taps_among(&mut self, source_count: usize) {
-        self.tap_limit = (TAP_BUDGET / source_count.max(1)).clamp(FEWEST_TAPS, MAX_PATHS - 1);
-        self.stride_m = (STRIDE_PER_SOURCE_M * source_count as f32).clamp(STRIDE_M, LONGEST_STRIDE_M);
+    /// Sets how many sources have taps. With many, each gets fewer, which carry the same energy and are searched for
+    /// less often.
+    pub fn divide_taps_among(&mut self, source_count: usize) {
+        self.tap_limit = (TAP_BUDGET / source_count.max(1)).clamp(MIN_TAPS, MAX_PATHS - 1);
+        self.search_interval_m =
+            (SEARCH_INTERVAL_PER_SOURCE_M * source_count as f32).clamp(MIN_SEARCH_INTERVAL_M, MAX_SEARCH_INTERVAL_M);
     }
 
-    /// The direct sound's path. In plain sight that takes two rays.
+    /// The direct sound's path. For a visible source, finding it takes two rays.
     pub fn direct(&mut self, source: Vec3, listener: Vec3) -> DirectPath {
-        if !self.is_hidden(source, listener) {
+        if !self.is_occluded(source, listener) {
             return DirectPath::default();
         }
-        if let Some((_, _, path)) = self.last_hidden.filter(|last| (last.0, last.1) == (source, listener)) {
+        if let Some((_, _, path)) = self.last_occluded.filter(|last| (last.0, last.1) == (source, listener)) {
             return path;
         }
-        let ways = self.shortest_ways(source, listener);
-        let (geometry, recipe) = (self.faces.geometry(), self.faces.room().recipe());
-        let through = sight::transmission(geometry, &recipe.materials, source, listener);
-        let path = DirectPath::hidden(ways.as_ref(), through, recipe.air.sound_speed_m_s());
-        self.last_hidden = Some((source, listener, path));
+        let paths = self.shortest_paths(source, listener);
+        let geometry = self.faces.geometry();
+        let recipe = self.faces.room().recipe();
+        let through = visibility::transmission(geometry, &recipe.materials, source, listener);
+        let path = DirectPath::occluded(paths.as_ref(), through, recipe.air.sound_speed_m_s());
+        self.last_occluded = Some((source, listener, path));
         path
     }
 
-    /// The points of the direct sound's way, both ends included, for drawing. Empty if there is no open way.
+    /// The points of the direct sound's path, both ends included, for drawing. Empty if there is no clear path.
     pub fn direct_way(&mut self, source: Vec3, listener: Vec3) -> Vec<Vec3> {
-        if !self.is_hidden(source, listener) {
+        if !self.is_occluded(source, listener) {
             return vec![source, listener];
         }
-        self.shortest_ways(source, listener).map_or_else(Vec::new, |ways| ways.best.points)
+        self.shortest_paths(source, listener).map_or_else(Vec::new, |paths| paths.best.points)
     }
 
     /// Sets `paths` to a source's early reflections, and what walls transmit of its direct sound.
     ///
     /// A small `slot` number names the source: what was found for it is the start of its next search.
     pub fn reflections(&mut self, slot: usize, source: Vec3, listener: Vec3, paths: &mut Reflections) {
-        if !are_places(source, listener) {
-            return paths.set(source, listener, []);
+        if !are_valid_positions(source, listener) {
+            paths.set(source, listener, []);
+            return;
         }
         let transmitted = if self.transmits { self.direct(source, listener).transmitted } else { [0.0; BAND_COUNT] };
         let straight = (transmitted != [0.0; BAND_COUNT]).then(|| {
@@ -108,26 +112,26 @@ impl PathFinder {
             Reflection::straight(std::array::from_fn(|band| transmitted[band] * air[band]))
         });
         if slot >= self.slots.len() {
-            self.slots.resize_with(slot + 1, Slot::default);
+            self.slots.resize_with(slot + 1, SlotPaths::default);
         }
-        let Slot { tracker, playing } = &mut self.slots[slot];
-        if let Some(heard) = tracker.update(&self.faces, source, listener, self.stride_m) {
-            thin(heard, source, listener, &self.air_loss_per_m, self.tap_limit, playing);
+        let SlotPaths { tracker, playing } = &mut self.slots[slot];
+        if let Some(audible) = tracker.update(&self.faces, source, listener, self.search_interval_m) {
+            thin(audible, source, listener, &self.air_loss_per_m, self.tap_limit, playing);
         }
         paths.set(source, listener, straight.into_iter().chain(playing.iter().copied()));
     }
 
-    fn is_hidden(&self, source: Vec3, listener: Vec3) -> bool {
-        are_places(source, listener) && !sight::is_open(self.faces.geometry(), source, listener)
+    fn is_occluded(&self, source: Vec3, listener: Vec3) -> bool {
+        are_valid_positions(source, listener) && !visibility::is_visible(self.faces.geometry(), source, listener)
     }
 
-    fn shortest_ways(&mut self, source: Vec3, listener: Vec3) -> Option<Ways> {
-        self.edge_map.shortest_ways(&self.faces, source, listener, &mut self.listener_view)
+    fn shortest_paths(&mut self, source: Vec3, listener: Vec3) -> Option<DiffractionPaths> {
+        self.edge_map.shortest_paths(&self.faces, source, listener, &mut self.listener_visibility)
     }
 }
 
-/// Whether both are numbers, and small enough to square.
-fn are_places(source: Vec3, listener: Vec3) -> bool {
+/// Whether both positions are finite, and small enough to square.
+fn are_valid_positions(source: Vec3, listener: Vec3) -> bool {
     const FARTHEST_M: f32 = 1e9;
     source.length() + listener.length() < FARTHEST_M
 }

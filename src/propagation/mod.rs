@@ -1,7 +1,8 @@
 //! The few paths that are heard one by one: the direct sound, round obstacles if need be, and early reflections.
 //!
-//! A [`PathFinder`] on a worker says which paths exist. What it returns holds for nearby places too, so the audio
-//! thread works out each delay and direction itself, from where things are now; a [`TapPlayer`] does so for reflections.
+//! A [`PathFinder`] on a worker says which paths exist. What it returns holds for nearby positions too, so the audio
+//! thread works out each delay and direction itself, from where things are now; a [`TapPlayer`] does so for
+//! reflections.
 
 mod direct;
 mod directivity;
@@ -9,9 +10,9 @@ mod faces;
 mod finder;
 mod player;
 mod reflections;
-mod sight;
 #[cfg(test)]
 mod test_rooms;
+mod visibility;
 
 pub use direct::DirectPath;
 pub use directivity::Directivity;

@@ -22,7 +22,8 @@ pub fn room_with(mesh: Mesh, transmission: f32) -> Arc<Room> {
     materials[usize::from(INNER)].transmission.fill(transmission);
     let mut recipe = Recipe::new("test", mesh, materials.to_vec());
     recipe.air.absorbs = false;
-    (recipe.emitters, recipe.probes) = (Some(vec![Vec3::ONE]), ProbeLayout::Positions(vec![Vec3::splat(1.5)]));
+    recipe.emitters = Some(vec![Vec3::ONE]);
+    recipe.probes = ProbeLayout::Positions(vec![Vec3::splat(1.5)]);
     recipe.bake.rays = Some(64);
     Arc::new(Room::new(bake(recipe, &BakeMonitor::with_threads(std::num::NonZeroUsize::MIN)).unwrap()))
 }

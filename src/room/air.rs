@@ -37,7 +37,7 @@ impl Air {
         BAND_CENTRES_HZ.map(|centre_hz| self.energy_loss_per_m_at(centre_hz))
     }
 
-    /// The same for a pure tone: classical absorption, plus the relaxation of oxygen and of nitrogen.
+    /// The `m` of a pure tone: classical absorption, plus the relaxation of oxygen and of nitrogen.
     pub fn energy_loss_per_m_at(&self, frequency_hz: f32) -> f32 {
         if !self.absorbs {
             return 0.0;

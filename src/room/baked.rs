@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Geometry, Placement, ProbeBundle, Recipe};
 use crate::Result;
 
-/// A baked room. It never changes, so any number of renderers share it in an `Arc`.
+/// A baked room, which never changes, so any number of renderers share it in an `Arc`.
 pub struct Room {
     bundle: ProbeBundle,
     /// The bundle's mesh, prepared for ray queries.
@@ -26,17 +26,17 @@ impl Room {
         ProbeBundle::from_bytes(bytes).map(Self::new).map(Arc::new)
     }
 
-    /// Its probe bundle: the contents of a `.probes` file.
+    /// The room's probe bundle: the contents of a `.probes` file.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.bundle.to_bytes()
     }
 
-    /// The volume of its air.
+    /// The volume of the air in the room.
     pub fn volume_m3(&self) -> f32 {
         self.bundle.report.volume_m3
     }
 
-    /// Its mean decay time in each octave from 125 Hz to 16 kHz.
+    /// The room's mean decay time in each octave from 125 Hz to 16 kHz.
     pub fn decay_s(&self) -> [f32; 8] {
         self.bundle.report.decay_s
     }

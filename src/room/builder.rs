@@ -77,7 +77,7 @@ impl RoomBuilder {
         self
     }
 
-    /// About how far apart the bake listens. By default that suits the room's size.
+    /// Sets about how far apart the bake's probes are. By default the spacing suits the room's size.
     pub fn set_probe_spacing(&mut self, spacing_m: f32) -> &mut Self {
         self.recipe.probes = ProbeLayout::Spacing(spacing_m);
         self

@@ -9,7 +9,7 @@ use super::bundle::{EXTENSION, FORMAT_VERSION};
 use super::{BakeMonitor, ProbeBundle, Recipe, bake};
 use crate::{Result, files};
 
-/// Past this, the bundles that have been unused the longest are removed.
+/// Past this size, the bundles that have been unused the longest are removed.
 const MAX_CACHE_BYTES: u64 = 1_000_000_000;
 
 /// As [`bake`], through the user's cache folder. A cache that is damaged or cannot be written only costs time.
@@ -90,7 +90,7 @@ mod tests {
         recipe
     }
 
-    /// Also says whether it had to bake.
+    /// The bundle, and whether it had to be baked.
     fn fetch(folder: &Path, absorption: f32) -> (ProbeBundle, bool) {
         let monitor = BakeMonitor::default();
         (bake_through(folder, recipe(absorption), &monitor).unwrap(), monitor.estimate().is_some())

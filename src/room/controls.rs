@@ -1,4 +1,4 @@
-//! The controls that bend a room without baking it again, and what each means for a part of its response.
+//! The controls that change a room without baking it again, and what each means for a part of its response.
 
 use std::ops::RangeInclusive;
 
@@ -18,11 +18,11 @@ pub struct RoomControls {
     pub direct_db: f32,
     /// The level of reflections up to 80 ms after the straight-line arrival.
     pub early_db: f32,
-    /// The level of all later ones.
+    /// The level of all later reflections.
     pub late_db: f32,
     /// Multiplies decay times, early reflections included.
     pub decay_scale: f32,
-    /// From -1 to 1. At 1 it halves the decay time at 8 kHz; 1 kHz and below are spared.
+    /// Treble damping, from -1 to 1. At 1 it halves the decay time at 8 kHz; 1 kHz and below are spared.
     pub damping: f32,
     /// Stretches all time after the straight-line arrival, as a larger room of the same materials would.
     pub size_scale: f32,

@@ -9,7 +9,7 @@ use super::time_bins::{self, BIN_COUNT, SPAN_COUNT};
 use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::dsp::exp2::fast_exp2;
 
-/// The bands that share a direction: up to 500 Hz, 1 and 2 kHz, and the rest.
+/// The bands that have one direction in common: up to 500 Hz, 1 and 2 kHz, and the rest.
 pub const BAND_GROUPS: [Range<usize>; GROUP_COUNT] = [0..3, 3..5, 5..8];
 pub const GROUP_COUNT: usize = 3;
 
@@ -22,7 +22,7 @@ pub const HALVINGS_PER_DECAY: f32 = 19.931_568;
 /// Levels are kept to 0.5 dB. The rounding averages out over the bins of any figure that can be heard.
 const LEVEL_STEPS_PER_DOUBLING: f32 = 6.0;
 const SILENT_LEVEL: i16 = -1_000;
-/// 120 dB, which no room reaches and from which nothing overflows.
+/// The highest valid level: 120 dB, which no room reaches and from which nothing overflows.
 const MAX_DOUBLINGS: f32 = 40.0;
 const MOMENT_STEPS: f32 = 32.0;
 
@@ -42,9 +42,9 @@ pub struct Echogram {
     decay_s: [f16; BAND_COUNT],
     /// Indexed by span, then band group.
     moments: [[[i8; 8]; GROUP_COUNT]; SPAN_COUNT],
-    /// The whole of this echogram, as a mean over the bands.
+    /// The total energy of this echogram, as a mean over the bands.
     pub energy: f32,
-    /// The same with the specular paths that are left to the taps.
+    /// `energy` plus the specular paths that are left to the taps.
     pub reflected_energy: f32,
 }
 
@@ -97,7 +97,8 @@ impl Echogram {
             let width_s = time_bins::width_s(bin);
             visit(bin, array::from_fn(|band| fast_exp2(exponent(levels[band])) * gains[band] * width_s));
         }
-        let (last_exponents, halvings_per_s) = (last_levels.map(exponent), self.halvings_per_s());
+        let last_exponents = last_levels.map(exponent);
+        let halvings_per_s = self.halvings_per_s();
         for bin in traced.end..BIN_COUNT {
             let later_s = time_bins::centre_s(bin) - time_bins::centre_s(traced.end - 1);
             let width_s = time_bins::width_s(bin);
@@ -115,7 +116,7 @@ impl Echogram {
         self.moments[span][group].map(|steps| f32::from(steps) / MOMENT_STEPS)
     }
 
-    /// Whether one that was read from a file can be used.
+    /// Whether an echogram that was read from a file can be used.
     pub fn is_valid(&self) -> bool {
         usize::from(self.first_bin) + self.levels.len() <= BIN_COUNT
             && (self.levels.is_empty() || self.decay_s.iter().all(|decay_s| decay_s.to_f32() > 0.0))
@@ -140,7 +141,9 @@ mod predicted {
             let mut step_below = 0;
             for (level, before) in row.iter_mut().zip(&mut before) {
                 let step = level.wrapping_sub(*before);
-                (*before, *level, step_below) = (*level, step.wrapping_sub(step_below), step);
+                *before = *level;
+                *level = step.wrapping_sub(step_below);
+                step_below = step;
             }
         }
         residuals

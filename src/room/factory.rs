@@ -72,7 +72,8 @@ mod tests {
         for name in names() {
             let ProbeBundle { recipe, placement, report, .. } = baked(name);
             decays_s.push(report.decay_s[3]);
-            let (geometry, Spots { listener, yaw_deg, source }) = (Geometry::new(&recipe.mesh), placement.spots);
+            let geometry = Geometry::new(&recipe.mesh);
+            let Spots { listener, yaw_deg, source } = placement.spots;
             let left = Quat::from_rotation_z(yaw_deg.to_radians()) * Vec3::Y;
             assert!(
                 [-1.2, 0.0, 1.2].iter().all(|&side_m| geometry.is_clear(listener, source + side_m * left)),

@@ -22,7 +22,7 @@ pub struct Recipe {
     pub probes: ProbeLayout,
     pub spots: GivenSpots,
     pub bake: BakeSettings,
-    /// What a later Roomwalk has stored with it.
+    /// Sections that a later Roomwalk has stored, kept so that they are written back.
     pub unknown_sections: Sections,
 }
 

@@ -43,8 +43,12 @@ pub fn row_of_rooms(ends_m: &[f32], doors_m: &[Option<f32>]) -> Mesh {
     add([0.0; 3], [0.0, 6.0, 3.0], 0);
     add([ends_m[last], 0.0, 0.0], [ends_m[last], 6.0, 3.0], last);
     for (room, (&start, &end)) in [0.0].iter().chain(ends_m).zip(ends_m).enumerate() {
-        [0.0, 6.0].into_iter().for_each(|y| add([start, y, 0.0], [end, y, 3.0], room));
-        [0.0, 3.0].into_iter().for_each(|z| add([start, 0.0, z], [end, 6.0, z], room));
+        for y in [0.0, 6.0] {
+            add([start, y, 0.0], [end, y, 3.0], room);
+        }
+        for z in [0.0, 3.0] {
+            add([start, 0.0, z], [end, 6.0, z], room);
+        }
     }
     for (&x, door_m) in ends_m.iter().zip(doors_m) {
         let y = door_m.unwrap_or(3.0);

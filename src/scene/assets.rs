@@ -1,4 +1,4 @@
-//! Loads what a scene names. Whatever another engine in the process already holds is shared, not loaded again.
+//! Loads what a scene names. Whatever another player in the process already holds is shared, not loaded again.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -31,14 +31,14 @@ impl<T> Identified<T> {
         Ok(Self { id, value: store.get_or_make(id, make)? })
     }
 
-    fn from_packed(store: &Shared<Id, T>, packed: &EmbeddedBytes, read: fn(&[u8]) -> Result<T>) -> Result<Self> {
-        Ok(Self { id: packed.id, value: store.get_or_make(packed.id, || read(packed))? })
+    fn from_embedded(store: &Shared<Id, T>, bytes: &EmbeddedBytes, read: fn(&[u8]) -> Result<T>) -> Result<Self> {
+        Ok(Self { id: bytes.id, value: store.get_or_make(bytes.id, || read(bytes))? })
     }
 
     /// Identifies what `read` makes of a file by its path, size and date, and by `options`.
     fn from_file(store: &Shared<Id, T>, path: &Path, options: &str, read: impl FnOnce() -> Result<T>) -> Result<Self> {
-        let facts = path.metadata().in_file(path)?;
-        let origin = format!("{path:?} {} {:?} {options}", facts.len(), facts.modified().ok());
+        let metadata = path.metadata().in_file(path)?;
+        let origin = format!("{path:?} {} {:?} {options}", metadata.len(), metadata.modified().ok());
         Self::shared(store, origin.as_bytes(), read)
     }
 }
@@ -88,7 +88,7 @@ pub struct Assets {
     pub room: Option<RoomAsset>,
     pub hrtf: Identified<HrtfSet>,
     pub headphone_eq: Option<Identified<HeadphoneEq>>,
-    /// By path, and whether it is played as a loop. A sound that is not here is silent.
+    /// The sounds by path, and by whether each is played as a loop. A sound that is not here is silent.
     pub recordings: BTreeMap<(PathBuf, bool), Arc<Recording>>,
     pub masters: BTreeMap<PathBuf, Arc<LoadedMaster>>,
 }
@@ -101,7 +101,7 @@ static HEADPHONE_EQS: Shared<Id, HeadphoneEq> = Shared::new();
 /// Loads each asset from the bytes that are embedded for it, or else from its name or file.
 pub struct Loader<'a> {
     rate_hz: u32,
-    /// For rooms that have to be baked.
+    /// Follows and cancels the bake of a room that has to be baked.
     monitor: &'a BakeMonitor,
     embedded: EmbeddedAssets,
     pub warnings: Vec<String>,
@@ -142,14 +142,20 @@ impl<'a> Loader<'a> {
             masters.insert(path.clone(), master);
         }
         let headphone_eq = match (&self.embedded.headphone_eq, &scene.output.headphone_eq) {
-            (Some(packed), _) => Some(Identified::from_packed(&HEADPHONE_EQS, packed, HeadphoneEq::from_bytes)?),
+            (Some(bytes), _) => Some(Identified::from_embedded(&HEADPHONE_EQS, bytes, HeadphoneEq::from_bytes)?),
             (None, path) => path.as_deref().map(Self::read_headphone_eq).transpose()?,
         };
         Ok(Assets { room: None, hrtf: self.hrtf(&scene.hrtf)?, headphone_eq, recordings, masters })
     }
 
     fn unless_missing<T>(&mut self, path: &Path, loaded: Result<T>) -> Option<T> {
-        loaded.map_err(|error| self.missing.insert(path.to_owned(), error)).ok()
+        match loaded {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.missing.insert(path.to_owned(), error);
+                None
+            }
+        }
     }
 
     /// Notes what the user should know about the scene's room.
@@ -169,7 +175,7 @@ impl<'a> Loader<'a> {
     pub fn hrtf(&mut self, choice: &HrtfChoice) -> Result<Identified<HrtfSet>> {
         let name = choice.name.as_deref().unwrap_or(HrtfSet::BUILT_IN_NAMES[0]);
         let set = match (&self.embedded.hrtf, &choice.file) {
-            (Some(packed), _) => Identified::from_packed(&HRTF_SETS, packed, HrtfSet::from_bytes)?,
+            (Some(bytes), _) => Identified::from_embedded(&HRTF_SETS, bytes, HrtfSet::from_bytes)?,
             (None, Some(path)) => Self::read_hrtf(path)?,
             (None, None) => Identified::shared(&HRTF_SETS, name.as_bytes(), || HrtfSet::built_in(name))?,
         };
@@ -177,11 +183,11 @@ impl<'a> Loader<'a> {
         Ok(set)
     }
 
-    /// Bakes it if need be.
+    /// Loads a room, and bakes it if need be.
     pub fn room(&mut self, choice: &RoomChoice) -> Result<RoomAsset> {
         let response = match (&self.embedded.room, choice) {
-            (Some(packed), RoomChoice::Measured(_)) => {
-                Identified::from_packed(&RESPONSES, packed, MeasuredResponse::from_bytes)
+            (Some(bytes), RoomChoice::Measured(_)) => {
+                Identified::from_embedded(&RESPONSES, bytes, MeasuredResponse::from_bytes)
             }
             (None, RoomChoice::Measured(entry)) => Self::read_response(entry),
             _ => return self.traced_room(choice).map(RoomAsset::Traced),
@@ -191,7 +197,7 @@ impl<'a> Loader<'a> {
 
     pub fn traced_room(&mut self, choice: &RoomChoice) -> Result<Identified<Room>> {
         match (&self.embedded.room, choice) {
-            (Some(packed), _) => self.baked(Recipe::from_bytes(packed).within("the saved room")?),
+            (Some(bytes), _) => self.baked(Recipe::from_bytes(bytes).within("the saved room")?),
             (None, RoomChoice::Factory(name)) => {
                 Identified::shared(&ROOMS, name.as_bytes(), || factory_bundle(name).map(Room::new))
             }
@@ -205,7 +211,7 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// From memory, from the cache, or baked now.
+    /// A recipe's room: from memory, from the cache, or baked now.
     pub fn baked(&self, recipe: Recipe) -> Result<Identified<Room>> {
         Identified::shared(&ROOMS, &recipe.to_bytes(), || bake_cached(recipe, self.monitor).map(Room::new))
     }

@@ -240,10 +240,10 @@ pub struct SoundEntry {
     /// The MIDI note that plays it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<u8>,
-    /// Where a note, or an event that does not say, plays it.
+    /// Where a note, or an event without a position, plays the sound.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<Vec3>,
-    /// Likewise, on which bus.
+    /// The bus that a note, or an event that names none, plays the sound on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bus: Option<String>,
 }

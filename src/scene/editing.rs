@@ -3,7 +3,7 @@
 use super::{Motion, PathPoint, Scene, SourceEntry};
 
 impl Motion {
-    /// With one point, it stands still there.
+    /// A motion along `path`. With one point, it stands still there.
     pub fn through(path: Vec<PathPoint>) -> Self {
         match path[..] {
             [PathPoint { position, yaw, pitch, roll, .. }] => Self { position, yaw, pitch, roll, path: Vec::new() },
@@ -14,10 +14,13 @@ impl Motion {
 
 impl SourceEntry {
     pub fn set_motion(&mut self, Motion { position, yaw, pitch, path, .. }: Motion) {
-        (self.position, self.yaw, self.pitch, self.path) = (position, yaw, pitch, path);
+        self.position = position;
+        self.yaw = yaw;
+        self.pitch = pitch;
+        self.path = path;
     }
 
-    /// Its name, or else what it plays.
+    /// The source's name, or else what it plays.
     pub fn label(&self) -> String {
         let file = self.audio.as_ref().or(self.adm.as_ref()).and_then(|path| path.file_stem());
         let of_file =
@@ -27,7 +30,7 @@ impl SourceEntry {
 }
 
 impl Scene {
-    /// What was on it goes to the main bus.
+    /// Removes a bus. What was on it goes to the main bus.
     pub(crate) fn remove_bus(&mut self, name: &str) {
         self.buses.remove(name);
         let of_sounds = self.sounds.values_mut().map(|sound| &mut sound.bus);
@@ -37,24 +40,32 @@ impl Scene {
         }
     }
 
-    /// Moves all that happens from `from_s` on, as when time is inserted into a session or cut out of it. Points of a
+    /// Moves all that happens from `from_s` on, as when time is inserted into a session or deleted from it. Points of a
     /// path that the moved ones pass are removed.
     pub(crate) fn shift_times(&mut self, from_s: f64, by_s: f64) {
         let shift = |time_s: &mut f64| *time_s += if *time_s >= from_s { by_s } else { 0.0 };
         for path in self.sources.iter_mut().map(|source| &mut source.path).chain([&mut self.listener.path]) {
             let first_moved = path.partition_point(|point| point.t < from_s);
             let Some(landing_s) = path.get(first_moved).map(|point| point.t + by_s) else { continue };
-            path[first_moved..].iter_mut().for_each(|point| point.t += by_s);
+            for point in &mut path[first_moved..] {
+                point.t += by_s;
+            }
             let first_passed = path[..first_moved].partition_point(|point| point.t <= landing_s);
-            // What the removed points set must carry on.
+            // The values that the removed points set must still hold after them.
             for passed in path.drain(first_passed..first_moved).rev().collect::<Vec<_>>() {
                 let next = &mut path[first_passed];
-                (next.position, next.yaw) = (next.position.or(passed.position), next.yaw.or(passed.yaw));
-                (next.pitch, next.roll) = (next.pitch.or(passed.pitch), next.roll.or(passed.roll));
+                next.position = next.position.or(passed.position);
+                next.yaw = next.yaw.or(passed.yaw);
+                next.pitch = next.pitch.or(passed.pitch);
+                next.roll = next.roll.or(passed.roll);
             }
         }
-        self.sources.iter_mut().filter(|source| source.input.is_none()).for_each(|source| shift(&mut source.start_s));
-        self.events.iter_mut().for_each(|event| shift(&mut event.t));
+        for source in self.sources.iter_mut().filter(|source| source.input.is_none()) {
+            shift(&mut source.start_s);
+        }
+        for event in &mut self.events {
+            shift(&mut event.t);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The user's room, HRTF and headphone EQ as bytes that a project carries, so that it opens without their files.
+//! The user's room, HRTF and headphone EQ as bytes that a project embeds, so that it opens without their files.
 //!
 //! The plugin always plays from these bytes, so a project sounds the same on the day that it is made and ever after.
 
@@ -8,14 +8,14 @@ use super::room_choice::RoomChoice;
 use crate::Result;
 use crate::sharing::Shared;
 
-/// However many instances carry the same bytes, they are in memory once, and so is what is made from them.
+/// However many instances embed the same bytes, they are in memory once, and so is what is made from them.
 pub type EmbeddedBytes = Identified<Vec<u8>>;
 
 impl EmbeddedBytes {
     pub fn new(bytes: Vec<u8>) -> Result<Self> {
-        static PACKS: Shared<Id, Vec<u8>> = Shared::new();
+        static STORE: Shared<Id, Vec<u8>> = Shared::new();
         let id = blake3::hash(&bytes).into();
-        Ok(Self { id, value: PACKS.get_or_make(id, || Ok(bytes))? })
+        Ok(Self { id, value: STORE.get_or_make(id, || Ok(bytes))? })
     }
 }
 

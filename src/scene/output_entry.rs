@@ -9,7 +9,7 @@ use crate::dsp::limiter::LimiterSettings;
 use crate::files::json::{self, is_default};
 use crate::space::OutputFormat;
 
-/// What a new insert allows, and the editor's switch.
+/// The boost that a new insert allows, and that the editor's switch sets.
 pub const USUAL_MAX_BOOST_DB: f32 = 6.0;
 pub const MAX_BOOSTS_DB: RangeInclusive<f32> = 0.0..=60.0;
 

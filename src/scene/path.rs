@@ -17,7 +17,7 @@ impl EulerPose {
         Self { position, angles_deg: Vec3::ZERO }
     }
 
-    /// As a scene file has it, with every value written out.
+    /// The pose as a scene file's point, with every value written out.
     pub fn point(self, t: f64, cut: bool) -> PathPoint {
         let [yaw, pitch, roll] = self.angles_deg.to_array().map(Some);
         PathPoint { t, position: Some(self.position), yaw, pitch, roll, cut }
@@ -48,17 +48,17 @@ impl Path {
 
     /// `default` is used where the motion gives no position, and then its angles are too.
     pub fn new(motion: &Motion, default: EulerPose) -> Self {
-        let carry_on = |pose: EulerPose, position: Option<Vec3>, [yaw, pitch, roll]: [Option<f32>; 3]| {
+        let inherit = |pose: EulerPose, position: Option<Vec3>, [yaw, pitch, roll]: [Option<f32>; 3]| {
             let old = pose.angles_deg;
             let angles_deg = Vec3::new(yaw.unwrap_or(old.x), pitch.unwrap_or(old.y), roll.unwrap_or(old.z));
             EulerPose { position: position.unwrap_or(pose.position), angles_deg }
         };
         let start =
             motion.position.or(motion.path.first().and_then(|point| point.position)).map_or(default, EulerPose::at);
-        let mut pose = carry_on(start, None, [motion.yaw, motion.pitch, motion.roll]);
+        let mut pose = inherit(start, None, [motion.yaw, motion.pitch, motion.roll]);
         let mut shots: Vec<Vec<Key>> = Vec::new();
         for point in &motion.path {
-            pose = carry_on(pose, point.position, [point.yaw, point.pitch, point.roll]);
+            pose = inherit(pose, point.position, [point.yaw, point.pitch, point.roll]);
             let key = Key { time_s: point.t, pose };
             match shots.last_mut() {
                 Some(shot) if !point.cut => shot.push(key),
@@ -74,7 +74,7 @@ impl Path {
         self.shots[1..].partition_point(|shot| shot[0].time_s <= time_s)
     }
 
-    /// The stance in one shot, which holds its ends outside its own times.
+    /// The pose in one shot, which holds its ends outside its own times.
     #[inline(always)]
     pub fn in_shot(&self, shot: usize, time_s: f64) -> EulerPose {
         let keys = &self.shots[shot.min(self.shots.len() - 1)];
@@ -94,7 +94,7 @@ impl Path {
         self.in_shot(self.shot_at(time_s), time_s)
     }
 
-    /// Its keys as a scene file's points, each with the stance that `change` gives it.
+    /// The path's keys as a scene file's points, each with the pose that `change` gives it.
     pub fn points(&self, change: impl Fn(Key) -> EulerPose) -> Vec<PathPoint> {
         let mut points = Vec::new();
         for shot in &self.shots {

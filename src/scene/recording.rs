@@ -1,6 +1,6 @@
 //! A sound file at the engine's rate, in memory if it is short.
 //!
-//! However many sources and engines play it, it is there once.
+//! However many sources and players use it, it is loaded once.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,10 +23,10 @@ const MAX_SEAMLESS_FRAMES: usize = 1 << 22;
 const MAX_HELD_SAMPLES: usize = 1 << 21;
 
 /// A file's path, when it was last changed, and the rate that it is played at.
-type Origin = (PathBuf, Option<SystemTime>, u32);
+type FileKey = (PathBuf, Option<SystemTime>, u32);
 
-fn origin(path: &Path, rate_hz: u32) -> Origin {
-    (path.to_owned(), path.metadata().and_then(|facts| facts.modified()).ok(), rate_hz)
+fn file_key(path: &Path, rate_hz: u32) -> FileKey {
+    (path.to_owned(), path.metadata().and_then(|metadata| metadata.modified()).ok(), rate_hz)
 }
 
 pub struct Recording {
@@ -42,8 +42,8 @@ pub struct LoadedMaster {
 
 impl LoadedMaster {
     pub fn load(path: &Path, rate_hz: u32) -> Result<Arc<Self>> {
-        static MASTERS: Shared<Origin, LoadedMaster> = Shared::new();
-        MASTERS.get_or_make(origin(path, rate_hz), || {
+        static MASTERS: Shared<FileKey, LoadedMaster> = Shared::new();
+        MASTERS.get_or_make(file_key(path, rate_hz), || {
             let Some(metadata) = Master::read(path)?.map(Arc::new) else {
                 bail!("{}: it has no ADM metadata; play it as `audio`", path.display());
             };
@@ -55,8 +55,8 @@ impl LoadedMaster {
 
 impl Recording {
     pub fn load(path: &Path, rate_hz: u32, looping: bool) -> Result<Arc<Self>> {
-        static RECORDINGS: Shared<(Origin, bool), Recording> = Shared::new();
-        RECORDINGS.get_or_make((origin(path, rate_hz), looping), || {
+        static RECORDINGS: Shared<(FileKey, bool), Recording> = Shared::new();
+        RECORDINGS.get_or_make((file_key(path, rate_hz), looping), || {
             if let Some(name) = factory::sound_name(path) {
                 return Self::new(factory::sound(name)?, rate_hz, looping).in_file(path);
             }
@@ -95,12 +95,15 @@ impl Recording {
 fn resample_cycle(mut cycle: Vec<f32>, frames: usize) -> Result<Vec<f32>> {
     let mut planner = RealFftPlanner::new();
     let (forward, inverse) = (planner.plan_fft_forward(cycle.len()), planner.plan_fft_inverse(frames));
-    let (mut spectrum, mut resampled) = (forward.make_output_vec(), inverse.make_output_vec());
+    let mut spectrum = forward.make_output_vec();
+    let mut resampled = inverse.make_output_vec();
     forward.process(&mut cycle, &mut spectrum).map_err(Error::from_cause)?;
     spectrum.truncate(cycle.len().min(frames).div_ceil(2));
     spectrum.resize(inverse.complex_len(), 0.0.into());
     spectrum[0].im = 0.0;
-    spectrum.iter_mut().for_each(|bin| *bin /= cycle.len() as f32);
+    for bin in spectrum.iter_mut() {
+        *bin /= cycle.len() as f32;
+    }
     inverse.process(&mut spectrum, &mut resampled).map_err(Error::from_cause)?;
     Ok(resampled)
 }

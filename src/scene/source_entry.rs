@@ -83,7 +83,7 @@ impl SourceEntry {
     pub fn speaker(input: usize, speaker: Speaker) -> Self {
         let fed = Self { input: Some(input), ..Self::default() };
         match speaker {
-            // It loses what the speakers lose by their distance.
+            // The LFE loses what the speakers lose by their distance.
             Speaker::Lfe => Self { lfe: true, gain_db: -20.0 * SPEAKER_DISTANCE_M.log10(), ..fed },
             Speaker::Direction(direction) => {
                 Self { position: Some(SPEAKER_DISTANCE_M * direction), head_locked: true, ..fed }

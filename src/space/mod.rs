@@ -1,4 +1,4 @@
-//! Places and directions. Metres; x is forward, y left and z up. Ambisonics is ACN/SN3D.
+//! Positions and directions. Metres; x is forward, y left and z up. Ambisonics is ACN/SN3D.
 
 pub mod beds;
 pub mod harmonics;

@@ -21,7 +21,7 @@ pub enum OutputFormat {
 impl OutputFormat {
     pub(crate) const ALL: [Self; 4] = [Self::Binaural, Self::Stereo, Self::Ambix, Self::Omni];
 
-    /// How many channels it has.
+    /// The format's number of channels.
     pub fn channel_count(self) -> usize {
         match self {
             Self::Binaural | Self::Stereo => 2,
@@ -30,7 +30,7 @@ impl OutputFormat {
         }
     }
 
-    /// Whether it has an HRTF and a headphone EQ, and can go through the JOC renderer.
+    /// Whether the format has an HRTF and a headphone EQ, and can go through the JOC renderer.
     pub(crate) fn is_for_headphones(self) -> bool {
         match self {
             Self::Binaural => true,

@@ -14,7 +14,7 @@ impl Pose {
         self.orientation * Vec3::X
     }
 
-    /// Where `local`, given in this pose's own axes, is in the room.
+    /// Transforms `local` from this pose's own axes into the room's.
     pub fn carry(&self, local: &Self) -> Self {
         Self {
             position: self.position + self.orientation * local.position,

@@ -15,7 +15,7 @@ use super::harmonics::{MAX_CHANNELS, encode, order_of};
 use crate::dsp::Tick;
 use crate::dsp::ramp::mix_over_tick;
 
-/// Enough for the seven channels of the third order, with some to spare for a well-conditioned fit.
+/// Enough directions for the seven channels of the third order, with some to spare for a well-conditioned fit.
 const SAMPLE_COUNT: usize = 11;
 
 /// `[output channel][input channel]`. Only entries within one order are used.
@@ -33,7 +33,7 @@ pub struct Rotator {
     matrices: [Matrix; 2],
     /// The orientation that the matrix has reached, if it has.
     settled_on: Option<Quat>,
-    level: Level,
+    simd_level: Level,
 }
 
 impl Rotator {
@@ -45,11 +45,13 @@ impl Rotator {
             let gains = DMatrix::from_fn(channels.len(), SAMPLE_COUNT, gain);
             let gram_inverse = (&gains * gains.transpose()).try_inverse().expect("the directions span each order");
             for (row, solved) in inverse.iter_mut().zip((gram_inverse * gains).column_iter()) {
-                row[channels.clone()].iter_mut().zip(solved).for_each(|(entry, &value)| *entry = value as f32);
+                for (entry, &value) in row[channels.clone()].iter_mut().zip(solved) {
+                    *entry = value as f32;
+                }
             }
         }
         let directions = std::array::from_fn(|index| directions[index]);
-        Self { directions, inverse, matrices: Default::default(), settled_on: None, level: Level::new() }
+        Self { directions, inverse, matrices: Default::default(), settled_on: None, simd_level: Level::new() }
     }
 
     pub fn jump(&mut self, head: Quat) {
@@ -57,15 +59,16 @@ impl Rotator {
         self.settled_on = Some(head);
     }
 
-    /// Begins a tick that covers `share` of the way to `head`. Less than 1 crossfades, as a cut should.
-    pub fn aim(&mut self, head: Quat, share: f32) {
+    /// Begins a tick that moves the matrix by `fraction` of its distance to that of `head`. Less than 1 crossfades, as
+    /// a cut should.
+    pub fn aim(&mut self, head: Quat, fraction: f32) {
         self.matrices[0] = self.matrices[1];
         if self.settled_on != Some(head) {
             let target = self.matrix_for(head);
             for (entry, target) in self.matrices[1].as_flattened_mut().iter_mut().zip(target.as_flattened()) {
-                *entry += (target - *entry) * share;
+                *entry += (target - *entry) * fraction;
             }
-            self.settled_on = (share == 1.0).then_some(head);
+            self.settled_on = (fraction == 1.0).then_some(head);
         }
     }
 
@@ -74,7 +77,9 @@ impl Rotator {
         let mut matrix = Matrix::default();
         for (&direction, inverse) in self.directions.iter().zip(&self.inverse) {
             for (row, gain) in matrix.iter_mut().zip(encode(into_head * direction)) {
-                row.iter_mut().zip(inverse).for_each(|(entry, weight)| *entry += gain * weight);
+                for (entry, weight) in row.iter_mut().zip(inverse) {
+                    *entry += gain * weight;
+                }
             }
         }
         matrix
@@ -82,12 +87,12 @@ impl Rotator {
 
     /// Adds `input`, of any order, to the same channels of `output`.
     pub fn process(&self, frames: Range<usize>, input: &[Tick], output: &mut [Tick]) {
-        dispatch!(self.level, simd => turn(simd, &self.matrices, frames, input, output));
+        dispatch!(self.simd_level, simd => rotate(simd, &self.matrices, frames, input, output));
     }
 }
 
 #[simd]
-fn turn<S: Simd>(_: S, [from, to]: &[Matrix; 2], frames: Range<usize>, input: &[Tick], output: &mut [Tick]) {
+fn rotate<S: Simd>(_: S, [from, to]: &[Matrix; 2], frames: Range<usize>, input: &[Tick], output: &mut [Tick]) {
     for (row, output) in output[..input.len()].iter_mut().enumerate() {
         for column in same_order_as(row) {
             mix_over_tick(frames.clone(), [from[row][column], to[row][column]], &input[column], output);

@@ -11,18 +11,20 @@
 //!
 //! `clustering` does the first four and `voices` the last.
 
-use super::clustering::Candidate;
-use super::links::{Entry, Strides};
+use glam::Vec3;
+
+use super::clustering::ClusterCandidate;
+use super::links::{FadeIncrements, JoinMode};
 use super::settings::SpatializerSettings;
 use super::source::{Source, VoicePriority};
-use super::voices::{Group, Voice, Voices};
+use super::voices::{Voice, VoiceGroup, Voices};
 
 /// How much louder than a voice's sources others must be to take it, so that two never swap back and forth.
 pub const TAKEOVER_MARGIN: f32 = 1.5;
 
-/// Lists that are sized once, so that the audio thread need not.
+/// Lists that are allocated once, so that the audio thread need not.
 pub(super) struct Scratch {
-    pub candidates: Vec<Candidate>,
+    pub candidates: Vec<ClusterCandidate>,
     pub indices: Vec<usize>,
 }
 
@@ -37,8 +39,9 @@ pub(super) struct Allocation<'a> {
     pub sources: &'a mut [Source],
     pub voices: &'a mut Voices,
     pub budget: usize,
-    pub strides: Strides,
-    /// Less than this wins no voice, until a source leaves one. It spares a crowd a search for each candidate.
+    pub increments: FadeIncrements,
+    /// A source quieter than this wins no voice until another leaves one. The bound saves a search for each of many
+    /// sources.
     pub refused_loudness: f32,
 }
 
@@ -50,18 +53,20 @@ impl Allocation<'_> {
     pub fn run(&mut self, settings: &SpatializerSettings, scratch: &mut Scratch) {
         self.count_members();
         self.cluster(settings.clustering.as_ref(), scratch);
-        self.drop_the_unheard();
+        self.release_inaudible();
         while self.spent() > self.budget
             && let Some(quietest) = self.quietest_voice()
         {
             self.release(quietest);
         }
-        self.serve_the_loudest(&mut scratch.indices);
+        self.assign_loudest(&mut scratch.indices);
     }
 
     fn count_members(&mut self) {
         for voice in self.voices.used_mut() {
-            (voice.members, voice.loudness, voice.offset_sum) = Default::default();
+            voice.members = 0;
+            voice.loudness = 0.0;
+            voice.offset_sum = Vec3::ZERO;
         }
         for source in self.sources.iter() {
             if let Some(voice) = source.links.voice() {
@@ -70,17 +75,17 @@ impl Allocation<'_> {
         }
     }
 
-    fn drop_the_unheard(&mut self) {
+    fn release_inaudible(&mut self) {
         for index in 0..self.sources.len() {
             let source = &self.sources[index];
             let Some(voice) = source.links.voice() else { continue };
-            if !source.is_audible || self.voices.all[voice].group != Group::of(&source.params) {
+            if !source.is_audible || self.voices.all[voice].group != VoiceGroup::of(&source.params) {
                 self.leave(index);
             }
         }
     }
 
-    fn serve_the_loudest(&mut self, waiting: &mut Vec<usize>) {
+    fn assign_loudest(&mut self, waiting: &mut Vec<usize>) {
         waiting.clear();
         for index in 0..self.sources.len() {
             let source = &self.sources[index];
@@ -143,8 +148,8 @@ impl Allocation<'_> {
     pub fn join(&mut self, index: usize, voice: usize) {
         self.leave(index);
         let source = &mut self.sources[index];
-        let stride = if source.has_jumped { self.strides.cut } else { self.strides.crossfade };
-        source.links.join(voice, if source.is_new { Entry::AtOnce } else { Entry::Fading { stride } });
+        let increment = if source.has_jumped { self.increments.cut } else { self.increments.crossfade };
+        source.links.join(voice, if source.is_new { JoinMode::AtOnce } else { JoinMode::Fading { increment } });
         self.voices.all[voice].admit(source);
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::streaming::{PageCache, StreamedFile};
 
-/// Copies share the samples.
+/// Clones share the samples.
 #[derive(Clone, Default)]
 pub enum Clip {
     /// In place of a file that is missing, or a sound that has been unloaded.
@@ -40,7 +40,7 @@ impl Clip {
         }
     }
 
-    /// Whether one is a copy of the other, or both are empty.
+    /// Whether one is a clone of the other, or both are empty.
     pub fn is_same_as(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Empty, Self::Empty) => true,
@@ -52,7 +52,7 @@ impl Clip {
         }
     }
 
-    /// As many samples from `frame` on as lie side by side in memory.
+    /// As many samples from `frame` on as are contiguous in memory.
     #[inline]
     pub(super) fn samples_from<'a>(&'a self, frame: usize, pages: &'a PageCache) -> &'a [f32] {
         match self {

@@ -1,4 +1,4 @@
-//! The clock that clips are played by. It is the engine's, but for the slip that a host's varispeed has added.
+//! The clock that clips are played by: the engine's, plus the slip that a host's varispeed has added.
 
 use crate::dsp::STEP_FRAMES;
 
@@ -24,7 +24,7 @@ impl ClipClock {
         self.has_slipped = false;
     }
 
-    /// Says how far the clock is ahead of the engine's at the end of the step that begins at `step_frame`.
+    /// Sets how far the clock is ahead of the engine's at the end of the step that begins at `step_frame`.
     pub fn aim(&mut self, step_frame: i64, slip_frames: f64) {
         self.next_step = step_frame as usize / STEP_FRAMES + 1;
         self.slips_frames[self.next_step % KEPT_STEPS] = slip_frames;

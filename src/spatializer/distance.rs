@@ -1,4 +1,4 @@
-//! What distance does to a source: its gain, its dullness and its share of reverb.
+//! What distance does to a source: its gain, its low-pass and its reverb send.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,7 @@ pub enum AirModel {
     Physical,
     /// A low-pass that closes from 20 kHz to 600 Hz over the distance range, and further behind the head.
     Game,
-    /// Not at all.
+    /// Distance does not dull the sound.
     Off,
 }
 
@@ -37,8 +37,8 @@ pub const OPEN_CUTOFF_HZ: f32 = 20_000.0;
 const FAR_CUTOFF_HZ: f32 = 600.0;
 const REAR_CUTOFF_FACTOR: f32 = 0.6;
 pub const NEAREST_M: f32 = 0.2;
-/// The game models fade out over this last share of their range.
-const FADE_SHARE: f32 = 0.1;
+/// The game models fade out over this last fraction of their range.
+const FADE_FRACTION: f32 = 0.1;
 const NEAR_SEND: f32 = 0.05;
 const FAR_SEND: f32 = 0.6;
 
@@ -49,12 +49,12 @@ pub struct DistanceLaw {
     pub max_distance_m: f32,
     pub rolloff: f32,
     pub air: AirModel,
-    /// Inside this, the physical model gets no louder.
+    /// Inside this distance, the physical model gets no louder.
     pub nearest_m: f32,
 }
 
 impl DistanceLaw {
-    /// With a source's own values in place.
+    /// This law, overridden by the values that a source gives.
     pub fn with(
         self,
         model: Option<DistanceModel>,
@@ -80,7 +80,7 @@ impl DistanceLaw {
     }
 
     /// 0 at the reference distance and 1 at the maximum.
-    fn remoteness(&self, distance_m: f32) -> f32 {
+    fn normalized_distance(&self, distance_m: f32) -> f32 {
         ((distance_m - self.ref_distance_m) / (self.max_distance_m - self.ref_distance_m)).clamp(0.0, 1.0)
     }
 
@@ -90,10 +90,10 @@ impl DistanceLaw {
         let curve = match self.model {
             DistanceModel::Physical => return 1.0 / distance_m.max(self.nearest_m),
             DistanceModel::Inverse => 1.0 / (1.0 + self.rolloff * (relative() - 1.0)),
-            DistanceModel::Linear => 1.0 - self.rolloff.min(1.0) * self.remoteness(distance_m),
+            DistanceModel::Linear => 1.0 - self.rolloff.min(1.0) * self.normalized_distance(distance_m),
             DistanceModel::Exponential => relative().powf(-self.rolloff),
         };
-        let fade = (1.0 - (1.0 - self.remoteness(distance_m)) / FADE_SHARE).max(0.0);
+        let fade = (1.0 - (1.0 - self.normalized_distance(distance_m)) / FADE_FRACTION).max(0.0);
         curve * (1.0 - fade * fade * (3.0 - 2.0 * fade))
     }
 
@@ -103,13 +103,14 @@ impl DistanceLaw {
         if self.model == DistanceModel::Physical {
             return 1.0;
         }
-        self.attenuation(distance_m) * (NEAR_SEND + (FAR_SEND - NEAR_SEND) * self.remoteness(distance_m).sqrt())
+        self.attenuation(distance_m)
+            * (NEAR_SEND + (FAR_SEND - NEAR_SEND) * self.normalized_distance(distance_m).sqrt())
     }
 
-    /// How many octaves below [`OPEN_CUTOFF_HZ`] game air cuts. `frontness` is 1 ahead and -1 behind.
-    pub fn game_dullness_octaves(&self, distance_m: f32, frontness: f32) -> f32 {
+    /// How many octaves below [`OPEN_CUTOFF_HZ`] the cutoff of game air is. `frontness` is 1 ahead and -1 behind.
+    pub fn game_low_pass_octaves(&self, distance_m: f32, frontness: f32) -> f32 {
         let rear_factor = 1.0 - (1.0 - REAR_CUTOFF_FACTOR) * (-frontness).max(0.0);
-        self.remoteness(distance_m) * (OPEN_CUTOFF_HZ / FAR_CUTOFF_HZ).log2() - rear_factor.log2()
+        self.normalized_distance(distance_m) * (OPEN_CUTOFF_HZ / FAR_CUTOFF_HZ).log2() - rear_factor.log2()
     }
 }
 
@@ -150,7 +151,7 @@ mod tests {
     fn game_air_closes_with_distance_and_behind() {
         let law = law(DistanceModel::Inverse);
         let cutoff_hz =
-            |distance_m, frontness| OPEN_CUTOFF_HZ / law.game_dullness_octaves(distance_m, frontness).exp2();
+            |distance_m, frontness| OPEN_CUTOFF_HZ / law.game_low_pass_octaves(distance_m, frontness).exp2();
         assert!((cutoff_hz(44.0, 1.0) - 600.0).abs() < 0.1);
         assert!((cutoff_hz(2.0, -1.0) - 12_000.0).abs() < 0.1);
     }

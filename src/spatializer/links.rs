@@ -1,22 +1,22 @@
-//! A source's connections to voices. It belongs to one at most, and may still be fading out of others.
+//! A source's connections to voices. A source belongs to one voice at most, and may still be fading out of others.
 
 use crate::dsp::STEP_FRAMES;
 use crate::dsp::ramp::{Ramp, approach};
 
-/// One to belong to and two to fade out of. A source that needs more waits for a fade to end.
+/// One link to belong to and two to fade out of. A source that needs more waits for a fade to end.
 const CAPACITY: usize = 3;
 
 /// Gains into the voice and into the two reverb sends.
-pub type Levels = [f32; 3];
+pub type LinkLevels = [f32; 3];
 
 /// A propagation delay over one step.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Delay {
+pub struct DelayRamp {
     pub start_frames: f64,
     pub slope: f64,
 }
 
-impl Delay {
+impl DelayRamp {
     pub fn fixed(frames: f64) -> Self {
         Self { start_frames: frames, slope: 0.0 }
     }
@@ -38,48 +38,48 @@ pub enum LinkState {
     Member,
     /// Fading out, while it still follows the source.
     Leaving,
-    /// Fading out of a place that the source has jumped from.
-    Cut { delay_frames: f64, levels: Levels },
+    /// Fading out at a position that the source has jumped from.
+    Cut { delay_frames: f64, levels: LinkLevels },
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Link {
+pub struct VoiceLink {
     pub voice: usize,
     pub state: LinkState,
-    /// How far it has faded in, at the end of the step.
+    /// How far the link has faded in, at the end of the step.
     pub fade: f32,
     pub ramps: [Ramp; 3],
     /// What a step adds to or takes from the fade.
-    stride: f32,
+    increment: f32,
     /// Whether the next step starts at its final level.
     jumps: bool,
 }
 
-/// The share of a fade that one step covers.
+/// The fraction of each kind of fade that one step covers.
 #[derive(Clone, Copy, Debug)]
-pub struct Strides {
+pub struct FadeIncrements {
     pub crossfade: f32,
     pub cut: f32,
 }
 
 /// How a source comes into a voice.
 #[derive(Clone, Copy, Debug)]
-pub enum Entry {
+pub enum JoinMode {
     AtOnce,
-    Fading { stride: f32 },
+    Fading { increment: f32 },
 }
 
-/// EmbeddedBytes, and with the count first: most sources have one link or none, and a crowd's update is bound by memory.
+/// Stored inline, with the count first: most sources have one link or none, and updating many is bound by memory.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
-pub struct Links {
+pub struct VoiceLinks {
     count: usize,
-    slots: [Link; CAPACITY],
+    slots: [VoiceLink; CAPACITY],
 }
 
-impl Links {
+impl VoiceLinks {
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = &Link> {
+    pub fn iter(&self) -> impl Iterator<Item = &VoiceLink> {
         self.slots[..self.count].iter()
     }
 
@@ -98,14 +98,14 @@ impl Links {
     }
 
     /// Leaves the present voice for another, if [`can_join`](Self::can_join).
-    pub fn join(&mut self, voice: usize, entry: Entry) {
+    pub fn join(&mut self, voice: usize, mode: JoinMode) {
         self.leave();
-        let (stride, jumps) = match entry {
-            Entry::AtOnce => (1.0, true),
-            Entry::Fading { stride } => (stride, false),
+        let (increment, jumps) = match mode {
+            JoinMode::AtOnce => (1.0, true),
+            JoinMode::Fading { increment } => (increment, false),
         };
         if let Some(free) = self.slots.get_mut(self.count) {
-            *free = Link { voice, stride, jumps, ..Link::default() };
+            *free = VoiceLink { voice, increment, jumps, ..VoiceLink::default() };
             self.count += 1;
         }
     }
@@ -116,13 +116,13 @@ impl Links {
             if was_member {
                 link.state = LinkState::Leaving;
             }
-            // One that was joined and left within one update was never heard.
+            // A link that was joined and left within one update was never heard, so it needs no fade.
             !was_member || link.fade > 0.0
         });
     }
 
-    /// Leaves every voice, holding the delay and levels that it had there.
-    pub fn cut(&mut self, delay_frames: f64, levels: Levels) {
+    /// Leaves every voice, holding the delay and levels from before the jump.
+    pub fn cut(&mut self, delay_frames: f64, levels: LinkLevels) {
         for link in self.slots[..self.count].iter_mut().filter(|link| !matches!(link.state, LinkState::Cut { .. })) {
             link.state = LinkState::Cut { delay_frames, levels };
         }
@@ -130,15 +130,15 @@ impl Links {
 
     /// Begins a step that ends on `levels`.
     #[inline]
-    pub fn advance(&mut self, levels: Levels, strides: Strides) {
+    pub fn advance(&mut self, levels: LinkLevels, increments: FadeIncrements) {
         self.retain(|link| {
-            let (goal, stride, levels) = match link.state {
-                LinkState::Member => (1.0, link.stride, levels),
-                LinkState::Leaving => (0.0, strides.crossfade, levels),
-                LinkState::Cut { levels, .. } => (0.0, strides.cut, levels),
+            let (goal, increment, levels) = match link.state {
+                LinkState::Member => (1.0, link.increment, levels),
+                LinkState::Leaving => (0.0, increments.crossfade, levels),
+                LinkState::Cut { levels, .. } => (0.0, increments.cut, levels),
             };
             let is_over = goal == 0.0 && link.fade == 0.0;
-            link.fade = approach(link.fade, goal, stride);
+            link.fade = approach(link.fade, goal, increment);
             for (ramp, level) in link.ramps.iter_mut().zip(levels) {
                 ramp.aim(level * link.fade, link.jumps);
             }
@@ -148,7 +148,7 @@ impl Links {
     }
 
     #[inline(always)]
-    fn retain(&mut self, mut is_kept: impl FnMut(&mut Link) -> bool) {
+    fn retain(&mut self, mut is_kept: impl FnMut(&mut VoiceLink) -> bool) {
         for index in (0..self.count).rev() {
             if !is_kept(&mut self.slots[index]) {
                 self.count -= 1;

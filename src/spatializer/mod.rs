@@ -1,8 +1,8 @@
 //! The source stage: any number of sources in, a few voices and two reverb sends out.
 //!
 //! Every source has its own gain and propagation delay, which are cheap and so stay exact. Filters and panning are
-//! not, and belong to voices, which the loudest sources get and far ones share. Once a step, [`Spatializer::update`]
-//! works out how everything is heard; [`Spatializer::process`] then glides there.
+//! costly, and belong to voices, which the loudest sources get and far ones share. Once a step, [`Spatializer::update`]
+//! works out every gain, delay and direction; [`Spatializer::process`] then glides there.
 
 mod allocation;
 mod boost;
@@ -13,12 +13,12 @@ mod distance;
 mod links;
 mod pool;
 mod prefetch;
+mod propagation_state;
 mod settings;
 mod signal;
 mod sounds;
 mod source;
 mod stats;
-mod surroundings;
 #[cfg(test)]
 mod tests;
 mod voices;
@@ -27,19 +27,19 @@ use glam::{Quat, Vec3};
 
 pub use allocation::TAKEOVER_MARGIN;
 use allocation::{Allocation, Scratch};
-pub use boost::{BoostLimit, HeardEnergy};
+pub use boost::{BoostLimit, ReceivedEnergy};
 pub use clip::Clip;
 pub use distance::{AirModel, DistanceLaw, DistanceModel, NEAREST_M};
-use links::{Delay, LinkState, Strides};
+use links::{DelayRamp, FadeIncrements, LinkState};
 use pool::SourcePool;
 pub use settings::{Clustering, SpatializerSettings};
-use signal::{Gate, Signals};
+use signal::{Gate, SignalStore};
 pub use signal::{Playback, Signal};
 use sounds::Sound;
 pub use sounds::{SoundSettings, Steal, Trigger, check_level, check_pitch, speed_of};
 pub use source::{Anchor, Source, SourceId, SourceParams, VoicePriority};
 pub use stats::{Cluster, Stats, VoiceState};
-pub use voices::{Bearing, Voices};
+pub use voices::{PolarPosition, Voices};
 
 use crate::dsp::delay::DelayLine;
 use crate::dsp::level::db_to_gain;
@@ -53,11 +53,11 @@ use crate::space::Pose;
 /// The length of the crossfade at a cut.
 pub const CUT_S: f32 = 0.01;
 /// The time constant with which changes in occlusion are followed.
-const OCCLUSION_EASING_S: f32 = 0.03;
+const OCCLUSION_SMOOTHING_S: f32 = 0.03;
 /// An inaudible source becomes audible again at this many times the silence threshold.
 const AUDIBILITY_HYSTERESIS: f32 = 2.0;
 
-/// What the reverb takes.
+/// Which sends the reverb takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sends {
     None,
@@ -68,7 +68,7 @@ pub enum Sends {
 
 /// What is fixed for a spatializer's life.
 #[derive(Clone, Copy, Debug)]
-pub struct Dimensions {
+pub struct SpatializerConfig {
     pub rate_hz: u32,
     pub input_count: usize,
     /// The longest propagation delay of an input.
@@ -86,10 +86,10 @@ pub struct Dimensions {
     pub renderer_applies_distance: bool,
 }
 
-/// What all sources are measured against.
-pub struct Conditions {
+/// The listener and the settings that all sources are measured against.
+pub struct ListeningConditions {
     pub settings: SpatializerSettings,
-    /// At the end of the step.
+    /// The listener's pose at the end of the step.
     pub listener: Pose,
     pub bus_gains: Vec<f32>,
     pub direct_gain: f32,
@@ -99,11 +99,11 @@ pub struct Conditions {
     sends: Sends,
     renderer_applies_distance: bool,
     frames_per_m: f64,
-    /// For what the room says of a source.
+    /// Smooths each source's occlusion and reverb gain.
     smoothing: OnePole,
 }
 
-impl Conditions {
+impl ListeningConditions {
     fn direct_gain_of(&self, bus: usize) -> f32 {
         if self.solo_bus.is_none_or(|solo| solo == bus) { self.direct_gain } else { 0.0 }
     }
@@ -112,7 +112,7 @@ impl Conditions {
         db_to_gain(self.settings.silence_threshold_db)
     }
 
-    /// The straight-line delay from a place in the room.
+    /// The straight-line propagation delay from a position in the room to the listener.
     pub fn flight_frames(&self, position: Vec3) -> f64 {
         let distance_m = if self.settings.propagation_delay { position.distance(self.listener.position) } else { 0.0 };
         f64::from(distance_m) * self.frames_per_m
@@ -120,11 +120,11 @@ impl Conditions {
 }
 
 pub struct Spatializer {
-    pub conditions: Conditions,
+    pub conditions: ListeningConditions,
     pub sends: [Tick; 2],
     pub lfe: Tick,
     sources: SourcePool,
-    signals: Signals,
+    signals: SignalStore,
     sounds: Vec<Sound>,
     voices: Voices,
     scratch: Scratch,
@@ -135,33 +135,34 @@ pub struct Spatializer {
 }
 
 impl Spatializer {
-    pub fn new(dimensions: &Dimensions, settings: SpatializerSettings) -> Self {
-        let Dimensions { rate_hz, source_capacity, air, .. } = *dimensions;
+    pub fn new(spatializer_config: &SpatializerConfig, settings: SpatializerSettings) -> Self {
+        let SpatializerConfig { rate_hz, source_capacity, air, .. } = *spatializer_config;
         // While the listener is cut away, every voice has a successor; those that are fading out need one more each.
-        let voice_capacity = 3 * (dimensions.max_voices + dimensions.reserved_voices).min(source_capacity) + 8;
-        let max_delay_frames = (dimensions.max_delay_s * rate_hz as f32) as usize;
+        let voice_capacity =
+            3 * (spatializer_config.max_voices + spatializer_config.reserved_voices).min(source_capacity) + 8;
+        let max_delay_frames = (spatializer_config.max_delay_s * rate_hz as f32) as usize;
         Self {
-            conditions: Conditions {
+            conditions: ListeningConditions {
                 settings,
                 listener: Pose::default(),
-                bus_gains: vec![1.0; dimensions.bus_count],
+                bus_gains: vec![1.0; spatializer_config.bus_count],
                 direct_gain: 1.0,
                 boost_limit: None,
                 solo_bus: None,
-                sends: dimensions.sends,
-                renderer_applies_distance: dimensions.renderer_applies_distance,
+                sends: spatializer_config.sends,
+                renderer_applies_distance: spatializer_config.renderer_applies_distance,
                 frames_per_m: f64::from(rate_hz) / f64::from(air.sound_speed_m_s()),
-                smoothing: OnePole::new(OCCLUSION_EASING_S, rate_hz),
+                smoothing: OnePole::new(OCCLUSION_SMOOTHING_S, rate_hz),
             },
             sends: [SILENT_TICK; 2],
             lfe: SILENT_TICK,
             sources: SourcePool::new(source_capacity),
-            signals: Signals::new(
-                dimensions.input_count,
+            signals: SignalStore::new(
+                spatializer_config.input_count,
                 max_delay_frames,
-                Vec::with_capacity(dimensions.clip_capacity),
+                Vec::with_capacity(spatializer_config.clip_capacity),
             ),
-            sounds: Vec::with_capacity(dimensions.clip_capacity),
+            sounds: Vec::with_capacity(spatializer_config.clip_capacity),
             voices: Voices::new(voice_capacity, air.energy_loss_per_m(), rate_hz),
             scratch: Scratch::new(source_capacity, voice_capacity),
             stats: Stats::default(),
@@ -173,11 +174,14 @@ impl Spatializer {
     /// Removes every source; clips and sounds stay.
     pub fn reset(&mut self) {
         self.sources.remove_where(|_| true);
-        self.signals.inputs.iter_mut().for_each(DelayLine::reset);
+        for line in &mut self.signals.inputs {
+            line.reset();
+        }
         self.signals.clock.reset();
         self.voices.reset();
         self.forget_starts();
-        (self.stats, self.step_frame) = Default::default();
+        self.stats = Stats::default();
+        self.step_frame = 0;
     }
 
     /// `index` is the next free one, or that of a clip that has been taken. Within the capacity, this does not allocate.
@@ -195,7 +199,7 @@ impl Spatializer {
         self.step_frame
     }
 
-    /// Says how far clips will have run ahead of the engine's clock by the end of the step.
+    /// Sets how far clips will have run ahead of the engine's clock by the end of the step.
     pub fn slip_clips(&mut self, slip_frames: f64) {
         self.signals.clock.aim(self.step_frame, slip_frames);
     }
@@ -205,7 +209,7 @@ impl Spatializer {
         set_or_push(&mut self.sounds, index, Sound { settings, clip, last_start_frame: None });
     }
 
-    /// A new source has no place to be cut from.
+    /// Moves a source. `is_cut` is ignored for a new source, which has no position to jump from.
     #[inline]
     pub fn place_source(&mut self, id: SourceId, pose: Pose, is_cut: bool) {
         if let Some(source) = self.sources.get_mut(id) {
@@ -218,7 +222,7 @@ impl Spatializer {
         Some(self.sources.insert(Source::new(self.sources.next_id()?, signal, params, pose)))
     }
 
-    /// Fades a source in from the start of the step, for one that is joined in mid-sound.
+    /// Fades a source in from the start of the step, for one that starts in mid-sound.
     pub fn fade_in(&mut self, id: SourceId) {
         if let Some(source) = self.sources.get_mut(id) {
             source.gate.opens_frame = self.step_frame as f64;
@@ -243,10 +247,12 @@ impl Spatializer {
         }
     }
 
-    /// Says that the listener has jumped, from a place where the head was turned to `head`.
+    /// Marks every source as having jumped. `head` is the listener's orientation before the cut.
     pub fn cut_listener(&mut self, head: Quat) {
         self.voices.freeze(head);
-        self.sources.all_mut().iter_mut().for_each(|source| source.has_jumped = true);
+        for source in self.sources.all_mut() {
+            source.has_jumped = true;
+        }
     }
 
     pub fn source(&self, id: SourceId) -> Option<&Source> {
@@ -277,7 +283,7 @@ impl Spatializer {
         &mut self.signals.inputs
     }
 
-    /// As of the last allocation.
+    /// The counters as of the last allocation.
     pub fn stats(&self) -> Stats {
         self.stats
     }
@@ -286,25 +292,27 @@ impl Spatializer {
         Gate::FADE_S * f64::from(self.rate_hz)
     }
 
-    /// The share of a fade of about `length_s` that one step covers.
-    pub fn stride(&self, length_s: f32) -> f32 {
+    /// The fraction of a fade of about `length_s` that one step covers.
+    pub fn fade_increment(&self, length_s: f32) -> f32 {
         (length_s * self.rate_hz as f32 / STEP_FRAMES as f32).round().max(1.0).recip()
     }
 
     /// Moves on to the step that begins at `frame`, and removes the sources whose last sound has arrived.
     pub fn begin_step(&mut self, frame: i64) {
         self.step_frame = frame;
-        self.signals.pages.forget_wants();
-        let (signals, closed_frame) = (&self.signals, frame as f64 - self.gate_fade_frames());
+        self.signals.pages.clear_wanted();
+        let signals = &self.signals;
+        let closed_frame = frame as f64 - self.gate_fade_frames();
         self.sources.remove_where(|source| {
-            let heard_frame =
+            let emitted_frame =
                 signals.clock.time_at(frame as f64 - source.delay_frames().trunc()) as i64 - MAX_REACH as i64;
             source.gate.closes_frame <= closed_frame
-                || signals.last_frame(&source.signal).is_some_and(|last| last < heard_frame)
+                || signals.last_frame(&source.signal).is_some_and(|last| last < emitted_frame)
         });
     }
 
-    /// Sets up the step from the poses that it ends on. Voices change hands if `reallocate`, or if a source needs one.
+    /// Sets up the step from the poses that it ends on. Voices are reallocated if `reallocate`, or if a source needs
+    /// one.
     pub fn update(&mut self, mut reallocate: bool) {
         let threshold = self.conditions.silence_threshold();
         for source in self.sources.all_mut() {
@@ -316,18 +324,21 @@ impl Spatializer {
             reallocate |= source.is_new || source.has_jumped;
         }
         let settings = &self.conditions.settings;
-        let strides = Strides { crossfade: self.stride(settings.crossfade_s), cut: self.stride(CUT_S) };
+        let increments =
+            FadeIncrements { crossfade: self.fade_increment(settings.crossfade_s), cut: self.fade_increment(CUT_S) };
         if reallocate {
-            let (sources, budget) = (self.sources.all_mut(), settings.voice_budget());
-            Allocation { sources, voices: &mut self.voices, budget, strides, refused_loudness: 0.0 }
+            let sources = self.sources.all_mut();
+            let budget = settings.voice_budget();
+            Allocation { sources, voices: &mut self.voices, budget, increments, refused_loudness: 0.0 }
                 .run(settings, &mut self.scratch);
         }
         for source in self.sources.all_mut() {
-            source.links.advance(source.levels, strides);
-            self.voices.weigh(source);
+            source.links.advance(source.levels, increments);
+            self.voices.accumulate(source);
             let is_voiceless = source.links.voice().is_none() && source.params.anchor != Anchor::Nowhere;
             source.voiceless_steps = if is_voiceless { source.voiceless_steps.saturating_add(1) } else { 0 };
-            (source.is_new, source.has_jumped) = (false, false);
+            source.is_new = false;
+            source.has_jumped = false;
         }
         self.voices.settle();
         if reallocate {
@@ -341,21 +352,23 @@ impl Spatializer {
         ramp::clear(piece.frames.clone(), &mut self.sends);
         self.lfe[piece.frames.clone()].fill(0.0);
         let reader =
-            Reader { signals: &self.signals, step_frame: self.step_frame, fade_frames: self.gate_fade_frames() };
-        let (mut heard, mut left_behind) = (SILENT_TICK, SILENT_TICK);
+            SourceReader { signals: &self.signals, step_frame: self.step_frame, fade_frames: self.gate_fade_frames() };
+        let mut delayed = SILENT_TICK;
+        let mut before_cut = SILENT_TICK;
         for source in self.sources.all() {
-            if source.params.anchor == Anchor::Nowhere && reader.read(source, Delay::default(), piece, &mut heard) {
-                source.emission.mix(piece, &heard, &mut self.lfe);
+            if source.params.anchor == Anchor::Nowhere && reader.read(source, DelayRamp::default(), piece, &mut delayed)
+            {
+                source.emission.mix(piece, &delayed, &mut self.lfe);
             }
             let mut is_sounding = None;
             for link in source.links.iter() {
                 let (is_sounding, signal) = match link.state {
                     LinkState::Cut { delay_frames, .. } => {
-                        (reader.read(source, Delay::fixed(delay_frames), piece, &mut left_behind), &left_behind)
+                        (reader.read(source, DelayRamp::fixed(delay_frames), piece, &mut before_cut), &before_cut)
                     }
                     _ => (
-                        *is_sounding.get_or_insert_with(|| reader.read(source, source.delay, piece, &mut heard)),
-                        &heard,
+                        *is_sounding.get_or_insert_with(|| reader.read(source, source.delay, piece, &mut delayed)),
+                        &delayed,
                     ),
                 };
                 if is_sounding {
@@ -372,9 +385,9 @@ impl Spatializer {
     /// Sets `output` to what a source is sending into the room at this moment; to silence if it is gone.
     pub fn read_emission(&self, id: SourceId, piece: &Piece, output: &mut Tick) {
         let reader =
-            Reader { signals: &self.signals, step_frame: self.step_frame, fade_frames: self.gate_fade_frames() };
+            SourceReader { signals: &self.signals, step_frame: self.step_frame, fade_frames: self.gate_fade_frames() };
         match self.sources.get(id) {
-            Some(source) if reader.read(source, Delay::default(), piece, output) => {
+            Some(source) if reader.read(source, DelayRamp::default(), piece, output) => {
                 source.emission.apply(piece, output)
             }
             _ => output[piece.frames.clone()].fill(0.0),
@@ -389,16 +402,16 @@ fn set_or_push<T>(list: &mut Vec<T>, index: usize, item: T) {
     }
 }
 
-struct Reader<'a> {
-    signals: &'a Signals,
+struct SourceReader<'a> {
+    signals: &'a SignalStore,
     step_frame: i64,
     fade_frames: f64,
 }
 
-impl Reader<'_> {
+impl SourceReader<'_> {
     /// Returns false, having written nothing, if the source is silent throughout the piece.
     #[inline]
-    fn read(&self, source: &Source, delay: Delay, piece: &Piece, output: &mut Tick) -> bool {
+    fn read(&self, source: &Source, delay: DelayRamp, piece: &Piece, output: &mut Tick) -> bool {
         let step_offset = piece.tick_offset + piece.frames.start;
         let frame = (self.step_frame + step_offset as i64) as f64;
         let output = &mut output[piece.frames.clone()];

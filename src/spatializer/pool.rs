@@ -3,22 +3,22 @@
 use super::source::{Source, SourceId};
 
 #[derive(Clone, Copy, Default)]
-struct Slot {
+struct PoolSlot {
     generation: u32,
-    /// Where in the packed list its source is.
-    place: usize,
+    /// The index of the slot's source in the packed list.
+    packed_index: usize,
 }
 
 pub(super) struct SourcePool {
     packed: Vec<Source>,
-    slots: Vec<Slot>,
+    slots: Vec<PoolSlot>,
     free_slots: Vec<u32>,
 }
 
 impl SourcePool {
     pub fn new(capacity: usize) -> Self {
         let free_slots = (0..capacity as u32).rev().collect();
-        Self { packed: Vec::with_capacity(capacity), slots: vec![Slot::default(); capacity], free_slots }
+        Self { packed: Vec::with_capacity(capacity), slots: vec![PoolSlot::default(); capacity], free_slots }
     }
 
     pub fn all(&self) -> &[Source] {
@@ -37,36 +37,36 @@ impl SourcePool {
     /// Takes a source that was made with [`next_id`](Self::next_id).
     pub fn insert(&mut self, source: Source) -> SourceId {
         self.free_slots.pop();
-        self.slots[source.id.index as usize].place = self.packed.len();
+        self.slots[source.id.index as usize].packed_index = self.packed.len();
         self.packed.push(source);
         source.id
     }
 
     #[inline]
-    fn place_of(&self, id: SourceId) -> Option<usize> {
-        self.slots.get(id.index as usize).filter(|slot| slot.generation == id.generation).map(|slot| slot.place)
+    fn packed_index_of(&self, id: SourceId) -> Option<usize> {
+        self.slots.get(id.index as usize).filter(|slot| slot.generation == id.generation).map(|slot| slot.packed_index)
     }
 
     #[inline]
     pub fn get(&self, id: SourceId) -> Option<&Source> {
-        self.packed.get(self.place_of(id)?)
+        self.packed.get(self.packed_index_of(id)?)
     }
 
     #[inline]
     pub fn get_mut(&mut self, id: SourceId) -> Option<&mut Source> {
-        self.place_of(id).and_then(|place| self.packed.get_mut(place))
+        self.packed_index_of(id).and_then(|packed_index| self.packed.get_mut(packed_index))
     }
 
     pub fn remove_where(&mut self, mut is_done: impl FnMut(&Source) -> bool) {
-        for place in (0..self.packed.len()).rev() {
-            if !is_done(&self.packed[place]) {
+        for packed_index in (0..self.packed.len()).rev() {
+            if !is_done(&self.packed[packed_index]) {
                 continue;
             }
-            let index = self.packed.swap_remove(place).id.index;
+            let index = self.packed.swap_remove(packed_index).id.index;
             self.slots[index as usize].generation = self.slots[index as usize].generation.wrapping_add(1);
             self.free_slots.push(index);
-            if let Some(moved) = self.packed.get(place) {
-                self.slots[moved.id.index as usize].place = place;
+            if let Some(moved) = self.packed.get(packed_index) {
+                self.slots[moved.id.index as usize].packed_index = packed_index;
             }
         }
     }

@@ -10,13 +10,13 @@ use crate::dsp::STEP_FRAMES;
 use crate::dsp::sinc::MAX_REACH;
 use crate::streaming::{PAGE_FRAMES, PageCache};
 
-/// How long the disk may take before it is heard.
+/// How long the disk may take before a dropout is heard.
 const READ_AHEAD_S: f64 = 1.0;
 /// A step at four times the speed, with the strongest Doppler shift.
 const LONGEST_STEP_FRAMES: f64 = 6.0 * STEP_FRAMES as f64;
 
 impl Playback {
-    /// Where in the clip it is between two times of the clip clock, with all that the interpolator reaches.
+    /// The clip's frames that play between two times of the clip clock, with all that the interpolator reaches.
     fn positions(&self, times: Range<f64>) -> Range<i64> {
         let position = |time: f64| ((time - self.start_frame as f64) * self.speed) as i64;
         let reach = MAX_REACH as i64 + 2;
@@ -24,7 +24,7 @@ impl Playback {
     }
 }
 
-/// Each delay that a source is read at in this step: for the room, for the listener, and for the place before a cut.
+/// Each delay that a source is read at in this step: for the room, for the listener, and for the position before a cut.
 fn delays_frames(source: &Source) -> impl Iterator<Item = f64> {
     let before_cuts = source.links.iter().filter_map(|link| match link.state {
         LinkState::Cut { delay_frames, .. } => Some(delay_frames),

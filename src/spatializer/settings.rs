@@ -90,11 +90,11 @@ impl SpatializerSettings {
 pub struct Clustering {
     /// A member leaves its cluster when it comes this near.
     pub split_distance_m: f32,
-    /// A source may join a cluster beyond this distance, which must exceed the last.
+    /// A source may join a cluster beyond this distance, which must exceed `split_distance_m`.
     pub merge_distance_m: f32,
     /// The largest angle between a joining source and the cluster's centre.
     pub max_angle_deg: f32,
-    /// The largest difference of their distances, as a share of the centre's.
+    /// The largest difference between a joining source's distance and the centre's, as a fraction of the centre's.
     pub max_distance_ratio: f32,
     /// The most sources in one cluster.
     pub max_members: usize,

@@ -24,7 +24,7 @@ pub enum Signal {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Playback {
     pub clip: usize,
-    /// When its first sample leaves the source, by the clip clock. It may lie in the past.
+    /// When the clip's first sample leaves the source, by the clip clock. That may lie in the past.
     pub start_frame: i64,
     pub speed: f64,
     pub looping: bool,
@@ -50,7 +50,7 @@ impl Signal {
     }
 }
 
-pub struct Signals {
+pub struct SignalStore {
     pub inputs: Vec<DelayLine>,
     pub clips: Vec<Clip>,
     pub clock: ClipClock,
@@ -58,7 +58,7 @@ pub struct Signals {
     interpolator: Interpolator,
 }
 
-impl Signals {
+impl SignalStore {
     pub fn new(input_count: usize, max_delay_frames: usize, clips: Vec<Clip>) -> Self {
         let inputs = (0..input_count).map(|_| DelayLine::new(max_delay_frames)).collect();
         Self { inputs, clips, clock: ClipClock::new(), pages: PageCache::default(), interpolator: Interpolator::new() }
@@ -82,25 +82,26 @@ impl Signals {
         }
     }
 
-    /// Sets `output[i]` to what left the source at frame `emitted + i * pace`. Returns false, having written nothing,
-    /// if that is all silence.
+    /// Sets `output[i]` to what left the source at frame `emitted + i * read_speed`. Returns false, having written
+    /// nothing, if that is all silence.
     #[inline]
-    pub fn read(&self, signal: &Signal, emitted: f64, pace: f64, output: &mut [f32]) -> bool {
+    pub fn read(&self, signal: &Signal, emitted: f64, read_speed: f64, output: &mut [f32]) -> bool {
         match *signal {
             Signal::Input(channel) => {
                 let line = &self.inputs[channel];
                 let sounding = !line.is_silent_since(emitted as i64 - MAX_REACH as i64);
                 if sounding {
-                    line.read(&self.interpolator, emitted, pace, output);
+                    line.read(&self.interpolator, emitted, read_speed, output);
                 }
                 sounding
             }
             Signal::Clip(Playback { clip, start_frame, speed, looping }) => {
                 let frames = output.len() as f64;
                 let slip_frames = self.clock.slip_frames(emitted);
-                let pace = pace + (self.clock.slip_frames(emitted + pace * frames) - slip_frames) / frames;
+                let read_speed =
+                    read_speed + (self.clock.slip_frames(emitted + read_speed * frames) - slip_frames) / frames;
                 let position = (emitted + slip_frames - start_frame as f64) * speed;
-                self.read_clip(&self.clips[clip], looping, position, (pace * speed).min(MAX_SPEED as f64), output)
+                self.read_clip(&self.clips[clip], looping, position, (read_speed * speed).min(MAX_SPEED as f64), output)
             }
         }
     }
@@ -120,7 +121,7 @@ impl Signals {
             self.interpolator.read(adjacent, position, speed, output);
             return true;
         }
-        // At the ends, between pages and across a loop's seam, the kernel needs its samples side by side.
+        // At the ends, between pages and across a loop's seam, the kernel needs a contiguous copy of its samples.
         let mut scratch = [0.0; SCRATCH_FRAMES];
         let mut next = first.max(0);
         while next < first + span && (looping || next < length) {
@@ -137,7 +138,7 @@ impl Signals {
     }
 }
 
-/// Fades a signal in where it is joined midway, and out where it is stopped.
+/// Fades a signal in where it starts in mid-sound, and out where it is stopped.
 #[derive(Clone, Copy, Debug)]
 pub struct Gate {
     pub opens_frame: f64,
@@ -159,8 +160,8 @@ impl Gate {
         }
         for (index, sample) in samples.iter_mut().enumerate() {
             let frame = first_frame + index as f64;
-            let (opened, closed) =
-                ((frame - self.opens_frame) / fade_frames, (frame - self.closes_frame) / fade_frames);
+            let opened = (frame - self.opens_frame) / fade_frames;
+            let closed = (frame - self.closes_frame) / fade_frames;
             *sample *= (opened.clamp(0.0, 1.0) * (1.0 - closed.clamp(0.0, 1.0))) as f32;
         }
     }
@@ -174,7 +175,7 @@ mod tests {
     #[test]
     fn a_loop_has_no_seam_at_any_pitch() {
         // Three whole cycles, so that the loop is one endless tone.
-        let signals = Signals::new(0, 0, vec![tone(1_000.0, 144).into()]);
+        let signals = SignalStore::new(0, 0, vec![tone(1_000.0, 144).into()]);
         for speed in [0.37, 1.0, 7.9] {
             let signal = Signal::Clip(Playback { clip: 0, start_frame: -4800, speed, looping: true });
             let mut output = vec![0.0; 1280];

@@ -12,7 +12,7 @@ use crate::error::ensure;
 use crate::room::RoomControls;
 use crate::space::Pose;
 
-/// Which instance gives way when a sound already plays as often as it may.
+/// Which instance is stopped when a sound already has as many as it may.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -22,7 +22,7 @@ pub enum Steal {
     Oldest,
     /// The quietest at the listener, which may be the new one.
     Quietest,
-    /// The new one.
+    /// None is stolen: the new one is dropped.
     None,
 }
 
@@ -34,11 +34,11 @@ pub struct SoundSettings {
     pub gain_db: f32,
     /// Added to each instance's pitch, which also changes its speed.
     pub pitch_semitones: f32,
-    /// Each instance loses a random share of its gain, up to this: 0 to 1.
+    /// Each instance loses a random fraction of its gain, up to this: 0 to 1.
     pub gain_variation: f32,
     /// Each instance is detuned by up to this many semitones, either way.
     pub pitch_variation: f32,
-    /// The most that play at once; 8 by default.
+    /// The most instances that play at once; 8 by default.
     pub max_instances: usize,
     /// A start this soon after the last one is dropped.
     pub min_interval_s: f64,
@@ -113,7 +113,7 @@ pub struct Trigger {
 }
 
 impl Trigger {
-    /// The same with other variations.
+    /// This trigger with other random variations.
     pub fn varied_by(self, number: u64) -> Self {
         Self { seed: fastrand::Rng::with_seed(self.seed).u64(..).wrapping_add(number), ..self }
     }
@@ -137,11 +137,11 @@ impl Spatializer {
             Source::new(self.sources.next_id()?, signal, SourceParams { sound_gain, ..trigger.params }, trigger.pose);
         instance.sound = Some(trigger.sound);
 
-        let loudness = instance.loudness_in_plain_sight(&listener, self.conditions.settings.planar);
+        let loudness = instance.unoccluded_loudness(&listener, self.conditions.settings.planar);
         let is_culled = trigger.cull && !trigger.looping && loudness < self.conditions.silence_threshold();
         let min_interval_frames = (settings.min_interval_s * f64::from(self.rate_hz)).round() as i64;
         let is_too_soon = last_start_frame.is_some_and(|last| (trigger.start_frame - last).abs() < min_interval_frames);
-        if is_culled || is_too_soon || !self.make_way(trigger, &settings, &listener, loudness) {
+        if is_culled || is_too_soon || !self.make_room(trigger, &settings, &listener, loudness) {
             return None;
         }
         self.sounds[trigger.sound].last_start_frame = Some(trigger.start_frame);
@@ -149,8 +149,8 @@ impl Spatializer {
     }
 
     /// Steals an instance if the sound is at its limit. Returns whether there is room for one more.
-    fn make_way(&mut self, trigger: &Trigger, settings: &SoundSettings, listener: &Pose, loudness: f32) -> bool {
-        let loudness_of = |source: &Source| source.loudness_in_plain_sight(listener, self.conditions.settings.planar);
+    fn make_room(&mut self, trigger: &Trigger, settings: &SoundSettings, listener: &Pose, loudness: f32) -> bool {
+        let loudness_of = |source: &Source| source.unoccluded_loudness(listener, self.conditions.settings.planar);
         let instances = self.sources.all().iter().filter(|source| {
             let has_ended = self.signals.last_frame(&source.signal).is_some_and(|end| end <= trigger.start_frame);
             source.sound == Some(trigger.sound) && !source.gate.is_closing() && !has_ended
@@ -166,7 +166,7 @@ impl Spatializer {
                 .filter(|quietest| loudness_of(quietest) <= loudness),
         };
         let Some(victim) = victim else { return false };
-        // What it has already sent on its way still arrives.
+        // Sound that has already left the stolen instance still arrives.
         let flight_frames = self.conditions.flight_frames(self.pose_in_room(victim).position);
         let start_frame = trigger.start_frame as f64 - self.signals.clock.slip_frames(self.step_frame as f64);
         self.stop_at(victim.id, start_frame + flight_frames);
@@ -175,6 +175,8 @@ impl Spatializer {
 
     /// Forgets when sounds last started, after a jump in time.
     pub fn forget_starts(&mut self) {
-        self.sounds.iter_mut().for_each(|sound| sound.last_start_frame = None);
+        for sound in &mut self.sounds {
+            sound.last_start_frame = None;
+        }
     }
 }

@@ -2,12 +2,12 @@
 
 use glam::Vec3;
 
-use super::boost::HeardEnergy;
+use super::boost::ReceivedEnergy;
 use super::distance::{AirModel, DistanceLaw};
-use super::links::{Delay, Levels, Links};
+use super::links::{DelayRamp, LinkLevels, VoiceLinks};
+use super::propagation_state::PropagationState;
 use super::signal::{Gate, Signal};
-use super::surroundings::Surroundings;
-use super::{Conditions, Sends};
+use super::{ListeningConditions, Sends};
 use crate::dsp::STEP_FRAMES;
 use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::dsp::ramp::Ramp;
@@ -17,10 +17,10 @@ use crate::space::Pose;
 
 /// A delay changes by at most this many frames a frame: half the speed of sound. Anything faster is a jump.
 const MAX_DELAY_SLOPE: f64 = 0.5;
-/// The interpolator looks this far ahead, and a live input has no future. At 48 kHz it is the radius of a head.
+/// The least delay of a live input, since the interpolator looks this far ahead. At 48 kHz it is the radius of a head.
 const MIN_LIVE_DELAY_FRAMES: f64 = 12.0;
-/// What a hidden source's reverberation counts for, beside the direct sound that it would have in plain sight.
-const HIDDEN_REVERB_WEIGHT: f32 = 0.3;
+/// What an occluded source's reverberation counts for, against the direct sound that it would have if visible.
+const OCCLUDED_REVERB_WEIGHT: f32 = 0.3;
 
 /// Names a source for as long as it exists, and nothing afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,25 +32,25 @@ pub struct SourceId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Anchor {
     Room,
-    /// Its pose is in the head's axes.
+    /// The source's pose is in the head's axes.
     Head,
-    /// Low-frequency effects, which have no place.
+    /// Low-frequency effects, which have no position.
     Nowhere,
 }
 
-/// What claim a source has to a voice.
+/// Whether a source may share a voice, and whether it competes for one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VoicePriority {
     Clusterable,
     Alone,
-    /// Its own voice, outside the budget, however quiet it is.
+    /// The source has its own voice, outside the budget, however quiet it is.
     Reserved,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SourceParams {
     pub gain: f32,
-    /// On top of that: the level of the sound that it plays, with its variation.
+    /// Multiplies `gain`: the level of the sound that the source plays, with its variation.
     pub sound_gain: f32,
     pub send_gain: f32,
     /// 0 is the main bus.
@@ -61,7 +61,7 @@ pub struct SourceParams {
     pub priority: VoicePriority,
     pub profile: Profile,
     /// False for what is panned rather than moved, which has no propagation delay and so no Doppler shift.
-    pub has_flight: bool,
+    pub has_propagation_delay: bool,
 }
 
 impl SourceParams {
@@ -76,22 +76,23 @@ impl SourceParams {
             anchor: Anchor::Room,
             priority: VoicePriority::Clusterable,
             profile: Profile::default(),
-            has_flight: true,
+            has_propagation_delay: true,
         }
     }
 }
 
-/// A source as the listener hears it at the end of the step.
+/// A source's direct sound at the listener, at the end of the step.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Heard {
+pub(super) struct DirectSound {
     /// Where the sound arrives from, in the axes of its anchor.
     pub direction: Vec3,
-    /// The length of its way, detours included.
+    /// The length of the path, diffraction included.
     pub distance_m: f32,
     /// Band gains from obstacles and directivity, apart from the broadband gain.
-    pub colour: Option<Bands>,
-    pub dullness_octaves: f32,
-    /// What it is ranked by. It leaves out the bus's gain, so that one bus's fader cannot take voices from another.
+    pub spectrum: Option<Bands>,
+    pub low_pass_octaves: f32,
+    /// What the source is ranked by. The bus's gain is left out, so that one bus's fader cannot take voices from
+    /// another.
     pub loudness: f32,
 }
 
@@ -100,22 +101,22 @@ pub struct Source {
     pub id: SourceId,
     pub signal: Signal,
     pub params: SourceParams,
-    /// At the end of the step, in the axes of its anchor.
+    /// The pose at the end of the step, in the axes of the source's anchor.
     pub pose: Pose,
-    /// Whether the pose was reached without passing the places between. The next update clears it.
+    /// Whether the pose was reached without passing the positions between. The next update clears this.
     pub has_jumped: bool,
-    /// True until its first update, which starts it at full level, so that an attack stays whole.
+    /// True until the first update, which starts the source at full level, so that an attack stays whole.
     pub is_new: bool,
-    pub surroundings: Surroundings,
-    /// The sound that it is an instance of.
+    pub propagation: PropagationState,
+    /// The sound that the source is an instance of.
     pub(super) sound: Option<usize>,
     pub(super) gate: Gate,
-    pub(super) heard: Heard,
-    pub(super) levels: Levels,
-    pub(super) delay: Delay,
-    /// The gain of what goes to its own reflections and tail, or to the LFE.
+    pub(super) direct_sound: DirectSound,
+    pub(super) levels: LinkLevels,
+    pub(super) delay: DelayRamp,
+    /// The gain of what goes to the source's own reflections and tail, or to the LFE.
     pub(super) emission: Ramp,
-    pub(super) links: Links,
+    pub(super) links: VoiceLinks,
     pub(super) is_audible: bool,
     pub(super) voiceless_steps: u32,
 }
@@ -129,14 +130,14 @@ impl Source {
             pose,
             has_jumped: false,
             is_new: true,
-            surroundings: Surroundings::default(),
+            propagation: PropagationState::default(),
             sound: None,
             gate: Gate::OPEN,
-            heard: Heard::default(),
-            levels: Levels::default(),
-            delay: Delay::default(),
+            direct_sound: DirectSound::default(),
+            levels: LinkLevels::default(),
+            delay: DelayRamp::default(),
             emission: Ramp::default(),
-            links: Links::default(),
+            links: VoiceLinks::default(),
             is_audible: false,
             voiceless_steps: 0,
         }
@@ -154,13 +155,13 @@ impl Source {
         pose
     }
 
-    /// The ranking of the last update.
+    /// The loudness that the last update ranked the source by.
     pub fn loudness(&self) -> f32 {
-        self.heard.loudness
+        self.direct_sound.loudness
     }
 
-    /// The ranking that it would have if nothing were in the way.
-    pub fn loudness_in_plain_sight(&self, listener: &Pose, planar: bool) -> f32 {
+    /// The loudness that the source would have with no obstacles.
+    pub fn unoccluded_loudness(&self, listener: &Pose, planar: bool) -> f32 {
         let distance_m = self.pose_in_room(listener, planar).position.distance(listener.position);
         self.params.gain * self.params.sound_gain * self.params.law.attenuation(distance_m)
     }
@@ -170,47 +171,49 @@ impl Source {
         self.delay.end_frames()
     }
 
-    /// Works out how it will be heard at the end of the step.
+    /// Works out the source's direct sound, levels and delay for the end of the step.
     #[inline]
-    pub(super) fn measure(&mut self, conditions: &Conditions, max_delay_frames: f64) {
+    pub(super) fn measure(&mut self, conditions: &ListeningConditions, max_delay_frames: f64) {
         let SourceParams { law, anchor, .. } = self.params;
-        let (gain, bus_gain) = (self.params.gain * self.params.sound_gain, conditions.bus_gains[self.params.bus]);
+        let gain = self.params.gain * self.params.sound_gain;
+        let bus_gain = conditions.bus_gains[self.params.bus];
         if anchor == Anchor::Nowhere {
-            return self.emission.aim(gain * bus_gain * conditions.direct_gain_of(self.params.bus), self.is_new);
+            self.emission.aim(gain * bus_gain * conditions.direct_gain_of(self.params.bus), self.is_new);
+            return;
         }
         let listener = &conditions.listener;
         let pose = self.pose_in_room(listener, conditions.settings.planar);
         let smoothing = conditions.smoothing.or_instant_if(self.is_new || self.has_jumped);
-        let way = self.surroundings.follow(pose.position, listener, smoothing);
-        let is_plain = way.gains.is_none() && self.params.directivity == Directivity::Omni;
-        let (shade, colour) =
-            if is_plain { (1.0, None) } else { self.colour(way.gains, pose.facing().dot(way.departure)) };
-        let attenuation = law.attenuation(way.length_m);
-        let in_head = || listener.orientation.inverse() * way.arrival;
-        let reverb_gain = self.surroundings.reverb_gain();
-        self.heard = Heard {
-            direction: if anchor == Anchor::Head { in_head() } else { way.arrival },
-            distance_m: way.length_m,
-            colour,
-            dullness_octaves: if law.air == AirModel::Game {
-                law.game_dullness_octaves(way.length_m, in_head().x)
+        let path = self.propagation.follow(pose.position, listener, smoothing);
+        let is_plain = path.gains.is_none() && self.params.directivity == Directivity::Omni;
+        let (broadband_gain, spectrum) =
+            if is_plain { (1.0, None) } else { self.split_gains(path.gains, pose.facing().dot(path.departure)) };
+        let attenuation = law.attenuation(path.length_m);
+        let in_head = || listener.orientation.inverse() * path.arrival;
+        let reverb_gain = self.propagation.reverb_gain();
+        self.direct_sound = DirectSound {
+            direction: if anchor == Anchor::Head { in_head() } else { path.arrival },
+            distance_m: path.length_m,
+            spectrum,
+            low_pass_octaves: if law.air == AirModel::Game {
+                law.game_low_pass_octaves(path.length_m, in_head().x)
             } else {
                 0.0
             },
-            loudness: gain * attenuation * shade.max(HIDDEN_REVERB_WEIGHT * reverb_gain.min(1.0)),
+            loudness: gain * attenuation * broadband_gain.max(OCCLUDED_REVERB_WEIGHT * reverb_gain.min(1.0)),
         };
 
         let distance_gain = if conditions.renderer_applies_distance { 1.0 } else { attenuation };
-        let send_gain = self.params.send_gain * law.room_gain(way.length_m);
+        let send_gain = self.params.send_gain * law.room_gain(path.length_m);
         let gain = conditions.boost_limit.map_or(gain, |limit| {
-            let room_energy = self.surroundings.follow_room_energy(limit.typical_room_energy, smoothing);
-            let direct = (distance_gain * shade).powi(2);
-            gain * limit.gain_for(HeardEnergy { direct, room: send_gain.powi(2) * room_energy })
+            let room_energy = self.propagation.follow_room_energy(limit.typical_room_energy, smoothing);
+            let direct = (distance_gain * broadband_gain).powi(2);
+            gain * limit.gain_for(ReceivedEnergy { direct, room: send_gain.powi(2) * room_energy })
         });
         let room_gain = gain * bus_gain * send_gain;
         self.emission.aim(room_gain, self.is_new);
-        let direct = gain * bus_gain * conditions.direct_gain_of(self.params.bus) * distance_gain * shade;
-        let shared = || room_gain * self.surroundings.shared_room_gain() * self.diffuse_gain();
+        let direct = gain * bus_gain * conditions.direct_gain_of(self.params.bus) * distance_gain * broadband_gain;
+        let shared = || room_gain * self.propagation.shared_room_gain() * self.diffuse_gain();
         let levels = match conditions.sends {
             Sends::None => [direct, 0.0, 0.0],
             Sends::Mono => [direct, shared() * reverb_gain, 0.0],
@@ -220,20 +223,20 @@ impl Source {
                 [direct, shared() * (0.5 + 0.5 * leftness).sqrt(), shared() * (0.5 - 0.5 * leftness).sqrt()]
             }
         };
-        self.aim_delay(conditions, way.length_m, max_delay_frames);
+        self.aim_delay(conditions, path.length_m, max_delay_frames);
         self.levels = levels;
     }
 
-    /// Splits what obstacles and directivity do into a broadband gain, which stays exact in a cluster, and a colour.
-    fn colour(&self, obstacles: Option<Bands>, facing_cosine: f32) -> (f32, Option<Bands>) {
-        let (obstacles, pattern) =
-            (obstacles.unwrap_or([1.0; BAND_COUNT]), self.params.directivity.gains(facing_cosine));
+    /// Splits what obstacles and directivity do into a broadband gain, which stays exact in a cluster, and a spectrum.
+    fn split_gains(&self, obstacles: Option<Bands>, facing_cosine: f32) -> (f32, Option<Bands>) {
+        let obstacles = obstacles.unwrap_or([1.0; BAND_COUNT]);
+        let pattern = self.params.directivity.gains(facing_cosine);
         let gains: Bands = std::array::from_fn(|band| obstacles[band] * pattern[band]);
         let strongest = gains.into_iter().fold(0.0, f32::max);
         (strongest, (strongest > 0.0).then(|| gains.map(|gain| gain / strongest)))
     }
 
-    /// A crowd shares one reverb, so only the pattern's mid-band strength can count.
+    /// Sources without a reflection slot share one reverb, so only the pattern's mid-band strength can count.
     fn diffuse_gain(&self) -> f32 {
         const BAND_1_KHZ: usize = 3;
         if self.params.directivity == Directivity::Omni {
@@ -245,9 +248,9 @@ impl Source {
 
     /// Glides the delay or, for a jump, leaves the old one to fade out while the source finds a new voice.
     #[inline]
-    fn aim_delay(&mut self, conditions: &Conditions, length_m: f32, max_frames: f64) {
+    fn aim_delay(&mut self, conditions: &ListeningConditions, length_m: f32, max_frames: f64) {
         let min_frames = if matches!(self.signal, Signal::Input(_)) { MIN_LIVE_DELAY_FRAMES } else { 0.0 };
-        let target_frames = match conditions.settings.propagation_delay && self.params.has_flight {
+        let target_frames = match conditions.settings.propagation_delay && self.params.has_propagation_delay {
             true => (f64::from(length_m) * conditions.frames_per_m).max(min_frames).min(max_frames),
             false => 0.0,
         };
@@ -259,8 +262,8 @@ impl Source {
             self.links.cut(start_frames, self.levels);
         }
         self.delay = match self.is_new || self.has_jumped {
-            true => Delay::fixed(target_frames),
-            false => Delay { start_frames, slope: slope.clamp(-MAX_DELAY_SLOPE, MAX_DELAY_SLOPE) },
+            true => DelayRamp::fixed(target_frames),
+            false => DelayRamp { start_frames, slope: slope.clamp(-MAX_DELAY_SLOPE, MAX_DELAY_SLOPE) },
         };
     }
 }

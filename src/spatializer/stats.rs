@@ -13,7 +13,7 @@ use crate::dsp::STEP_FRAMES;
 pub struct Stats {
     /// All sources, instances of sounds included.
     pub sources: usize,
-    /// Those above the silence threshold, with or without a voice.
+    /// Sources above the silence threshold, with or without a voice.
     pub audible: usize,
     /// Audible sources that the budget leaves without a voice.
     #[serde(rename = "virtual")]
@@ -47,11 +47,11 @@ impl Stats {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cluster {
-    /// Tells it from the other voices while it lasts.
+    /// The voice's index, which identifies the cluster while it lasts.
     pub voice: usize,
-    /// Where in the room it is heard.
+    /// Where in the room the cluster is heard.
     pub position: [f32; 3],
-    /// How many sources it carries.
+    /// How many sources the cluster carries.
     pub members: usize,
 }
 
@@ -75,7 +75,7 @@ impl Spatializer {
         }
     }
 
-    /// Exact just after an allocation.
+    /// Counts sources and voices. The result is exact only just after an allocation.
     pub(super) fn count(&self) -> Stats {
         let suspension_steps =
             self.conditions.settings.loop_virtualization_delay_s * self.rate_hz as f32 / STEP_FRAMES as f32;
@@ -90,7 +90,7 @@ impl Spatializer {
         for voice in self.voices.used() {
             stats.voices += usize::from(voice.members > 0);
             stats.clusters += usize::from(voice.is_cluster && voice.members >= 2);
-            stats.pooled_voices += usize::from(voice.turn.is_none());
+            stats.pooled_voices += usize::from(voice.generation.is_none());
         }
         stats
     }
@@ -98,8 +98,8 @@ impl Spatializer {
     pub fn clusters(&self) -> impl Iterator<Item = Cluster> {
         let shared = self.voices.used().iter().enumerate().filter(|(_, voice)| voice.is_cluster && voice.members >= 2);
         shared.map(|(index, voice)| {
-            let bearing = voice.final_bearing();
-            let position: Vec3 = self.conditions.listener.position + bearing.direction * bearing.distance_m;
+            let polar = voice.end_position();
+            let position: Vec3 = self.conditions.listener.position + polar.direction * polar.distance_m;
             Cluster { voice: index, position: position.into(), members: voice.members }
         })
     }

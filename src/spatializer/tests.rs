@@ -13,7 +13,7 @@ struct Rig {
 
 impl Rig {
     fn new(settings: SpatializerSettings) -> Self {
-        let dimensions = Dimensions {
+        let spatializer_config = SpatializerConfig {
             rate_hz: RATE_HZ,
             input_count: 0,
             max_delay_s: 0.0,
@@ -27,7 +27,7 @@ impl Rig {
             renderer_applies_distance: false,
         };
         let settings = SpatializerSettings { propagation_delay: false, air: AirModel::Off, ..settings };
-        let mut spatializer = Spatializer::new(&dimensions, settings);
+        let mut spatializer = Spatializer::new(&spatializer_config, settings);
         spatializer.set_clip(0, vec![1.0; 1_000].into());
         Self { spatializer, frame: 0 }
     }
@@ -61,7 +61,7 @@ impl Rig {
         self.spatializer.voice_state(self.spatializer.source(id).unwrap())
     }
 
-    /// How often a source's standing changes as it is put in each place in turn.
+    /// How often a source's voice state changes as it is put at each position in turn.
     fn changes(&mut self, id: SourceId, places: impl Iterator<Item = Vec3>) -> usize {
         self.step();
         let mut last = self.voice_state(id);
@@ -74,16 +74,17 @@ impl Rig {
     }
 }
 
-/// Values that tremble about `centre` by up to `share` of it.
-fn trembling(centre: f32, share: f32, seed: u64) -> impl Iterator<Item = f32> {
-    crate::testing::noise(300, seed).into_iter().map(move |wobble| centre * (1.0 + share * wobble))
+/// Values that tremble about `centre` by up to `fraction` of it.
+fn trembling(centre: f32, fraction: f32, seed: u64) -> impl Iterator<Item = f32> {
+    crate::testing::noise(300, seed).into_iter().map(move |wobble| centre * (1.0 + fraction * wobble))
 }
 
 #[test]
 fn the_budget_is_never_exceeded_and_clusters_keep_their_rules() {
     for seed in 0..12 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (budget, mut cluster_count) = (random.usize(1..40), 0);
+        let budget = random.usize(1..40);
+        let mut cluster_count = 0;
         let mut rig = Rig::with_budget(budget);
         let mut vector = |size_m: f32| size_m * Vec3::from_array([(); 3].map(|()| random.f32() - 0.5));
         let crowd: Vec<_> = (0..150).map(|index| (rig.add(vector(100.0), index % 2), vector(1.0))).collect();
@@ -97,7 +98,9 @@ fn the_budget_is_never_exceeded_and_clusters_keep_their_rules() {
             rig.step();
             let mut members = std::collections::BTreeMap::<usize, Vec<&Source>>::new();
             for source in rig.spatializer.sources() {
-                source.links.voice().into_iter().for_each(|voice| members.entry(voice).or_default().push(source));
+                if let Some(voice) = source.links.voice() {
+                    members.entry(voice).or_default().push(source);
+                }
             }
             assert!(members.len() <= budget && members.len() == rig.spatializer.stats().voices, "seed {seed}");
             for cluster in members.values().filter(|members| members.len() > 1) {

@@ -1,26 +1,26 @@
-//! The pages that the audio thread holds, and those that it lacks. It neither allocates nor frees.
+//! The pages that the audio thread holds, and those that it lacks. The cache neither allocates nor frees.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{PAGE_FRAMES, Page, PageKey, StreamedFile, key_of};
 
-struct Resident {
+struct ResidentPage {
     page: Page,
     is_wanted: bool,
 }
 
-struct Missing {
+struct MissingPage {
     page: Page,
-    /// How many pages will be played before it.
+    /// How many pages will be played before this one.
     pages_ahead: usize,
 }
 
-/// Both lists are in the order of their keys.
+/// Both lists are sorted by page key, for binary search.
 #[derive(Default)]
 pub struct PageCache {
-    resident: Vec<Resident>,
-    missing: Vec<Missing>,
+    resident: Vec<ResidentPage>,
+    missing: Vec<MissingPage>,
 }
 
 impl PageCache {
@@ -32,9 +32,11 @@ impl PageCache {
         self.resident.capacity()
     }
 
-    /// A page stays only if it is wanted again after this.
-    pub fn forget_wants(&mut self) {
-        self.resident.iter_mut().for_each(|resident| resident.is_wanted = false);
+    /// Marks every page for eviction, unless [`want`](Self::want) asks for it again.
+    pub fn clear_wanted(&mut self) {
+        for resident in &mut self.resident {
+            resident.is_wanted = false;
+        }
         self.missing.clear();
     }
 
@@ -52,30 +54,30 @@ impl PageCache {
                 }
                 Err(position) if self.missing.len() < self.missing.capacity() => {
                     let page = Page { file: Arc::clone(file), index, channels: Vec::new() };
-                    self.missing.insert(position, Missing { page, pages_ahead });
+                    self.missing.insert(position, MissingPage { page, pages_ahead });
                 }
                 Err(_) => {}
             }
         }
     }
 
-    /// Moves the pages that are not wanted to `spent`, and blanks for the most pressing of the missing to `order`.
-    /// Both must be empty, and have the cache's capacity.
-    pub fn order(&mut self, order: &mut Vec<Page>, spent: &mut Vec<Page>) {
-        spent.extend(self.resident.extract_if(.., |resident| !resident.is_wanted).map(|resident| resident.page));
-        // A short order comes back sooner, and a seek may be waiting for the next.
+    /// Moves the pages that are not wanted to `evicted`, and blank pages for the most urgent of the missing to
+    /// `requests`. Both lists must be empty, and have the cache's capacity.
+    pub fn plan_requests(&mut self, requests: &mut Vec<Page>, evicted: &mut Vec<Page>) {
+        evicted.extend(self.resident.extract_if(.., |resident| !resident.is_wanted).map(|resident| resident.page));
+        // A short request comes back sooner, and a seek may be waiting for the next.
         let soonest = self.missing.iter().map(|missing| missing.pages_ahead).min().unwrap_or(0);
-        let pressing = self.missing.extract_if(.., |missing| missing.pages_ahead <= soonest + 1);
-        order.extend(pressing.take(self.resident.capacity() - self.resident.len()).map(|missing| missing.page));
+        let urgent = self.missing.extract_if(.., |missing| missing.pages_ahead <= soonest + 1);
+        requests.extend(urgent.take(self.resident.capacity() - self.resident.len()).map(|missing| missing.page));
     }
 
-    /// Takes a page from the last order.
+    /// Stores a page that the last request has fetched.
     pub fn insert(&mut self, page: Page) {
         if let Ok(position) = self.missing.binary_search_by_key(&page.key(), |missing| missing.page.key()) {
             self.missing.remove(position);
         }
         let (Ok(position) | Err(position)) = self.find(page.key());
-        self.resident.insert(position, Resident { page, is_wanted: true });
+        self.resident.insert(position, ResidentPage { page, is_wanted: true });
     }
 
     pub fn holds(&self, file: &Arc<StreamedFile>, frames: Range<usize>) -> bool {

@@ -1,8 +1,8 @@
 //! Sound files that are too long to hold in memory.
 //!
-//! Such a file is cut into pages. At each step the audio thread tells its [`PageCache`] which pages it will need and
-//! how soon, and a [`PageReader`] on a worker fetches those that are missing. Nothing has a playhead, so seeks, loops
-//! and any number of sources in one file are all the same case.
+//! Such a file is divided into pages. At each step the audio thread tells its [`PageCache`] which pages it will need
+//! and how soon, and a [`PageReader`] on a worker fetches those that are missing. Nothing has a playhead, so seeks,
+//! loops and any number of sources in one file are all the same case.
 
 mod cache;
 mod reader;
@@ -24,12 +24,12 @@ pub const PAGE_FRAMES: usize = 8_192;
 pub struct StreamedFile {
     path: PathBuf,
     rate_hz: u32,
-    /// At that rate.
+    /// The length once resampled to `rate_hz`.
     pub frames: usize,
     pub channel_count: usize,
-    /// If it is an ADM master, its channels are the master's tracks, with their gains.
+    /// Set for an ADM master, whose tracks, with their gains, are then the file's channels.
     master: Option<Arc<Master>>,
-    /// What reading it has brought to light.
+    /// The first warning that reading the file has raised.
     warning: OnceLock<String>,
 }
 
@@ -51,14 +51,14 @@ impl StreamedFile {
     }
 }
 
-/// [`PAGE_FRAMES`] of every channel of a file. It has no samples until it has been read, nor if that has failed.
+/// [`PAGE_FRAMES`] of every channel of a file. A page has no samples until it has been read, nor if reading failed.
 pub struct Page {
     file: Arc<StreamedFile>,
     index: usize,
     channels: Vec<Vec<f32>>,
 }
 
-/// Orders pages by their file's address, and then by their place in it.
+/// Orders pages by their file's address, and then by their index in the file.
 type PageKey = (usize, usize);
 
 fn key_of(file: &Arc<StreamedFile>, index: usize) -> PageKey {

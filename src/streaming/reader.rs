@@ -19,18 +19,18 @@ struct OpenFile {
 
 #[derive(Default)]
 pub struct PageReader {
-    /// The one used last comes first.
+    /// The most recently used file comes first.
     open_files: VecDeque<OpenFile>,
-    /// An ADM master's channels, before they are dealt to its tracks.
+    /// An ADM master's channels, before they are copied to its tracks.
     master_channels: Vec<Vec<f32>>,
 }
 
 impl PageReader {
-    /// Reads a page, into the memory of `spent` if there is one.
-    pub fn fill(&mut self, page: &mut Page, spent: Option<Page>) -> Result<()> {
+    /// Reads a page, reusing the memory of `evicted` if there is one.
+    pub fn fill(&mut self, page: &mut Page, evicted: Option<Page>) -> Result<()> {
         let file = &page.file;
         let mut reader = self.reader_at(file, page.index)?;
-        let mut channels = spent.map(|spent| spent.channels).unwrap_or_default();
+        let mut channels = evicted.map(|evicted| evicted.channels).unwrap_or_default();
         let first_frame = page.index * PAGE_FRAMES;
         let wanted_frames = PAGE_FRAMES.min(file.frames - first_frame);
         let decoded = if file.master.is_some() { &mut self.master_channels } else { &mut channels };

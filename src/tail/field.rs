@@ -1,4 +1,4 @@
-//! The energy of a room's tail at one place, over time, band and direction.
+//! The energy of a room's tail at one position, over time, band and direction.
 
 use std::array;
 
@@ -11,7 +11,7 @@ use crate::room::time_bins::{self, BIN_COUNT, SPAN_COUNT};
 pub struct EnergyField {
     energies: [Bands; BIN_COUNT],
     /// Harmonics times energy. Indexed by span, then band group.
-    flows: [[Moments; GROUP_COUNT]; SPAN_COUNT],
+    weighted_moments: [[Moments; GROUP_COUNT]; SPAN_COUNT],
 }
 
 impl Default for EnergyField {
@@ -22,7 +22,7 @@ impl Default for EnergyField {
 
 impl EnergyField {
     pub const SILENT: Self =
-        Self { energies: [[0.0; BAND_COUNT]; BIN_COUNT], flows: [[[0.0; 8]; GROUP_COUNT]; SPAN_COUNT] };
+        Self { energies: [[0.0; BAND_COUNT]; BIN_COUNT], weighted_moments: [[[0.0; 8]; GROUP_COUNT]; SPAN_COUNT] };
 
     /// Less than this is silence: 120 dB below the source at 1 m.
     pub(super) const INAUDIBLE: f32 = 1e-12;
@@ -34,9 +34,10 @@ impl EnergyField {
             let span = &mut span_energies[time_bins::span_of(bin)];
             *span = sum(span, &energies);
         });
-        for (span, flows) in self.flows.iter_mut().enumerate() {
+        for (span, weighted_moments) in self.weighted_moments.iter_mut().enumerate() {
             for (group, energy) in group_sums(&span_energies[span]).into_iter().enumerate() {
-                flows[group] = sum(&flows[group], &echogram.moments(span, group).map(|mean| mean * energy));
+                weighted_moments[group] =
+                    sum(&weighted_moments[group], &echogram.moments(span, group).map(|mean| mean * energy));
             }
         }
     }
@@ -44,11 +45,15 @@ impl EnergyField {
     /// Multiplies each bin by its gain.
     pub(super) fn scale(&mut self, gains: &[f32; BIN_COUNT]) {
         let before = self.broadband();
-        self.energies.iter_mut().zip(gains).for_each(|(bands, gain)| *bands = bands.map(|energy| energy * gain));
+        for (bands, gain) in self.energies.iter_mut().zip(gains) {
+            *bands = bands.map(|energy| energy * gain);
+        }
         let after = self.broadband();
-        for (span, flows) in self.flows.iter_mut().enumerate() {
+        for (span, weighted_moments) in self.weighted_moments.iter_mut().enumerate() {
             let [before, after] = [&before, &after].map(|bins| bins[time_bins::bins_of(span)].iter().sum::<f32>());
-            flows.as_flattened_mut().iter_mut().for_each(|flow| *flow *= after / before.max(f32::MIN_POSITIVE));
+            for moment in weighted_moments.as_flattened_mut().iter_mut() {
+                *moment *= after / before.max(f32::MIN_POSITIVE);
+            }
         }
     }
 
@@ -56,7 +61,7 @@ impl EnergyField {
         self.energies.each_ref().map(|bands| bands.iter().sum())
     }
 
-    /// The whole tail's.
+    /// The energy of the whole tail.
     pub fn energy(&self) -> Bands {
         self.energies.iter().fold([0.0; BAND_COUNT], |total, bands| sum(&total, bands))
     }
@@ -86,21 +91,23 @@ impl EnergyField {
     pub(super) fn moments(&self, span: usize) -> [Moments; GROUP_COUNT] {
         let in_span = &self.energies[time_bins::bins_of(span)];
         let energies = group_sums(&in_span.iter().fold([0.0; BAND_COUNT], |total, bands| sum(&total, bands)));
-        array::from_fn(|group| self.flows[span][group].map(|flow| flow / energies[group].max(f32::MIN_POSITIVE)))
+        array::from_fn(|group| {
+            self.weighted_moments[span][group].map(|moment| moment / energies[group].max(f32::MIN_POSITIVE))
+        })
     }
 
     /// Whether a listener could tell the two apart by level, clarity, decay, colour or direction.
     pub fn differs_audibly(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.remaining(), other.remaining());
         let totals = group_sums(&sum(&ours[0], &theirs[0]));
-        let masked = (MASKED_SHARE * totals.iter().sum::<f32>()).max(Self::INAUDIBLE);
+        let masked = (MASKED_ENERGY_RATIO * totals.iter().sum::<f32>()).max(Self::INAUDIBLE);
         (0..GROUP_COUNT).filter(|&group| totals[group] > masked).any(|group| {
-            let left = |bin: usize| [&ours, &theirs].map(|curve| group_sums(&curve[bin])[group]);
+            let remaining_at = |bin: usize| [&ours, &theirs].map(|curve| group_sums(&curve[bin])[group]);
             let mut checkpoints = (0..BIN_COUNT).step_by(CHECKPOINT_BINS);
-            checkpoints.any(|bin| levels_differ(left(bin), totals[group]))
+            checkpoints.any(|bin| levels_differ(remaining_at(bin), totals[group]))
                 || DIRECTION_SPANS.into_iter().any(|span| {
-                    let [our_energy, their_energy] = left(time_bins::bins_of(span).start);
-                    our_energy.min(their_energy) > HEARD_SHARE * totals[group]
+                    let [our_energy, their_energy] = remaining_at(time_bins::bins_of(span).start);
+                    our_energy.min(their_energy) > MIN_AUDIBLE_ENERGY_RATIO * totals[group]
                         && directions_differ(
                             self.mean_from(span, group, our_energy),
                             other.mean_from(span, group, their_energy),
@@ -111,14 +118,17 @@ impl EnergyField {
 
     /// The direction of all the `energy` from a span on.
     fn mean_from(&self, span: usize, group: usize, energy: f32) -> Moments {
-        self.flows[span..].iter().fold([0.0; 8], |total, flows| sum(&total, &flows[group])).map(|flow| flow / energy)
+        self.weighted_moments[span..]
+            .iter()
+            .fold([0.0; 8], |total, weighted_moments| sum(&total, &weighted_moments[group]))
+            .map(|moment| moment / energy)
     }
 }
 
-/// A band group this far below the others is not listened to.
-const MASKED_SHARE: f32 = 1e-3;
+/// A band group this far below the others is masked, and not compared.
+const MASKED_ENERGY_RATIO: f32 = 1e-3;
 /// Decay curves are compared down to here, the end of the range of T30.
-const HEARD_SHARE: f32 = 3e-4;
+const MIN_AUDIBLE_ENERGY_RATIO: f32 = 3e-4;
 const CHECKPOINT_BINS: usize = 4;
 /// Directions are compared for the whole tail, and for its late part alone.
 const DIRECTION_SPANS: [usize; 2] = [0, 3];
@@ -127,8 +137,9 @@ const DIRECTION_SPANS: [usize; 2] = [0, 3];
 fn levels_differ([ours, theirs]: [f32; 2], both_totals: f32) -> bool {
     const LEVEL_STEP_DB: f32 = 0.8;
     const DECAY_STEP: f32 = 0.05;
-    let share = (ours + theirs) / both_totals;
-    share > HEARD_SHARE && (ours / theirs).log10().abs() > LEVEL_STEP_DB / 10.0 - DECAY_STEP * share.log10()
+    let fraction = (ours + theirs) / both_totals;
+    fraction > MIN_AUDIBLE_ENERGY_RATIO
+        && (ours / theirs).log10().abs() > LEVEL_STEP_DB / 10.0 - DECAY_STEP * fraction.log10()
 }
 
 fn directions_differ(ours: Moments, theirs: Moments) -> bool {

@@ -7,45 +7,45 @@ use std::cell::RefCell;
 
 use super::revival::{InputEnvelope, RevivalGuard};
 use crate::Result;
-use crate::convolver::{Convolver, Fade, FadeCurve, ResponseSender, Spares};
+use crate::convolver::{Convolver, Fade, FadeCurve, ResponseSender, SpareSegments};
 use crate::dsp::ramp::{Piece, Ramp, approach};
 use crate::dsp::{SILENT_TICK, STEP_FRAMES, TICK_FRAMES, Tick};
 use crate::space::harmonics::MAX_CHANNELS;
 use crate::workers::{Job, JobHandle, Workers};
 
 /// How much input a longer response can ring with when it is swapped in.
-const REMEMBERED_S: usize = 3;
-/// Successive responses share their noise, so a fade of constant amplitude does not dip.
+const RESERVED_HISTORY_S: usize = 3;
+/// Successive responses are made of the same noise, so a fade of constant amplitude does not dip.
 const FADE_S: f32 = 0.03;
 
 thread_local! {
-    /// A response's samples and the room for its spectra are megabytes, so all tails on a worker share one of each.
-    static BUFFERS: RefCell<(Vec<Vec<f32>>, Spares)> = RefCell::default();
+    /// A response's samples and the memory for its spectra are megabytes, so all tails on a worker share one of each.
+    static BUFFERS: RefCell<(Vec<Vec<f32>>, SpareSegments)> = RefCell::default();
 }
 
 /// Makes a tail's responses, on the worker.
 pub trait Designer: Send + 'static {
     type Request: Copy + PartialEq + Send;
 
-    /// Fills `response`, unless the result would sound like the last one. `afresh` says that there is no last one.
-    fn design(&mut self, request: &Self::Request, afresh: bool, response: &mut Vec<Vec<f32>>) -> bool;
+    /// Fills `response`, unless the result would sound like the last one. `is_first` says that there is no last one.
+    fn design(&mut self, request: &Self::Request, is_first: bool, response: &mut Vec<Vec<f32>>) -> bool;
 }
 
 fn new_convolver(channel_count: usize, rate_hz: u32) -> Result<(Box<Convolver>, ResponseSender)> {
-    let (convolver, mut sender) = Convolver::new(channel_count, REMEMBERED_S * rate_hz as usize)?;
+    let (convolver, mut sender) = Convolver::new(channel_count, RESERVED_HISTORY_S * rate_hz as usize)?;
     sender.set_fade(Fade { frames: (FADE_S * rate_hz as f32) as usize, curve: FadeCurve::Smooth });
-    sender.ducks = true;
+    sender.is_ducking_enabled = true;
     Ok((Box::new(convolver), sender))
 }
 
-struct Rebuild<D: Designer> {
+struct RebuildJob<D: Designer> {
     designer: D,
     sender: ResponseSender,
     guard: RevivalGuard,
     rate_hz: u32,
     /// `None` if the job only brings a convolver to be freed.
     request: Option<D::Request>,
-    afresh: bool,
+    is_first: bool,
     input: InputEnvelope,
     /// Convolvers that have rung out.
     retired: [Option<Box<Convolver>>; 2],
@@ -54,17 +54,17 @@ struct Rebuild<D: Designer> {
     successor: Option<Box<Convolver>>,
 }
 
-impl<D: Designer> Job for Rebuild<D> {
+impl<D: Designer> Job for RebuildJob<D> {
     fn run(&mut self) -> Result<()> {
         self.retired = Default::default();
         self.has_sent = false;
         let Some(request) = self.request.take() else { return Ok(()) };
         BUFFERS.with_borrow_mut(|(response, spares)| {
-            if !self.designer.design(&request, self.afresh, response) {
+            if !self.designer.design(&request, self.is_first, response) {
                 self.sender.with_spares(spares, ResponseSender::collect);
                 return Ok(());
             }
-            if self.afresh {
+            if self.is_first {
                 self.guard.reset();
             }
             if self.guard.would_revive(response, &self.input) {
@@ -82,7 +82,8 @@ impl<D: Designer> Job for Rebuild<D> {
 /// A convolver that gets no more input.
 struct RingOut {
     convolver: Box<Convolver>,
-    /// That of its successor's first response. If later ones are quieter, it follows them down.
+    /// The energy of the next convolver's first response. If later responses are quieter, the ring-out is turned down
+    /// with them.
     reference_energy: f32,
     level: f32,
     gain: Ramp,
@@ -95,12 +96,12 @@ impl RingOut {
         Self { convolver, reference_energy, level: 1.0, gain }
     }
 
-    fn aim(&mut self, response_energy: f32, stride: f32) {
-        self.level = approach(self.level, (response_energy / self.reference_energy).min(1.0).sqrt(), stride);
+    fn aim(&mut self, response_energy: f32, max_step: f32) {
+        self.level = approach(self.level, (response_energy / self.reference_energy).min(1.0).sqrt(), max_step);
         self.gain.aim(self.level, false);
     }
 
-    fn is_over(&self) -> bool {
+    fn has_ended(&self) -> bool {
         self.gain.is_silent() || !self.convolver.is_ringing()
     }
 
@@ -118,12 +119,12 @@ pub struct Tail<D: Designer> {
     convolver: Box<Convolver>,
     input_envelope: InputEnvelope,
     ringing_out: Option<RingOut>,
-    /// The one that rang out before that, cut short by a quick fade.
+    /// The previous ring-out, which a quick fade ends early.
     fading_out: Option<RingOut>,
     response_energy: f32,
-    fade_stride: f32,
-    job: JobHandle<Rebuild<D>>,
-    /// What was last asked for since the reset.
+    fade_step: f32,
+    job: JobHandle<RebuildJob<D>>,
+    /// The last request since the reset.
     request: Option<D::Request>,
     rebuild_count: u64,
 }
@@ -131,13 +132,13 @@ pub struct Tail<D: Designer> {
 impl<D: Designer> Tail<D> {
     pub fn new(designer: D, channel_count: usize, rate_hz: u32, workers: &Workers) -> Result<Self> {
         let (convolver, sender) = new_convolver(channel_count, rate_hz)?;
-        let rebuild = Rebuild {
+        let rebuild = RebuildJob {
             designer,
             sender,
             guard: RevivalGuard::new(rate_hz),
             rate_hz,
             request: None,
-            afresh: true,
+            is_first: true,
             input: InputEnvelope::new(rate_hz),
             retired: Default::default(),
             has_sent: false,
@@ -150,7 +151,7 @@ impl<D: Designer> Tail<D> {
             ringing_out: None,
             fading_out: None,
             response_energy: 0.0,
-            fade_stride: STEP_FRAMES as f32 / (FADE_S * rate_hz as f32),
+            fade_step: STEP_FRAMES as f32 / (FADE_S * rate_hz as f32),
             job: JobHandle::new(rebuild, &workers.tails, &workers.failure),
             request: None,
             rebuild_count: 0,
@@ -171,13 +172,14 @@ impl<D: Designer> Tail<D> {
         self.request.as_ref()
     }
 
-    /// Asks for a response, unless it is the same as last time, or the worker or a fade is still at that one.
+    /// Asks for a response, unless the request is unchanged, or the worker or a fade is still busy with the last one.
     pub fn ask(&mut self, request: D::Request) {
         if self.request == Some(request) || self.fading_out.is_some() {
             return;
         }
         if let Some(job) = self.job.job() {
-            job.afresh = self.request.replace(request).is_none();
+            job.is_first = self.request.is_none();
+            self.request = Some(request);
             job.request = Some(request);
             job.input.clone_from(&self.input_envelope);
             self.job.send();
@@ -196,8 +198,9 @@ impl<D: Designer> Tail<D> {
             }
         }
         let Some(job) = self.job.job() else { return };
-        let slots = [&mut self.ringing_out, &mut self.fading_out];
-        job.retired = slots.map(|slot| slot.take_if(|old| old.is_over()).map(|old| old.convolver));
+        for (retired, slot) in job.retired.iter_mut().zip([&mut self.ringing_out, &mut self.fading_out]) {
+            *retired = slot.take_if(|old| old.has_ended()).map(|old| old.convolver);
+        }
         if job.retired.iter().any(Option::is_some) {
             self.job.send();
             self.job.collect(wait);
@@ -207,10 +210,10 @@ impl<D: Designer> Tail<D> {
     /// Sets the step's gains.
     pub fn aim(&mut self) {
         if let Some(old) = &mut self.ringing_out {
-            old.aim(self.response_energy, self.fade_stride);
+            old.aim(self.response_energy, self.fade_step);
         }
         if let Some(old) = &mut self.fading_out {
-            old.aim(0.0, self.fade_stride);
+            old.aim(0.0, self.fade_step);
         }
     }
 

@@ -10,7 +10,7 @@ const BINS_PER_S: u32 = 24;
 const BIN_COUNT: usize = 64 * BINS_PER_S as usize;
 /// What is still ringing may rise by 3 dB, over any number of responses.
 const TOLERATED_RISE: f32 = 2.0;
-/// Ringing this far below the loudest input's counts as none: -100 dB.
+/// Ringing this far below that of the loudest input counts as none: -100 dB.
 const FLOOR: f32 = 1e-10;
 
 fn bin_frames(rate_hz: u32) -> usize {
@@ -48,7 +48,7 @@ impl InputEnvelope {
         self.frames / self.bin_frames
     }
 
-    /// Newest first. The bin that is still being filled counts with the one before it.
+    /// The bins' energies, newest first. The bin that is still being filled counts with the one before it.
     fn by_age(&self) -> Vec<f32> {
         let bins = (0..=self.newest_bin()).rev().take(BIN_COUNT);
         let mut energies = bins.map(|bin| self.energies[bin % BIN_COUNT]);
@@ -69,7 +69,8 @@ impl DecayEnvelope {
         Self(energies)
     }
 
-    /// Of the whole sound and of its treble, which dies sooner and can be revived under a bass that still rings.
+    /// The envelopes of the whole response and of its treble, which dies sooner and can be revived under a bass that
+    /// still rings.
     fn of_response(response: &[Vec<f32>], bin_frames: usize) -> [Self; 2] {
         let bins = || response[0].chunks(bin_frames);
         let second_difference = |taps: &[f32]| taps[0] - 2.0 * taps[1] + taps[2];
@@ -117,7 +118,7 @@ impl RevivalGuard {
         self.playing[0].total()
     }
 
-    /// Takes note of the next response. Returns true if it must not hear the input so far.
+    /// Records the next response. Returns true if that response must not be applied to the input so far.
     pub fn would_revive(&mut self, response: &[Vec<f32>], input: &InputEnvelope) -> bool {
         let next = DecayEnvelope::of_response(response, self.bin_frames);
         let bins_since_swap = input.newest_bin().saturating_sub(self.swap_bin);
@@ -131,9 +132,9 @@ impl RevivalGuard {
                 *rise = 1.0;
                 continue;
             }
-            let raised_share = old.ringing(&energies, bins_since_swap) / before;
+            let raised_fraction = old.ringing(&energies, bins_since_swap) / before;
             let louder_by = (new.total() / old.total()).max(1.0);
-            *rise = ((1.0 + (*rise - 1.0) * raised_share) * after / before / louder_by).max(1.0);
+            *rise = ((1.0 + (*rise - 1.0) * raised_fraction) * after / before / louder_by).max(1.0);
         }
         let revives = self.rises.iter().any(|&rise| rise > TOLERATED_RISE);
         self.playing = next;

@@ -75,7 +75,7 @@ pub fn gain_at(response: &[f32], frequency_hz: f64, rate_hz: u32) -> f64 {
     f64::hypot(real, imaginary)
 }
 
-/// The share of a steady signal's energy at the frequencies (Hz, at [`RATE_HZ`]) that `counts` picks.
+/// The fraction, in dB, of a steady signal's energy at the frequencies (Hz, at [`RATE_HZ`]) that `counts` picks.
 pub fn band_power_db(signal: &[f32], counts: impl Fn(f64) -> bool) -> f64 {
     let length = signal.len() as f64;
     let mut windowed: Vec<f64> = (signal.iter().enumerate())

@@ -15,7 +15,7 @@ pub struct TrackedHead {
 }
 
 impl TrackedHead {
-    /// From the centre; all zero without a tracker.
+    /// The pose relative to the centre; all zero without a tracker.
     pub fn offset(&self) -> EulerPose {
         let read = |cells: &[AtomicU32; 3]| Vec3::from(cells.each_ref().map(|cell| f32::from_bits(cell.load(Relaxed))));
         EulerPose { position: read(&self.position_m), angles_deg: read(&self.angles_deg) }
@@ -23,7 +23,9 @@ impl TrackedHead {
 
     pub(super) fn set(&self, offset: EulerPose) {
         for (cells, values) in [(&self.position_m, offset.position), (&self.angles_deg, offset.angles_deg)] {
-            cells.iter().zip(values.to_array()).for_each(|(cell, value)| cell.store(value.to_bits(), Relaxed));
+            for (cell, value) in cells.iter().zip(values.to_array()) {
+                cell.store(value.to_bits(), Relaxed);
+            }
         }
     }
 }

@@ -54,7 +54,7 @@ pub struct TrackerSettings {
     pub port: u16,
     /// Whether other computers may send, too.
     pub from_network: bool,
-    /// For a sender of the scene's rotation where the head's is expected, or the reverse.
+    /// Whether the sender sends the scene's rotation where the head's is expected, or the reverse.
     #[serde(skip_serializing_if = "is_default")]
     pub invert_rotation: bool,
     /// Yaw, pitch and roll.

@@ -23,7 +23,9 @@ impl Reading {
     /// Returns whether anything in the packet was understood. What is not changes nothing.
     pub fn update(&mut self, sender: Sender, packet: &[u8]) -> bool {
         if sender == Sender::OpentrackUdp {
-            return opentrack_pose(packet).map(|pose| self.pose = pose).is_some();
+            let Some(pose) = opentrack_pose(packet) else { return false };
+            self.pose = pose;
+            return true;
         }
         rosc::decoder::decode_udp(packet).is_ok_and(|(_, packet)| self.take_packet(sender, &packet))
     }
@@ -32,7 +34,11 @@ impl Reading {
         match packet {
             OscPacket::Message(message) => self.take_message(sender, message).is_some(),
             OscPacket::Bundle(bundle) => {
-                bundle.content.iter().filter(|part| self.take_packet(sender, part)).count() > 0
+                let mut is_understood = false;
+                for part in &bundle.content {
+                    is_understood |= self.take_packet(sender, part);
+                }
+                is_understood
             }
         }
     }
@@ -184,7 +190,9 @@ pub(super) mod tests {
         for junk in [osc("/ypr", &[f32::NAN, 0.0, 0.0]), osc("/ypr", &[1.0]), osc("/quat", &[0.0; 4]), Vec::new()] {
             assert!(Sender::ALL.iter().all(|&sender| !Reading::default().update(sender, &junk)));
         }
-        let (mut random, mut reading, packets) = (fastrand::Rng::with_seed(1), Reading::default(), quarter_turns());
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut reading = Reading::default();
+        let packets = quarter_turns();
         for _ in 0..20_000 {
             let (sender, mut packet, _) = random.choice(&packets).unwrap().clone();
             for _ in 0..3 {

@@ -19,12 +19,12 @@ use crate::{Error, Result};
 /// How soon the thread notices that it should end.
 const POLL: Duration = Duration::from_millis(20);
 /// A tracker that has been quiet for this long is shown as inactive.
-const QUIET: Duration = Duration::from_millis(500);
+const INACTIVE_AFTER: Duration = Duration::from_millis(500);
 /// One Ethernet frame. It also bounds how deeply OSC bundles can nest.
 const MAX_PACKET_BYTES: usize = 1_500;
 
 #[derive(Default)]
-struct Track {
+struct TrackingState {
     settings: TrackerSettings,
     reading: Reading,
     centre: Pose,
@@ -32,10 +32,11 @@ struct Track {
     heads: Vec<Arc<TrackedHead>>,
 }
 
-impl Track {
-    fn tell_heads(&self) {
-        let (settings, pose) = (&self.settings, self.reading.pose);
-        // Before recentring, since rotations do not commute. Negating three angles would be no inverse either.
+impl TrackingState {
+    fn update_heads(&self) {
+        let settings = &self.settings;
+        let pose = self.reading.pose;
+        // Invert before recentring, since rotations do not commute. Negating three angles would be no inverse either.
         let of_head = |sent: Quat| if settings.invert_rotation { sent.inverse() } else { sent };
         let back = of_head(self.centre.orientation).inverse();
         let invert = |vector: Vec3, mask: [bool; 3]| Vec3::select(BVec3::from(mask), -vector, vector);
@@ -44,53 +45,60 @@ impl Track {
             position: invert(moved, settings.invert_axes),
             angles_deg: invert(degrees_from_orientation(back * of_head(pose.orientation)), settings.invert_angles),
         };
-        self.heads.iter().for_each(|head| head.set(offset));
+        for head in &self.heads {
+            head.set(offset);
+        }
     }
 }
 
 /// An open port and the thread that reads it.
-struct Listening {
+struct ReceiverThread {
     from_network: bool,
-    is_over: Arc<AtomicBool>,
+    should_stop: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
 }
 
-impl Listening {
-    fn start(TrackerSettings { port, from_network, .. }: TrackerSettings, track: Arc<Mutex<Track>>) -> Result<Self> {
+impl ReceiverThread {
+    fn start(
+        TrackerSettings { port, from_network, .. }: TrackerSettings,
+        state: Arc<Mutex<TrackingState>>,
+    ) -> Result<Self> {
         let address = if from_network { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
         let socket = UdpSocket::bind((address, port))
             .map_err(|error| error!("port {port}: {error}; close the program that has it, or choose another port"))?;
         socket.set_read_timeout(Some(POLL)).map_err(Error::from_cause)?;
-        let is_over = Arc::new(AtomicBool::new(false));
-        let has_ended = Arc::clone(&is_over);
+        let should_stop = Arc::new(AtomicBool::new(false));
+        let stop_flag = Arc::clone(&should_stop);
         let listen = move || {
             let mut packet = [0; MAX_PACKET_BYTES];
-            while !has_ended.load(Ordering::Relaxed) {
+            while !stop_flag.load(Ordering::Relaxed) {
                 let Ok(length) = socket.recv(&mut packet) else { continue };
-                let track = &mut *lock(&track);
-                if track.reading.update(track.settings.sender, &packet[..length]) {
-                    track.last_heard = Some(Instant::now());
-                    track.tell_heads();
+                let state = &mut *lock(&state);
+                if state.reading.update(state.settings.sender, &packet[..length]) {
+                    state.last_heard = Some(Instant::now());
+                    state.update_heads();
                 }
             }
         };
         let thread = std::thread::Builder::new().name("roomwalk-track".to_owned()).spawn(listen);
-        Ok(Self { from_network, is_over, thread: Some(thread.within("starting the tracker's thread")?) })
+        Ok(Self { from_network, should_stop, thread: Some(thread.within("starting the tracker's thread")?) })
     }
 }
 
-impl Drop for Listening {
+impl Drop for ReceiverThread {
     fn drop(&mut self) {
-        self.is_over.store(true, Ordering::Relaxed);
-        self.thread.take().map(JoinHandle::join);
+        self.should_stop.store(true, Ordering::Relaxed);
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
     }
 }
 
 /// A port can be opened only once, so all in the process who want it share this, and the newest settings hold.
 #[derive(Default)]
 struct Port {
-    listening: Mutex<Option<Listening>>,
-    track: Arc<Mutex<Track>>,
+    receiver: Mutex<Option<ReceiverThread>>,
+    state: Arc<Mutex<TrackingState>>,
 }
 
 /// Moves a head until it is dropped.
@@ -103,35 +111,37 @@ impl Tracker {
     pub fn open(settings: TrackerSettings, head: &Arc<TrackedHead>) -> Result<Self> {
         static PORTS: Shared<u16, Port> = Shared::new();
         let port = PORTS.get_or_make(settings.port, || Ok(Port::default()))?;
-        let mut listening = lock(&port.listening);
-        listening.take_if(|listening| listening.from_network != settings.from_network);
-        if listening.is_none() {
-            *listening = Some(Listening::start(settings, Arc::clone(&port.track))?);
+        let mut receiver = lock(&port.receiver);
+        receiver.take_if(|receiver| receiver.from_network != settings.from_network);
+        if receiver.is_none() {
+            *receiver = Some(ReceiverThread::start(settings, Arc::clone(&port.state))?);
         }
-        let mut track = lock(&port.track);
-        track.settings = settings;
-        track.heads.push(Arc::clone(head));
-        track.tell_heads();
+        let mut state = lock(&port.state);
+        state.settings = settings;
+        state.heads.push(Arc::clone(head));
+        state.update_heads();
         Ok(Self { port: Arc::clone(&port), head: Arc::clone(head) })
     }
 
     /// Makes the head's present pose the one that adds nothing.
     pub fn recentre(&self) {
-        let mut track = lock(&self.port.track);
-        track.centre = track.reading.pose;
-        track.tell_heads();
+        let mut state = lock(&self.port.state);
+        state.centre = state.reading.pose;
+        state.update_heads();
     }
 
     pub fn is_receiving(&self) -> bool {
-        lock(&self.port.track).last_heard.is_some_and(|heard| heard.elapsed() < QUIET)
+        lock(&self.port.state).last_heard.is_some_and(|heard| heard.elapsed() < INACTIVE_AFTER)
     }
 }
 
 impl Drop for Tracker {
     fn drop(&mut self) {
-        let heads = &mut lock(&self.port.track).heads;
+        let heads = &mut lock(&self.port.state).heads;
         let is_own = |head: &Arc<TrackedHead>| Arc::ptr_eq(head, &self.head);
-        heads.iter().position(is_own).map(|index| heads.swap_remove(index));
+        if let Some(index) = heads.iter().position(is_own) {
+            heads.swap_remove(index);
+        }
         // A successor with other settings may be following already.
         if !heads.iter().any(is_own) {
             self.head.set(EulerPose::at(Vec3::ZERO));
@@ -175,14 +185,14 @@ mod tests {
     fn an_inverse_sender_gives_a_nod_for_a_nod_from_any_centre() {
         let head = Arc::new(TrackedHead::default());
         let settings = TrackerSettings { invert_rotation: true, ..TrackerSettings::default() };
-        let mut track = Track { settings, heads: vec![Arc::clone(&head)], ..Track::default() };
+        let mut state = TrackingState { settings, heads: vec![Arc::clone(&head)], ..TrackingState::default() };
         let mut send = |angles_deg, is_centre| {
             let [x, y, z, w] = crate::space::orientation_from_degrees(angles_deg).inverse().to_array();
-            assert!(track.reading.update(settings.sender, &osc("/quaternion", &[w, x, y, z])));
+            assert!(state.reading.update(settings.sender, &osc("/quaternion", &[w, x, y, z])));
             if is_centre {
-                track.centre = track.reading.pose;
+                state.centre = state.reading.pose;
             }
-            track.tell_heads();
+            state.update_heads();
             head.offset().angles_deg
         };
         assert!(send([90.0, 30.0, 0.0], false).abs_diff_eq(Vec3::new(90.0, 30.0, 0.0), 0.01));

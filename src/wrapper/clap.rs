@@ -40,18 +40,19 @@ static FACTORY: clap_plugin_factory = clap_plugin_factory {
     create_plugin: Some(create_plugin),
 };
 
-struct Product {
+struct PluginClass {
     descriptor: PluginDescriptor,
-    make: unsafe fn(*const clap_host) -> Option<Layer>,
+    make: unsafe fn(*const clap_host) -> Option<ClapShim>,
 }
 
-impl Product {
+impl PluginClass {
     fn of<P: ClapPlugin>() -> Self {
-        Self { descriptor: PluginDescriptor::for_plugin::<P>(), make: Layer::new::<P> }
+        Self { descriptor: PluginDescriptor::for_plugin::<P>(), make: ClapShim::new::<P> }
     }
 }
 
-static PRODUCTS: LazyLock<[Product; 2]> = LazyLock::new(|| [Product::of::<Insert>(), Product::of::<Bus>()]);
+static PLUGIN_CLASSES: LazyLock<[PluginClass; 2]> =
+    LazyLock::new(|| [PluginClass::of::<Insert>(), PluginClass::of::<Bus>()]);
 
 extern "C" fn init(_path: *const c_char) -> bool {
     true
@@ -65,11 +66,13 @@ unsafe extern "C" fn get_factory(id: *const c_char) -> *const c_void {
 }
 
 extern "C" fn count_plugins(_: *const clap_plugin_factory) -> u32 {
-    PRODUCTS.len() as u32
+    PLUGIN_CLASSES.len() as u32
 }
 
 extern "C" fn describe_plugin(_: *const clap_plugin_factory, index: u32) -> *const clap_plugin_descriptor {
-    PRODUCTS.get(index as usize).map_or(std::ptr::null(), |product| product.descriptor.clap_plugin_descriptor())
+    PLUGIN_CLASSES
+        .get(index as usize)
+        .map_or(std::ptr::null(), |plugin_class| plugin_class.descriptor.clap_plugin_descriptor())
 }
 
 unsafe extern "C" fn create_plugin(
@@ -78,21 +81,21 @@ unsafe extern "C" fn create_plugin(
     id: *const c_char,
 ) -> *const clap_plugin {
     let id = (!id.is_null()).then(|| unsafe { CStr::from_ptr(id) });
-    let product = PRODUCTS.iter().find(|product| Some(product.descriptor.clap_id()) == id);
-    let layer = product.and_then(|product| unsafe { (product.make)(host) });
-    layer.map_or(std::ptr::null(), |layer| Box::into_raw(Box::new(layer)).cast())
+    let plugin_class = PLUGIN_CLASSES.iter().find(|plugin_class| Some(plugin_class.descriptor.clap_id()) == id);
+    let shim = plugin_class.and_then(|plugin_class| unsafe { (plugin_class.make)(host) });
+    shim.map_or(std::ptr::null(), |shim| Box::into_raw(Box::new(shim)).cast())
 }
 
 /// The host's pointer to the plugin is a pointer to this.
 #[repr(C)]
-struct Layer {
+struct ClapShim {
     /// The framework's functions and data, but for `process` and `destroy`.
     outer: clap_plugin,
     inner: clap_plugin,
     instance: Arc<Instance>,
 }
 
-impl Layer {
+impl ClapShim {
     unsafe fn new<P: ClapPlugin>(host: *const clap_host) -> Option<Self> {
         // The framework takes this reference back in its `destroy`.
         let wrapper = Arc::into_raw(unsafe { Wrapper::<P>::new(host) });
@@ -102,20 +105,20 @@ impl Layer {
     }
 
     unsafe extern "C" fn destroy(plugin: *const clap_plugin) {
-        let layer = unsafe { Box::from_raw(plugin.cast::<Self>().cast_mut()) };
-        if let Some(destroy) = layer.inner.destroy {
-            unsafe { destroy(&layer.inner) };
+        let shim = unsafe { Box::from_raw(plugin.cast::<Self>().cast_mut()) };
+        if let Some(destroy) = shim.inner.destroy {
+            unsafe { destroy(&shim.inner) };
         }
     }
 
     unsafe extern "C" fn process(plugin: *const clap_plugin, block: *const clap_process) -> clap_process_status {
-        let layer = unsafe { &*plugin.cast::<Self>() };
-        let (Some(process), Some(block)) = (layer.inner.process, unsafe { block.as_ref() }) else {
+        let shim = unsafe { &*plugin.cast::<Self>() };
+        let (Some(process), Some(block)) = (shim.inner.process, unsafe { block.as_ref() }) else {
             return CLAP_PROCESS_ERROR;
         };
-        layer.instance.with_block_events(
+        shim.instance.with_block_events(
             |events| unsafe { read_transport(block, events) },
-            || unsafe { process(&layer.inner, block) },
+            || unsafe { process(&shim.inner, block) },
         )
     }
 }

@@ -158,7 +158,9 @@ impl<const IS_BUS: bool> Plugin for Effect<IS_BUS> {
             self.processor.instance().report_fault(fault);
         }
         if self.has_panicked || self.processor.has_spoilt_bounce() {
-            buffer.as_slice().iter_mut().for_each(|channel| channel.fill(0.0));
+            for channel in buffer.as_slice().iter_mut() {
+                channel.fill(0.0);
+            }
             return ProcessStatus::Error("the scene cannot be played whole; the editor says why");
         }
         self.processor.instance().tail_frames().map_or(ProcessStatus::KeepAlive, ProcessStatus::Tail)

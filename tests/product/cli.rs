@@ -15,7 +15,8 @@ fn the_demo_renders_below_full_scale() {
 
 #[test]
 fn the_built_plugins_bounce_what_the_cli_renders_to_the_end_of_the_tail() {
-    let (roomwalk, plugin) = (Roomwalk::new(), built_plugin());
+    let roomwalk = Roomwalk::new();
+    let plugin = built_plugin();
     let walk = json!({"path": [{"t": 0, "position": [2, 3, 1.6]}, {"t": 1, "position": [3, 4, 1.6], "yaw": 120}]});
     let scenes = [
         (
@@ -227,10 +228,11 @@ fn a_full_disk_keeps_every_old_stem() {
 
 #[test]
 fn nothing_is_lost_when_nobody_reads_the_messages() {
-    let (roomwalk, plugin) = (Roomwalk::new(), built_plugin());
+    let roomwalk = Roomwalk::new();
+    let plugin = built_plugin();
     roomwalk.write_noise("in.wav", 1);
     roomwalk.write_json("box.json", &small_room());
-    // It draws a warning before the render, since the file has no second channel.
+    // This scene draws a warning before the render, since the file has no second channel.
     roomwalk.write_json("scene.json", &json!({"room": "box.json", "sources": [{"input": 1}, {"input": 2}]}));
     let status_unheard = |arguments: &[&str]| {
         let (reader, writer) = std::io::pipe().unwrap();
@@ -272,7 +274,8 @@ fn a_render_under_nohup_outlives_its_terminal_and_an_interrupted_one_leaves_noth
 
 #[test]
 fn every_command_says_how_far_a_float_file_passes_full_scale() {
-    let (roomwalk, plugin) = (Roomwalk::new(), built_plugin());
+    let roomwalk = Roomwalk::new();
+    let plugin = built_plugin();
     roomwalk.write_noise("in.wav", 1);
     roomwalk.write_json("loud.json", &json!({"sources": [{"audio": "in.wav", "position": [1, 0, 0], "gain_db": 18}]}));
     let calls = [

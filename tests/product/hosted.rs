@@ -34,7 +34,9 @@ fn play(plugin: &mut HostedPlugin, input: &[f32]) -> Vec<f32> {
 
 #[test]
 fn the_built_clap_reopens_with_its_parameters_and_turns_the_short_way() {
-    let (_turn, bundle, input) = (TURN.lock(), Bundle::load(&built_plugin()).unwrap(), noise(12_000));
+    let _turn = TURN.lock();
+    let bundle = Bundle::load(&built_plugin()).unwrap();
+    let input = noise(12_000);
     let [mut first, mut second] = [(); 2].map(|()| HostedPlugin::new(&bundle, PLUGINS[0].0, 2).unwrap());
     first.activate(activation(48_000, true)).unwrap();
     assert_eq!(first.latency_frames(), 0);
@@ -59,7 +61,9 @@ fn the_built_clap_reopens_with_its_parameters_and_turns_the_short_way() {
 
 #[test]
 fn every_rate_plays_or_passes_dry_and_bad_samples_do_not_stay() {
-    let (_turn, bundle, mut input) = (TURN.lock(), Bundle::load(&built_plugin()).unwrap(), noise(24_000));
+    let _turn = TURN.lock();
+    let bundle = Bundle::load(&built_plugin()).unwrap();
+    let mut input = noise(24_000);
     input[100..104].copy_from_slice(&[f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX]);
     for (id, channel_count) in PLUGINS {
         let mut plugin = HostedPlugin::new(&bundle, id, channel_count).unwrap();
@@ -77,7 +81,8 @@ fn every_rate_plays_or_passes_dry_and_bad_samples_do_not_stay() {
 #[test]
 fn a_transport_event_within_a_block_lands_on_its_frame() {
     const BLOCK_FRAMES: usize = 4_096;
-    let (_turn, bundle) = (TURN.lock(), Bundle::built_in().unwrap());
+    let _turn = TURN.lock();
+    let bundle = Bundle::built_in().unwrap();
     let scene = r#"{"sources": [{"audio": "factory:rain", "position": [1, 0, 0]}], "output": {"format": "omni"}}"#;
     let bounce = |looped_frames| {
         let mut plugin = HostedPlugin::new(&bundle, PLUGINS[0].0, 2).unwrap();
@@ -85,7 +90,9 @@ fn a_transport_event_within_a_block_lands_on_its_frame() {
         plugin.activate(Activation { max_block_frames: BLOCK_FRAMES, ..activation(48_000, true) }).unwrap();
         plugin.looped_frames = looped_frames;
         let mut output = vec![0.0; 10 * BLOCK_FRAMES];
-        output.chunks_mut(BLOCK_FRAMES).for_each(|block| plugin.process(&[], &mut [block]).unwrap());
+        for block in output.chunks_mut(BLOCK_FRAMES) {
+            plugin.process(&[], &mut [block]).unwrap();
+        }
         output
     };
     let straight = bounce(None);
@@ -94,7 +101,7 @@ fn a_transport_event_within_a_block_lands_on_its_frame() {
     assert!(residual_db(&bounce(Some(1_000..23_000))[25_000..], &straight[3_000..18_960]) < -100.0);
 }
 
-/// Where the system tells.
+/// The names of the process's threads, on systems that list them in `/proc`.
 fn own_threads() -> Vec<String> {
     let tasks = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
     tasks
@@ -105,7 +112,9 @@ fn own_threads() -> Vec<String> {
 
 #[test]
 fn sixty_four_instances_come_and_go_on_four_threads() {
-    let (_turn, bundle, input) = (TURN.lock(), Bundle::built_in().unwrap(), noise(BLOCK_FRAMES));
+    let _turn = TURN.lock();
+    let bundle = Bundle::built_in().unwrap();
+    let input = noise(BLOCK_FRAMES);
     let state_of = |scene: &str| clap_state(&Scene::parse(scene).unwrap()).unwrap();
     let states = [
         state_of(r#"{"room": "booth", "sources": [{"input": 1}]}"#),
@@ -116,7 +125,9 @@ fn sixty_four_instances_come_and_go_on_four_threads() {
         state_of(r#"{"sounds": {"crow": {"audio": "factory:crow", "note": 60}}, "sources": [{"audio": "gone.wav"}]}"#),
     ];
     let session = |seed| {
-        let (mut random, mut plugins, mut unmade) = (fastrand::Rng::with_seed(seed), Vec::new(), 16);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut plugins = Vec::new();
+        let mut unmade = 16;
         while unmade > 0 || !plugins.is_empty() {
             let rate_hz = random.choice([44_100, 48_000, 96_000]).unwrap();
             if unmade > 0 && (plugins.is_empty() || random.u8(..5) == 0) {
@@ -138,7 +149,8 @@ fn sixty_four_instances_come_and_go_on_four_threads() {
                 _ => plugin.automate("Listener X", 0, 0.4 + 0.2 * random.f64()).unwrap(),
             }
             for _ in 0..8 {
-                let (mut output, frames) = ([0.0; BLOCK_FRAMES], random.usize(1..=BLOCK_FRAMES));
+                let mut output = [0.0; BLOCK_FRAMES];
+                let frames = random.usize(1..=BLOCK_FRAMES);
                 without_allocating(|| plugin.process(&[&input[..frames]; 2], &mut [&mut output[..frames]])).unwrap();
                 assert!(output.iter().all(|sample| sample.is_finite()));
             }
@@ -147,7 +159,11 @@ fn sixty_four_instances_come_and_go_on_four_threads() {
             }
         }
     };
-    std::thread::scope(|scope| (0..4).for_each(|seed| drop(scope.spawn(move || session(seed)))));
+    std::thread::scope(|scope| {
+        for seed in 0..4 {
+            scope.spawn(move || session(seed));
+        }
+    });
     // A thread that has been joined may still be listed for a moment.
     std::thread::sleep(std::time::Duration::from_millis(100));
     assert_eq!(own_threads(), [""; 0]);

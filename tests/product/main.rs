@@ -80,9 +80,11 @@ impl Roomwalk {
             bits_per_sample: 32,
             sample_format: hound::SampleFormat::Float,
         };
-        let (mut writer, mut random) =
-            (hound::WavWriter::create(self.path(name), spec).unwrap(), fastrand::Rng::with_seed(1));
-        (0..24_000 * u32::from(channels)).for_each(|_| writer.write_sample(random.f32() - 0.5).unwrap());
+        let mut writer = hound::WavWriter::create(self.path(name), spec).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..24_000 * u32::from(channels) {
+            writer.write_sample(random.f32() - 0.5).unwrap();
+        }
     }
 
     /// The interleaved samples that a command writes.

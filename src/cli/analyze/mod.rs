@@ -36,7 +36,7 @@ pub struct Arguments {
 struct Figure {
     key: &'static str,
     label: &'static str,
-    /// In the table. JSON and CSV have two more.
+    /// The decimals in the table. JSON and CSV have two more.
     decimals: usize,
     of: fn(&BandAnalysis) -> Option<f64>,
 }

@@ -10,7 +10,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use super::FIGURES;
 use crate::response::analysis::{Analysis, echogram_db};
 
-type Drawn<T = ()> = Result<T, Box<dyn Error>>;
+type DrawResult<T = ()> = Result<T, Box<dyn Error>>;
 type Area<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
 type Chart<'a, 'b> = ChartContext<'a, BitMapBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
@@ -31,7 +31,7 @@ const PAPER: RGBColor = RGBColor(255, 255, 255);
 const INK: RGBColor = RGBColor(20, 24, 32);
 const GRID: RGBColor = RGBColor(226, 229, 234);
 const ECHOES: RGBColor = RGBColor(84, 110, 146);
-/// From warm for the bass to cool for the treble.
+/// The bands' colours, from warm for the bass to cool for the treble.
 const BAND_COLOURS: [RGBColor; 7] = [
     RGBColor(170, 40, 56),
     RGBColor(226, 104, 40),
@@ -43,7 +43,7 @@ const BAND_COLOURS: [RGBColor; 7] = [
 ];
 
 /// Returns the bytes of a PNG file.
-pub fn draw(title: &str, response: &[f32], rate_hz: u32, analysis: &Analysis) -> Drawn<Vec<u8>> {
+pub fn draw(title: &str, response: &[f32], rate_hz: u32, analysis: &Analysis) -> DrawResult<Vec<u8>> {
     plotters::style::register_font(FONT, FontStyle::Normal, epaint_default_fonts::UBUNTU_LIGHT)
         .map_err(|_| "the built-in font is damaged")?;
     let mut pixels = vec![0; (3 * WIDTH * HEIGHT) as usize];
@@ -82,7 +82,7 @@ fn span_s(analysis: &Analysis, length_s: f64) -> f64 {
         .max(SHORTEST_S)
 }
 
-fn axes<'a, 'b>(area: &'a Area<'b>, span_s: f64, level_name: &str) -> Drawn<Chart<'a, 'b>> {
+fn axes<'a, 'b>(area: &'a Area<'b>, span_s: f64, level_name: &str) -> DrawResult<Chart<'a, 'b>> {
     let mut chart = ChartBuilder::on(area)
         .margin(MARGIN)
         .margin_top(MARGIN / 2)
@@ -104,7 +104,7 @@ fn axes<'a, 'b>(area: &'a Area<'b>, span_s: f64, level_name: &str) -> Drawn<Char
     Ok(chart)
 }
 
-fn draw_echogram(area: &Area, response: &[f32], rate_hz: u32, span_s: f64) -> Drawn {
+fn draw_echogram(area: &Area, response: &[f32], rate_hz: u32, span_s: f64) -> DrawResult {
     let frames = ((span_s * f64::from(rate_hz)) as usize).min(response.len());
     let step_frames = frames.div_ceil((WIDTH / OVERSAMPLING) as usize).max(1);
     let step_s = step_frames as f64 / f64::from(rate_hz);
@@ -116,7 +116,7 @@ fn draw_echogram(area: &Area, response: &[f32], rate_hz: u32, span_s: f64) -> Dr
     Ok(())
 }
 
-fn draw_curves(area: &Area, analysis: &Analysis, span_s: f64) -> Drawn {
+fn draw_curves(area: &Area, analysis: &Analysis, span_s: f64) -> DrawResult {
     const POINTS: f64 = 400.0;
     let mut chart = axes(area, span_s, "Decay curves (dB)")?;
     for (band, colour) in analysis.bands.iter().zip(BAND_COLOURS) {
@@ -130,7 +130,7 @@ fn draw_curves(area: &Area, analysis: &Analysis, span_s: f64) -> Drawn {
 }
 
 /// The table, whose headings are also the key to the curves' colours.
-fn draw_figures(area: &Area, analysis: &Analysis) -> Drawn {
+fn draw_figures(area: &Area, analysis: &Analysis) -> DrawResult {
     const ROW_HEIGHT: i32 = 51;
     const COLUMN_WIDTH: i32 = 275;
     let top_of = |row: usize| 36 + ROW_HEIGHT * row as i32;
@@ -149,7 +149,7 @@ fn draw_figures(area: &Area, analysis: &Analysis) -> Drawn {
     Ok(())
 }
 
-fn encode(oversampled: &[u8]) -> Drawn<Vec<u8>> {
+fn encode(oversampled: &[u8]) -> DrawResult<Vec<u8>> {
     let (width, height) = (WIDTH / OVERSAMPLING, HEIGHT / OVERSAMPLING);
     let mut sums = vec![0u32; (3 * width * height) as usize];
     for (index, pixel) in (0..).zip(oversampled.chunks_exact(3)) {

@@ -4,41 +4,45 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f32x4, f32x8, prelude::*};
 
-use super::design::{Cascade, SHELF_COUNT, Section};
+use super::design::{Cascade, SHELF_COUNT, SvfSection};
 use crate::dsp::{TICK_FRAMES, Tick};
 
 pub const LANE_COUNT: usize = 8;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
-pub struct Lanes([f32; LANE_COUNT]);
+pub struct ChannelLanes([f32; LANE_COUNT]);
 
 #[derive(Clone, Default)]
 pub struct LaneFilters {
-    /// At the start of the tick.
-    cascades: Cascade<Lanes>,
-    /// Their change in each frame.
-    slopes: Cascade<Lanes>,
-    lows: [Lanes; SHELF_COUNT],
-    bands: [Lanes; SHELF_COUNT],
+    /// The coefficients at the start of the tick.
+    cascades: Cascade<ChannelLanes>,
+    /// The coefficients' change in each frame.
+    slopes: Cascade<ChannelLanes>,
+    lows: [ChannelLanes; SHELF_COUNT],
+    bands: [ChannelLanes; SHELF_COUNT],
 }
 
 impl<T> Cascade<T> {
     fn coefficients(&mut self) -> impl Iterator<Item = &mut T> {
         let sections = self.sections.iter_mut();
         let of_sections = sections
-            .flat_map(|Section { tuning, retention, band_mix, low_mix }| [tuning, retention, band_mix, low_mix]);
+            .flat_map(|SvfSection { tuning, retention, band_mix, low_mix }| [tuning, retention, band_mix, low_mix]);
         of_sections.chain([&mut self.gain])
     }
 }
 
 impl LaneFilters {
     pub fn hold(&mut self, lane: usize, mut cascade: Cascade<f32>) {
-        self.cascades.coefficients().zip(cascade.coefficients()).for_each(|(lanes, value)| lanes.0[lane] = *value);
-        self.slopes.coefficients().for_each(|slopes| slopes.0[lane] = 0.0);
+        for (lanes, value) in self.cascades.coefficients().zip(cascade.coefficients()) {
+            lanes.0[lane] = *value;
+        }
+        for slopes in self.slopes.coefficients() {
+            slopes.0[lane] = 0.0;
+        }
     }
 
-    pub fn head_for(&mut self, lane: usize, mut cascade: Cascade<f32>, ticks: u32) {
+    pub fn ramp_to(&mut self, lane: usize, mut cascade: Cascade<f32>, ticks: u32) {
         let per_frame = 1.0 / (ticks as usize * TICK_FRAMES) as f32;
         let present = self.slopes.coefficients().zip(self.cascades.coefficients());
         for ((slopes, lanes), target) in present.zip(cascade.coefficients()) {
@@ -46,18 +50,26 @@ impl LaneFilters {
         }
     }
 
-    pub fn advance_a_tick(&mut self) {
-        self.cascades.coefficients().zip(self.slopes.coefficients()).for_each(|(lanes, slopes)| {
+    pub fn advance_tick(&mut self) {
+        for (lanes, slopes) in self.cascades.coefficients().zip(self.slopes.coefficients()) {
             lanes.0 = std::array::from_fn(|lane| lanes.0[lane] + TICK_FRAMES as f32 * slopes.0[lane]);
-        });
+        }
     }
 
     pub fn silence(&mut self, lane: usize) {
-        self.lows.iter_mut().chain(&mut self.bands).for_each(|lanes| lanes.0[lane] = 0.0);
+        for lanes in self.lows.iter_mut().chain(&mut self.bands) {
+            lanes.0[lane] = 0.0;
+        }
     }
 
-    pub fn process(&mut self, level: Level, is_gliding: bool, frames: Range<usize>, channels: &mut [Tick; LANE_COUNT]) {
-        dispatch!(level, simd => self.process_with(simd, is_gliding, frames, channels));
+    pub fn process(
+        &mut self,
+        simd_level: Level,
+        is_gliding: bool,
+        frames: Range<usize>,
+        channels: &mut [Tick; LANE_COUNT],
+    ) {
+        dispatch!(simd_level, simd => self.process_with(simd, is_gliding, frames, channels));
     }
 
     #[inline(always)]
@@ -96,12 +108,14 @@ impl LaneFilters {
 
     #[inline(always)]
     fn filter<S: Simd, const GLIDING: bool>(&mut self, simd: S, first_frame: usize, samples: &mut [f32x8<S>]) {
-        let (mut lows, mut bands) = (self.lows, self.bands);
+        let mut lows = self.lows;
+        let mut bands = self.bands;
         for (frame, sample) in (first_frame..).zip(samples) {
             let elapsed = f32x8::splat(simd, frame as f32);
             let mut signal = *sample;
             for shelf in 0..SHELF_COUNT {
-                let (start, slope) = (&self.cascades.sections[shelf], &self.slopes.sections[shelf]);
+                let start = &self.cascades.sections[shelf];
+                let slope = &self.slopes.sections[shelf];
                 let band = f32x8::load_array(simd, bands[shelf].0);
                 let low = band.mul_add(ramp::<S, GLIDING>(&start.tuning, &slope.tuning, elapsed), lows[shelf].0);
                 lows[shelf].0 = low.to_array();
@@ -113,12 +127,13 @@ impl LaneFilters {
             }
             *sample = signal * ramp::<S, GLIDING>(&self.cascades.gain, &self.slopes.gain, elapsed);
         }
-        (self.lows, self.bands) = (lows, bands);
+        self.lows = lows;
+        self.bands = bands;
     }
 }
 
 #[inline(always)]
-fn ramp<S: Simd, const GLIDING: bool>(start: &Lanes, slope: &Lanes, elapsed: f32x8<S>) -> f32x8<S> {
+fn ramp<S: Simd, const GLIDING: bool>(start: &ChannelLanes, slope: &ChannelLanes, elapsed: f32x8<S>) -> f32x8<S> {
     let start = f32x8::load_array(elapsed.simd, start.0);
     if GLIDING { elapsed.mul_add(slope.0, start) } else { start }
 }
@@ -127,7 +142,10 @@ fn ramp<S: Simd, const GLIDING: bool>(start: &Lanes, slope: &Lanes, elapsed: f32
 #[inline(always)]
 fn transpose_halves<S: Simd>(simd: S, rows: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
     let [a, b, c, d] = rows;
-    let (a, b, c, d) = (a.to_array(), b.to_array(), c.to_array(), d.to_array());
+    let a = a.to_array();
+    let b = b.to_array();
+    let c = c.to_array();
+    let d = d.to_array();
     [
         [a[0], b[0], c[0], d[0], a[4], b[4], c[4], d[4]].simd_into(simd),
         [a[1], b[1], c[1], d[1], a[5], b[5], c[5], d[5]].simd_into(simd),

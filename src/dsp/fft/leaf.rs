@@ -1,10 +1,11 @@
-//! The last 64 points of a branch, which are finished in registers. They are a whole transform of two ticks too.
+//! The last 64 points of a branch, which are finished in registers. Such a leaf is also the whole transform of two
+//! ticks.
 
 use fearless_simd::{f32x16, prelude::*};
 
 use super::butterflies;
 use super::complex::{Complex, LANES, Points};
-use super::twiddles::{LeafTwiddles, Node};
+use super::twiddles::{FactorNode, LeafTwiddles};
 use crate::dsp::{TICK_FRAMES, Tick};
 
 pub const LEAF_ROWS: usize = TICK_FRAMES / LANES;
@@ -25,12 +26,12 @@ pub fn store_leaf<S: Simd>(rows: LeafRows<S>, leaf: &mut Leaf) {
     }
 }
 
-/// What an [`Fft`](super::Fft) of 64 points does, for use inside other SIMD kernels.
+/// An [`Fft`](super::Fft) of 64 points, for use inside other SIMD kernels.
 pub struct TickFft(LeafTwiddles);
 
 impl TickFft {
     pub fn new() -> Self {
-        Self(Node::ROOT.leaf_twiddles())
+        Self(FactorNode::ROOT.leaf_twiddles())
     }
 
     /// The spectrum of `earlier` followed by `later`.

@@ -24,7 +24,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 pub use complex::{Complex, LANES, Points, Strip, strip_count};
 pub use leaf::{LEAF_ROWS, Leaf, TickFft, load_leaf, store_leaf};
-use twiddles::{LeafTwiddles, Node, Twiddle};
+use twiddles::{FactorNode, LeafTwiddles, Twiddle};
 
 const LEAF_SIZE: usize = LEAF_ROWS * LANES;
 
@@ -42,14 +42,15 @@ pub struct Fft {
 impl Fft {
     /// Plans for `size` complex points, which must be a power of four and at least 64.
     pub fn new(size: usize) -> Self {
-        let (mut nodes, mut splits) = (vec![Node::ROOT], Vec::new());
+        let mut nodes = vec![FactorNode::ROOT];
+        let mut splits = Vec::new();
         while nodes.len() * LEAF_SIZE < size {
             splits.push(nodes.iter().map(|node| node.radix_4_twiddles()).collect());
-            nodes = nodes.into_iter().flat_map(Node::quarters).collect();
+            nodes = nodes.into_iter().flat_map(FactorNode::quarters).collect();
         }
         assert_eq!(nodes.len() * LEAF_SIZE, size);
         let outer_pass_count = size.div_ceil(MAX_TILE_SIZE).ilog(4) as usize;
-        Self { size, outer_pass_count, splits, leaves: nodes.into_iter().map(Node::leaf_twiddles).collect() }
+        Self { size, outer_pass_count, splits, leaves: nodes.into_iter().map(FactorNode::leaf_twiddles).collect() }
     }
 
     pub fn pass_count(&self) -> usize {
@@ -67,40 +68,44 @@ impl Fft {
     }
 
     /// The whole forward transform.
-    pub fn forward(&self, level: Level, data: &mut [Points]) {
+    pub fn forward(&self, simd_level: Level, data: &mut [Points]) {
         for pass in 0..self.pass_count() {
-            (0..self.tile_count()).for_each(|part| self.step::<true>(level, data, pass, part));
+            for part in 0..self.tile_count() {
+                self.step::<true>(simd_level, data, pass, part);
+            }
         }
     }
 
     /// One part of one pass. The inverse takes the passes backwards, and gives the samples times the size.
     #[inline]
-    pub fn step<const FORWARD: bool>(&self, level: Level, data: &mut [Points], pass: usize, part: usize) {
+    pub fn step<const FORWARD: bool>(&self, simd_level: Level, data: &mut [Points], pass: usize, part: usize) {
         if pass < self.outer_pass_count {
-            self.outer_pass::<FORWARD>(level, data, pass, part);
+            self.outer_pass::<FORWARD>(simd_level, data, pass, part);
         } else {
             let tile = &mut data[part * self.tile_len()..][..self.tile_len()];
-            dispatch!(level, simd => self.tile_kernel::<_, FORWARD>(simd, tile, part));
+            dispatch!(simd_level, simd => self.tile_kernel::<_, FORWARD>(simd, tile, part));
         }
     }
 
-    /// The stretches of the array that a part of pass 0 works on. Samples are best copied in just before that step,
+    /// The ranges of the array that a part of pass 0 works on. Samples are best copied in just before that step,
     /// and out just after its inverse, while they are in the cache anyway.
     #[inline]
-    pub fn stretches(&self, part: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+    pub fn ranges(&self, part: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let (count, len) = if self.outer_pass_count == 0 { (1, self.tile_len()) } else { (4, self.tile_len() / 4) };
         let quarter_len = self.size / LANES / 4;
         (0..count).map(move |quarter| quarter * quarter_len + part * len).map(move |start| start..start + len)
     }
 
-    fn outer_pass<const FORWARD: bool>(&self, level: Level, data: &mut [Points], pass: usize, part: usize) {
+    fn outer_pass<const FORWARD: bool>(&self, simd_level: Level, data: &mut [Points], pass: usize, part: usize) {
         let node_len = data.len() >> (2 * pass);
         let parts_per_node = self.tile_count() >> (2 * pass);
-        let (node, column_count) = (part >> parts_per_node.ilog2(), self.tile_len() / 4);
+        let node = part >> parts_per_node.ilog2();
+        let column_count = self.tile_len() / 4;
         let first_column = (part & (parts_per_node - 1)) * column_count;
         let columns = first_column..first_column + column_count;
-        let (data, twiddles) = (&mut data[node * node_len..][..node_len], &self.splits[pass][node]);
-        dispatch!(level, simd => butterflies::radix_4_pass::<_, FORWARD>(simd, data, columns, twiddles));
+        let data = &mut data[node * node_len..][..node_len];
+        let twiddles = &self.splits[pass][node];
+        dispatch!(simd_level, simd => butterflies::radix_4_pass::<_, FORWARD>(simd, data, columns, twiddles));
     }
 
     #[inline(always)]
@@ -133,7 +138,8 @@ fn inner_pass<S: Simd, const FORWARD: bool>(
     depth: usize,
     twiddles: &[[Twiddle; 3]],
 ) {
-    let (node_count, node_len) = (1 << (2 * depth), data.len() >> (2 * depth));
+    let node_count = 1 << (2 * depth);
+    let node_len = data.len() >> (2 * depth);
     for (node, twiddles) in twiddles[tile * node_count..][..node_count].iter().enumerate() {
         let node = &mut data[node * node_len..][..node_len];
         butterflies::radix_4_pass::<S, FORWARD>(simd, node, 0..node_len / 4, twiddles);
@@ -145,36 +151,41 @@ mod tests {
     use super::*;
     use crate::testing::{convolve_directly, noise, residual_db, simd_levels};
 
-    fn spectrum(fft: &Fft, level: Level, samples: &[f32]) -> Vec<Points> {
+    fn spectrum(fft: &Fft, simd_level: Level, samples: &[f32]) -> Vec<Points> {
         let (first, second) = samples.split_at(fft.size);
         let halves = first.as_chunks().0.iter().zip(second.as_chunks().0);
         let mut data: Vec<Points> = halves.map(|(&re, &im)| Points { re, im }).collect();
-        fft.forward(level, &mut data);
+        fft.forward(simd_level, &mut data);
         data
     }
 
     #[test]
     fn multiplying_spectra_convolves_with_a_negated_wrap() {
         for size in [64, 256, 1_024, 4_096, 16_384] {
-            let (signal, mut response) = (noise(2 * size, 1), noise(100, 2));
+            let signal = noise(2 * size, 1);
+            let mut response = noise(100, 2);
             let mut expected = convolve_directly(&signal, &response);
             let wrapped = expected.split_off(2 * size);
-            expected.iter_mut().zip(wrapped).for_each(|(sample, wrapped)| *sample -= wrapped);
+            for (sample, wrapped) in expected.iter_mut().zip(wrapped) {
+                *sample -= wrapped;
+            }
             response.resize(2 * size, 0.0);
 
             let fft = Fft::new(size);
-            for level in simd_levels() {
-                let mut data = spectrum(&fft, level, &signal);
-                for (a, b) in data.iter_mut().zip(spectrum(&fft, level, &response)) {
-                    dispatch!(level, simd => a.load(simd).times(b.load(simd)).store(a));
+            for simd_level in simd_levels() {
+                let mut data = spectrum(&fft, simd_level, &signal);
+                for (a, b) in data.iter_mut().zip(spectrum(&fft, simd_level, &response)) {
+                    dispatch!(simd_level, simd => a.load(simd).times(b.load(simd)).store(a));
                 }
                 for pass in (0..fft.pass_count()).rev() {
-                    (0..fft.tile_count()).for_each(|part| fft.step::<false>(level, &mut data, pass, part));
+                    for part in 0..fft.tile_count() {
+                        fft.step::<false>(simd_level, &mut data, pass, part);
+                    }
                 }
                 let samples = data.iter().flat_map(|points| points.re).chain(data.iter().flat_map(|points| points.im));
                 let actual: Vec<f32> = samples.map(|sample| sample / size as f32).collect();
                 // Single precision rounds at -144 dB, and three transforms add some tens of roundings to each sample.
-                assert!(residual_db(&actual, &expected) < -125.0, "{size} points, {level:?}");
+                assert!(residual_db(&actual, &expected) < -125.0, "{size} points, {simd_level:?}");
             }
         }
     }

@@ -10,11 +10,11 @@ pub type Twiddle = [f32; 2];
 
 /// A remainder modulo xⁿ - c, where c lies on the unit circle at this angle.
 #[derive(Clone, Copy)]
-pub struct Node {
+pub struct FactorNode {
     angle_rad: f64,
 }
 
-impl Node {
+impl FactorNode {
     /// c = i
     pub const ROOT: Self = Self { angle_rad: FRAC_PI_2 };
 
@@ -52,7 +52,7 @@ impl Node {
     }
 }
 
-/// What splits a leaf, then its quarters, each in four lanes, and then their quarters, each in one.
+/// The twiddles that split a leaf, then its quarters, each in four lanes, and then their quarters, each in one.
 pub struct LeafTwiddles {
     pub whole: [Twiddle; 3],
     pub quarters: [Points; 3],

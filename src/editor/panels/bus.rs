@@ -7,7 +7,7 @@ use nice_plug::prelude::{FloatParam, Param};
 
 use crate::editor::session::{Selection, Session};
 use crate::editor::theme;
-use crate::editor::widgets::{Number, choice, heading, meter, row};
+use crate::editor::widgets::{NumberField, choice, heading, meter, row};
 use crate::joc::Profile;
 use crate::plugin::BusLayout;
 use crate::scene::RendererChoice;
@@ -48,7 +48,11 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             ui.add_enabled(!has_room, egui::Checkbox::new(&mut joc.room, "The renderer's own small room"));
         }
     };
-    session.edit_part(settings, widgets, |scene, new| (scene.output.format, scene.renderer, scene.joc) = new);
+    session.edit_part(settings, widgets, |scene, (format, renderer, joc)| {
+        scene.output.format = format;
+        scene.renderer = renderer;
+        scene.joc = joc;
+    });
     heading(ui, "Objects");
     egui::CollapsingHeader::new("Offsets and levels").default_open(true).show_unindented(ui, |ui| table(ui, session));
 }
@@ -57,25 +61,27 @@ fn table(ui: &mut Ui, session: &mut Session) {
     let instance = Arc::clone(&session.instance);
     let count = session.loaded().map_or(0, |loaded| loaded.score.config.input_count);
     Grid::new("objects").spacing(vec2(3.0, 3.0)).min_col_width(0.0).show(ui, |ui| {
-        ["", "x, m", "y, m", "z, m", "dB"]
-            .into_iter()
-            .for_each(|title| drop(ui.label(RichText::new(title).small().color(theme::MUTED))));
+        for title in ["", "x, m", "y, m", "z, m", "dB"] {
+            ui.label(RichText::new(title).small().color(theme::MUTED));
+        }
         ui.end_row();
         for (index, object) in instance.params.objects.iter().enumerate().take(count) {
             ui.label(RichText::new((index + 1).to_string()).color(theme::MUTED));
-            object.position_m.iter().for_each(|param| cell(ui, session, param, &Number::PLACE));
-            cell(ui, session, &object.gain, &Number { unit: "", ..Number::LEVEL });
+            for param in &object.position_m {
+                cell(ui, session, param, &NumberField::COORDINATE);
+            }
+            cell(ui, session, &object.gain, &NumberField { unit: "", ..NumberField::LEVEL });
             meter(ui, &session.meters.0.inputs[index..=index], vec2(44.0, 9.0));
             ui.end_row();
         }
     });
 }
 
-fn cell(ui: &mut Ui, session: &mut Session, param: &FloatParam, number: &Number) {
+fn cell(ui: &mut Ui, session: &mut Session, param: &FloatParam, number: &NumberField) {
     let old = session.value(param);
     let mut new = old;
     number.show(ui, param.name(), &mut new);
     if new != old {
-        session.set_share(param, param.preview_normalized(new));
+        session.set_normalized(param, param.preview_normalized(new));
     }
 }

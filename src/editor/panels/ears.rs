@@ -5,7 +5,7 @@ use egui::{Button, RichText, Sense, Stroke, Ui, vec2};
 use crate::editor::file_tasks::Dialog;
 use crate::editor::session::Session;
 use crate::editor::theme;
-use crate::editor::widgets::{Number, choice, file_name, heading, hint, row};
+use crate::editor::widgets::{NumberField, choice, file_name, heading, hint, row};
 use crate::hrtf::HrtfSet;
 use crate::plugin::Kind;
 use crate::scene::HrtfChoice;
@@ -40,7 +40,8 @@ fn hrtf(ui: &mut Ui, session: &mut Session) {
         if row(ui, "Ears", "Try each: one may suit you better", |ui, name| choice(ui, name, &mut built_in, options))
             && built_in.is_some()
         {
-            (hrtf.name, hrtf.file) = (built_in, None);
+            hrtf.name = built_in;
+            hrtf.file = None;
         }
         ui.checkbox(&mut hrtf.equalize, "Even out its colour")
             .on_hover_text("Diffuse-field equalisation, with the bass extended");
@@ -48,8 +49,11 @@ fn hrtf(ui: &mut Ui, session: &mut Session) {
     session.edit_part(session.scene().hrtf.clone(), widgets, |scene, hrtf| scene.hrtf = hrtf);
     if ui.button("Load a SOFA file…").on_hover_text("The project keeps a copy").clicked() {
         session.edit_with_file(Dialog::open("Load an HRTF", &["sofa"]), |project, path| {
-            // Through none, so that the same file is read again.
-            project.edit_scene(|scene| (scene.hrtf.name, scene.hrtf.file) = (None, None));
+            // Clear the file first, so that the same file is read again.
+            project.edit_scene(|scene| {
+                scene.hrtf.name = None;
+                scene.hrtf.file = None;
+            });
             project.edit_scene(|scene| scene.hrtf.file = Some(path));
         });
     }
@@ -92,20 +96,22 @@ fn tracker(ui: &mut Ui, session: &mut Session) {
 
 fn activity(ui: &mut Ui, session: &Session) {
     match &session.status.tracker {
-        Some(Ok(tracker)) => drop(ui.horizontal(|ui| {
-            let (is_receiving, (light, _)) =
-                (tracker.is_receiving(), ui.allocate_exact_size(vec2(14.0, 14.0), Sense::hover()));
-            let fill = if is_receiving { theme::LISTENER } else { theme::VOID };
-            ui.painter().circle(light.center(), 5.0, fill, Stroke::new(1.0, theme::LISTENER));
-            ui.label(if is_receiving { "Receiving" } else { "Nothing arrives" });
-            if ui
-                .add_enabled(is_receiving, Button::new("Recentre"))
-                .on_hover_text("Look straight ahead, and click")
-                .clicked()
-            {
-                tracker.recentre();
-            }
-        })),
+        Some(Ok(tracker)) => {
+            ui.horizontal(|ui| {
+                let is_receiving = tracker.is_receiving();
+                let (light, _) = ui.allocate_exact_size(vec2(14.0, 14.0), Sense::hover());
+                let fill = if is_receiving { theme::LISTENER } else { theme::BACKGROUND };
+                ui.painter().circle(light.center(), 5.0, fill, Stroke::new(1.0, theme::LISTENER));
+                ui.label(if is_receiving { "Receiving" } else { "Nothing arrives" });
+                if ui
+                    .add_enabled(is_receiving, Button::new("Recentre"))
+                    .on_hover_text("Look straight ahead, and click")
+                    .clicked()
+                {
+                    tracker.recentre();
+                }
+            });
+        }
         Some(Err(error)) => {
             ui.add(egui::Label::new(RichText::new(error.to_string()).color(theme::ALERT)).wrap());
             if ui.button("Try the port again").clicked() {
@@ -123,7 +129,7 @@ fn settings(ui: &mut Ui, settings: &mut TrackerSettings) {
     }) {
         settings.port = settings.sender.usual_port();
     }
-    Number::whole(1.0..=65_535.0, settings.sender.usual_port().into()).row(
+    NumberField::whole(1.0..=65_535.0, settings.sender.usual_port().into()).row(
         ui,
         "UDP port",
         "As set in the sender",

@@ -4,7 +4,7 @@ use egui::{Checkbox, Ui};
 
 use crate::dsp::limiter::LimiterSettings;
 use crate::editor::session::Session;
-use crate::editor::widgets::Number;
+use crate::editor::widgets::NumberField;
 use crate::scene::{MAX_BOOSTS_DB, OutputEntry, USUAL_MAX_BOOST_DB};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
@@ -28,7 +28,12 @@ fn boost(ui: &mut Ui, output: &mut OutputEntry) {
     }
     if let Some(boost_db) = &mut output.max_boost_db {
         let range = f64::from(*MAX_BOOSTS_DB.start())..=f64::from(*MAX_BOOSTS_DB.end());
-        Number { range, neutral: USUAL_MAX_BOOST_DB.into(), ..Number::LEVEL }.row(ui, "Most boost", tip, boost_db);
+        NumberField { range, neutral: USUAL_MAX_BOOST_DB.into(), ..NumberField::LEVEL }.row(
+            ui,
+            "Most boost",
+            tip,
+            boost_db,
+        );
     }
 }
 
@@ -40,6 +45,11 @@ fn limiter(ui: &mut Ui, output: &mut OutputEntry) {
     }
     if let Some(limiter) = &mut output.limiter {
         let neutral = LimiterSettings::default().ceiling_db.into();
-        Number { range: -24.0..=0.0, neutral, ..Number::LEVEL }.row(ui, "Ceiling", tip, &mut limiter.ceiling_db);
+        NumberField { range: -24.0..=0.0, neutral, ..NumberField::LEVEL }.row(
+            ui,
+            "Ceiling",
+            tip,
+            &mut limiter.ceiling_db,
+        );
     }
 }

@@ -16,7 +16,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
                 0 => "Only this track is in it so far.".to_owned(),
                 others => format!("{} tracks: this one, and", others + 1),
             });
-            session.peers.iter().for_each(|peer| hint(ui, peer.label()));
+            for peer in &session.peers {
+                hint(ui, peer.label());
+            }
             if ui.button("Leave").on_hover_text("This track goes on sounding the same, by itself").clicked() {
                 session.instance.leave_scene();
                 session.mark_unsaved();
@@ -26,7 +28,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
             heading(ui, "Share this scene");
             ui.horizontal(|ui| {
                 if ui.button("Share").clicked() {
-                    share(session, Some(new_name.trim()).filter(|name| !name.is_empty()).unwrap_or("Stage"));
+                    share_scene(session, Some(new_name.trim()).filter(|name| !name.is_empty()).unwrap_or("Stage"));
                 }
                 text(ui, "Scene name", new_name, "Stage");
             });
@@ -52,8 +54,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
     }
 }
 
-/// With the listener and the room knobs as they stand.
-fn share(session: &mut Session, name: &str) {
+/// Shares the scene, with the listener's and the room's parameters applied to it.
+fn share_scene(session: &mut Session, name: &str) {
     if let Some(loaded) = session.loaded().cloned() {
         let offsets = session.offsets;
         session.edit_scene(|scene| apply_shared_offsets(scene, &loaded.score, &offsets));

@@ -11,8 +11,8 @@ mod sources;
 
 use egui::{Button, ScrollArea, Ui};
 
+use super::room_view::Tool;
 use super::session::Session;
-use super::stage::Tool;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tab {
@@ -32,8 +32,8 @@ impl Tab {
 /// What has been entered and not yet applied.
 #[derive(Default)]
 pub struct Panels {
-    room: room::Draft,
-    path: path::Draft,
+    room: room::Form,
+    path: path::Form,
     bus_name: String,
     scene_name: String,
 }
@@ -41,22 +41,24 @@ pub struct Panels {
 impl Panels {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
         ui.horizontal(|ui| {
-            (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (1.0, 6.0);
+            ui.spacing_mut().item_spacing.x = 1.0;
+            ui.spacing_mut().button_padding.x = 6.0;
             for tab in Tab::ALL {
                 let name = match session.peers.len() {
                     others if tab == Tab::Link && session.is_linked() => format!("Link {}", others + 1),
                     _ => format!("{tab:?}"),
                 };
                 if ui
-                    .add(Button::selectable(session.memory.tab == tab, name).min_size(egui::vec2(45.0, 26.0)))
+                    .add(Button::selectable(session.ui_state.tab == tab, name).min_size(egui::vec2(45.0, 26.0)))
                     .clicked()
                 {
-                    (session.memory.tab, session.tool) = (tab, Tool::Move);
+                    session.ui_state.tab = tab;
+                    session.tool = Tool::Move;
                 }
             }
         });
         ui.separator();
-        let tab = session.memory.tab;
+        let tab = session.ui_state.tab;
         ScrollArea::vertical().id_salt(tab as u8).auto_shrink(false).show(ui, |ui| {
             ui.set_width(ui.available_width() - 8.0);
             match tab {

@@ -3,43 +3,45 @@
 use egui::{Button, Ui};
 
 use super::sources::place;
+use crate::editor::room_view::Tool;
 use crate::editor::session::{Selection, Session, can_be_placed};
-use crate::editor::stage::Tool;
 use crate::editor::timeline::retime;
-use crate::editor::widgets::{Number, choice, heading, hint, position, row};
+use crate::editor::widgets::{NumberField, choice, heading, hint, position, row};
 use crate::plugin::{Take, TakeSource};
 
-const PACE: Number = Number { range: 0.1..=50.0, neutral: 1.4, unit: " m/s", decimals: 1, speed: 0.02 };
-/// The others are chosen in the plan.
+const PACE: NumberField = NumberField { range: 0.1..=50.0, neutral: 1.4, unit: " m/s", decimals: 1, speed: 0.02 };
+/// The most sources that the menu lists. The others are chosen in the plan.
 const MAX_LISTED: usize = 100;
 
 #[derive(Default)]
-pub struct Draft {
+pub struct Form {
     from_s: f64,
     by_s: f64,
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
-    let mut thing =
-        Some(session.memory.selected.clone()).filter(|thing| !matches!(thing, Selection::Sound(_))).unwrap_or_default();
+pub fn show(ui: &mut Ui, session: &mut Session, form: &mut Form) {
+    let mut selection = Some(session.ui_state.selected.clone())
+        .filter(|selection| !matches!(selection, Selection::Sound(_)))
+        .unwrap_or_default();
     // A mono track is heard from the middle of its pair, so a path for one side would take it only half the way.
-    let (pair, is_mono) = (session.pair(), session.is_mono());
+    let pair = session.pair();
+    let is_mono = session.is_mono();
     let is_merged = |index: &usize| is_mono && pair.is_some_and(|pair| pair.contains(index));
-    if matches!(&thing, Selection::Source(index) if is_merged(index)) {
-        thing = Selection::Pair;
+    if matches!(&selection, Selection::Source(index) if is_merged(index)) {
+        selection = Selection::Pair;
     }
     let sources = session.scene().sources.iter().enumerate();
     let sources = sources.filter(|(index, source)| can_be_placed(source) && !is_merged(index));
     let listed = sources
         .map(|(index, _)| Selection::Source(index))
         .enumerate()
-        .filter(|(nth, source)| *nth < MAX_LISTED || *source == thing);
-    let things = std::iter::once(Selection::Listener)
+        .filter(|(nth, source)| *nth < MAX_LISTED || *source == selection);
+    let selections = std::iter::once(Selection::Listener)
         .chain(pair.map(|_| Selection::Pair))
         .chain(listed.map(|(_, source)| source));
-    let options: Vec<_> = things.map(|thing| (thing.clone(), session.name_of(&thing))).collect();
-    row(ui, "Path of", "Paths follow the host's timeline", |ui, name| choice(ui, name, &mut thing, options));
-    session.select(thing.clone());
+    let options: Vec<_> = selections.map(|selection| (selection.clone(), session.name_of(&selection))).collect();
+    row(ui, "Path of", "Paths follow the host's timeline", |ui, name| choice(ui, name, &mut selection, options));
+    session.select(selection.clone());
 
     ui.horizontal(|ui| {
         for (tool, tip) in [
@@ -54,49 +56,55 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
         }
     });
     if session.tool == Tool::Draw {
-        let drawing = &mut session.memory.drawing;
+        let drawing = &mut session.ui_state.drawing;
         PACE.row(ui, "Pace", "Sets the times of new points", &mut drawing.pace_m_s);
-        ui.checkbox(&mut drawing.faces_the_way, "Face the way");
+        ui.checkbox(&mut drawing.faces_forward, "Face the way");
     }
-    match session.has_path(&thing) {
-        true => points(ui, session, &thing),
+    match session.has_path(&selection) {
+        true => points(ui, session, &selection),
         false => {
             hint(ui, "It stands still. Draw or record to give it a path.");
-            place(ui, session, &thing);
+            place(ui, session, &selection);
         }
     }
-    shift(ui, session, draft);
-    if thing == Selection::Listener {
+    shift(ui, session, form);
+    if selection == Selection::Listener {
         takes(ui, session);
     }
 }
 
-fn points(ui: &mut Ui, session: &mut Session, thing: &Selection) {
-    let (old, playhead_s) = (session.points(thing), session.live.time_s);
-    let (mut points, Some(last)) = (old.clone(), old.len().checked_sub(1)) else { return };
+fn points(ui: &mut Ui, session: &mut Session, selection: &Selection) {
+    let old = session.points(selection);
+    let playhead_s = session.telemetry.time_s;
+    let Some(last) = old.len().checked_sub(1) else { return };
+    let mut points = old.clone();
     let mut index = session.selected_point.unwrap_or(0).min(last);
     heading(ui, &format!("Point {} of {}", index + 1, last + 1));
     let mut time_s = points[index].t;
-    Number::TIME.row(ui, "Time", "On the host's timeline", &mut time_s);
+    NumberField::TIME.row(ui, "Time", "On the host's timeline", &mut time_s);
     if time_s != points[index].t {
         retime(&mut points, index, time_s);
     }
     let point = &mut points[index];
     position(ui, point.position.get_or_insert_default());
     row(ui, "Yaw, pitch", "Left, and up. 360 is a whole turn", |ui, _| {
-        Number::ANGLE.show(ui, "Yaw", point.yaw.get_or_insert_default());
-        Number::ANGLE.show(ui, "Pitch", point.pitch.get_or_insert_default());
+        NumberField::ANGLE.show(ui, "Yaw", point.yaw.get_or_insert_default());
+        NumberField::ANGLE.show(ui, "Pitch", point.pitch.get_or_insert_default());
     });
     ui.add_enabled(index > 0, egui::Checkbox::new(&mut point.cut, "Cut to here"))
         .on_hover_text("Waits at the point before, then jumps");
     ui.horizontal(|ui| {
-        index -= usize::from(ui.add_enabled(index > 0, Button::new("Previous")).clicked());
-        index += usize::from(ui.add_enabled(index < last, Button::new("Next")).clicked());
+        if ui.add_enabled(index > 0, Button::new("Previous")).clicked() {
+            index -= 1;
+        }
+        if ui.add_enabled(index < last, Button::new("Next")).clicked() {
+            index += 1;
+        }
         if ui.button("Delete").clicked() && last > 0 {
             points.remove(index);
         }
     });
-    let at_playhead = session.path(thing).map(|path| path.at(playhead_s).point(playhead_s, false));
+    let at_playhead = session.path(selection).map(|path| path.at(playhead_s).point(playhead_s, false));
     ui.horizontal(|ui| {
         if ui.button("Add at the playhead").clicked() {
             index = points.partition_point(|point| point.t < playhead_s);
@@ -108,29 +116,29 @@ fn points(ui: &mut Ui, session: &mut Session, thing: &Selection) {
     });
     session.selected_point = Some(index);
     if points != old {
-        session.set_points(thing, points);
+        session.set_points(selection, points);
     }
 }
 
-fn shift(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+fn shift(ui: &mut Ui, session: &mut Session, form: &mut Form) {
     heading(ui, "Follow an edit");
     row(ui, "All from", "Every path, event and sound file of this scene", |ui, name| {
-        Number::TIME.show(ui, name, &mut draft.from_s);
+        NumberField::TIME.show(ui, name, &mut form.from_s);
         if ui.button("Playhead").clicked() {
-            draft.from_s = session.live.time_s;
+            form.from_s = session.telemetry.time_s;
         }
     });
     row(ui, "Later by", "Below 0, earlier. What it passes over is removed from paths", |ui, name| {
-        Number::TIME.show(ui, name, &mut draft.by_s);
-        if ui.add_enabled(draft.by_s != 0.0, Button::new("Shift")).clicked() {
-            session.edit_scene(|scene| scene.shift_times(draft.from_s, draft.by_s));
+        NumberField::TIME.show(ui, name, &mut form.by_s);
+        if ui.add_enabled(form.by_s != 0.0, Button::new("Shift")).clicked() {
+            session.edit_scene(|scene| scene.shift_times(form.from_s, form.by_s));
         }
     });
 }
 
 fn takes(ui: &mut Ui, session: &mut Session) {
     heading(ui, "Write into the path");
-    if !session.instance.is_taking() {
+    if !session.instance.is_recording_take() {
         ui.horizontal(|ui| {
             let is_tracking = matches!(session.status.tracker, Some(Ok(_)));
             for (source, name, is_there) in [
@@ -146,7 +154,10 @@ fn takes(ui: &mut Ui, session: &mut Session) {
     }
     hint(ui, "Listening. Play the passage in the host, and then write it.");
     let (writes, discards) = ui.horizontal(|ui| (ui.button("Write").clicked(), ui.button("Discard").clicked())).inner;
-    let take = (writes || discards).then(|| session.instance.swap_take(None)).flatten().filter(|_| writes);
+    if !writes && !discards {
+        return;
+    }
+    let take = session.instance.swap_take(None).filter(|_| writes);
     let Some((take, path)) = take.zip(session.path(&Selection::Listener)) else { return };
     let note = match take.source {
         _ if take.is_empty() => "Nothing was written, since the host did not play.",

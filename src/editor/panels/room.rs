@@ -4,16 +4,16 @@ use egui::{Button, Sense, Ui, vec2};
 use serde_json::{Value, json};
 
 use super::title_of;
-use crate::editor::file_tasks::{AUDIO, Dialog, Done};
+use crate::editor::file_tasks::{AUDIO, Dialog, FileOutcome};
 use crate::editor::session::Session;
 use crate::editor::theme;
-use crate::editor::widgets::{Number, choice, file_name, heading, hint, row};
+use crate::editor::widgets::{NumberField, choice, file_name, heading, hint, row};
 use crate::files::json;
 use crate::response::measured::Layout;
 use crate::room::{Material, factory, material_names};
 use crate::scene::{MeasuredEntry, RoomChoice};
 
-const SIDE: Number = Number { range: 1.0..=200.0, neutral: 5.0, unit: "", decimals: 1, speed: 0.05 };
+const SIDE: NumberField = NumberField { range: 1.0..=200.0, neutral: 5.0, unit: "", decimals: 1, speed: 0.05 };
 const UNITS: [(&str, &str); 5] =
     [("m", "Metres"), ("cm", "Centimetres"), ("mm", "Millimetres"), ("in", "Inches"), ("ft", "Feet")];
 const UP_AXES: [(Option<&str>, &str); 3] = [(None, "As is usual for the format"), (Some("y"), "y"), (Some("z"), "z")];
@@ -25,34 +25,34 @@ const LAYOUTS: [(Option<Layout>, &str); 6] = [
     (Some(Layout::Ambix), "AmbiX"),
     (Some(Layout::Fuma), "FuMa"),
 ];
-/// A mesh with more has the rest left out of the list, which would be too slow to draw.
+/// The most materials that are listed. A longer list would be too slow to draw.
 const MAX_MATERIALS_SHOWN: usize = 200;
 
-pub struct Draft {
+pub struct Form {
     size_m: Option<[f64; 3]>,
     units: &'static str,
     up: Option<&'static str>,
     layout: Option<Layout>,
 }
 
-impl Default for Draft {
+impl Default for Form {
     fn default() -> Self {
         Self { size_m: None, units: "m", up: None, layout: None }
     }
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+pub fn show(ui: &mut Ui, session: &mut Session, form: &mut Form) {
     browser(ui, session);
     heading(ui, "Your own room");
-    ui.collapsing("Build a box", |ui| shoebox(ui, session, draft));
-    ui.collapsing("Import a 3D model", |ui| mesh(ui, session, draft));
-    ui.collapsing("Use a measured response", |ui| measured(ui, session, draft));
+    ui.collapsing("Build a box", |ui| shoebox(ui, session, form));
+    ui.collapsing("Import a 3D model", |ui| mesh(ui, session, form));
+    ui.collapsing("Use a measured response", |ui| measured(ui, session, form));
     if ui
         .button("Open a room file or bundle…")
         .on_hover_text("A room's .json, or a .probes that was baked from one")
         .clicked()
     {
-        ask_for(session, Dialog::open("Open a room", &["json", "probes"]), |path| Ok(RoomChoice::File(path)));
+        choose_from_file(session, Dialog::open("Open a room", &["json", "probes"]), |path| Ok(RoomChoice::File(path)));
     }
     materials(ui, session);
 }
@@ -60,10 +60,10 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
 fn choose(session: &mut Session, room: Option<RoomChoice>) {
     let arrangement = session.status.arrangement(session.instance.kind);
     session.edit(|project| project.choose_room(room, arrangement));
-    session.go_to_spots();
+    session.reset_position_offsets();
 }
 
-fn ask_for(
+fn choose_from_file(
     session: &mut Session,
     dialog: Dialog,
     room: impl FnOnce(std::path::PathBuf) -> crate::Result<RoomChoice> + Send + 'static,
@@ -71,7 +71,7 @@ fn ask_for(
     let arrangement = session.status.arrangement(session.instance.kind);
     session.run_file_task(dialog, move |path| {
         let room = room(path)?;
-        Ok(Done::Edit(Box::new(move |project| project.choose_room(Some(room), arrangement))))
+        Ok(FileOutcome::Edit(Box::new(move |project| project.choose_room(Some(room), arrangement))))
     });
 }
 
@@ -94,7 +94,8 @@ fn browser(ui: &mut Ui, session: &mut Session) {
         hint(ui, format!("From {}", file_name(path)));
     }
     if let Some(bundle) = session.room().map(|room| room.bundle()) {
-        let (report, triangles) = (&bundle.report, bundle.recipe.mesh.triangles.len());
+        let report = &bundle.report;
+        let triangles = bundle.recipe.mesh.triangles.len();
         let probes = bundle.placement.probes.len();
         hint(
             ui,
@@ -119,48 +120,50 @@ fn choose_written(session: &mut Session, written: Value) {
     }
 }
 
-fn shoebox(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+fn shoebox(ui: &mut Ui, session: &mut Session, form: &mut Form) {
     let built_m = || json::from_value(written_room(session, "shoebox")?["shoebox"]["size"].take()).ok();
-    let size_m = draft.size_m.get_or_insert_with(|| built_m().unwrap_or([8.0, 6.0, 3.5]));
+    let size_m = form.size_m.get_or_insert_with(|| built_m().unwrap_or([8.0, 6.0, 3.5]));
     for (name, side_m) in ["Length, m", "Width, m", "Height, m"].into_iter().zip(size_m) {
         SIDE.row(ui, name, "Inside the walls", side_m);
     }
     if ui.button("Build").on_hover_text("Bakes the box. Its materials are listed below").clicked() {
         let plain = || json!({"name": "Box", "shoebox": {"walls": "plaster", "floor": "wood-floor", "ceiling": "acoustic-tile"}});
         let mut written = written_room(session, "shoebox").unwrap_or_else(plain);
-        written["shoebox"]["size"] = json!(draft.size_m);
+        written["shoebox"]["size"] = json!(form.size_m);
         choose_written(session, written);
     }
 }
 
-fn mesh(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+fn mesh(ui: &mut Ui, session: &mut Session, form: &mut Form) {
     let has_changed =
-        row(ui, "Units", "What a length of 1 in the file means", |ui, name| choice(ui, name, &mut draft.units, UNITS))
+        row(ui, "Units", "What a length of 1 in the file means", |ui, name| choice(ui, name, &mut form.units, UNITS))
             | row(ui, "Up axis", "glTF usually has y up, and the others z", |ui, name| {
-                choice(ui, name, &mut draft.up, UP_AXES)
+                choice(ui, name, &mut form.up, UP_AXES)
             });
-    let (units, up) = (draft.units, draft.up);
+    let units = form.units;
+    let up = form.up;
     if let Some(mut written) = written_room(session, "mesh").filter(|_| has_changed) {
-        (written["mesh"]["units"], written["mesh"]["up"]) = (json!(units), json!(up));
+        written["mesh"]["units"] = json!(units);
+        written["mesh"]["up"] = json!(up);
         choose_written(session, written);
     }
     if ui.button("Choose a model…").on_hover_text("OBJ, glTF or STL").clicked() {
-        ask_for(session, Dialog::open("Import a model", &["obj", "gltf", "glb", "stl"]), move |path| {
+        choose_from_file(session, Dialog::open("Import a model", &["obj", "gltf", "glb", "stl"]), move |path| {
             let file = serde_json::to_value(&path).map_err(crate::Error::from_cause)?;
             json::from_value(json!({"mesh": {"file": file, "units": units, "up": up}}))
         });
     }
 }
 
-fn measured(ui: &mut Ui, session: &mut Session, draft: &mut Draft) {
+fn measured(ui: &mut Ui, session: &mut Session, form: &mut Form) {
     let tip = "Four channels may be true stereo, AmbiX or FuMa";
-    let has_changed = row(ui, "Channels", tip, |ui, name| choice(ui, name, &mut draft.layout, LAYOUTS));
-    let layout = draft.layout;
+    let has_changed = row(ui, "Channels", tip, |ui, name| choice(ui, name, &mut form.layout, LAYOUTS));
+    let layout = form.layout;
     if let Some(RoomChoice::Measured(entry)) = session.scene().room.clone().filter(|_| has_changed) {
         choose(session, Some(RoomChoice::Measured(MeasuredEntry { layout, ..entry })));
     }
     if ui.button("Choose a response…").clicked() {
-        ask_for(session, Dialog::open("Open an impulse response", AUDIO), move |ir| {
+        choose_from_file(session, Dialog::open("Open an impulse response", AUDIO), move |ir| {
             Ok(RoomChoice::Measured(MeasuredEntry { ir, layout }))
         });
     }

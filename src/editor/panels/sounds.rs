@@ -4,9 +4,9 @@ use egui::{Button, Ui};
 
 use super::sources::place;
 use crate::audio_file::AudioReader;
-use crate::editor::file_tasks::{AUDIO, Dialog, Done};
+use crate::editor::file_tasks::{AUDIO, Dialog, FileOutcome};
 use crate::editor::session::{Selection, Session};
-use crate::editor::widgets::{Number, choice, heading, hint, row, text};
+use crate::editor::widgets::{NumberField, choice, heading, hint, row, text};
 use crate::player::MAX_EDITABLE_VOICES;
 use crate::scene::{EventEntry, SoundEntry};
 use crate::spatializer::SpatializerSettings;
@@ -16,16 +16,16 @@ const MIDDLE_C: u8 = 60;
 pub fn show(ui: &mut Ui, session: &mut Session, bus_name: &mut String) {
     hint(ui, "A sound plays at its place when its MIDI note comes, or at set times.");
     for name in session.scene().sounds.keys().cloned().collect::<Vec<_>>() {
-        let thing = Selection::Sound(name.clone());
-        let button = Button::selectable(session.memory.selected == thing, name).truncate();
+        let selection = Selection::Sound(name.clone());
+        let button = Button::selectable(session.ui_state.selected == selection, name).truncate();
         if ui.add(button.min_size(egui::vec2(ui.available_width(), 22.0))).clicked() {
-            session.select(thing);
+            session.select(selection);
         }
     }
     if ui.button("Add a sound…").clicked() {
         add_sound(session);
     }
-    if let Selection::Sound(name) = session.memory.selected.clone() {
+    if let Selection::Sound(name) = session.ui_state.selected.clone() {
         details(ui, session, &name);
     }
     buses(ui, session, bus_name);
@@ -33,12 +33,12 @@ pub fn show(ui: &mut Ui, session: &mut Session, bus_name: &mut String) {
 }
 
 fn add_sound(session: &mut Session) {
-    let position = Some(session.free_place());
+    let position = Some(session.free_position());
     session.run_file_task(Dialog::open("Add a sound", AUDIO), move |audio| {
         AudioReader::open(&audio)?;
-        Ok(Done::Edit(Box::new(move |project| {
-            let (sounds, mut name) =
-                (&mut project.scene.sounds, audio.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        Ok(FileOutcome::Edit(Box::new(move |project| {
+            let sounds = &mut project.scene.sounds;
+            let mut name = audio.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             while sounds.contains_key(&name) {
                 name.push('+');
             }
@@ -54,13 +54,16 @@ fn details(ui: &mut Ui, session: &mut Session, name: &str) {
     let buses: Vec<String> = session.scene().buses.keys().cloned().collect();
     let widgets = |sound: &mut SoundEntry| {
         row(ui, "MIDI note", "60 is middle C", |ui, field| {
-            let (mut has_note, mut note) = (sound.note.is_some(), sound.note.unwrap_or(MIDDLE_C));
+            let mut has_note = sound.note.is_some();
+            let mut note = sound.note.unwrap_or(MIDDLE_C);
             ui.checkbox(&mut has_note, "").accessible_name("Has a note");
-            ui.add_enabled_ui(has_note, |ui| Number::whole(0.0..=127.0, MIDDLE_C.into()).show(ui, field, &mut note));
+            ui.add_enabled_ui(has_note, |ui| {
+                NumberField::whole(0.0..=127.0, MIDDLE_C.into()).show(ui, field, &mut note)
+            });
             sound.note = has_note.then_some(note);
         });
-        Number::LEVEL.row(ui, "Gain", "Of each time that it plays", &mut sound.gain_db);
-        let semitones = Number { range: -24.0..=24.0, unit: "", ..Number::LEVEL };
+        NumberField::LEVEL.row(ui, "Gain", "Of each time that it plays", &mut sound.gain_db);
+        let semitones = NumberField { range: -24.0..=24.0, unit: "", ..NumberField::LEVEL };
         semitones.row(ui, "Semitones", "Plays it faster or slower", &mut sound.pitch_semitones);
         bus_choice(ui, &mut sound.bus, &buses);
     };
@@ -74,10 +77,11 @@ fn details(ui: &mut Ui, session: &mut Session, name: &str) {
     );
     ui.horizontal(|ui| {
         if ui.button("Add at the playhead").clicked() {
-            let event = EventEntry { t: session.live.time_s, sound: name.to_owned(), ..EventEntry::default() };
+            let event = EventEntry { t: session.telemetry.time_s, sound: name.to_owned(), ..EventEntry::default() };
             session.edit_scene(|scene| scene.events.push(event));
         }
-        let (clears, removes) = (ui.button("Clear times").clicked(), ui.button("Remove").clicked());
+        let clears = ui.button("Clear times").clicked();
+        let removes = ui.button("Remove").clicked();
         if clears || removes {
             session.edit_scene(|scene| {
                 scene.events.retain(|event| event.sound != name);
@@ -99,7 +103,7 @@ fn buses(ui: &mut Ui, session: &mut Session, new_name: &mut String) {
             let store = |scene: &mut crate::scene::Scene, bus| {
                 scene.buses.insert(name.to_owned(), bus);
             };
-            session.edit_part(bus, |bus| Number::LEVEL.show(ui, name, &mut bus.gain_db), store);
+            session.edit_part(bus, |bus| NumberField::LEVEL.show(ui, name, &mut bus.gain_db), store);
             if ui.button("Remove").on_hover_text("Its sources go to the main bus").clicked() {
                 session.edit_scene(|scene| scene.remove_bus(name));
             }
@@ -121,16 +125,17 @@ fn voices(ui: &mut Ui, session: &mut Session) {
         .loaded()
         .map_or(SpatializerSettings::DEFAULT_VOICES, |loaded| loaded.score.config.settings.voice_budget());
     let widgets = |settings: &mut SpatializerSettings| {
-        let (old, mut clusters) = (settings.max_voices.unwrap_or(budget), settings.clustering.is_some());
-        let (number, mut new) =
-            (Number::whole(1.0..=MAX_EDITABLE_VOICES as f64, SpatializerSettings::DEFAULT_VOICES as f64), old);
+        let old = settings.max_voices.unwrap_or(budget);
+        let mut clusters = settings.clustering.is_some();
+        let number = NumberField::whole(1.0..=MAX_EDITABLE_VOICES as f64, SpatializerSettings::DEFAULT_VOICES as f64);
+        let mut new = old;
         number.row(ui, "At most", "The loudest sources get a voice, and the rest wait", &mut new);
         settings.max_voices = (new != old).then_some(new).or(settings.max_voices);
         ui.checkbox(&mut clusters, "Far sources share voices");
         settings.clustering = clusters.then(|| settings.clustering.unwrap_or_default());
     };
     session.edit_part(session.scene().spatializer, widgets, |scene, settings| scene.spatializer = settings);
-    let stats = session.live.stats;
+    let stats = session.telemetry.stats;
     for (name, tip, count) in [
         ("Sources", "With every instance of a sound", stats.sources),
         ("Audible", "Above the silence threshold", stats.audible),

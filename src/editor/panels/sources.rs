@@ -10,9 +10,9 @@ use super::sounds::bus_choice;
 use super::{bus, level};
 use crate::adm::Master;
 use crate::audio_file::AudioReader;
-use crate::editor::file_tasks::{AUDIO, Dialog, Done};
+use crate::editor::file_tasks::{AUDIO, Dialog, FileOutcome};
 use crate::editor::session::{Selection, Session};
-use crate::editor::widgets::{Number, choice, heading, hint, position, row, text};
+use crate::editor::widgets::{NumberField, choice, heading, hint, position, row, text};
 use crate::plugin::InputMode;
 use crate::propagation::Directivity;
 use crate::scene::{EulerPose, SourceEntry};
@@ -46,7 +46,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     {
         add_file(session);
     }
-    match session.memory.selected {
+    match session.ui_state.selected {
         Selection::Source(index) => details(ui, session, index),
         Selection::Pair => place(ui, session, &Selection::Pair),
         _ => hint(ui, "Select a source to change it."),
@@ -56,44 +56,47 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 fn list(ui: &mut Ui, session: &mut Session) {
     let area = ScrollArea::vertical().id_salt("sources").max_height(134.0).auto_shrink([false, true]);
     area.show_rows(ui, 22.0, session.scene().sources.len(), |ui, rows| {
-        for (index, thing) in rows.map(|index| (index, Selection::Source(index))) {
-            let name = format!("{}  {}", index + 1, session.name_of(&thing));
-            let button = Button::selectable(session.memory.selected == thing, name).truncate();
+        for (index, selection) in rows.map(|index| (index, Selection::Source(index))) {
+            let name = format!("{}  {}", index + 1, session.name_of(&selection));
+            let button = Button::selectable(session.ui_state.selected == selection, name).truncate();
             if ui.add(button.min_size(egui::vec2(ui.available_width(), 22.0))).clicked() {
-                session.select(thing);
+                session.select(selection);
             }
         }
     });
 }
 
 fn add_file(session: &mut Session) {
-    let (position, start_s) = (session.free_place(), session.live.time_s);
+    let position = session.free_position();
+    let start_s = session.telemetry.time_s;
     session.run_file_task(Dialog::open("Add a sound file", AUDIO), move |path| {
         AudioReader::open(&path)?;
         let source = match Master::read(&path)? {
             Some(_) => SourceEntry { adm: Some(path), start_s, ..SourceEntry::default() },
             None => SourceEntry { audio: Some(path), start_s, position: Some(position), ..SourceEntry::default() },
         };
-        Ok(Done::Edit(Box::new(|project| project.scene.sources.push(source))))
+        Ok(FileOutcome::Edit(Box::new(|project| project.scene.sources.push(source))))
     });
 }
 
 fn details(ui: &mut Ui, session: &mut Session, index: usize) {
-    let (Some(source), thing) = (session.scene().sources.get(index).cloned(), Selection::Source(index)) else { return };
+    let Some(source) = session.scene().sources.get(index).cloned() else { return };
+    let selection = Selection::Source(index);
     heading(ui, &source.label());
-    let (buses, label): (Vec<String>, _) = (session.scene().buses.keys().cloned().collect(), source.label());
+    let buses: Vec<String> = session.scene().buses.keys().cloned().collect();
+    let label = source.label();
     let widgets = |source: &mut SourceEntry| {
         let mut name = source.name.clone().unwrap_or_default();
         row(ui, "Name", "As the plan shows it", |ui, field| text(ui, field, &mut name, &label));
         source.name = Some(name).filter(|name| !name.is_empty());
-        Number::LEVEL.row(ui, "Gain", "Of the source as a whole", &mut source.gain_db);
-        Number::LEVEL.row(ui, "Room send", "Of its reflections alone", &mut source.send_db);
+        NumberField::LEVEL.row(ui, "Gain", "Of the source as a whole", &mut source.gain_db);
+        NumberField::LEVEL.row(ui, "Room send", "Of its reflections alone", &mut source.send_db);
         let patterns =
             [(Directivity::Omni, "All round"), (Directivity::Cardioid, "Cardioid"), (Directivity::Voice, "A voice")];
         row(ui, "Radiates", "How its sound spreads", |ui, name| choice(ui, name, &mut source.directivity, patterns));
         bus_choice(ui, &mut source.bus, &buses);
         if source.input.is_none() {
-            Number::TIME.row(ui, "Starts at", "On the host's timeline", &mut source.start_s);
+            NumberField::TIME.row(ui, "Starts at", "On the host's timeline", &mut source.start_s);
         }
         if source.audio.is_some() {
             ui.checkbox(&mut source.looping, "Loop");
@@ -104,7 +107,7 @@ fn details(ui: &mut Ui, session: &mut Session, index: usize) {
             *old = source;
         }
     });
-    place(ui, session, &thing);
+    place(ui, session, &selection);
     if ui.button("Remove").clicked() {
         session.edit_scene(|scene| {
             if index < scene.sources.len() {
@@ -115,16 +118,16 @@ fn details(ui: &mut Ui, session: &mut Session, index: usize) {
     }
 }
 
-/// Where a thing is now, in the scene. A change moves its whole path.
-pub fn place(ui: &mut Ui, session: &mut Session, thing: &Selection) {
-    let Some(old) = session.path(thing).map(|path| path.at(session.live.time_s)) else { return };
+/// The fields for where the selection is now in the scene. A change moves its whole path.
+pub fn place(ui: &mut Ui, session: &mut Session, selection: &Selection) {
+    let Some(old) = session.path(selection).map(|path| path.at(session.telemetry.time_s)) else { return };
     let mut new = old;
     position(ui, &mut new.position);
-    if !matches!(thing, Selection::Sound(_)) {
-        Number::ANGLE.row(ui, "Faces", "Degrees to the left of the x axis", &mut new.angles_deg.x);
+    if !matches!(selection, Selection::Sound(_)) {
+        NumberField::ANGLE.row(ui, "Faces", "Degrees to the left of the x axis", &mut new.angles_deg.x);
     }
     let by = EulerPose { position: new.position - old.position, angles_deg: new.angles_deg - old.angles_deg };
     if by != EulerPose::at(Vec3::ZERO) {
-        session.shift(thing, None, by);
+        session.shift(selection, None, by);
     }
 }

@@ -1,10 +1,10 @@
-//! What all parts of the editor see in a frame, and the one way in which they change things.
+//! What all parts of the editor see in a frame, and the only route by which they change the plugin.
 //!
 //! Changes come in steps. A step lasts while a button or a key is held, and is one gesture for each parameter that it
 //! touches and one entry in the history.
 
-mod history;
-mod things;
+mod selection;
+mod undo;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,13 +13,13 @@ use egui::Ui;
 use nice_plug::context::gui::GuiContext;
 use nice_plug::prelude::{FloatParam, Param};
 
-use history::{History, Step};
-pub use things::{Selection, can_be_placed, place_of};
+pub use selection::{Selection, can_be_placed, position_of};
+use undo::{UndoHistory, UndoStep};
 
-use super::file_tasks::{Dialog, Done, FileTask, FileTasks, Picker};
+use super::file_tasks::{Dialog, FileOutcome, FileTask, FileTasks, Picker};
 use super::keys;
 use super::panels::Tab;
-use super::stage::{Drawing, Layers, Tool};
+use super::room_view::{Drawing, Layers, Tool};
 use super::widgets::Meters;
 use crate::Result;
 use crate::player::{Offsets, Transition};
@@ -36,7 +36,7 @@ pub struct UiState {
     pub drawing: Drawing,
     /// Whether changes go to the scene and not to the parameters, if the user has said.
     pub edits_scene: Option<bool>,
-    history: History,
+    undo_history: UndoHistory,
     /// A file dialog may outlast the window.
     task: Option<FileTask>,
 }
@@ -44,91 +44,96 @@ pub struct UiState {
 pub struct Session {
     pub instance: Arc<Instance>,
     pub status: Status,
-    pub live: Telemetry,
+    pub telemetry: Telemetry,
     pub meters: Meters,
     pub peers: Vec<Peer>,
     pub offsets: Offsets,
-    pub memory: UiState,
+    pub ui_state: UiState,
     pub tool: Tool,
-    /// Of the selected thing's path.
+    /// The index of the selected point in the selection's path.
     pub selected_point: Option<usize>,
-    /// What the last task had to say.
+    /// Messages from the last file task.
     pub notes: Vec<String>,
     pub file_tasks: FileTasks,
     host: GuiContext,
-    /// Whether the audio thread is reporting to it.
-    is_watching: bool,
-    /// For this frame's edits: a glide during a drag or a walk.
+    /// Whether the audio thread is sending telemetry.
+    is_telemetry_enabled: bool,
+    /// The transition for this frame's edits: a glide during a drag or a walk.
     transition: Transition,
-    step: Step,
-    /// The parameters in a gesture, and the share that each was last given. A host applies that a little later.
+    step: UndoStep,
+    /// The parameters in a gesture, and the normalized value that each was last given. A host applies that a little
+    /// later.
     gestures: Vec<(usize, f32)>,
 }
 
 impl Session {
-    pub fn open(instance: &Arc<Instance>, host: GuiContext, mut memory: UiState, picker: Picker) -> Self {
-        let file_tasks = FileTasks { picker, running: memory.task.take() };
-        instance.start().unwrap_or_else(|error| instance.report(error));
+    pub fn open(instance: &Arc<Instance>, host: GuiContext, mut ui_state: UiState, picker: Picker) -> Self {
+        let file_tasks = FileTasks { picker, running: ui_state.task.take() };
+        if let Err(error) = instance.start() {
+            instance.report(error);
+        }
         Self {
             instance: Arc::clone(instance),
             status: instance.status(),
-            live: Telemetry::default(),
+            telemetry: Telemetry::default(),
             meters: Meters::default(),
             peers: Vec::new(),
             offsets: instance.params.offsets(),
-            memory,
+            ui_state,
             tool: Tool::default(),
             selected_point: None,
             notes: Vec::new(),
             file_tasks,
             host,
-            is_watching: false,
+            is_telemetry_enabled: false,
             transition: Transition::Cut,
-            step: Step::default(),
+            step: UndoStep::default(),
             gestures: Vec::new(),
         }
     }
 
-    /// Until the next frame.
+    /// Ends the current step, and stops the telemetry until the next frame.
     pub fn suspend(&mut self) {
         self.end_step();
-        self.instance.set_watched(false);
-        self.is_watching = false;
+        self.instance.set_telemetry_enabled(false);
+        self.is_telemetry_enabled = false;
     }
 
     pub fn close(mut self) -> UiState {
         self.suspend();
-        UiState { task: self.file_tasks.running, ..self.memory }
+        UiState { task: self.file_tasks.running, ..self.ui_state }
     }
 
     pub fn begin_frame(&mut self, ui: &Ui) {
-        if !std::mem::replace(&mut self.is_watching, true) {
-            self.instance.set_watched(true);
+        if !self.is_telemetry_enabled {
+            self.is_telemetry_enabled = true;
+            self.instance.set_telemetry_enabled(true);
         }
         self.status = self.instance.status();
         let is_walking = ui.input(|input| !input.modifiers.command && !input.keys_down.is_empty());
         let is_continuous = ui.dragged_id().is_some() || (is_walking && !keys::has_widget_focus(ui));
         self.transition = if is_continuous { Transition::Glide } else { Transition::Cut };
-        self.memory.history.forget_unless_from(self.status.undo_epoch);
+        self.ui_state.undo_history.forget_unless_from(self.status.undo_epoch);
         match self.file_tasks.finished() {
-            Some(Ok(Done::Edit(edit))) => {
+            Some(Ok(FileOutcome::Edit(edit))) => {
                 let room = self.scene().room.clone();
                 self.edit(edit);
                 if self.scene().room != room {
-                    self.go_to_spots();
+                    self.reset_position_offsets();
                 }
             }
-            Some(Ok(Done::Notes(notes))) => self.notes = notes,
+            Some(Ok(FileOutcome::Notes(notes))) => self.notes = notes,
             Some(Err(error)) => self.instance.report(error),
             None => {}
         }
-        self.instance.read_telemetry(&mut self.live);
-        self.meters.update(&self.live.peaks, ui.input(|input| input.stable_dt));
-        (self.peers, self.offsets) = (self.instance.peers(), self.instance.params.offsets());
+        self.instance.read_telemetry(&mut self.telemetry);
+        self.meters.update(&self.telemetry.peaks, ui.input(|input| input.stable_dt));
+        self.peers = self.instance.peers();
+        self.offsets = self.instance.params.offsets();
         if self.is_mono() {
             self.offsets.width = 0.0;
         }
-        if !self.exists(&self.memory.selected) {
+        if !self.exists(&self.ui_state.selected) {
             self.select(Selection::Listener);
         }
     }
@@ -140,12 +145,15 @@ impl Session {
     }
 
     fn end_step(&mut self) {
-        let (setter, params) = (self.host.param_setter(), &self.instance.params);
-        self.gestures.drain(..).for_each(|(index, _)| setter.end_set_parameter(params.continuous()[index]));
+        let setter = self.host.param_setter();
+        let params = &self.instance.params;
+        for (index, _) in self.gestures.drain(..) {
+            setter.end_set_parameter(params.continuous()[index]);
+        }
         if self.step.change.is_some() {
             params.mark_unsaved(&setter);
         }
-        self.memory.history.record(std::mem::take(&mut self.step));
+        self.ui_state.undo_history.record(std::mem::take(&mut self.step));
     }
 
     pub fn scene(&self) -> &Scene {
@@ -170,12 +178,12 @@ impl Session {
 
     /// Whether a pair of inputs plays as one source.
     pub fn is_mono(&self) -> bool {
-        self.live.input_count == 1 || self.instance.params.input_mode() != InputMode::Scene
+        self.telemetry.input_count == 1 || self.instance.params.input_mode() != InputMode::Scene
     }
 
     /// Whether the listener and the room controls are changed in the scene, which linked instances share.
     pub fn edits_scene(&self) -> bool {
-        self.memory.edits_scene.unwrap_or(self.is_linked())
+        self.ui_state.edits_scene.unwrap_or(self.is_linked())
     }
 
     pub fn try_edit(&mut self, edit: impl FnOnce(&mut Project) -> Result<()>) {
@@ -216,7 +224,7 @@ impl Session {
     }
 
     /// Takes back what the parameters add to the places of the listener and the track.
-    pub fn go_to_spots(&mut self) {
+    pub fn reset_position_offsets(&mut self) {
         let params = &Arc::clone(&self.instance).params;
         self.reset(params.listener_m.iter().chain(params.source.iter().flat_map(|source| &source.position_m)));
     }
@@ -227,67 +235,76 @@ impl Session {
         link(&self.instance);
         self.status = self.instance.status();
         self.step.add_change(before, &self.status.project);
-        // From now on these would set this track apart from the others, unseen.
+        // From now on these parameters would set this track apart from the others, unseen.
         let params = &Arc::clone(&self.instance).params;
-        self.reset(params.listener_m.iter().chain(&params.listener_deg).chain(params.of_the_room()));
-        self.memory.edits_scene = None;
+        self.reset(params.listener_m.iter().chain(&params.listener_deg).chain(params.room_parameters()));
+        self.ui_state.edits_scene = None;
     }
 
-    /// For changes that are made on the instance itself, and cannot be undone.
+    /// Tells the host of a change that was made on the instance itself, and cannot be undone.
     pub fn mark_unsaved(&mut self) {
         self.instance.params.mark_unsaved(&self.host.param_setter());
         self.status = self.instance.status();
     }
 
-    pub fn run_file_task(&mut self, dialog: Dialog, work: impl FnOnce(PathBuf) -> Result<Done> + Send + 'static) {
-        self.file_tasks.start(dialog, work).unwrap_or_else(|error| self.instance.report(error));
+    pub fn run_file_task(
+        &mut self,
+        dialog: Dialog,
+        work: impl FnOnce(PathBuf) -> Result<FileOutcome> + Send + 'static,
+    ) {
+        if let Err(error) = self.file_tasks.start(dialog, work) {
+            self.instance.report(error);
+        }
     }
 
     /// Asks for a file, and then changes the project with it.
     pub fn edit_with_file(&mut self, dialog: Dialog, edit: impl FnOnce(&mut Project, PathBuf) + Send + 'static) {
-        self.run_file_task(dialog, |path| Ok(Done::Edit(Box::new(|project| edit(project, path)))));
+        self.run_file_task(dialog, |path| Ok(FileOutcome::Edit(Box::new(|project| edit(project, path)))));
     }
 
     fn index_of(&self, param: &FloatParam) -> Option<usize> {
         self.instance.params.continuous().into_iter().position(|known| std::ptr::eq(known, param))
     }
 
-    /// A parameter's place in its range, from 0 to 1.
-    pub fn share(&self, param: &FloatParam) -> f32 {
+    /// A parameter's normalized value, including an edit that the host has yet to apply.
+    pub fn normalized(&self, param: &FloatParam) -> f32 {
         let index = (!self.gestures.is_empty()).then(|| self.index_of(param)).flatten();
         let in_gesture = self.gestures.iter().find(|gesture| Some(gesture.0) == index);
         in_gesture.map_or_else(|| param.unmodulated_normalized_value(), |gesture| gesture.1)
     }
 
     pub fn value(&self, param: &FloatParam) -> f32 {
-        param.preview_plain(self.share(param))
+        param.preview_plain(self.normalized(param))
     }
 
-    pub fn set_share(&mut self, param: &FloatParam, share: f32) {
-        let (old_share, setter) = (self.share(param), self.host.param_setter());
-        let Some(index) = self.index_of(param).filter(|_| share != old_share) else { return };
+    pub fn set_normalized(&mut self, param: &FloatParam, normalized: f32) {
+        let old_normalized = self.normalized(param);
+        let setter = self.host.param_setter();
+        let Some(index) = self.index_of(param).filter(|_| normalized != old_normalized) else { return };
         match self.gestures.iter_mut().find(|gesture| gesture.0 == index) {
-            Some(gesture) => gesture.1 = share,
+            Some(gesture) => gesture.1 = normalized,
             None => {
                 setter.begin_set_parameter(param);
-                self.gestures.push((index, share));
-                self.step.shares.push((index, old_share));
+                self.gestures.push((index, normalized));
+                self.step.normalized_values.push((index, old_normalized));
             }
         }
-        setter.set_parameter_normalized(param, share);
+        setter.set_parameter_normalized(param, normalized);
     }
 
     pub fn add_to(&mut self, param: &FloatParam, change: f32) {
         if change != 0.0 {
-            self.set_share(param, param.preview_normalized(self.value(param) + change));
+            self.set_normalized(param, param.preview_normalized(self.value(param) + change));
         }
     }
 
     pub fn reset<'a>(&mut self, params: impl IntoIterator<Item = &'a FloatParam>) {
-        params.into_iter().for_each(|param| self.set_share(param, param.default_normalized_value()));
+        for param in params {
+            self.set_normalized(param, param.default_normalized_value());
+        }
     }
 
-    /// A whole gesture, for a parameter that has steps.
+    /// Sets a parameter that has steps, in one whole gesture.
     pub fn switch<P: Param>(&self, param: &P, value: P::Plain) {
         let setter = self.host.param_setter();
         setter.begin_set_parameter(param);

@@ -1,4 +1,4 @@
-//! What the window needs of each system beyond the framework: whether it can be seen, and a way to the host for keys.
+//! What the window needs of each system beyond the framework: whether it can be seen, and how keys reach the host.
 
 cfg_select! {
     windows => {

@@ -13,7 +13,7 @@ use windows_sys::Win32::System::LibraryLoader::{
 use windows_sys::Win32::UI::Input::KeyboardAndMouse::*;
 use windows_sys::Win32::UI::WindowsAndMessaging::{GetParent, IsWindowVisible, PostMessageW, WM_KEYDOWN, WM_KEYUP};
 
-use crate::editor::keys::{KeyOwners};
+use crate::editor::keys::KeyOwners;
 
 /// Nothing tells a child window that its parent is shown again.
 const HIDDEN_POLL: Duration = Duration::from_millis(250);
@@ -55,7 +55,7 @@ impl NativeWindow {
             let Event::Key { key, pressed, modifiers, .. } = event else { continue };
             let was_hosts = self.hosts_keys.contains(&key);
             self.hosts_keys.retain(|&held| held != key);
-            if pressed && owners.is_hosts(Some(key), modifiers.command) {
+            if pressed && owners.belongs_to_host(Some(key), modifiers.command) {
                 self.hosts_keys.push(key);
                 self.post_to_parent(key, WM_KEYDOWN);
             } else if !pressed && was_hosts {

@@ -20,15 +20,15 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::rust_connection::RustConnection;
 
-use crate::editor::keys::{KeyOwners};
+use crate::editor::keys::KeyOwners;
 
 const FIRST_FRAME_POLL: Duration = Duration::from_millis(50);
 /// A graphics driver that hangs must not take the host with it.
 const MAX_CLOSING: Duration = Duration::from_secs(5);
 
 thread_local! {
-    /// Hangs up when the window's thread ends. The framework keeps the means to join it to itself.
-    static LIFELINE: Cell<Option<Sender<()>>> = const { Cell::new(None) };
+    /// Disconnects when the window's thread ends. The framework does not expose that thread's join handle.
+    static THREAD_EXIT: Cell<Option<Sender<()>>> = const { Cell::new(None) };
 }
 
 /// Gets the first frame drawn, and then ends.
@@ -44,13 +44,13 @@ impl FirstFrame {
     fn ask_for(connection: Arc<RustConnection>, window: Window) -> std::io::Result<Self> {
         const FIRST_SERIAL: u32 = 0;
         let (stop, stopped) = mpsc::channel();
-        let ask = move || {
+        let request = move || {
             while stopped.recv_timeout(FIRST_FRAME_POLL) == Err(RecvTimeoutError::Timeout) {
                 // Without the Present extension this fails, and the framework draws by a timer.
                 let _ = connection.present_notify_msc(window, FIRST_SERIAL, 0, 1, 0).map(|request| request.check());
             }
         };
-        let thread = std::thread::Builder::new().name("roomwalk-paint".to_owned()).spawn(ask)?;
+        let thread = std::thread::Builder::new().name("roomwalk-paint".to_owned()).spawn(request)?;
         Ok(Self { stop: Some(stop), thread: Some(thread) })
     }
 }
@@ -58,7 +58,7 @@ impl FirstFrame {
 impl Drop for FirstFrame {
     fn drop(&mut self) {
         self.stop = None;
-        self.thread.take().map(JoinHandle::join);
+        if let Some(thread) = self.thread.take() { let _ = thread.join(); }
     }
 }
 
@@ -66,13 +66,13 @@ pub struct NativeWindow {
     connection: Arc<RustConnection>,
     window: Window,
     first_frame: Option<FirstFrame>,
-    lifeline: Receiver<()>,
+    thread_exit: Receiver<()>,
     /// Keys whose press went to the host, which gets their release too.
     hosts_keys: BTreeSet<Keycode>,
 }
 
 impl NativeWindow {
-    /// On the window's thread.
+    /// Call this on the window's thread.
     pub fn new(context: &WindowContext) -> Result<Self, HandlerError> {
         let window = match context.window_handle()?.as_raw() {
             RawWindowHandle::Xlib(handle) => handle.window as Window,
@@ -83,14 +83,14 @@ impl NativeWindow {
         let keys = ChangeWindowAttributesAux::new().event_mask(EventMask::KEY_PRESS | EventMask::KEY_RELEASE);
         connection.change_window_attributes(window, &keys)?.check()?;
         let first_frame = Some(FirstFrame::ask_for(Arc::clone(&connection), window)?);
-        let (held, lifeline) = mpsc::channel();
-        LIFELINE.set(Some(held));
-        Ok(Self { connection, window, first_frame, lifeline, hosts_keys: BTreeSet::new() })
+        let (held, thread_exit) = mpsc::channel();
+        THREAD_EXIT.set(Some(held));
+        Ok(Self { connection, window, first_frame, thread_exit, hosts_keys: BTreeSet::new() })
     }
 
     /// The host is about to destroy the parent window, which the thread's OpenGL context must not outlive.
     pub fn wait_for_thread(self) {
-        let _ = self.lifeline.recv_timeout(MAX_CLOSING);
+        let _ = self.thread_exit.recv_timeout(MAX_CLOSING);
     }
 
     /// Returns whether the window can be seen. Ardour only hides an editor that is closed, and when it shows it again
@@ -109,7 +109,7 @@ impl NativeWindow {
     fn pass_keys(&mut self, owners: KeyOwners) -> Result<(), ReplyError> {
         while let Some(event) = self.connection.poll_for_event()? {
             match event {
-                Event::KeyPress(press) if owners.is_hosts(self.key_of(&press)?, has_control(&press)) => {
+                Event::KeyPress(press) if owners.belongs_to_host(self.key_of(&press)?, has_control(&press)) => {
                     self.hosts_keys.insert(press.detail);
                     self.send_to_parent(press, EventMask::KEY_PRESS)?;
                 }

@@ -9,7 +9,7 @@ use glam::Vec3;
 use super::new_plugin;
 use super::rig::Rig;
 use crate::editor::panels::Tab;
-use crate::editor::{FIRST_SIZE, MIN_SIZE};
+use crate::editor::{INITIAL_SIZE, MIN_SIZE};
 use crate::plugin::tests::{Track, automate};
 use crate::plugin::{HostClock, Kind};
 use crate::scene::{RoomChoice, factory};
@@ -18,7 +18,10 @@ use crate::testing::noise;
 fn playing(kind: Kind, scene: &str, time_s: i64) -> Track {
     let mut track = new_plugin(kind);
     if let Some(scene) = factory::scene(scene) {
-        track.instance.try_edit(crate::player::Transition::Cut, |project| scene.map(|scene| project.open_scene(scene)));
+        track.instance.try_edit(crate::player::Transition::Cut, |project| {
+            project.open_scene(scene?);
+            Ok(())
+        });
     }
     track.settle();
     track.clock = Some(HostClock { frame: 48_000 * time_s, is_playing: true });
@@ -79,17 +82,23 @@ fn draw_the_manuals_picture() {
         track.instance.join_scene(id);
         track.settle();
         let source = track.instance.params.source.as_ref().unwrap();
-        source.position_m.iter().zip(place.to_array()).for_each(|(param, offset_m)| automate(param, offset_m));
+        for (param, offset_m) in source.position_m.iter().zip(place.to_array()) {
+            automate(param, offset_m);
+        }
         automate(&source.width, 0.0);
         track
     });
-    let mut rig = Rig::new(voice, FIRST_SIZE, 1.5);
-    ["Path", "Draw"].into_iter().for_each(|label| rig.click(label));
-    let start = rig.session().listener().position;
-    for way in [Vec3::new(1.0, 5.0, 0.0), Vec3::new(7.0, 6.0, 0.0), Vec3::new(12.0, 1.0, 0.0)] {
-        rig.click_at(rig.editor().stage.in_plan(start + way), 1);
+    let mut rig = Rig::new(voice, INITIAL_SIZE, 1.5);
+    for label in ["Path", "Draw"] {
+        rig.click(label);
     }
-    ["Room", "Reflections"].into_iter().for_each(|label| rig.click(label));
+    let start = rig.session().listener().position;
+    for delta in [Vec3::new(1.0, 5.0, 0.0), Vec3::new(7.0, 6.0, 0.0), Vec3::new(12.0, 1.0, 0.0)] {
+        rig.click_at(rig.editor().room_view.in_plan(start + delta), 1);
+    }
+    for label in ["Room", "Reflections"] {
+        rig.click(label);
+    }
     rig.track.play([&noise(4_800, 1); 2]);
     rig.save_picture(Path::new("docs/editor.png"));
 }

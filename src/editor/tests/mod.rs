@@ -9,7 +9,7 @@ use egui_kittest::kittest::Queryable;
 use glam::Vec3;
 use serde_json::json;
 
-use super::FIRST_SIZE;
+use super::INITIAL_SIZE;
 use super::session::Selection;
 use crate::audio_file::Audio;
 use crate::plugin::tests::{Track, small_room, write_wav};
@@ -25,17 +25,17 @@ fn new_plugin(kind: Kind) -> Track {
 }
 
 fn new_insert() -> Rig {
-    Rig::new(new_plugin(Kind::Insert), FIRST_SIZE, 1.0)
+    Rig::new(new_plugin(Kind::Insert), INITIAL_SIZE, 1.0)
 }
 
 fn in_small_room() -> Rig {
     let scene = json!({"room": small_room(), "listener": {"position": [1, 2, 1.5]}, "sources": [{"input": 1, "position": [4, 2, 1.5]}]});
-    Rig::new(Track::with_scene(&scene), FIRST_SIZE, 1.0)
+    Rig::new(Track::with_scene(&scene), INITIAL_SIZE, 1.0)
 }
 
 impl Rig {
     fn drag_in_plan(&mut self, from: Vec3, by: Vec3) {
-        let [from, to] = [from, from + by].map(|position| self.editor().stage.in_plan(position));
+        let [from, to] = [from, from + by].map(|position| self.editor().room_view.in_plan(position));
         self.drag(from, to);
     }
 }
@@ -43,29 +43,30 @@ impl Rig {
 #[test]
 fn dragging_the_listener_is_one_gesture_that_undo_takes_back() {
     let mut rig = new_insert();
-    let (start, way) = (rig.session().listener().position, Vec3::new(1.0, -0.5, 0.0));
-    rig.drag_in_plan(start, way);
-    assert!(rig.track.instance.params.offsets().listener_m.abs_diff_eq(way, 0.01));
+    let start = rig.session().listener().position;
+    let delta = Vec3::new(1.0, -0.5, 0.0);
+    rig.drag_in_plan(start, delta);
+    assert!(rig.track.instance.params.offsets().listener_m.abs_diff_eq(delta, 0.01));
     assert_eq!(["Listener X", "Listener Y", "Listener Z"].map(|name| rig.gestures(name)), ["(====)", "(====)", ""]);
 
     rig.click("Undo");
     assert_eq!(rig.session().listener().position, start);
     rig.click("Redo");
-    assert!(rig.session().listener().position.abs_diff_eq(start + way, 0.01));
-    rig.click_at(rig.editor().stage.in_plan(start + way), 2);
+    assert!(rig.session().listener().position.abs_diff_eq(start + delta, 0.01));
+    rig.click_at(rig.editor().room_view.in_plan(start + delta), 2);
     assert_eq!(rig.session().listener().position, start);
 }
 
 #[test]
 fn the_head_turns_by_its_nose_and_the_keys_walk_where_it_faces() {
     let mut rig = in_small_room();
-    let head = rig.editor().stage.in_plan(rig.session().listener().position);
+    let head = rig.editor().room_view.in_plan(rig.session().listener().position);
     rig.drag(head + vec2(34.0, 0.0), head - vec2(0.0, 34.0));
     assert!((rig.session().listener().angles_deg.x - 90.0).abs() < 0.5);
     rig.harness.key_down(Key::W);
     rig.harness.run_steps(10);
     rig.harness.key_up(Key::W);
-    rig.settle();
+    rig.run_until_idle();
     assert!(rig.session().offsets.listener_m.abs_diff_eq(0.7 * Vec3::Y, 0.1), "{}", rig.session().offsets.listener_m);
     assert_eq!(rig.gestures("Listener Y").matches('(').count(), 1);
 }
@@ -87,7 +88,8 @@ fn a_knob_is_dragged_typed_into_and_reset_and_the_plots_follow() {
         rig.finish_drawing();
         rig.editor().plots.measurement.as_ref().unwrap().bands[3].t20_s.unwrap()
     };
-    let (plain_s, knob) = (decay_s(&mut rig), rig.harness.get_by_label("Decay").rect().center());
+    let plain_s = decay_s(&mut rig);
+    let knob = rig.harness.get_by_label("Decay").rect().center();
     rig.drag(knob, knob - vec2(0.0, 44.0));
     assert!(rig.session().offsets.controls.decay_scale > 1.5);
     assert!(rig.gestures("Decay").starts_with("(==") && rig.gestures("Decay").ends_with("=)"));
@@ -95,7 +97,7 @@ fn a_knob_is_dragged_typed_into_and_reset_and_the_plots_follow() {
     rig.click("Decay value");
     rig.harness.get_by_label("Decay value").type_text("3,0");
     rig.harness.key_press(Key::Enter);
-    rig.settle();
+    rig.run_until_idle();
     assert!((decay_s(&mut rig) / plain_s - 3.0).abs() < 0.5);
     rig.click_at(knob, 2);
     assert_eq!(rig.session().offsets.controls.decay_scale, 1.0);
@@ -106,7 +108,8 @@ fn choosing_a_room_moves_to_its_spots_and_marks_the_project_unsaved() {
     let mut rig = new_insert();
     rig.drag_in_plan(rig.session().listener().position, Vec3::Y);
     rig.click("Living room");
-    let (session, spots) = (rig.session(), rig.session().room().unwrap().placement().spots);
+    let session = rig.session();
+    let spots = rig.session().room().unwrap().placement().spots;
     assert_eq!(session.scene().room, Some(RoomChoice::Factory("living-room".to_owned())));
     assert_eq!(session.listener().position, spots.listener);
     assert!(session.loaded().unwrap().score.middle_of_inputs(0.0).distance(spots.source) < 0.5);
@@ -142,7 +145,7 @@ fn a_long_bake_plays_a_draft_and_can_be_cancelled() {
     rig.harness.state_mut().session.edit_scene(|scene| scene.output.gain_db = -3.0);
     rig.harness.run_steps(2);
     rig.harness.get_by_label("Cancel").click();
-    rig.settle();
+    rig.run_until_idle();
     assert_eq!(rig.session().scene().output.gain_db, -3.0, "what was done meanwhile stays");
     assert_eq!(rig.session().scene().room, Some(RoomChoice::Factory("studio".to_owned())));
     assert!(rig.session().status.bake.is_none() && rig.session().status.failure.is_none());
@@ -150,8 +153,11 @@ fn a_long_bake_plays_a_draft_and_can_be_cancelled() {
 
 #[test]
 fn a_bad_sofa_file_is_named_and_the_sound_stays() {
-    let (mut rig, folder, input) = (in_small_room(), tempfile::tempdir().unwrap(), noise(4_800, 1));
-    let (before, path) = (rig.track.bounce(&input), folder.path().join("my ears.sofa"));
+    let mut rig = in_small_room();
+    let folder = tempfile::tempdir().unwrap();
+    let input = noise(4_800, 1);
+    let before = rig.track.bounce(&input);
+    let path = folder.path().join("my ears.sofa");
     std::fs::write(&path, "not HDF5").unwrap();
     rig.click("Ears");
     rig.click_and_pick("Load a SOFA file…", &path);
@@ -163,9 +169,11 @@ fn a_bad_sofa_file_is_named_and_the_sound_stays() {
 #[test]
 fn a_path_is_drawn_cut_and_shifted() {
     let mut rig = in_small_room();
-    ["Path", "Draw"].into_iter().for_each(|label| rig.click(label));
+    for label in ["Path", "Draw"] {
+        rig.click(label);
+    }
     for place in [Vec3::new(2.4, 2.0, 0.0), Vec3::new(2.4, 3.4, 0.0)] {
-        rig.click_at(rig.editor().stage.in_plan(place), 1);
+        rig.click_at(rig.editor().room_view.in_plan(place), 1);
     }
     rig.click("Cut to here");
     rig.click("Later by");
@@ -183,7 +191,9 @@ fn a_path_is_drawn_cut_and_shifted() {
 #[test]
 fn a_walk_is_recorded_while_the_host_plays() {
     let mut rig = in_small_room();
-    ["Path", "Record"].into_iter().for_each(|label| rig.click(label));
+    for label in ["Path", "Record"] {
+        rig.click(label);
+    }
     rig.track.clock = Some(HostClock { frame: 0, is_playing: true });
     rig.track.play([&[0.0; 2_400]; 2]);
     rig.harness.key_down(Key::W);
@@ -200,10 +210,12 @@ fn a_walk_is_recorded_while_the_host_plays() {
 #[test]
 fn a_track_that_was_dragged_follows_the_path_as_it_is_drawn() {
     let mut rig = new_insert();
-    rig.drag_in_plan(rig.session().place_in_focus(), -Vec3::X);
-    ["Path", "Draw"].into_iter().for_each(|label| rig.click(label));
-    let goal = rig.session().place_in_focus() + Vec3::new(-1.0, 1.0, 0.0);
-    rig.click_at(rig.editor().stage.in_plan(goal), 1);
+    rig.drag_in_plan(rig.session().focused_position(), -Vec3::X);
+    for label in ["Path", "Draw"] {
+        rig.click(label);
+    }
+    let goal = rig.session().focused_position() + Vec3::new(-1.0, 1.0, 0.0);
+    rig.click_at(rig.editor().room_view.in_plan(goal), 1);
     let session = rig.session();
     let end = session.loaded().unwrap().score.middle_of_inputs(60.0) + session.offsets.source_m;
     assert!(end.distance(goal) < 0.02, "{end}, {goal}");
@@ -211,14 +223,19 @@ fn a_track_that_was_dragged_follows_the_path_as_it_is_drawn() {
 
 #[test]
 fn sharing_takes_the_knobs_along_and_undo_leaves_what_other_tracks_have_done() {
-    let (mut rig, other) = (in_small_room(), new_plugin(Kind::Insert));
+    let mut rig = in_small_room();
+    let other = new_plugin(Kind::Insert);
     rig.drag_in_plan(rig.session().listener().position, Vec3::X);
-    ["Link", "Share"].into_iter().for_each(|label| rig.click(label));
+    for label in ["Link", "Share"] {
+        rig.click(label);
+    }
     other.instance.join_scene(rig.session().status.project.link.as_ref().unwrap().id);
     assert!(other.instance.status().project.scene.listener.position.unwrap().distance(Vec3::new(2.0, 2.0, 1.5)) < 0.01);
     assert_eq!(rig.session().offsets.listener_m, Vec3::ZERO);
 
-    ["Sources", "Keep the level"].into_iter().for_each(|label| rig.click(label));
+    for label in ["Sources", "Keep the level"] {
+        rig.click(label);
+    }
     other.instance.edit(|project| project.scene.room_controls.late_db = -6.0);
     other.settle();
     rig.click("Undo");
@@ -230,17 +247,22 @@ fn sharing_takes_the_knobs_along_and_undo_leaves_what_other_tracks_have_done() {
 
 #[test]
 fn undoing_a_join_leaves_that_scene_as_it_was() {
-    let (mut rig, other) = (in_small_room(), new_plugin(Kind::Insert));
+    let mut rig = in_small_room();
+    let other = new_plugin(Kind::Insert);
     other.instance.share_scene("Rehearsal");
-    let (own_room, theirs) = (rig.session().scene().room.clone(), other.instance.status().project.scene.clone());
-    ["Link", "Share", "Join Rehearsal (1)", "Undo"].into_iter().for_each(|label| rig.click(label));
+    let own_room = rig.session().scene().room.clone();
+    let theirs = other.instance.status().project.scene.clone();
+    for label in ["Link", "Share", "Join Rehearsal (1)", "Undo"] {
+        rig.click(label);
+    }
     assert!(rig.session().scene().room == own_room && !rig.session().is_linked() && !rig.session().can_redo());
     assert_eq!(other.instance.status().project.scene, theirs);
 }
 
 #[test]
 fn a_sound_is_added_and_the_scene_and_its_response_are_saved() {
-    let (mut rig, folder) = (in_small_room(), tempfile::tempdir().unwrap());
+    let mut rig = in_small_room();
+    let folder = tempfile::tempdir().unwrap();
     let [sound, scene, response] = ["tap.wav", "scene.json", "response.wav"].map(|name| folder.path().join(name));
     write_wav(&sound, &noise(480, 1));
     rig.click("Sources");
@@ -254,7 +276,9 @@ fn a_sound_is_added_and_the_scene_and_its_response_are_saved() {
     assert!(saved.sources[1].position.unwrap().abs_diff_eq(Vec3::new(2.5, 3.0, 1.5), 0.01));
     assert_eq!(Audio::read(&response).unwrap().channels.len(), 2);
 
-    ["File", "Start again"].into_iter().for_each(|label| rig.click(label));
+    for label in ["File", "Start again"] {
+        rig.click(label);
+    }
     assert!(rig.session().scene() != &saved);
     rig.click("File");
     rig.click_and_pick("Open scene…", &scene);
@@ -263,11 +287,14 @@ fn a_sound_is_added_and_the_scene_and_its_response_are_saved() {
 
 #[test]
 fn in_a_shared_scene_a_drag_moves_the_listener_of_every_track() {
-    let (mut rig, other) = (in_small_room(), new_plugin(Kind::Insert));
+    let mut rig = in_small_room();
+    let other = new_plugin(Kind::Insert);
     other.instance.set_track_name("Cello");
-    ["Link", "Share"].into_iter().for_each(|label| rig.click(label));
+    for label in ["Link", "Share"] {
+        rig.click(label);
+    }
     other.instance.join_scene(rig.session().status.project.link.as_ref().unwrap().id);
-    rig.settle();
+    rig.run_until_idle();
     rig.harness.get_by_label("Cello");
     rig.drag_in_plan(rig.session().listener().position, Vec3::X);
     other.settle();
@@ -278,10 +305,12 @@ fn in_a_shared_scene_a_drag_moves_the_listener_of_every_track() {
 
 #[test]
 fn the_bus_moves_an_object_and_takes_a_bed() {
-    let mut rig = Rig::new(new_plugin(Kind::Bus), FIRST_SIZE, 1.0);
+    let mut rig = Rig::new(new_plugin(Kind::Bus), INITIAL_SIZE, 1.0);
     rig.drag_in_plan(rig.session().scene().sources[3].position.unwrap(), 0.5 * Vec3::X);
     assert!(rig.session().offsets.objects[3].position_m.abs_diff_eq(0.5 * Vec3::X, 0.01));
-    ["Sources", "Inputs", "7.1.4 bed"].into_iter().for_each(|label| rig.click(label));
+    for label in ["Sources", "Inputs", "7.1.4 bed"] {
+        rig.click(label);
+    }
     assert_eq!(rig.session().loaded().unwrap().score.parts.len(), 12);
 }
 

@@ -37,8 +37,8 @@ impl GuiContextInner for Host {
         unsafe { self.note(param, '(') }
     }
 
-    unsafe fn raw_set_parameter_normalized(&self, param: ParamPtr, share: f32) {
-        unsafe { param._internal_set_normalized_value(share) };
+    unsafe fn raw_set_parameter_normalized(&self, param: ParamPtr, normalized: f32) {
+        unsafe { param._internal_set_normalized_value(normalized) };
         unsafe { self.note(param, '=') }
     }
 
@@ -68,7 +68,9 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(track: Track, size: Vec2, pixels_per_point: f32) -> Self {
-        let (host, next_file, textures) = (Arc::new(Host::default()), Arc::new(Mutex::new(None)), Textures::default());
+        let host = Arc::new(Host::default());
+        let next_file = Arc::new(Mutex::new(None));
+        let textures = Textures::default();
         let chosen = Arc::clone(&next_file);
         let picker = Arc::new(move |_: &_| chosen.lock().unwrap().take());
         let editor = Editor::open(&track.instance, GuiContext::new(host.clone()), UiState::default(), picker);
@@ -82,7 +84,7 @@ impl Rig {
         };
         let harness = builder.renderer(textures.clone()).with_context_setup(theme::apply).build_ui_state(show, editor);
         let mut rig = Self { harness, track, host, next_file, textures };
-        rig.settle();
+        rig.run_until_idle();
         rig
     }
 
@@ -94,8 +96,8 @@ impl Rig {
         &self.editor().session
     }
 
-    /// Until what was asked for has loaded, and is on the screen.
-    pub fn settle(&mut self) {
+    /// Runs until what was asked for has loaded, and is on the screen.
+    pub fn run_until_idle(&mut self) {
         self.harness.run_steps(2);
         wait_until(|| {
             self.harness.step();
@@ -105,12 +107,12 @@ impl Rig {
         self.harness.run_steps(3);
     }
 
-    /// Until the pictures and the plots have caught up too.
+    /// Runs until the pictures and the plots have caught up too.
     pub fn finish_drawing(&mut self) {
         let mut idle_frames = 0;
         wait_until(|| {
             self.harness.step();
-            let is_busy = self.editor().stage.is_busy() || self.editor().plots.measurer.is_busy();
+            let is_busy = self.editor().room_view.is_busy() || self.editor().plots.measurer.is_busy();
             idle_frames = if is_busy { 0 } else { idle_frames + 1 };
             idle_frames > 8
         });
@@ -125,7 +127,7 @@ impl Rig {
         self.control(label).scroll_to_me();
         self.harness.run_steps(8);
         self.control(label).click();
-        self.settle();
+        self.run_until_idle();
     }
 
     pub fn click_and_pick(&mut self, label: &str, file: &Path) {
@@ -142,20 +144,24 @@ impl Rig {
         });
     }
 
-    /// With `count` 2, a double-click.
+    /// Clicks `count` times, so 2 is a double-click.
     pub fn click_at(&mut self, position: Pos2, count: usize) {
         self.harness.run_steps(14);
         self.harness.hover_at(position);
-        (0..2 * count).for_each(|edge| self.button(position, edge % 2 == 0));
-        self.settle();
+        for edge in 0..2 * count {
+            self.button(position, edge % 2 == 0);
+        }
+        self.run_until_idle();
     }
 
     pub fn drag(&mut self, from: Pos2, to: Pos2) {
         self.harness.hover_at(from);
         self.button(from, true);
-        (1..=4).for_each(|quarter| self.harness.hover_at(from.lerp(to, quarter as f32 / 4.0)));
+        for quarter in 1..=4 {
+            self.harness.hover_at(from.lerp(to, quarter as f32 / 4.0));
+        }
         self.button(to, false);
-        self.settle();
+        self.run_until_idle();
     }
 
     /// What the host has been told of one parameter, such as `(===)`.

@@ -33,21 +33,21 @@ pub fn row<R>(ui: &mut Ui, name: &str, tip: &str, field: impl FnOnce(&mut Ui, &s
     ui.horizontal(contents).inner
 }
 
-/// A sort of number.
-pub struct Number {
+/// The range, unit and drag speed of one kind of numeric field.
+pub struct NumberField {
     pub range: RangeInclusive<f64>,
     pub neutral: f64,
     pub unit: &'static str,
     pub decimals: usize,
-    /// For each point that the pointer moves.
+    /// The change of value for each point that the pointer moves.
     pub speed: f64,
 }
 
-impl Number {
+impl NumberField {
     pub const LEVEL: Self = Self { range: -100.0..=24.0, neutral: 0.0, unit: " dB", decimals: 1, speed: 0.2 };
     pub const TIME: Self = Self { range: -MAX_TIME_S..=MAX_TIME_S, neutral: 0.0, unit: " s", decimals: 2, speed: 0.02 };
     pub const ANGLE: Self = Self { range: -36_000.0..=36_000.0, neutral: 0.0, unit: "°", decimals: 0, speed: 1.0 };
-    pub const PLACE: Self = Self {
+    pub const COORDINATE: Self = Self {
         range: -MAX_COORDINATE_M as f64..=MAX_COORDINATE_M as f64,
         neutral: 0.0,
         unit: "",
@@ -68,7 +68,7 @@ impl Number {
         if response.double_clicked() {
             response.surrender_focus();
             *value = T::from_f64(self.neutral);
-            // Or the text that the first click opened would be entered over it.
+            // Otherwise the text that the first click opened would be entered over the reset value.
             ui.data_mut(|data| data.remove::<String>(response.id));
         }
     }
@@ -80,10 +80,9 @@ impl Number {
 
 pub fn position(ui: &mut Ui, position: &mut Vec3) {
     row(ui, "Position, m", "x, y and height", |ui, _| {
-        ["x", "y", "z"]
-            .into_iter()
-            .zip(position.as_mut())
-            .for_each(|(axis, value)| Number::PLACE.show(ui, axis, value));
+        for (axis, value) in ["x", "y", "z"].into_iter().zip(position.as_mut()) {
+            NumberField::COORDINATE.show(ui, axis, value);
+        }
     });
 }
 
@@ -102,15 +101,21 @@ pub fn choice<T: PartialEq, L: Into<String>>(
     let shown = options.iter().find(|(option, _)| option == value).map_or("Its own", |(_, label)| label).to_owned();
     let menu = ComboBox::from_id_salt(name).width(ui.available_width()).height(340.0).truncate().selected_text(shown);
     let shown = menu.show_ui(ui, |ui| {
-        options.into_iter().fold(None, |picked, (option, label)| {
-            ui.selectable_label(option == *value, label).clicked().then_some(option).or(picked)
-        })
+        let mut picked = None;
+        for (option, label) in options {
+            if ui.selectable_label(option == *value, label).clicked() {
+                picked = Some(option);
+            }
+        }
+        picked
     });
     shown.response.accessible_name(name);
-    shown.inner.flatten().map(|picked| *value = picked).is_some()
+    let Some(picked) = shown.inner.flatten() else { return false };
+    *value = picked;
+    true
 }
 
-/// Without its folders, whichever system they are from.
+/// A file's name without its folders, whichever system they are from.
 pub fn file_name(path: &Path) -> String {
     path.to_string_lossy().rsplit(['/', '\\']).next().unwrap_or_default().to_owned()
 }

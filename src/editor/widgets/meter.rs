@@ -17,7 +17,9 @@ impl Meters {
     pub fn update(&mut self, new: &Peaks, elapsed_s: f32) {
         let fall = 10f32.powf(-FALL_DB_PER_S * elapsed_s / 20.0);
         let pairs = self.0.inputs.iter_mut().zip(new.inputs).chain(self.0.outputs.iter_mut().zip(new.outputs));
-        pairs.for_each(|(shown, new)| *shown = (*shown * fall).max(new));
+        for (shown, new) in pairs {
+            *shown = (*shown * fall).max(new);
+        }
     }
 }
 
@@ -28,10 +30,10 @@ pub fn meter(ui: &mut Ui, peaks: &[f32], size: Vec2) {
     for (index, &peak) in peaks.iter().enumerate() {
         let bar =
             Rect::from_min_size(rect.min + Vec2::Y * height * index as f32, Vec2::new(rect.width(), height - 1.5));
-        let share = (1.0 - gain_to_db(peak) / FLOOR_DB).clamp(0.0, 1.0);
-        ui.painter().rect_filled(bar, 1.5, theme::VOID);
+        let fraction = (1.0 - gain_to_db(peak) / FLOOR_DB).clamp(0.0, 1.0);
+        ui.painter().rect_filled(bar, 1.5, theme::BACKGROUND);
         let colour = if peak > 1.0 { egui::Color32::WHITE } else { theme::SOURCE };
-        ui.painter().rect_filled(bar.with_max_x(bar.left() + share * bar.width()), 1.5, colour);
+        ui.painter().rect_filled(bar.with_max_x(bar.left() + fraction * bar.width()), 1.5, colour);
     }
     let highest_db = gain_to_db(peaks.iter().copied().fold(0.0, f32::max));
     response.on_hover_text(if highest_db > FLOOR_DB {

@@ -1,10 +1,11 @@
-//! The controls that the panels are made of. Each resets on a double-click, can be typed into, and is fine with Shift.
+//! The controls that the panels are made of. Each resets on a double-click, can be typed into, and moves finely with
+//! Shift.
 
 mod fields;
 mod knob;
 mod meter;
 
-pub use fields::{Number, choice, file_name, heading, hint, position, row, text};
+pub use fields::{NumberField, choice, file_name, heading, hint, position, row, text};
 pub use knob::knob;
 pub use meter::{Meters, meter};
 

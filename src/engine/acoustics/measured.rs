@@ -1,62 +1,64 @@
-//! A measured impulse response as the room. It has no places, so every source shares it.
+//! A measured impulse response as the room. It does not depend on position, so every source shares it.
 
 use std::sync::Arc;
 
-use super::feed::Feed;
-use super::{Acoustics, Pair, RoomShape, RoomSignals, StepContext};
+use super::send_chain::SendChain;
+use super::{Acoustics, PairKind, RoomBusLayout, RoomSignals, StepContext};
 use crate::Result;
 use crate::dsp::ramp::Piece;
 use crate::response::measured::{Layout, PreparedResponse, ResponseOutput};
 use crate::room::RoomControls;
-use crate::spatializer::{HeardEnergy, Sends, Spatializer};
+use crate::spatializer::{ReceivedEnergy, Sends, Spatializer};
 use crate::tail::{Designer, Tail};
 use crate::workers::Workers;
 
 /// The response is as loud as the direct sound from this far away, as in a room of middling size.
 const CRITICAL_DISTANCE_M: f32 = 2.0;
 
-struct Reshaper {
+struct ResponseDesigner {
     response: Arc<PreparedResponse>,
     feed: usize,
 }
 
-impl Designer for Reshaper {
+impl Designer for ResponseDesigner {
     type Request = RoomControls;
 
     fn design(&mut self, controls: &RoomControls, _: bool, response: &mut Vec<Vec<f32>>) -> bool {
         self.response.render(self.feed, controls, response);
-        response.iter_mut().flatten().for_each(|sample| *sample /= CRITICAL_DISTANCE_M);
+        for sample in response.iter_mut().flatten() {
+            *sample /= CRITICAL_DISTANCE_M;
+        }
         true
     }
 }
 
 pub struct MeasuredAcoustics {
-    shape: RoomShape,
-    /// One, or left and right for true stereo.
-    chains: Vec<(Feed, Tail<Reshaper>)>,
+    bus_layout: RoomBusLayout,
+    /// One chain, or left and right for true stereo.
+    chains: Vec<(SendChain, Tail<ResponseDesigner>)>,
 }
 
 impl MeasuredAcoustics {
     pub fn new(response: &Arc<PreparedResponse>, rate_hz: u32, workers: &Workers) -> Result<Self> {
-        let shape = match response.output() {
-            ResponseOutput::Pair => RoomShape {
-                pair: Some(if response.layout() == Layout::Mono { Pair::Same } else { Pair::Different }),
-                ..RoomShape::default()
+        let bus_layout = match response.output() {
+            ResponseOutput::Pair => RoomBusLayout {
+                pair: Some(if response.layout() == Layout::Mono { PairKind::Identical } else { PairKind::Distinct }),
+                ..RoomBusLayout::default()
             },
-            ResponseOutput::Ambix { order } => RoomShape { reverb_order: Some(order), ..RoomShape::default() },
+            ResponseOutput::Ambix { order } => RoomBusLayout { reverb_order: Some(order), ..RoomBusLayout::default() },
         };
-        let channel_count = if shape.pair.is_some() { 2 } else { shape.reverb_channels() };
+        let channel_count = if bus_layout.pair.is_some() { 2 } else { bus_layout.reverb_channels() };
         let chain = |feed| {
-            let reshaper = Reshaper { response: Arc::clone(response), feed };
-            Ok((Feed::new(rate_hz), Tail::new(reshaper, channel_count, rate_hz, workers)?))
+            let designer = ResponseDesigner { response: Arc::clone(response), feed };
+            Ok((SendChain::new(rate_hz), Tail::new(designer, channel_count, rate_hz, workers)?))
         };
-        Ok(Self { shape, chains: (0..response.feed_count()).map(chain).collect::<Result<_>>()? })
+        Ok(Self { bus_layout, chains: (0..response.feed_count()).map(chain).collect::<Result<_>>()? })
     }
 }
 
 impl Acoustics for MeasuredAcoustics {
-    fn shape(&self) -> RoomShape {
-        self.shape
+    fn bus_layout(&self) -> RoomBusLayout {
+        self.bus_layout
     }
 
     fn sends(&self) -> Sends {
@@ -67,7 +69,7 @@ impl Acoustics for MeasuredAcoustics {
         for (feed, tail) in &mut self.chains {
             feed.begin_step(step);
             tail.collect(step.may_wait);
-            if step.is_scan && step.is_heard {
+            if step.is_scan && step.is_room_audible {
                 tail.ask(step.controls.of_response());
                 tail.collect(step.may_wait);
             }
@@ -76,7 +78,7 @@ impl Acoustics for MeasuredAcoustics {
     }
 
     fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals) {
-        let output = if self.shape.pair.is_some() { &mut room.pair[..] } else { &mut room.reverb };
+        let output = if self.bus_layout.pair.is_some() { &mut room.pair[..] } else { &mut room.reverb };
         for ((feed, tail), send) in self.chains.iter_mut().zip(&spatializer.sends) {
             feed.process(piece, send, &mut tail.input);
             tail.process(piece, output);
@@ -98,8 +100,8 @@ impl Acoustics for MeasuredAcoustics {
         self.chains.iter().map(|(_, tail)| tail.rebuild_count()).sum()
     }
 
-    fn typical_energy(&self) -> HeardEnergy {
+    fn typical_energy(&self) -> ReceivedEnergy {
         let energy = CRITICAL_DISTANCE_M.powi(-2);
-        HeardEnergy { direct: energy, room: energy }
+        ReceivedEnergy { direct: energy, room: energy }
     }
 }

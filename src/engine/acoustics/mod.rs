@@ -1,10 +1,10 @@
 //! The room on the audio thread: a traced one, a measured response, or the caller's own effect.
 
 mod custom;
-mod features;
-mod feed;
 mod measured;
-mod survey;
+mod path_queries;
+mod reflection_slots;
+mod send_chain;
 mod tail_routing;
 mod traced;
 
@@ -20,16 +20,16 @@ use crate::dsp::{SILENT_TICK, Tick};
 use crate::room::RoomControls;
 use crate::space::Rotator;
 use crate::space::harmonics::{MAX_CHANNELS, channel_count};
-use crate::spatializer::{HeardEnergy, Sends, Spatializer};
+use crate::spatializer::{ReceivedEnergy, Sends, Spatializer};
 
-/// The start of a step.
+/// What a room needs to know at the start of a step.
 pub struct StepContext {
     pub frame: i64,
     pub is_scan: bool,
-    /// Only offline.
+    /// Whether to wait for the workers, which only an offline render may.
     pub may_wait: bool,
     /// False in a stem of direct sound, which needs no tails.
-    pub is_heard: bool,
+    pub is_room_audible: bool,
     pub controls: RoomControls,
 }
 
@@ -40,42 +40,42 @@ impl StepContext {
 }
 
 pub trait Acoustics: Send {
-    fn shape(&self) -> RoomShape;
+    fn bus_layout(&self) -> RoomBusLayout;
     fn sends(&self) -> Sends;
-    /// Runs when the step's poses are set, and before the spatializer has worked out how they are heard.
+    /// Runs once the step's poses are set, and before [`Spatializer::update`].
     fn begin_step(&mut self, step: &StepContext, spatializer: &mut Spatializer);
     /// Adds to `room`, once the spatializer has processed the piece.
     fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals);
     fn reset(&mut self);
     fn tail_frames(&self) -> usize;
     fn rebuild_count(&self) -> u64;
-    /// What a listener typically hears of a source of unit energy. Not for the audio thread.
-    fn typical_energy(&self) -> HeardEnergy;
+    /// The energy that a listener typically receives from a source of unit energy. Not for the audio thread.
+    fn typical_energy(&self) -> ReceivedEnergy;
 }
 
-/// How the two sides of a pair relate.
+/// Whether the left and right of a room's output carry the same signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pair {
-    Same,
-    Different,
+pub enum PairKind {
+    Identical,
+    Distinct,
 }
 
-impl Pair {
-    /// The gain with which their sum is as loud as either.
+impl PairKind {
+    /// The gain with which the sum of both sides is as loud as either.
     pub fn summing_gain(self) -> f32 {
-        if self == Self::Same { 0.5 } else { FRAC_1_SQRT_2 }
+        if self == Self::Identical { 0.5 } else { FRAC_1_SQRT_2 }
     }
 }
 
 /// Which of the [`RoomSignals`] a room fills.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct RoomShape {
+pub struct RoomBusLayout {
     pub has_reflections: bool,
     pub reverb_order: Option<usize>,
-    pub pair: Option<Pair>,
+    pub pair: Option<PairKind>,
 }
 
-impl RoomShape {
+impl RoomBusLayout {
     pub fn reflection_channels(self) -> usize {
         if self.has_reflections { MAX_CHANNELS } else { 0 }
     }
@@ -92,9 +92,9 @@ impl RoomShape {
 pub struct RoomSignals {
     /// Third-order AmbiX.
     pub reflections: [Tick; MAX_CHANNELS],
-    /// AmbiX of the shape's order.
+    /// AmbiX of the layout's `reverb_order`.
     pub reverb: [Tick; MAX_CHANNELS],
-    /// Left and right, which stay with the head.
+    /// Head-locked left and right.
     pub pair: [Tick; 2],
 }
 
@@ -111,15 +111,15 @@ impl RoomSignals {
         }
     }
 
-    /// Sets `turned` to these signals, which are in the room's axes, in the head's.
-    pub fn turn(&self, frames: Range<usize>, shape: RoomShape, rotator: &Rotator, turned: &mut Self) {
-        let reflections = (&self.reflections[..shape.reflection_channels()], &mut turned.reflections);
-        for (bus, turned) in [reflections, (&self.reverb[..shape.reverb_channels()], &mut turned.reverb)] {
-            ramp::clear(frames.clone(), &mut turned[..bus.len()]);
+    /// Sets `rotated` to these signals, rotated from the room's axes to the head's.
+    pub fn rotate_into(&self, frames: Range<usize>, bus_layout: RoomBusLayout, rotator: &Rotator, rotated: &mut Self) {
+        let reflections = (&self.reflections[..bus_layout.reflection_channels()], &mut rotated.reflections);
+        for (bus, rotated) in [reflections, (&self.reverb[..bus_layout.reverb_channels()], &mut rotated.reverb)] {
+            ramp::clear(frames.clone(), &mut rotated[..bus.len()]);
             if bus.iter().any(|channel| channel[frames.clone()].iter().any(|&sample| sample != 0.0)) {
-                rotator.process(frames.clone(), bus, turned);
+                rotator.process(frames.clone(), bus, rotated);
             }
         }
-        turned.pair = self.pair;
+        rotated.pair = self.pair;
     }
 }

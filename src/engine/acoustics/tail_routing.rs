@@ -1,16 +1,17 @@
-//! Which source feeds which tail in a traced room. There are a few for the featured sources, and one that the crowd shares.
+//! Which source feeds which tail in a traced room. A few tails serve the reflection slots, and all other sources share
+//! one.
 //!
-//! A tail is built for one featured source, its leader. When there are more sources than tails, the others borrow
-//! that of the nearest leader in their space, each at its own delay and level. Half of the tails are kept for sources
-//! that have no leader there. Each tail has its own noise, so a stereo pair stays wide.
+//! A tail is built for the source in one slot, its owner. When there are more sources than tails, the others borrow the
+//! tail of the nearest owner in their space, each at its own delay and level. Half of the tails are kept for sources
+//! that have no owner there. Each tail has its own noise, so a stereo pair stays wide.
 
 use std::sync::Arc;
 
 use glam::Vec3;
 
 use super::StepContext;
-use super::features::Feature;
-use super::feed::Feed;
+use super::reflection_slots::ReflectionSlot;
+use super::send_chain::SendChain;
 use crate::Result;
 use crate::dsp::band_filter::BandFilterBank;
 use crate::dsp::ramp::{self, Piece, Ramp, approach};
@@ -22,202 +23,218 @@ use crate::tail::{Places, Synthesis, TAIL_CHANNELS, Tail};
 use crate::workers::Workers;
 
 const MAX_OWN_TAILS: usize = 8;
-/// Beyond this many, only a source that cannot borrow gets one.
+/// Beyond this many tails, only a source that cannot borrow gets its own.
 const USUAL_TAILS: usize = 4;
-/// The shared tail comes first.
-const SHARED: usize = 0;
-/// Sources this near each other are one, and get one tail.
-const SAME_PLACE_M: f32 = 0.02;
-/// A tail that was built for a place this near is likely to need no rebuild, so it is better than a silent one.
+/// The index of the tail for sources without a slot.
+const SHARED_TAIL: usize = 0;
+/// Sources this near each other count as one, and get one tail.
+const SAME_POSITION_M: f32 = 0.02;
+/// A tail that was built for a position this near is likely to need no rebuild, so it is better than a silent one.
 const NEARBY_M: f32 = 2.0;
 const DOOR_WIDTH_M: f32 = 1.1;
-/// A borrower stays with its leader until another is this much nearer.
-const LOYALTY: f32 = 0.7;
-/// A borrower's level is scaled from its leader's by at most 12 dB.
+/// A borrower keeps its tail until another owner is within this ratio of the present one's distance.
+const OWNER_HYSTERESIS: f32 = 0.7;
+/// A borrower's level is scaled from the owner's by at most 12 dB.
 const MAX_BORROWED_GAIN: f32 = 4.0;
 
-/// How one feature is connected to the tails.
+/// How one reflection slot is connected to the tails.
 #[derive(Clone, Copy, Default)]
-struct Route {
+struct TailRoute {
     tail: Option<usize>,
-    /// Its share of power in each tail, and the resulting gain.
-    shares: [f32; MAX_OWN_TAILS + 1],
+    /// The fraction of the slot's power that goes to each tail, and the resulting gains.
+    power_fractions: [f32; MAX_OWN_TAILS + 1],
     gains: [Ramp; MAX_OWN_TAILS + 1],
     borrowed_gain: f32,
     directivity: Directivity,
 }
 
-pub struct Tails {
+pub struct TailRouter {
     tails: Vec<Tail<Synthesis>>,
-    /// For each tail, the feature that it is built for, and the source that this was playing then.
-    leaders: Vec<Option<(usize, SourceId)>>,
-    routes: Vec<Route>,
-    /// For each feature, its sound on the way to the tails.
+    /// For each tail, the slot that it is built for, and the source that the slot was playing then.
+    owners: Vec<Option<(usize, SourceId)>>,
+    routes: Vec<TailRoute>,
+    /// For each slot, its input to the tails.
     pub feeds: Vec<Tick>,
     /// A source that beams its treble forward sends less of it into the room.
-    colours: BandFilterBank,
-    crowd_feed: Feed,
+    directivity_filters: BandFilterBank,
+    shared_chain: SendChain,
     room: Arc<Room>,
 }
 
-impl Tails {
-    pub fn new(room: &Arc<Room>, feature_count: usize, rate_hz: u32, seed: u64, workers: &Workers) -> Result<Self> {
-        let tail_count = 1 + feature_count.min(MAX_OWN_TAILS);
+impl TailRouter {
+    pub fn new(room: &Arc<Room>, slot_count: usize, rate_hz: u32, seed: u64, workers: &Workers) -> Result<Self> {
+        let tail_count = 1 + slot_count.min(MAX_OWN_TAILS);
         let tail = |variant| Tail::new(Synthesis::new(room, variant, rate_hz, seed), TAIL_CHANNELS, rate_hz, workers);
         Ok(Self {
             tails: (0..tail_count).map(tail).collect::<Result<_>>()?,
-            leaders: vec![None; tail_count],
-            routes: vec![Route::default(); feature_count],
-            feeds: vec![SILENT_TICK; feature_count],
-            colours: BandFilterBank::new(rate_hz, feature_count),
-            crowd_feed: Feed::new(rate_hz),
+            owners: vec![None; tail_count],
+            routes: vec![TailRoute::default(); slot_count],
+            feeds: vec![SILENT_TICK; slot_count],
+            directivity_filters: BandFilterBank::new(rate_hz, slot_count),
+            shared_chain: SendChain::new(rate_hz),
             room: Arc::clone(room),
         })
     }
 
     pub fn reset(&mut self) {
-        self.tails.iter_mut().for_each(Tail::reset);
-        self.leaders.fill(None);
-        self.routes.fill(Route::default());
-        self.colours.reset();
-        self.crowd_feed.reset();
+        for tail in &mut self.tails {
+            tail.reset();
+        }
+        self.owners.fill(None);
+        self.routes.fill(TailRoute::default());
+        self.directivity_filters.reset();
+        self.shared_chain.reset();
     }
 
     pub fn tail_frames(&self) -> usize {
-        self.crowd_feed.delay_frames() + self.tails.iter().map(Tail::tail_frames).max().unwrap_or(0)
+        self.shared_chain.delay_frames() + self.tails.iter().map(Tail::tail_frames).max().unwrap_or(0)
     }
 
     pub fn rebuild_count(&self) -> u64 {
         self.tails.iter().map(Tail::rebuild_count).sum()
     }
 
-    /// Decides which tail each feature feeds.
-    pub fn assign(&mut self, features: &[Feature]) {
-        for tail in 0..self.leaders.len() {
-            let position = self.leader_position(tail, features);
-            let twin = position.and_then(|position| self.twin_of(position, features));
-            let could_borrow = |position| self.leaders_around(position, features).any(|(other, _)| other < tail);
-            let is_surplus = self.leader_count() > USUAL_TAILS && position.is_some_and(could_borrow);
-            if position.is_none() || twin != Some(tail) || is_surplus {
-                self.leaders[tail] = None;
+    /// Decides which tail each slot feeds.
+    pub fn assign(&mut self, slots: &[ReflectionSlot]) {
+        for tail in 0..self.owners.len() {
+            let position = self.owner_position(tail, slots);
+            let coincident = position.and_then(|position| self.tail_owned_at(position, slots));
+            let could_borrow = |position| self.owners_around(position, slots).any(|(other, _)| other < tail);
+            let is_surplus = self.owner_count() > USUAL_TAILS && position.is_some_and(could_borrow);
+            if position.is_none() || coincident != Some(tail) || is_surplus {
+                self.owners[tail] = None;
             }
         }
-        for (index, feature) in features.iter().enumerate() {
-            let Some((position, source)) = feature.position().zip(feature.source) else { continue };
-            let tail = self.twin_of(position, features).or_else(|| {
-                let borrowed = self.nearest_leader(index, position, features);
-                let may_lead = borrowed.is_none() || self.leader_count() < USUAL_TAILS;
-                let free = may_lead.then(|| self.best_free_tail(position, borrowed.is_none())).flatten();
-                free.inspect(|&free| self.leaders[free] = Some((index, source))).or(borrowed)
+        for (index, slot) in slots.iter().enumerate() {
+            let Some((position, source)) = slot.position().zip(slot.source) else { continue };
+            let tail = self.tail_owned_at(position, slots).or_else(|| {
+                let borrowed = self.nearest_owner(index, position, slots);
+                let may_own = borrowed.is_none() || self.owner_count() < USUAL_TAILS;
+                let free = may_own.then(|| self.best_free_tail(position, borrowed.is_none())).flatten();
+                if let Some(free) = free {
+                    self.owners[free] = Some((index, source));
+                }
+                free.or(borrowed)
             });
-            self.routes[index].tail = tail.or(Some(SHARED));
+            self.routes[index].tail = tail.or(Some(SHARED_TAIL));
         }
     }
 
-    fn leader_count(&self) -> usize {
-        self.leaders.iter().flatten().count()
+    fn owner_count(&self) -> usize {
+        self.owners.iter().flatten().count()
     }
 
-    fn leader_position(&self, tail: usize, features: &[Feature]) -> Option<Vec3> {
-        let (leader, source) = self.leaders[tail]?;
-        features[leader].position().filter(|_| features[leader].source == Some(source))
+    fn owner_position(&self, tail: usize, slots: &[ReflectionSlot]) -> Option<Vec3> {
+        let (owner, source) = self.owners[tail]?;
+        slots[owner].position().filter(|_| slots[owner].source == Some(source))
     }
 
-    /// The first tail whose leader is at `position`.
-    fn twin_of(&self, position: Vec3, features: &[Feature]) -> Option<usize> {
-        let is_there = |leader: Vec3| leader.distance(position) < SAME_PLACE_M;
-        (0..self.tails.len()).find(|&tail| self.leader_position(tail, features).is_some_and(is_there))
+    /// The first tail whose owner is at `position`.
+    fn tail_owned_at(&self, position: Vec3, slots: &[ReflectionSlot]) -> Option<usize> {
+        let is_there = |owner: Vec3| owner.distance(position) < SAME_POSITION_M;
+        (0..self.tails.len()).find(|&tail| self.owner_position(tail, slots).is_some_and(is_there))
     }
 
     /// Rebuilding a tail changes what still rings in it, so one that rings for another room is never taken.
     fn best_free_tail(&self, position: Vec3, is_needed: bool) -> Option<usize> {
-        let own = SHARED + 1..self.tails.len();
+        let own = SHARED_TAIL + 1..self.tails.len();
         let busy_count =
-            own.clone().filter(|&tail| self.leaders[tail].is_some() || self.tails[tail].is_ringing()).count();
+            own.clone().filter(|&tail| self.owners[tail].is_some() || self.tails[tail].is_ringing()).count();
         let cost = |tail: &Tail<Synthesis>| match tail.request().and_then(|places| places.source) {
-            Some(old) if tail.is_ringing() => self.share_a_space(old, position).then(|| old.distance(position)),
+            Some(old) if tail.is_ringing() => self.are_in_one_space(old, position).then(|| old.distance(position)),
             _ if busy_count < USUAL_TAILS => Some(NEARBY_M),
             _ => is_needed.then_some(f32::MAX),
         };
-        let free = own.filter(|&tail| self.leaders[tail].is_none());
+        let free = own.filter(|&tail| self.owners[tail].is_none());
         cheapest(free.filter_map(|tail| Some((tail, cost(&self.tails[tail])?))))
     }
 
-    /// Whether two places see each other through more than a door.
-    fn share_a_space(&self, a: Vec3, b: Vec3) -> bool {
+    /// Whether two positions are visible to each other through more than a door.
+    fn are_in_one_space(&self, a: Vec3, b: Vec3) -> bool {
         let is_clear = |from, to| self.room.geometry().is_clear(from, to);
         let aside = DOOR_WIDTH_M * (b - a).cross(Vec3::Z).normalize_or(Vec3::Y);
         let is_open = |aside: Vec3| is_clear(a, a + aside) && is_clear(a + aside, b + aside);
         is_clear(a, b) && (a.distance(b) < NEARBY_M || is_open(aside) || is_open(-aside))
     }
 
-    /// Their tails, and how far away they are.
-    fn leaders_around(&self, position: Vec3, features: &[Feature]) -> impl Iterator<Item = (usize, f32)> {
+    /// The tails whose owners are in one space with `position`, and those owners' distances.
+    fn owners_around(&self, position: Vec3, slots: &[ReflectionSlot]) -> impl Iterator<Item = (usize, f32)> {
         (0..self.tails.len()).filter_map(move |tail| {
-            let leader = self.leader_position(tail, features)?;
-            self.share_a_space(leader, position).then(|| (tail, leader.distance(position)))
+            let owner = self.owner_position(tail, slots)?;
+            self.are_in_one_space(owner, position).then(|| (tail, owner.distance(position)))
         })
     }
 
-    fn nearest_leader(&self, index: usize, position: Vec3, features: &[Feature]) -> Option<usize> {
-        let bias = |tail| if self.routes[index].tail == Some(tail) { LOYALTY } else { 1.0 };
-        cheapest(self.leaders_around(position, features).map(|(tail, distance_m)| (tail, bias(tail) * distance_m)))
+    fn nearest_owner(&self, index: usize, position: Vec3, slots: &[ReflectionSlot]) -> Option<usize> {
+        let bias = |tail| if self.routes[index].tail == Some(tail) { OWNER_HYSTERESIS } else { 1.0 };
+        cheapest(self.owners_around(position, slots).map(|(tail, distance_m)| (tail, bias(tail) * distance_m)))
     }
 
-    /// Has the tails that are in use, or still ring, rebuilt for where things are now.
-    pub fn exchange(&mut self, step: &StepContext, is_due: bool, spatializer: &Spatializer, features: &[Feature]) {
-        self.tails.iter_mut().for_each(|tail| tail.collect(step.may_wait));
+    /// Collects rebuilt tails, and requests a rebuild for the present positions of those that are in use or still ring.
+    pub fn exchange(&mut self, step: &StepContext, is_due: bool, spatializer: &Spatializer, slots: &[ReflectionSlot]) {
+        for tail in &mut self.tails {
+            tail.collect(step.may_wait);
+        }
         if !is_due {
             return;
         }
-        let (listener, controls) = (spatializer.conditions.listener.position, step.controls.of_response());
+        let listener = spatializer.conditions.listener.position;
+        let controls = step.controls.of_response();
         let mut placed = spatializer.sources().iter().filter(|source| source.params.anchor != Anchor::Nowhere);
-        let has_crowd = placed.any(|source| source.surroundings.own_room_share < 1.0 && source.params.send_gain > 0.0)
-            || self.routes.iter().any(|route| route.tail == Some(SHARED));
+        let has_shared_input = placed
+            .any(|source| source.propagation.own_room_fraction < 1.0 && source.params.send_gain > 0.0)
+            || self.routes.iter().any(|route| route.tail == Some(SHARED_TAIL));
         for index in 0..self.tails.len() {
-            let (leader, tail) = (self.leader_position(index, features), &mut self.tails[index]);
-            let source = leader.or(tail.request().and_then(|places| places.source));
-            let is_in_use = if index == SHARED { has_crowd } else { leader.is_some() };
+            let owner = self.owner_position(index, slots);
+            let tail = &mut self.tails[index];
+            let source = owner.or(tail.request().and_then(|places| places.source));
+            let is_in_use = if index == SHARED_TAIL { has_shared_input } else { owner.is_some() };
             if is_in_use || (tail.is_ringing() && tail.request().is_some()) {
                 tail.ask(Places { source, listener, controls });
             }
         }
-        self.tails.iter_mut().for_each(|tail| tail.collect(step.may_wait));
+        for tail in &mut self.tails {
+            tail.collect(step.may_wait);
+        }
     }
 
-    /// Sets the step's gains from the features into the tails. `stride` is how far a crossfade gets in it.
-    pub fn aim(&mut self, step: &StepContext, features: &[Feature], stride: f32) {
-        self.crowd_feed.begin_step(step);
-        self.tails.iter_mut().for_each(Tail::aim);
-        for (index, (route, feature)) in self.routes.iter_mut().zip(features).enumerate() {
-            let Some(chosen) = route.tail.filter(|_| feature.source.is_some()) else {
-                *route = Route { directivity: route.directivity, ..Route::default() };
+    /// Sets the step's gains from the slots into the tails. `increment` is the fraction of a crossfade that a step
+    /// covers.
+    pub fn aim(&mut self, step: &StepContext, slots: &[ReflectionSlot], increment: f32) {
+        self.shared_chain.begin_step(step);
+        for tail in &mut self.tails {
+            tail.aim();
+        }
+        for (index, (route, slot)) in self.routes.iter_mut().zip(slots).enumerate() {
+            let Some(chosen) = route.tail.filter(|_| slot.source.is_some()) else {
+                *route = TailRoute { directivity: route.directivity, ..TailRoute::default() };
                 continue;
             };
-            let is_new = route.shares.iter().all(|&share| share == 0.0);
-            let stride = if is_new { 1.0 } else { stride };
-            let gain = match self.leaders[chosen].map(|(leader, _)| features[leader].reverb_gain) {
-                _ if chosen == SHARED => feature.reverb_gain,
-                Some(leader_gain) if leader_gain > 0.0 => (feature.reverb_gain / leader_gain).min(MAX_BORROWED_GAIN),
+            let is_new = route.power_fractions.iter().all(|&power_fraction| power_fraction == 0.0);
+            let increment = if is_new { 1.0 } else { increment };
+            let gain = match self.owners[chosen].map(|(owner, _)| slots[owner].reverb_gain) {
+                _ if chosen == SHARED_TAIL => slot.reverb_gain,
+                Some(owner_gain) if owner_gain > 0.0 => (slot.reverb_gain / owner_gain).min(MAX_BORROWED_GAIN),
                 _ => 1.0,
             };
-            route.borrowed_gain += (gain - route.borrowed_gain) * stride;
-            for (tail, (share, ramp)) in route.shares.iter_mut().zip(&mut route.gains).enumerate() {
-                *share = approach(*share, f32::from(tail == chosen), stride);
-                ramp.aim(share.sqrt() * route.borrowed_gain, is_new);
+            route.borrowed_gain += (gain - route.borrowed_gain) * increment;
+            for (tail, (power_fraction, ramp)) in route.power_fractions.iter_mut().zip(&mut route.gains).enumerate() {
+                *power_fraction = approach(*power_fraction, f32::from(tail == chosen), increment);
+                ramp.aim(power_fraction.sqrt() * route.borrowed_gain, is_new);
             }
-            if std::mem::replace(&mut route.directivity, feature.directivity) != feature.directivity {
-                self.colours.jump(index, &feature.directivity.diffuse_gains());
+            if route.directivity != slot.directivity {
+                route.directivity = slot.directivity;
+                self.directivity_filters.jump(index, &slot.directivity.diffuse_gains());
             }
         }
     }
 
-    /// Adds the tails of `crowd` and of the feeds to `reverb`.
-    pub fn process(&mut self, piece: &Piece, crowd: &Tick, reverb: &mut [Tick]) {
-        self.colours.process(piece.frames.clone(), &mut self.feeds);
+    /// Adds the tails of `shared_send` and of the slots' feeds to `reverb`.
+    pub fn process(&mut self, piece: &Piece, shared_send: &Tick, reverb: &mut [Tick]) {
+        self.directivity_filters.process(piece.frames.clone(), &mut self.feeds);
         for (index, tail) in self.tails.iter_mut().enumerate() {
-            if index == SHARED {
-                self.crowd_feed.process(piece, crowd, &mut tail.input);
+            if index == SHARED_TAIL {
+                self.shared_chain.process(piece, shared_send, &mut tail.input);
             } else {
                 ramp::clear(piece.frames.clone(), std::slice::from_mut(&mut tail.input));
             }

@@ -1,4 +1,4 @@
-//! From voices and the room to the output channels: turning, panning, decoding, level, headphone EQ and limiter.
+//! From voices and the room to the output channels: rotation, panning, decoding, level, headphone EQ and limiter.
 
 mod mixdown;
 mod panners;
@@ -8,7 +8,7 @@ use glam::Quat;
 pub use mixdown::Mixdown;
 pub use panners::{GainPanner, HrirPanner, JocPanner, PanLaw, Panner};
 
-use super::acoustics::{RoomShape, RoomSignals};
+use super::acoustics::{RoomBusLayout, RoomSignals};
 use crate::dsp::limiter::{Limiter, LimiterSettings};
 use crate::dsp::ramp::{self, Piece, Ramp, approach, mix_over_tick};
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
@@ -19,20 +19,20 @@ use crate::spatializer::{CUT_S, Spatializer, Voices};
 const FORMAT_FADE_S: f32 = 0.05;
 
 /// A format that the output can be switched to.
-struct Choice {
+struct FormatChoice {
     mixdown: Mixdown,
-    /// Its gain at the start and at the end of the tick. At zero it does not run.
+    /// The mixdown's gain at the start and at the end of the tick. At zero it does not run.
     fade: [f32; 2],
 }
 
 pub struct Output {
-    choices: Vec<Choice>,
+    choices: Vec<FormatChoice>,
     chosen: usize,
     rotator: Rotator,
-    /// Ticks until the room has caught up with a head that was cut; `None` until it has been turned at all.
+    /// Ticks until the room's rotation has caught up with a listener cut; `None` before the first tick.
     cut_ticks_left: Option<u32>,
-    shape: RoomShape,
-    turned_room: RoomSignals,
+    bus_layout: RoomBusLayout,
+    rotated_room: RoomSignals,
     gain: Ramp,
     limiter: Option<Limiter>,
     channel_count: usize,
@@ -43,20 +43,20 @@ pub struct Output {
 }
 
 impl Output {
-    /// It begins with the first of `mixdowns`.
-    pub fn new(mixdowns: Vec<Mixdown>, shape: RoomShape, rate_hz: u32) -> Self {
+    /// The output starts with the first of `mixdowns`.
+    pub fn new(mixdowns: Vec<Mixdown>, bus_layout: RoomBusLayout, rate_hz: u32) -> Self {
         let channel_count = mixdowns.iter().map(|mixdown| mixdown.format().channel_count()).max().unwrap_or(0);
-        // With room for the successor that `replace` brings.
+        // Leaves capacity for the mixdown that `replace` adds, so that the audio thread need not allocate.
         let mut choices = Vec::with_capacity(mixdowns.len().max(2));
-        choices.extend(mixdowns.into_iter().map(|mixdown| Choice { mixdown, fade: [0.0; 2] }));
+        choices.extend(mixdowns.into_iter().map(|mixdown| FormatChoice { mixdown, fade: [0.0; 2] }));
         let mut output = Self {
             channel_count,
             choices,
             chosen: 0,
             rotator: Rotator::new(),
             cut_ticks_left: None,
-            shape,
-            turned_room: RoomSignals::default(),
+            bus_layout,
+            rotated_room: RoomSignals::default(),
             gain: Ramp::default(),
             limiter: None,
             channels: [SILENT_TICK; MAX_CHANNELS],
@@ -73,18 +73,20 @@ impl Output {
             choice.mixdown.reset();
             choice.fade = [f32::from(index == self.chosen); 2];
         }
-        self.limiter.iter_mut().for_each(Limiter::reset);
+        if let Some(limiter) = &mut self.limiter {
+            limiter.reset();
+        }
         self.cut_ticks_left = None;
     }
 
-    /// Crossfades to another of its formats.
+    /// Crossfades to `format`, if the output has a mixdown for it.
     pub fn choose(&mut self, format: OutputFormat) {
         self.chosen = self.choices.iter().position(|choice| choice.mixdown.format() == format).unwrap_or(self.chosen);
     }
 
     /// Crossfades to a new mixdown, and leaves in its place one that is to be freed.
     ///
-    /// Returns false, having done nothing, while the last one is still fading out.
+    /// Returns false, having done nothing, while the previous mixdown is still fading out.
     pub fn replace(&mut self, mixdown: &mut Option<Mixdown>) -> bool {
         let spare = usize::from(self.chosen == 0);
         if mixdown.is_some() && self.choices.get(spare).is_some_and(|choice| choice.fade != [0.0; 2]) {
@@ -94,14 +96,14 @@ impl Output {
         self.channel_count = self.channel_count.max(new.format().channel_count());
         match self.choices.get_mut(spare) {
             Some(choice) => *mixdown = Some(std::mem::replace(&mut choice.mixdown, new)),
-            None => self.choices.push(Choice { mixdown: new, fade: [0.0; 2] }),
+            None => self.choices.push(FormatChoice { mixdown: new, fade: [0.0; 2] }),
         }
         self.chosen = spare;
         true
     }
 
-    pub fn shape(&self) -> RoomShape {
-        self.shape
+    pub fn bus_layout(&self) -> RoomBusLayout {
+        self.bus_layout
     }
 
     pub fn set_limiter(&mut self, settings: Option<LimiterSettings>) {
@@ -131,12 +133,12 @@ impl Output {
 
     pub fn begin_tick(&mut self, voices: &Voices, head: Quat, step_progress: f32) {
         match self.cut_ticks_left {
-            _ if self.shape.ambisonic_channels() == 0 => {}
+            _ if self.bus_layout.ambisonic_channels() == 0 => {}
             None => self.rotator.jump(head),
             Some(ticks_left) => self.rotator.aim(head, 1.0 / ticks_left.max(1) as f32),
         }
         self.cut_ticks_left = Some(self.cut_ticks_left.unwrap_or(0).saturating_sub(1));
-        for (index, Choice { mixdown, fade }) in self.choices.iter_mut().enumerate() {
+        for (index, FormatChoice { mixdown, fade }) in self.choices.iter_mut().enumerate() {
             let was_running = *fade != [0.0; 2];
             *fade = [fade[1], approach(fade[1], f32::from(index == self.chosen), self.tick_s / FORMAT_FADE_S)];
             if *fade != [0.0; 2] {
@@ -149,18 +151,20 @@ impl Output {
 
     pub fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &RoomSignals) {
         let frames = || piece.frames.clone();
-        room.turn(frames(), self.shape, &self.rotator, &mut self.turned_room);
+        room.rotate_into(frames(), self.bus_layout, &self.rotator, &mut self.rotated_room);
         let channels = &mut self.channels[..self.channel_count];
         ramp::clear(frames(), channels);
-        for Choice { mixdown, fade } in self.choices.iter_mut().filter(|choice| choice.fade != [0.0; 2]) {
+        for FormatChoice { mixdown, fade } in self.choices.iter_mut().filter(|choice| choice.fade != [0.0; 2]) {
             let unfaded = &mut self.unfaded[..mixdown.format().channel_count()];
             ramp::clear(frames(), unfaded);
-            mixdown.process(frames(), spatializer, &self.turned_room, unfaded);
+            mixdown.process(frames(), spatializer, &self.rotated_room, unfaded);
             for (unfaded, channel) in unfaded.iter().zip(channels.iter_mut()) {
                 mix_over_tick(frames(), *fade, unfaded, channel);
             }
         }
-        channels.iter_mut().for_each(|channel| self.gain.apply(piece, channel));
+        for channel in channels.iter_mut() {
+            self.gain.apply(piece, channel);
+        }
         if let Some(limiter) = &mut self.limiter {
             limiter.process(frames(), channels);
         }

@@ -1,4 +1,4 @@
-//! The ways to place voices and the LFE in the output channels.
+//! The panners, which place voices and the LFE in the output channels.
 
 use std::f32::consts::FRAC_PI_4;
 use std::ops::Range;
@@ -13,16 +13,16 @@ use crate::dsp::svf::Butterworth;
 use crate::hrtf::{Hrtf, VoiceRenderer};
 use crate::joc::{JocRenderer, Profile};
 use crate::space::harmonics::{MAX_CHANNELS, encode};
-use crate::spatializer::Bearing;
+use crate::spatializer::PolarPosition;
 
 /// Covers a voice's filters, an HRIR, the room's decoders and the LFE's low-pass.
 const FILTER_TAIL_S: f32 = 0.05;
 
-/// Bearings are in the head's axes, and are where a voice will be at the end of the tick.
+/// Positions are in the head's axes, and are where a voice will be at the end of the tick.
 pub trait Panner: Send {
     fn begin_tick(&mut self) {}
-    fn start(&mut self, voice: usize, bearing: Bearing, profile: Profile);
-    fn aim(&mut self, voice: usize, bearing: Bearing, profile: Profile);
+    fn start(&mut self, voice: usize, position: PolarPosition, profile: Profile);
+    fn aim(&mut self, voice: usize, position: PolarPosition, profile: Profile);
     fn stop(&mut self, voice: usize);
     /// Adds to `output`.
     fn process(&mut self, frames: Range<usize>, voices: &[Tick], lfe: &Tick, output: &mut [Tick]);
@@ -33,7 +33,7 @@ pub trait Panner: Send {
     fn tail_frames(&self) -> usize;
 }
 
-/// A Linkwitz-Riley low-pass, with the gain that the JOC renderer gives the LFE: +10 dB, shared by two ears.
+/// A Linkwitz-Riley low-pass, with the gain that the JOC renderer gives the LFE: +10 dB, split between two ears.
 struct LowFrequencyEffects {
     filters: [Butterworth; 2],
 }
@@ -51,12 +51,18 @@ impl LowFrequencyEffects {
             return;
         }
         let mut bass = *lfe;
-        self.filters.iter_mut().for_each(|filter| filter.low_pass(&mut bass[frames.clone()]));
-        output.iter_mut().for_each(|channel| mix(frames.clone(), Self::GAIN, &bass, channel));
+        for filter in &mut self.filters {
+            filter.low_pass(&mut bass[frames.clone()]);
+        }
+        for channel in output.iter_mut() {
+            mix(frames.clone(), Self::GAIN, &bass, channel);
+        }
     }
 
     fn reset(&mut self) {
-        self.filters.iter_mut().for_each(Butterworth::reset);
+        for filter in &mut self.filters {
+            filter.reset();
+        }
     }
 }
 
@@ -73,12 +79,12 @@ impl HrirPanner {
 }
 
 impl Panner for HrirPanner {
-    fn start(&mut self, voice: usize, bearing: Bearing, _: Profile) {
-        self.renderer.start(voice, bearing.direction, bearing.distance_m);
+    fn start(&mut self, voice: usize, position: PolarPosition, _: Profile) {
+        self.renderer.start(voice, position.direction, position.distance_m);
     }
 
-    fn aim(&mut self, voice: usize, bearing: Bearing, _: Profile) {
-        self.renderer.aim(voice, bearing.direction, bearing.distance_m);
+    fn aim(&mut self, voice: usize, position: PolarPosition, _: Profile) {
+        self.renderer.aim(voice, position.direction, position.distance_m);
     }
 
     fn stop(&mut self, voice: usize) {
@@ -105,12 +111,12 @@ impl Panner for HrirPanner {
 pub struct JocPanner(pub JocRenderer);
 
 impl Panner for JocPanner {
-    fn start(&mut self, voice: usize, bearing: Bearing, profile: Profile) {
-        self.0.start_object(voice, bearing.direction * bearing.distance_m, profile);
+    fn start(&mut self, voice: usize, position: PolarPosition, profile: Profile) {
+        self.0.start_object(voice, position.direction * position.distance_m, profile);
     }
 
-    fn aim(&mut self, voice: usize, bearing: Bearing, profile: Profile) {
-        self.0.set_object(voice, bearing.direction * bearing.distance_m, profile);
+    fn aim(&mut self, voice: usize, position: PolarPosition, profile: Profile) {
+        self.0.set_object(voice, position.direction * position.distance_m, profile);
     }
 
     fn stop(&mut self, voice: usize) {
@@ -141,9 +147,9 @@ type Gains = [[f32; MAX_CHANNELS]; 2];
 
 #[derive(Clone, Copy)]
 pub enum PanLaw {
-    /// Inside `centring_m` it narrows to the middle, so that a source can pass through the head.
+    /// Inside `centring_m` the panning narrows to the middle, so that a source can pass through the head.
     Stereo { centring_m: f32 },
-    /// To as many channels as the output has.
+    /// Encodes to as many channels as the output has.
     Ambisonic,
 }
 
@@ -158,16 +164,17 @@ pub struct GainPanner {
 
 impl GainPanner {
     pub fn new(law: PanLaw, voice_count: usize, rate_hz: u32) -> Self {
-        let (voices, lfe) = (vec![None; voice_count], LowFrequencyEffects::new(rate_hz));
+        let voices = vec![None; voice_count];
+        let lfe = LowFrequencyEffects::new(rate_hz);
         Self { law, voices, lfe, rate_hz, level: Level::new() }
     }
 
-    fn gains(&self, bearing: Bearing) -> [f32; MAX_CHANNELS] {
+    fn gains(&self, position: PolarPosition) -> [f32; MAX_CHANNELS] {
         let centring_m = match self.law {
             PanLaw::Stereo { centring_m } => centring_m,
-            PanLaw::Ambisonic => return encode(bearing.direction),
+            PanLaw::Ambisonic => return encode(position.direction),
         };
-        let leftness = bearing.direction.y * (bearing.distance_m / centring_m).min(1.0);
+        let leftness = position.direction.y * (position.distance_m / centring_m).min(1.0);
         let mut gains = [0.0; MAX_CHANNELS];
         (gains[0], gains[1]) = ((1.0 + leftness) * FRAC_PI_4).sin_cos();
         gains
@@ -176,16 +183,20 @@ impl GainPanner {
 
 impl Panner for GainPanner {
     fn begin_tick(&mut self) {
-        self.voices.iter_mut().flatten().for_each(|[from, to]| *from = *to);
+        for [from, to] in self.voices.iter_mut().flatten() {
+            *from = *to;
+        }
     }
 
-    fn start(&mut self, voice: usize, bearing: Bearing, _: Profile) {
-        self.voices[voice] = Some([self.gains(bearing); 2]);
+    fn start(&mut self, voice: usize, position: PolarPosition, _: Profile) {
+        self.voices[voice] = Some([self.gains(position); 2]);
     }
 
-    fn aim(&mut self, voice: usize, bearing: Bearing, _: Profile) {
-        let gains = self.gains(bearing);
-        self.voices[voice].iter_mut().for_each(|[_, to]| *to = gains);
+    fn aim(&mut self, voice: usize, position: PolarPosition, _: Profile) {
+        let gains = self.gains(position);
+        if let Some([_, to]) = &mut self.voices[voice] {
+            *to = gains;
+        }
     }
 
     fn stop(&mut self, voice: usize) {

@@ -22,17 +22,17 @@ pub fn partition<S: Simd>(simd: S, fft: &TickFft, response: &[[Tick; 2]], filter
     }
 }
 
-/// As much of one channel's past as a filter reaches back to.
-pub struct History {
+/// The spectra of one channel's recent input, one for each partition of a filter: a frequency-domain delay line.
+pub struct InputSpectra {
     previous_tick: Tick,
-    /// A ring: the present tick's is at `newest`, and older ones follow it.
+    /// A ring: the present tick's spectrum is at `newest`, and older ones follow it.
     spectra: Box<[Leaf]>,
     newest: usize,
     /// For how many more ticks the input so far can be heard.
     ringing_ticks: usize,
 }
 
-impl History {
+impl InputSpectra {
     pub fn new(partition_count: usize) -> Self {
         let spectra = vec![Leaf::default(); partition_count].into();
         Self { previous_tick: SILENT_TICK, spectra, newest: 0, ringing_ticks: 0 }
@@ -46,7 +46,7 @@ impl History {
 
     /// Takes the present tick up to `frame_count`. Returns false if all that a filter could reach is silent.
     #[inline(always)]
-    pub fn listen<S: Simd>(&mut self, simd: S, fft: &TickFft, input: &Tick, frame_count: usize) -> bool {
+    pub fn push_input<S: Simd>(&mut self, simd: S, fft: &TickFft, input: &Tick, frame_count: usize) -> bool {
         let mut padded;
         let input = if frame_count == TICK_FRAMES {
             input
@@ -66,7 +66,7 @@ impl History {
         true
     }
 
-    /// Ends a tick, all of which has been listened to.
+    /// Ends a tick, all of which has been pushed.
     #[inline(always)]
     pub fn advance(&mut self, input: &Tick) {
         if self.ringing_ticks > 0 {
@@ -109,14 +109,14 @@ fn is_silent(tick: &Tick) -> bool {
 
 /// One tick at the ears, as spectra: what is heard is `steady`, plus `rising` under a ramp from 0 to 1.
 #[derive(Clone, Default)]
-pub struct Mix {
+pub struct BinauralMix {
     steady: EarSpectra,
     rising: EarSpectra,
     has_steady: bool,
     has_rising: bool,
 }
 
-impl Mix {
+impl BinauralMix {
     pub fn clear(&mut self) {
         if self.has_steady {
             *self = Self::default();
@@ -131,11 +131,11 @@ impl Mix {
 }
 
 #[simd]
-pub fn add_filtered<S: Simd>(simd: S, mix: &mut Mix, history: &History, filter: &[EarSpectra]) {
+pub fn add_filtered<S: Simd>(simd: S, mix: &mut BinauralMix, input_spectra: &InputSpectra, filter: &[EarSpectra]) {
     mix.has_steady = true;
     for row in 0..LEAF_ROWS {
         for strip in 0..strip_count::<S>() {
-            let [sums] = history.filtered(simd, [filter], row, strip);
+            let [sums] = input_spectra.filtered(simd, [filter], row, strip);
             for (steady, sum) in mix.steady.iter_mut().zip(sums) {
                 steady[row].store_strip::<S>(strip, steady[row].load_strip(simd, strip) + sum);
             }
@@ -143,23 +143,25 @@ pub fn add_filtered<S: Simd>(simd: S, mix: &mut Mix, history: &History, filter: 
     }
 }
 
-/// Adds a crossfade from the first filter to the second, which covers the part `progress` of its way in this tick.
+/// Adds a crossfade from the first filter to the second, which covers the range `progress` of its length in this tick.
 #[simd]
 pub fn add_fading<S: Simd>(
     simd: S,
-    mix: &mut Mix,
-    history: &History,
+    mix: &mut BinauralMix,
+    input_spectra: &InputSpectra,
     filters: [&[EarSpectra]; 2],
     progress: Range<f32>,
 ) {
-    (mix.has_steady, mix.has_rising) = (true, true);
+    mix.has_steady = true;
+    mix.has_rising = true;
     let rise = progress.end - progress.start;
     for row in 0..LEAF_ROWS {
         for strip in 0..strip_count::<S>() {
-            let [old, new] = history.filtered(simd, filters, row, strip);
+            let [old, new] = input_spectra.filtered(simd, filters, row, strip);
             for ear in 0..2 {
-                let (change, steady, rising) =
-                    (new[ear] - old[ear], &mut mix.steady[ear][row], &mut mix.rising[ear][row]);
+                let change = new[ear] - old[ear];
+                let steady = &mut mix.steady[ear][row];
+                let rising = &mut mix.rising[ear][row];
                 let at_start = old[ear].plus_scaled(change, progress.start);
                 steady.store_strip::<S>(strip, steady.load_strip(simd, strip) + at_start);
                 rising.store_strip::<S>(strip, rising.load_strip(simd, strip).plus_scaled(change, rise));
@@ -169,27 +171,27 @@ pub fn add_fading<S: Simd>(
 }
 
 #[simd]
-pub fn add_to_ears<S: Simd>(simd: S, fft: &TickFft, mix: &Mix, frames: Range<usize>, ears: &mut [Tick; 2]) {
+pub fn add_to_ears<S: Simd>(simd: S, fft: &TickFft, mix: &BinauralMix, frames: Range<usize>, ears: &mut [Tick; 2]) {
     /// The inverse of the transform's gain, and the ramp's step.
-    const SHARE: f32 = 1.0 / TICK_FRAMES as f32;
+    const PER_FRAME: f32 = 1.0 / TICK_FRAMES as f32;
     if !mix.has_steady {
         return;
     }
     for (ear, output) in ears.iter_mut().enumerate() {
         let mut rows = fft.inverse(simd, load_leaf(simd, &mix.steady[ear]));
         if mix.has_rising {
-            let mut ramp = f32x16::from_fn(simd, |lane| (lane + 1) as f32 * SHARE);
+            let mut ramp = f32x16::from_fn(simd, |lane| (lane + 1) as f32 * PER_FRAME);
             for (row, rising) in rows.iter_mut().zip(fft.inverse(simd, load_leaf(simd, &mix.rising[ear]))) {
                 row.im = rising.im.mul_add(ramp, row.im);
-                ramp += LANES as f32 * SHARE;
+                ramp += LANES as f32 * PER_FRAME;
             }
         }
-        let mut heard = SILENT_TICK;
-        for (heard, row) in heard.as_chunks_mut().0.iter_mut().zip(rows) {
-            (row.im * SHARE).store_array(heard);
+        let mut samples = SILENT_TICK;
+        for (samples, row) in samples.as_chunks_mut().0.iter_mut().zip(rows) {
+            (row.im * PER_FRAME).store_array(samples);
         }
-        for (output, heard) in output[frames.clone()].iter_mut().zip(&heard[frames.clone()]) {
-            *output += heard;
+        for (output, samples) in output[frames.clone()].iter_mut().zip(&samples[frames.clone()]) {
+            *output += samples;
         }
     }
 }

@@ -21,7 +21,8 @@ fn run(
     let mut random = seed.map(fastrand::Rng::with_seed);
     let mut output = [Vec::new(), Vec::new()];
     for tick in 0..inputs[0].len() / TICK_FRAMES {
-        let (mut ticks, mut ears) = (vec![[f32::NAN; TICK_FRAMES]; inputs.len()], [SILENT_TICK; 2]);
+        let mut ticks = vec![[f32::NAN; TICK_FRAMES]; inputs.len()];
+        let mut ears = [SILENT_TICK; 2];
         let mut start = 0;
         while start < TICK_FRAMES {
             let end = random.as_mut().map_or(TICK_FRAMES, |random| random.usize(start + 1..=TICK_FRAMES));
@@ -31,7 +32,9 @@ fn run(
             without_allocating(|| process(tick, start..end, &ticks, &mut ears));
             start = end;
         }
-        output.iter_mut().zip(ears).for_each(|(output, ear)| output.extend(ear));
+        for (output, ear) in output.iter_mut().zip(ears) {
+            output.extend(ear);
+        }
     }
     output
 }
@@ -61,7 +64,9 @@ fn assert_is_sum_of(ears: &[Vec<f32>; 2], parts: &[(Vec<f32>, [Vec<f32>; 2])]) {
     for (ear, actual) in ears.iter().enumerate() {
         let mut expected = vec![0.0; actual.len()];
         for (signal, responses) in parts {
-            expected.iter_mut().zip(convolve_directly(signal, &responses[ear])).for_each(|(sum, part)| *sum += part);
+            for (sum, part) in expected.iter_mut().zip(convolve_directly(signal, &responses[ear])) {
+                *sum += part;
+            }
         }
         assert!(residual_db(actual, &expected) < ROUNDING_DB);
     }
@@ -76,12 +81,13 @@ fn voices_at_rest_are_plain_convolutions_in_any_pieces() {
     inputs[2][300..1200].fill(0.0);
     let parts: Vec<_> =
         (inputs.iter().zip(places)).map(|(input, (to, m))| (input.clone(), hrtf.response(to, m))).collect();
-    for (level, seed) in simd_levels().into_iter().flat_map(|level| [(level, None), (level, Some(1))]) {
-        let mut renderer = VoiceRenderer::new(hrtf.clone(), 3).with_level(level);
-        places
-            .iter()
-            .enumerate()
-            .for_each(|(voice, &(direction, distance_m))| renderer.start(voice, direction, distance_m));
+    for (simd_level, seed) in
+        simd_levels().into_iter().flat_map(|simd_level| [(simd_level, None), (simd_level, Some(1))])
+    {
+        let mut renderer = VoiceRenderer::new(hrtf.clone(), 3).with_simd_level(simd_level);
+        for (voice, &(direction, distance_m)) in places.iter().enumerate() {
+            renderer.start(voice, direction, distance_m);
+        }
         assert_is_sum_of(&play(&mut renderer, &inputs, seed, |_, _| {}), &parts);
     }
 }
@@ -111,9 +117,9 @@ fn a_glide_is_a_straight_crossfade_over_128_frames() {
         renderer.aim(0, if tick < 5 { Vec3::X } else { Vec3::Y }, 2.0);
     });
     let [old, new] = [Vec3::X, Vec3::Y].map(|direction| convolve_directly(&input, &hrtf.response(direction, 2.0)[0]));
-    let share = |frame: usize| ((frame as f32 + 1.0 - 5.0 * TICK_FRAMES as f32) / 128.0).clamp(0.0, 1.0);
+    let fade = |frame: usize| ((frame as f32 + 1.0 - 5.0 * TICK_FRAMES as f32) / 128.0).clamp(0.0, 1.0);
     let expected: Vec<f32> =
-        (0..left.len()).map(|frame| old[frame] + share(frame) * (new[frame] - old[frame])).collect();
+        (0..left.len()).map(|frame| old[frame] + fade(frame) * (new[frame] - old[frame])).collect();
     assert!(residual_db(&left, &expected) < ROUNDING_DB);
 }
 

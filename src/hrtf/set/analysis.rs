@@ -6,23 +6,23 @@ use realfft::num_complex::Complex32;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
 use super::Measurement;
-use super::sofa::Recording;
+use super::sofa::SofaRecording;
 use crate::Result;
 use crate::error::ensure;
-use crate::hrtf::levels::{Levels, POINT_COUNT, frequency_at};
+use crate::hrtf::levels::{LevelSpectrum, POINT_COUNT, frequency_at};
 use crate::hrtf::minimum_phase::{fade_out, minimum_phase};
 
-/// More than twice what a head gives.
+/// More than twice the interaural delay of a real head.
 pub const MAX_INTERAURAL_DELAY_S: f32 = 0.002;
-/// What is kept of a response. Whatever comes later is the room in which it was measured.
+/// How much of a response is kept. Whatever comes later is the room in which it was measured.
 const WINDOW_S: f32 = 0.012;
-const WINDOW_FADE_SHARE: f32 = 0.25;
+const WINDOW_FADE_FRACTION: f32 = 0.25;
 /// The window opens this long before the sound first comes within 20 dB of its peak.
 const LEAD_IN_S: f32 = 0.001;
 const ONSET_GAIN: f32 = 0.1;
 /// Half the closest spacing of the levels.
 const MAX_BIN_HZ: f32 = 24.0;
-/// Levels are read up to this share of the Nyquist frequency, below the anti-alias filter, and held from there on.
+/// Levels are read up to this fraction of the Nyquist frequency, below the anti-alias filter, and held from there on.
 const TRUSTED_BANDWIDTH: f32 = 0.91;
 /// No level is kept further below its spectrum's peak than this power ratio, 70 dB.
 const POWER_FLOOR: f32 = 1e-7;
@@ -32,11 +32,12 @@ const DELAY_BAND_HZ: [f32; 2] = [200.0, 1_500.0];
 const CORRELATION_STEPS: usize = 2_048;
 
 /// Analyses the `chosen` measurements, scaled so that the largest sample is 1.
-pub fn measure(recording: &Recording, chosen: &[usize], warnings: &mut Vec<String>) -> Result<Vec<Measurement>> {
+pub fn measure(recording: &SofaRecording, chosen: &[usize], warnings: &mut Vec<String>) -> Result<Vec<Measurement>> {
     let rate_hz = recording.rate_hz as f32;
-    let analyser = Analyser::new(recording.rate_hz);
+    let analyser = ResponseAnalyser::new(recording.rate_hz);
     let largest = chosen.iter().map(|&index| peak(recording.responses(index))).fold(0.0, f32::max);
-    let (mut whole_energy, mut kept_energy) = (0.0, 0.0);
+    let mut whole_energy = 0.0;
+    let mut kept_energy = 0.0;
     let mut measurements = Vec::with_capacity(chosen.len());
     for &index in chosen {
         let responses = recording.responses(index);
@@ -87,13 +88,13 @@ fn window(responses: [&[f32]; 2], rate_hz: f32, gain: f32) -> [Vec<f32>; 2] {
     let start = onset.unwrap_or(0).saturating_sub((LEAD_IN_S * rate_hz) as usize);
     let length = (WINDOW_S * rate_hz) as usize;
     responses.map(|taps| match taps[start..].get(..length) {
-        Some(cut) => (0..length).map(|tap| gain * cut[tap] * fade_out(tap, length, WINDOW_FADE_SHARE)).collect(),
+        Some(kept) => (0..length).map(|tap| gain * kept[tap] * fade_out(tap, length, WINDOW_FADE_FRACTION)).collect(),
         None => taps[start..].iter().map(|tap| gain * tap).collect(),
     })
 }
 
 /// Files disagree with their own `ReceiverPosition`, so the sound decides: a source is louder at the ear on its side.
-pub fn put_left_first(measurements: &mut [Measurement], warnings: &mut Vec<String>) {
+pub fn fix_swapped_ears(measurements: &mut [Measurement], warnings: &mut Vec<String>) {
     /// Any head shades by more than this; a set of the median plane has nothing to go by, and stays as it is.
     const CLEAR_DB: f32 = 0.5;
     let evidence_db = |Measurement { direction, levels: [left, right], .. }: &Measurement| {
@@ -108,21 +109,21 @@ pub fn put_left_first(measurements: &mut [Measurement], warnings: &mut Vec<Strin
     }
 }
 
-/// Each ear's mean power, with each direction counting for its share of the sphere.
-pub fn diffuse_field(measurements: &[Measurement], area_shares: &[f32]) -> [Levels; 2] {
+/// Each ear's mean power, with each direction weighted by the area that it stands for.
+pub fn diffuse_field(measurements: &[Measurement], area_weights: &[f32]) -> [LevelSpectrum; 2] {
     let level_db = |ear: usize, point: usize| {
         let powers = measurements.iter().map(|measurement| 10f32.powf(measurement.levels[ear].0[point] / 10.0));
-        10.0 * powers.zip(area_shares).map(|(power, share)| power * share).sum::<f32>().log10()
+        10.0 * powers.zip(area_weights).map(|(power, weight)| power * weight).sum::<f32>().log10()
     };
-    [0, 1].map(|ear| Levels(std::array::from_fn(|point| level_db(ear, point))))
+    [0, 1].map(|ear| LevelSpectrum(std::array::from_fn(|point| level_db(ear, point))))
 }
 
-/// What must be added to each pair of minimum-phase responses to give it the measured interaural delay.
+/// The delay that must be added to each pair of minimum-phase responses to give it the measured interaural delay.
 /// A shaded ear's low-pass brings some delay of its own, which would otherwise count twice.
 pub fn added_delays_s(measurements: &[Measurement]) -> Vec<f32> {
     const RATE_HZ: u32 = 48_000;
     const TAP_COUNT: usize = 256;
-    let analyser = Analyser::new(RATE_HZ);
+    let analyser = ResponseAnalyser::new(RATE_HZ);
     let taps =
         minimum_phase(measurements.iter().flat_map(|measurement| measurement.levels.clone()), TAP_COUNT, RATE_HZ);
     let added_delay_s = |(measurement, pair): (&Measurement, &[f32])| {
@@ -133,13 +134,13 @@ pub fn added_delays_s(measurements: &[Measurement]) -> Vec<f32> {
     measurements.iter().zip(taps.chunks(2 * TAP_COUNT)).map(added_delay_s).collect()
 }
 
-struct Analyser {
+struct ResponseAnalyser {
     forward: Arc<dyn RealToComplex<f32>>,
     correlation: Arc<dyn ComplexToReal<f32>>,
     bin_hz: f32,
 }
 
-impl Analyser {
+impl ResponseAnalyser {
     fn new(rate_hz: u32) -> Self {
         let length = ((rate_hz as f32 / MAX_BIN_HZ) as usize).next_power_of_two();
         let mut planner = RealFftPlanner::new();
@@ -151,14 +152,15 @@ impl Analyser {
     }
 
     fn spectrum(&self, taps: &[f32]) -> Vec<Complex32> {
-        let (mut padded, mut spectrum) = (self.forward.make_input_vec(), self.forward.make_output_vec());
+        let mut padded = self.forward.make_input_vec();
+        let mut spectrum = self.forward.make_output_vec();
         padded[..taps.len()].copy_from_slice(taps);
         self.forward.process(&mut padded, &mut spectrum).expect("the lengths are the plan's");
         spectrum
     }
 
     /// Each point takes the mean power of the stretch that it stands for.
-    fn levels(&self, spectrum: &[Complex32]) -> Levels {
+    fn levels(&self, spectrum: &[Complex32]) -> LevelSpectrum {
         let last_bin = TRUSTED_BANDWIDTH * (spectrum.len() - 1) as f32;
         let mut held = 0.0;
         let powers: [f32; POINT_COUNT] = std::array::from_fn(|point| {
@@ -172,13 +174,14 @@ impl Analyser {
             held
         });
         let floor = POWER_FLOOR * powers.iter().fold(POWER_FLOOR, |peak, &power| peak.max(power));
-        Levels(powers.map(|power| 10.0 * power.max(floor).log10()))
+        LevelSpectrum(powers.map(|power| 10.0 * power.max(floor).log10()))
     }
 
     /// The lag at which the right ear best matches the left, both through a fourth-order Butterworth band-pass.
     fn interaural_delay_s(&self, [left, right]: &[Vec<Complex32>; 2]) -> f32 {
         let [low_hz, high_hz] = DELAY_BAND_HZ;
-        let (mut cross, mut correlation) = (self.correlation.make_input_vec(), self.correlation.make_output_vec());
+        let mut cross = self.correlation.make_input_vec();
+        let mut correlation = self.correlation.make_output_vec();
         for bin in 1..left.len().min(CORRELATION_STEPS / 2) {
             let frequency_hz = bin as f32 * self.bin_hz;
             let detuning = (frequency_hz - low_hz * high_hz / frequency_hz) / (high_hz - low_hz);

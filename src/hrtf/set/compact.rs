@@ -6,13 +6,13 @@ use flate2::Compression;
 use glam::Vec3;
 
 use super::analysis::MAX_INTERAURAL_DELAY_S;
-use super::{Entry, HrtfFacts, HrtfSet};
+use super::{HrtfFacts, HrtfSet, PackedMeasurement};
 use crate::Result;
 use crate::error::bail;
-use crate::hrtf::levels::{Levels, POINT_COUNT};
+use crate::hrtf::levels::{LevelSpectrum, POINT_COUNT};
 use crate::stored::{Sections, compress, decompress, version_1};
 
-/// Ends in the version of the format.
+/// The tag ends in the version of the format.
 const TAG: &[u8] = b"Roomwalk HRTF 2\n";
 const VERSION_1_TAG: &[u8] = b"Roomwalk HRTF 1\n";
 /// Several times what the largest set unpacks to.
@@ -21,19 +21,20 @@ const STEP_DB: f32 = 0.2;
 /// Levels stay this close to 0 dB, which keeps every power and product of them inside an `f32`.
 pub const LEVEL_RANGE_DB: f32 = 120.0;
 
-/// [`Levels`] in steps, each counted from the point before: mostly small numbers, which take a few bits.
+/// [`LevelSpectrum`] in steps, each counted from the point before: mostly small numbers, which take a few bits.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PackedLevels(Vec<i16>);
 
 impl PackedLevels {
-    pub fn new(levels: &Levels) -> Self {
+    pub fn new(levels: &LevelSpectrum) -> Self {
         let steps =
             levels.0.iter().map(|level| (level.clamp(-LEVEL_RANGE_DB, LEVEL_RANGE_DB) / STEP_DB).round() as i16);
         Self(steps.scan(0, |previous, steps| Some(steps - std::mem::replace(previous, steps))).collect())
     }
 
-    pub fn unpack(&self) -> Levels {
-        let (mut levels, mut steps) = (Levels([0.0; POINT_COUNT]), 0i16);
+    pub fn unpack(&self) -> LevelSpectrum {
+        let mut levels = LevelSpectrum([0.0; POINT_COUNT]);
+        let mut steps = 0i16;
         for (level_db, &change) in levels.0.iter_mut().zip(&self.0) {
             steps = steps.wrapping_add(change);
             *level_db = (f32::from(steps) * STEP_DB).clamp(-LEVEL_RANGE_DB, LEVEL_RANGE_DB);
@@ -43,12 +44,13 @@ impl PackedLevels {
 }
 
 impl HrtfSet {
-    /// About 200 bytes a direction. [`Self::from_bytes`] gives back exactly this set.
+    /// The stored form takes about 200 bytes a direction. [`Self::from_bytes`] gives back exactly this set.
     pub fn to_bytes(&self) -> Vec<u8> {
         let Self { facts, entries, measured_count, diffuse_field, warnings } = self;
         let ears = |levels: &[PackedLevels; 2]| levels.clone().map(|levels| levels.0);
-        let stored =
-            |entry: &Entry| (entry.direction, entry.interaural_delay_s, entry.added_delay_s, ears(&entry.levels));
+        let stored = |entry: &PackedMeasurement| {
+            (entry.direction, entry.interaural_delay_s, entry.added_delay_s, ears(&entry.levels))
+        };
         let mut sections = Sections::default();
         sections.put("facts", &(&facts.convention, facts.directions, facts.taps, facts.rate_hz, facts.radius_m));
         sections.put("directions", &(entries.iter().map(stored).collect::<Vec<_>>(), measured_count));
@@ -77,7 +79,7 @@ impl HrtfSet {
         type Ears = [Vec<i16>; 2];
         let (convention, directions, taps, rate_hz, radius_m) = sections.take("facts")?;
         let (entries, measured_count): (Vec<_>, _) = sections.take("directions")?;
-        let entry = |(direction, interaural_delay_s, added_delay_s, ears): (Vec3, f32, f32, Ears)| Entry {
+        let entry = |(direction, interaural_delay_s, added_delay_s, ears): (Vec3, f32, f32, Ears)| PackedMeasurement {
             direction,
             interaural_delay_s,
             added_delay_s,
@@ -94,7 +96,7 @@ impl HrtfSet {
 
     /// Whether everything that sizes a buffer or scales a signal is in range.
     fn is_valid(&self) -> bool {
-        let is_valid = |entry: &Entry| {
+        let is_valid = |entry: &PackedMeasurement| {
             entry.direction.is_normalized()
                 && entry.levels.iter().all(|levels| levels.0.len() == POINT_COUNT)
                 && [entry.interaural_delay_s, entry.added_delay_s].iter().all(|s| s.abs() <= MAX_INTERAURAL_DELAY_S)

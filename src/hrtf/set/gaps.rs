@@ -1,15 +1,16 @@
 //! Estimates for the directions that a set leaves out: below the chair, or everything off one plane.
 //!
-//! An estimate is what a sphere would give there, plus the way in which the measurements nearby differ from a sphere.
+//! An estimate is what a sphere would give there, plus the amount by which the measurements nearby differ from a
+//! sphere.
 
 use glam::Vec3;
 
 use super::Measurement;
-use crate::hrtf::levels::Levels;
+use crate::hrtf::levels::LevelSpectrum;
 use crate::hrtf::sphere;
 use crate::space::even_directions;
 
-/// About 13° apart.
+/// The directions that are tested for gaps are about 13° apart.
 const CANDIDATE_COUNT: usize = 240;
 /// A direction further than this from any measurement is in a gap. The usual grids have none but below.
 const GAP_DEG: f32 = 16.0;
@@ -30,7 +31,7 @@ pub fn fill(measurements: &mut Vec<Measurement>) {
 }
 
 fn on_sphere(direction: Vec3) -> Measurement {
-    let levels: [Levels; 2] = [direction.y, -direction.y].map(sphere::shadow);
+    let levels: [LevelSpectrum; 2] = [direction.y, -direction.y].map(sphere::shadow);
     Measurement { direction, levels, interaural_delay_s: sphere::interaural_delay_s(direction.y) }
 }
 
@@ -46,11 +47,15 @@ fn estimate(direction: Vec3, departures: &[Measurement]) -> Measurement {
     let weight = |other: &Measurement| ((other.direction - direction) * stretch).length_squared().powi(-2);
     let total: f32 = departures.iter().map(weight).sum();
     let mut estimate = on_sphere(direction);
-    departures.iter().for_each(|departure| add_scaled(&mut estimate, departure, weight(departure) / total));
+    for departure in departures {
+        add_scaled(&mut estimate, departure, weight(departure) / total);
+    }
     estimate
 }
 
 fn add_scaled(sum: &mut Measurement, other: &Measurement, scale: f32) {
     sum.interaural_delay_s += scale * other.interaural_delay_s;
-    sum.levels.iter_mut().zip(&other.levels).for_each(|(sum, other)| sum.add_scaled(other, scale));
+    for (sum, other) in sum.levels.iter_mut().zip(&other.levels) {
+        sum.add_scaled(other, scale);
+    }
 }

@@ -3,7 +3,7 @@
 mod analysis;
 mod compact;
 mod gaps;
-mod hdf;
+mod netcdf;
 mod selection;
 mod sofa;
 
@@ -15,18 +15,18 @@ use std::path::Path;
 use glam::Vec3;
 
 use super::equalizer::Equalizer;
-use super::levels::Levels;
+use super::levels::LevelSpectrum;
 use super::triangulation::Triangulation;
 use crate::error::{Context, bail, contain_reader_panic, error};
 use crate::{Result, files, limits};
 use compact::PackedLevels;
-use sofa::Recording;
+use sofa::SofaRecording;
 
 /// What a set was made from.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HrtfFacts {
     pub convention: String,
-    /// How many the file has, at all its distances.
+    /// How many directions the file has, at all its distances.
     pub directions: usize,
     pub taps: usize,
     pub rate_hz: u32,
@@ -39,14 +39,14 @@ pub struct HrtfFacts {
 pub struct Measurement {
     pub direction: Vec3,
     /// `[left, right]`
-    pub levels: [Levels; 2],
+    pub levels: [LevelSpectrum; 2],
     /// How much later the right ear hears 200 to 1500 Hz, by the peak of the cross-correlation.
     pub interaural_delay_s: f32,
 }
 
 /// A [`Measurement`] as it is kept.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Entry {
+pub(super) struct PackedMeasurement {
     pub direction: Vec3,
     interaural_delay_s: f32,
     /// The part of that delay which minimum-phase responses do not already have.
@@ -54,8 +54,8 @@ pub(super) struct Entry {
     levels: [PackedLevels; 2],
 }
 
-impl Entry {
-    pub fn levels(&self) -> [Levels; 2] {
+impl PackedMeasurement {
+    pub fn levels(&self) -> [LevelSpectrum; 2] {
         self.levels.each_ref().map(PackedLevels::unpack)
     }
 }
@@ -64,8 +64,8 @@ impl Entry {
 #[derive(Clone, Debug, PartialEq)]
 pub struct HrtfSet {
     facts: HrtfFacts,
-    /// Those that were measured, then those that fill the gaps.
-    entries: Vec<Entry>,
+    /// The measured directions, then the estimates that fill the gaps.
+    entries: Vec<PackedMeasurement>,
     measured_count: usize,
     /// Each ear's mean power over the sphere.
     diffuse_field: [PackedLevels; 2],
@@ -88,27 +88,29 @@ impl HrtfSet {
     pub fn from_sofa(path: &Path) -> Result<Self> {
         let bytes = files::read(path, limits::MAX_SOFA_MB)?;
         let mut set = contain_reader_panic(|| sofa::read(&bytes)).and_then(Self::from_recording).in_file(path)?;
-        set.warnings.iter_mut().for_each(|warning| *warning = format!("{}: {warning}", path.display()));
+        for warning in &mut set.warnings {
+            *warning = format!("{}: {warning}", path.display());
+        }
         Ok(set)
     }
 
-    fn from_recording(recording: Recording) -> Result<Self> {
+    fn from_recording(recording: SofaRecording) -> Result<Self> {
         let mut warnings = Vec::new();
         let (chosen, radius_m) = selection::select(&recording, &mut warnings)?;
         let mut measurements = analysis::measure(&recording, &chosen, &mut warnings)?;
-        analysis::put_left_first(&mut measurements, &mut warnings);
+        analysis::fix_swapped_ears(&mut measurements, &mut warnings);
         let measured_count = measurements.len();
         gaps::fill(&mut measurements);
         let directions: Vec<Vec3> = measurements.iter().map(|measurement| measurement.direction).collect();
-        let diffuse_field = analysis::diffuse_field(&measurements, &triangulate(&directions)?.area_shares());
+        let diffuse_field = analysis::diffuse_field(&measurements, &triangulate(&directions)?.area_weights());
         let added_delays_s = analysis::added_delays_s(&measurements);
-        let entry = |(measurement, added_delay_s): (&Measurement, f32)| Entry {
+        let entry = |(measurement, added_delay_s): (&Measurement, f32)| PackedMeasurement {
             direction: measurement.direction,
             interaural_delay_s: measurement.interaural_delay_s,
             added_delay_s,
             levels: measurement.levels.each_ref().map(PackedLevels::new),
         };
-        let Recording { convention, positions, tap_count, rate_hz, .. } = recording;
+        let SofaRecording { convention, positions, tap_count, rate_hz, .. } = recording;
         Ok(Self {
             facts: HrtfFacts { convention, directions: positions.len(), taps: tap_count, rate_hz, radius_m },
             entries: measurements.iter().zip(added_delays_s).map(entry).collect(),
@@ -141,12 +143,13 @@ impl HrtfSet {
         })
     }
 
-    /// What brings the measurements to a diffuse-field gain of 0 dB and, with `equalize`, flattens that field.
+    /// The equaliser that brings the measurements to a diffuse-field gain of 0 dB and, with `equalize`, flattens that
+    /// field.
     pub fn equalizer(&self, equalize: bool) -> Equalizer {
         Equalizer::new(&self.diffuse_field.each_ref().map(PackedLevels::unpack), equalize)
     }
 
-    pub(super) fn entries(&self) -> &[Entry] {
+    pub(super) fn entries(&self) -> &[PackedMeasurement] {
         &self.entries
     }
 

@@ -1,22 +1,23 @@
-//! Which of a file's measurements to use: sound ones, at one distance, no direction twice, and not too many.
+//! Which of a file's measurements to use: valid ones, at one distance, no direction twice, and not too many.
 
 use glam::Vec3;
 
-use super::sofa::Recording;
+use super::sofa::SofaRecording;
 use crate::Result;
 use crate::error::ensure;
 
-/// About 3° apart. More would cost memory and loading time, and change nothing that can be heard.
+/// This many directions are about 3° apart. More would cost memory and loading time, and change nothing that can be
+/// heard.
 pub const MAX_DIRECTIONS: usize = 4_096;
 /// Directions closer than this, half a degree, count as the same.
-const MIN_SPACING: f32 = 0.008_7;
+const MIN_SPACING_RAD: f32 = 0.008_7;
 /// Distances within this ratio count as one.
 const SHELL_RATIO: f32 = 1.15;
 /// Above any real sample, in any unit, and below netCDF's mark for missing data.
 const MAX_SAMPLE: f32 = 1e15;
 
 /// The indices of the chosen measurements, from the lowest direction up, and their distance.
-pub fn select(recording: &Recording, warnings: &mut Vec<String>) -> Result<(Vec<usize>, f32)> {
+pub fn select(recording: &SofaRecording, warnings: &mut Vec<String>) -> Result<(Vec<usize>, f32)> {
     let count = recording.positions.len();
     let mut chosen: Vec<usize> = (0..count).filter(|&index| is_usable(recording, index)).collect();
     let unusable = count - chosen.len();
@@ -39,21 +40,23 @@ pub fn select(recording: &Recording, warnings: &mut Vec<String>) -> Result<(Vec<
 
     let direction = |index: usize| recording.positions[index].normalize();
     chosen.sort_by(|&a, &b| direction(a).z.total_cmp(&direction(b).z).then(a.cmp(&b)));
-    let mut spacing = MIN_SPACING;
+    let mut spacing_rad = MIN_SPACING_RAD;
     loop {
-        let spaced = spaced_out(&chosen, direction, spacing);
+        let spaced = spaced_out(&chosen, direction, spacing_rad);
         if spaced.len() <= MAX_DIRECTIONS {
-            if spacing > MIN_SPACING {
-                let (kept, all, apart_deg) = (spaced.len(), chosen.len(), spacing.to_degrees());
+            if spacing_rad > MIN_SPACING_RAD {
+                let kept = spaced.len();
+                let all = chosen.len();
+                let apart_deg = spacing_rad.to_degrees();
                 warnings.push(format!("using {kept} of the {all} directions, at least {apart_deg:.1}° apart"));
             }
             return Ok((spaced, radius_m));
         }
-        spacing *= 1.15;
+        spacing_rad *= 1.15;
     }
 }
 
-fn is_usable(recording: &Recording, index: usize) -> bool {
+fn is_usable(recording: &SofaRecording, index: usize) -> bool {
     let is_response =
         |taps: &[f32]| taps.iter().all(|tap| tap.abs() < MAX_SAMPLE) && taps.iter().any(|tap| tap.is_normal());
     recording.positions[index].try_normalize().is_some()
@@ -76,13 +79,14 @@ fn keep_one_distance(positions: &[Vec3], chosen: &mut Vec<usize>) -> f32 {
     radius_m(chosen[chosen.len() / 2])
 }
 
-/// Those that are at least `spacing` from all kept before them. Stops once there are too many.
-fn spaced_out(rising: &[usize], direction: impl Fn(usize) -> Vec3, spacing: f32) -> Vec<usize> {
+/// The measurements whose directions are at least `spacing_rad` from all kept before them. Stops once there are too
+/// many.
+fn spaced_out(rising: &[usize], direction: impl Fn(usize) -> Vec3, spacing_rad: f32) -> Vec<usize> {
     let mut kept: Vec<(usize, Vec3)> = Vec::new();
     for &index in rising {
         let candidate = direction(index);
-        let mut level_with_it = kept.iter().rev().take_while(|(_, other)| candidate.z - other.z < spacing);
-        if level_with_it.all(|(_, other)| other.distance_squared(candidate) >= spacing * spacing) {
+        let mut at_same_height = kept.iter().rev().take_while(|(_, other)| candidate.z - other.z < spacing_rad);
+        if at_same_height.all(|(_, other)| other.distance_squared(candidate) >= spacing_rad * spacing_rad) {
             kept.push((index, candidate));
         }
         if kept.len() > MAX_DIRECTIONS {

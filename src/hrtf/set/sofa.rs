@@ -2,8 +2,7 @@
 
 use glam::{Mat3, Vec3};
 
-use super::hdf::dataset::{self, Dataset};
-use super::hdf::{self, names};
+use super::netcdf::{File, Variable};
 use crate::error::{Context, bail, ensure, error};
 use crate::{Result, limits};
 
@@ -11,7 +10,7 @@ const CONVENTIONS: [&str; 2] = ["SimpleFreeFieldHRIR", "GeneralFIR"];
 /// The densest databases have a tenth as many, at all their distances together.
 const MAX_MEASUREMENTS: usize = 1_000_000;
 
-pub struct Recording {
+pub struct SofaRecording {
     pub convention: String,
     pub rate_hz: u32,
     pub tap_count: usize,
@@ -23,32 +22,15 @@ pub struct Recording {
     pub delays_samples: Vec<[f32; 2]>,
 }
 
-impl Recording {
+impl SofaRecording {
     pub fn responses(&self, measurement: usize) -> [&[f32]; 2] {
         [0, 1].map(|receiver| &self.taps[(2 * measurement + receiver) * self.tap_count..][..self.tap_count])
     }
 }
 
-struct File<'a> {
-    bytes: &'a [u8],
-    variables: Vec<names::Member<'a>>,
-}
-
-impl File<'_> {
-    fn address_of(&self, name: &str) -> Option<usize> {
-        self.variables.iter().find(|variable| variable.0 == name.as_bytes()).map(|variable| variable.1)
-    }
-}
-
-pub fn read(bytes: &[u8]) -> Result<Recording> {
-    ensure!(
-        bytes.starts_with(hdf::SIGNATURE),
-        Unsupported,
-        "this is not a SOFA file; choose an HRTF that was saved as one"
-    );
-    let root = hdf::root(bytes)?;
-    let file = File { bytes, variables: names::members(bytes, root)? };
-    let Some(convention) = names::attribute(bytes, root, "SOFAConventions")? else {
+pub fn read(bytes: &[u8]) -> Result<SofaRecording> {
+    let file = File::open(bytes)?;
+    let Some(convention) = file.global_attribute("SOFAConventions")? else {
         bail!("this is an HDF5 file, but it names no SOFA convention");
     };
     ensure!(
@@ -75,7 +57,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording> {
     let delays_samples =
         optional(&file, "Data.Delay")?.map_or(Ok(vec![[0.0; 2]; count]), |delays| delays.rows(count))?;
     let positions = source_positions(&file, count)?;
-    Ok(Recording { convention, rate_hz, tap_count, positions, taps: responses.values, delays_samples })
+    Ok(SofaRecording { convention, rate_hz, tap_count, positions, taps: responses.values, delays_samples })
 }
 
 /// Some databases move the source round the listener, and others turn the listener.
@@ -100,13 +82,6 @@ fn source_positions(file: &File, count: usize) -> Result<Vec<Vec3>> {
         Mat3::from_cols(forward, left, forward.cross(left)).transpose() * (sources[index] - centres[index])
     };
     Ok((0..count).map(in_head_axes).collect())
-}
-
-struct Variable {
-    name: &'static str,
-    shape: Vec<usize>,
-    /// Never empty.
-    values: Vec<f32>,
 }
 
 impl Variable {
@@ -136,15 +111,12 @@ fn required(file: &File, name: &'static str) -> Result<Variable> {
     optional(file, name)?.ok_or_else(|| error!("the SOFA file has no {name}; export it again"))
 }
 
-/// `None` if the variable is absent, or was declared and never written.
 fn optional(file: &File, name: &'static str) -> Result<Option<Variable>> {
-    let Some(address) = file.address_of(name) else { return Ok(None) };
-    let Dataset { shape, values } = dataset::read(file.bytes, address).within(name)?;
-    Ok((!values.is_empty()).then_some(Variable { name, shape, values }))
+    file.variable(name).within(name)
 }
 
 fn is_spherical(file: &File, name: &str) -> Option<bool> {
-    match names::attribute(file.bytes, file.address_of(name)?, "Type").ok()??.to_ascii_lowercase().as_str() {
+    match file.attribute(name, "Type").ok()??.to_ascii_lowercase().as_str() {
         "spherical" => Some(true),
         "cartesian" => Some(false),
         _ => None,

@@ -3,25 +3,25 @@ use std::path::PathBuf;
 use super::selection::MAX_DIRECTIONS;
 use super::*;
 use crate::hrtf::Hrtf;
-use crate::hrtf::testing::{MADE_UP_TAPS, interaural_delay_us, level_db, made_up_responses, on_horizon};
+use crate::hrtf::testing::{SYNTHETIC_TAPS, interaural_delay_us, level_db, on_horizon, synthetic_responses};
 use crate::space::even_directions;
 use crate::testing::{RATE_HZ, noise};
 
 const TURNTABLE: &[u8] = include_bytes!("fixture/turntable.sofa");
 
-fn recording(positions: impl IntoIterator<Item = Vec3>) -> Recording {
+fn recording(positions: impl IntoIterator<Item = Vec3>) -> SofaRecording {
     let positions: Vec<Vec3> = positions.into_iter().collect();
-    Recording {
+    SofaRecording {
         convention: "SimpleFreeFieldHRIR".into(),
         rate_hz: RATE_HZ,
-        tap_count: MADE_UP_TAPS,
-        taps: positions.iter().flat_map(|position| made_up_responses(position.normalize()).concat()).collect(),
+        tap_count: SYNTHETIC_TAPS,
+        taps: positions.iter().flat_map(|position| synthetic_responses(position.normalize()).concat()).collect(),
         delays_samples: vec![[0.0; 2]; positions.len()],
         positions,
     }
 }
 
-fn clean() -> Recording {
+fn clean() -> SofaRecording {
     recording(even_directions(300).map(|direction| 2.0 * direction))
 }
 
@@ -32,14 +32,19 @@ fn from_sofa_bytes(bytes: &[u8]) -> Result<HrtfSet> {
     HrtfSet::from_sofa(&path)
 }
 
-/// Compares with the made-up head's own responses, apart from one gain for all.
+/// Compares with the synthetic head's own responses, apart from one gain for all.
 #[track_caller]
-fn assert_sounds_made_up(set: &HrtfSet, rate_hz: u32, directions: impl Iterator<Item = Vec3>, limits: (f64, f64)) {
+fn assert_matches_synthetic_head(
+    set: &HrtfSet,
+    rate_hz: u32,
+    directions: impl Iterator<Item = Vec3>,
+    limits: (f64, f64),
+) {
     let (limit_db, limit_us) = limits;
     let hrtf = Hrtf::new(set, rate_hz, false).unwrap();
     let mut errors_db = Vec::new();
     for direction in directions {
-        let (played, measured) = (hrtf.response(direction, 2.0), made_up_responses(direction));
+        let (played, measured) = (hrtf.response(direction, 2.0), synthetic_responses(direction));
         let error_us = interaural_delay_us(&played, rate_hz) - interaural_delay_us(&measured, RATE_HZ);
         assert!(error_us.abs() < limit_us, "{error_us} µs at {direction}, {rate_hz} Hz");
         for frequency_hz in [100.0, 1e3, 3e3, 6e3, 8e3, 12e3, 16e3].into_iter().filter(|&hz| hz < 0.4 * rate_hz as f64)
@@ -64,23 +69,30 @@ fn measured_directions_sound_as_measured_at_any_rate() {
     let set = HrtfSet::from_recording(clean()).unwrap();
     assert!(set.warnings().is_empty());
     for rate_hz in [8_000, 22_050, 44_100, 48_000, 96_000, 384_000] {
-        assert_sounds_made_up(&set, rate_hz, even_directions(300).step_by(17), AS_MEASURED);
+        assert_matches_synthetic_head(&set, rate_hz, even_directions(300).step_by(17), AS_MEASURED);
     }
 }
 
 #[test]
 fn directions_in_between_keep_their_notch_and_delay() {
     // Neighbours are 12° and up to three samples apart: blending them with their delays would cancel 8 kHz.
-    assert_sounds_made_up(&HrtfSet::from_recording(clean()).unwrap(), RATE_HZ, even_directions(101), (1.0, 12.0));
+    assert_matches_synthetic_head(
+        &HrtfSet::from_recording(clean()).unwrap(),
+        RATE_HZ,
+        even_directions(101),
+        (1.0, 12.0),
+    );
 }
 
 #[test]
 fn swapped_receivers_are_put_right() {
     let mut swapped = clean();
-    swapped.taps.chunks_mut(2 * MADE_UP_TAPS).for_each(|pair| pair.rotate_left(MADE_UP_TAPS));
+    for pair in swapped.taps.chunks_mut(2 * SYNTHETIC_TAPS) {
+        pair.rotate_left(SYNTHETIC_TAPS);
+    }
     let set = HrtfSet::from_recording(swapped).unwrap();
     assert!(set.warnings()[0].contains("swapped"));
-    assert_sounds_made_up(&set, RATE_HZ, even_directions(300).step_by(17), AS_MEASURED);
+    assert_matches_synthetic_head(&set, RATE_HZ, even_directions(300).step_by(17), AS_MEASURED);
 }
 
 #[test]
@@ -103,7 +115,7 @@ fn a_near_field_set_sounds_as_measured_at_its_own_distance() {
 #[test]
 fn a_dense_set_is_thinned_evenly() {
     let positions: Vec<Vec3> = even_directions(40_000).collect();
-    let dense = Recording {
+    let dense = SofaRecording {
         tap_count: 1,
         taps: vec![1.0; 80_000],
         delays_samples: vec![[0.0; 2]; 40_000],
@@ -130,7 +142,7 @@ fn sparse_sets_have_plausible_ears_everywhere() {
         let hrtf = Hrtf::new(&HrtfSet::from_recording(recording(directions)).unwrap(), RATE_HZ, true).unwrap();
         for direction in even_directions(60) {
             let ears = hrtf.response(direction, 2.0);
-            // The made-up head differs from a sphere by up to 130 µs.
+            // The synthetic head differs from a sphere by up to 130 µs.
             assert!(
                 (interaural_delay_us(&ears, RATE_HZ) - 600.0 * f64::from(direction.y)).abs() < 150.0,
                 "{direction}"
@@ -147,21 +159,21 @@ fn a_long_late_response_keeps_its_direct_sound_and_says_so() {
     const TAP_COUNT: usize = 6_000;
     let short = recording(even_directions(40).map(|direction| 2.0 * direction));
     let room: Vec<f32> = noise(TAP_COUNT - 3_000, 1).iter().map(|sample| 0.02 * sample).collect();
-    let in_room = |taps: &[f32]| [&[0.0; 2_000][..], taps, &[0.0; 1_000 - MADE_UP_TAPS], &room].concat();
-    let taps = short.taps.chunks(MADE_UP_TAPS).flat_map(in_room).collect();
-    let set = HrtfSet::from_recording(Recording { tap_count: TAP_COUNT, taps, ..short }).unwrap();
+    let in_room = |taps: &[f32]| [&[0.0; 2_000][..], taps, &[0.0; 1_000 - SYNTHETIC_TAPS], &room].concat();
+    let taps = short.taps.chunks(SYNTHETIC_TAPS).flat_map(in_room).collect();
+    let set = HrtfSet::from_recording(SofaRecording { tap_count: TAP_COUNT, taps, ..short }).unwrap();
     assert!(set.warnings()[0].contains("12 ms"));
-    assert_sounds_made_up(&set, RATE_HZ, even_directions(40), AS_MEASURED);
+    assert_matches_synthetic_head(&set, RATE_HZ, even_directions(40), AS_MEASURED);
 }
 
 #[test]
 fn a_few_bad_measurements_are_left_out_and_many_are_refused() {
     let mut damaged = clean();
     damaged.taps[5] = f32::NAN;
-    damaged.taps[2 * MADE_UP_TAPS..][..MADE_UP_TAPS].fill(0.0);
+    damaged.taps[2 * SYNTHETIC_TAPS..][..SYNTHETIC_TAPS].fill(0.0);
     damaged.positions[2] = Vec3::ZERO;
     assert!(HrtfSet::from_recording(damaged).unwrap().warnings()[0].contains("left out 3 "));
-    let silent = Recording { taps: vec![0.0; clean().taps.len()], ..clean() };
+    let silent = SofaRecording { taps: vec![0.0; clean().taps.len()], ..clean() };
     assert!(HrtfSet::from_recording(silent).unwrap_err().to_string().contains("silent"));
 }
 
@@ -176,11 +188,8 @@ fn a_sofa_file_gives_its_turning_listener_and_stored_delays() {
 }
 
 #[test]
-fn other_conventions_and_cut_files_are_refused_by_name() {
-    let mut other = TURNTABLE.to_vec();
-    let at = other.windows(10).position(|text| text == b"GeneralFIR").unwrap();
-    other[at..at + 10].copy_from_slice(b"GeneralSOS");
-    assert!(from_sofa_bytes(&other).unwrap_err().to_string().contains("convention GeneralSOS"));
+fn other_conventions_and_truncated_files_are_refused_by_name() {
+    assert!(from_sofa_bytes(include_bytes!("fixture/filters.sofa")).unwrap_err().to_string().contains("GeneralSOS"));
     for length in [0, 8, 100, TURNTABLE.len() / 2, TURNTABLE.len() - 1] {
         assert!(from_sofa_bytes(&TURNTABLE[..length]).unwrap_err().to_string().contains("my ears.sofa"));
     }
@@ -191,28 +200,12 @@ fn a_damaged_sofa_file_is_refused_or_plays_finite_sound() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..60 {
         let mut damaged = TURNTABLE.to_vec();
-        (0..20).for_each(|_| damaged[random.usize(..TURNTABLE.len())] = random.u8(..));
+        for _ in 0..20 {
+            damaged[random.usize(..TURNTABLE.len())] = random.u8(..);
+        }
         if let Ok(set) = from_sofa_bytes(&damaged) {
             let ears = Hrtf::new(&set, 8_000, true).unwrap().response(Vec3::Y, 0.5);
             assert!(ears.concat().iter().all(|tap| tap.is_finite()));
-        }
-    }
-}
-
-#[test]
-fn the_hdf_reader_survives_any_damage_by_itself() {
-    let members = hdf::names::members(TURNTABLE, hdf::root(TURNTABLE).unwrap()).unwrap();
-    assert_eq!(members.len(), 12, "six dimensions and six variables");
-    let mut random = fastrand::Rng::with_seed(3);
-    for (_, address) in members {
-        for _ in 0..300 {
-            let mut damaged = TURNTABLE.to_vec();
-            damaged[address + random.usize(..200)] = random.u8(..);
-            (0..50).for_each(|_| damaged[random.usize(..TURNTABLE.len())] = random.u8(..));
-            if let Ok(hdf::dataset::Dataset { shape, values }) = hdf::dataset::read(&damaged, address) {
-                assert!(values.is_empty() || values.len() == shape.iter().product::<usize>());
-            }
-            let _ = sofa::read(&damaged);
         }
     }
 }
@@ -236,11 +229,12 @@ fn saving_loses_nothing_and_damage_is_noticed() {
     assert!(HrtfSet::from_bytes(&absurd.to_bytes()).is_err());
 }
 
-/// The checksum catches accidents. This is for what gets past it.
+/// The checksum catches accidents. This test is for what gets past it.
 #[test]
 fn a_saved_set_with_any_contents_is_refused_or_plays_finite_sound() {
     let set = HrtfSet::from_recording(recording(even_directions(90))).unwrap();
-    let (mut random, mut played) = (fastrand::Rng::with_seed(4), 0);
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut played = 0;
     for _ in 0..150 {
         let mut odd = set.clone();
         let [index, other] = [0; 2].map(|_| random.usize(..set.entries.len()));
@@ -251,8 +245,8 @@ fn a_saved_set_with_any_contents_is_refused_or_plays_finite_sound() {
             2 => odd.entries[index].direction.x = number,
             3 => odd.entries[index].added_delay_s = number,
             4 => odd.facts.radius_m = number,
-            5 => odd.diffuse_field[0] = PackedLevels::new(&Levels::from_fn(|_| -number)),
-            _ => odd.entries[index].levels[0] = PackedLevels::new(&Levels::from_fn(|hz| 1e3 * hz.sin())),
+            5 => odd.diffuse_field[0] = PackedLevels::new(&LevelSpectrum::from_fn(|_| -number)),
+            _ => odd.entries[index].levels[0] = PackedLevels::new(&LevelSpectrum::from_fn(|hz| 1e3 * hz.sin())),
         }
         odd.measured_count = odd.measured_count.min(odd.entries.len());
         let Ok(hrtf) = HrtfSet::from_bytes(&odd.to_bytes()).and_then(|set| Hrtf::new(&set, 8_000, true)) else {

@@ -44,18 +44,18 @@ fn split_taps((count, beta): (usize, f64)) -> [f64; HYBRID_REACH + 1] {
 
 /// One of the 77 bands. Its frequencies have a sign: a negative one stands for the conjugate of the positive one.
 #[derive(Clone, Copy)]
-pub struct Band {
-    /// Where it is in a [`Slot`](super::Slot).
+pub struct Subband {
+    /// The band's lane in a [`QmfSlot`](super::Slot).
     pub lane: usize,
     pub centre_hz: f64,
     /// The centre of the QMF band that it is, or is a part of.
     pub qmf_centre_hz: f64,
-    /// The low-pass that is shifted to `centre_hz` to cut it out, from the middle tap outwards.
+    /// The low-pass that is shifted to `centre_hz` to isolate the band, from the middle tap outwards.
     pub split_taps: Option<[f64; HYBRID_REACH + 1]>,
 }
 
 /// The bands from the lowest up, given the centre of each FFT bin.
-pub fn bands(bin_centres_hz: &[f64; QMF_BANDS]) -> [Band; BAND_COUNT] {
+pub fn bands(bin_centres_hz: &[f64; QMF_BANDS]) -> [Subband; BAND_COUNT] {
     let mut bins: [usize; QMF_BANDS] = std::array::from_fn(|bin| bin);
     bins.sort_by(|&a, &b| bin_centres_hz[a].abs().total_cmp(&bin_centres_hz[b].abs()));
     let mut bands = Vec::with_capacity(BAND_COUNT);
@@ -65,18 +65,18 @@ pub fn bands(bin_centres_hz: &[f64; QMF_BANDS]) -> [Band; BAND_COUNT] {
             // Slots alias every 750 Hz, and a part holds the alias that its QMF band passes.
             let aliased_hz = qmf_centre_hz.signum() * (part as f64 + 0.5) * SLOT_RATE_HZ / split.0 as f64;
             let centre_hz = aliased_hz + SLOT_RATE_HZ * ((qmf_centre_hz - aliased_hz) / SLOT_RATE_HZ).round();
-            bands.push(Band { lane: bands.len(), centre_hz, qmf_centre_hz, split_taps: Some(split_taps(split)) });
+            bands.push(Subband { lane: bands.len(), centre_hz, qmf_centre_hz, split_taps: Some(split_taps(split)) });
         }
     }
     bands.extend(bins[SPLITS.len()..].iter().map(|&bin| {
         let centre_hz = bin_centres_hz[bin];
-        Band { lane: HYBRID_BANDS + bin, centre_hz, qmf_centre_hz: centre_hz, split_taps: None }
+        Subband { lane: HYBRID_BANDS + bin, centre_hz, qmf_centre_hz: centre_hz, split_taps: None }
     }));
     bands.sort_by(|a, b| a.centre_hz.abs().total_cmp(&b.centre_hz.abs()));
     std::array::from_fn(|band| bands[band])
 }
 
-/// What a band passes through analysis and synthesis. Aliasing is left out, being 80 dB down.
+/// The frequency response of a band through analysis and synthesis. Aliasing is left out, being 80 dB down.
 pub struct Passbands {
     /// A QMF band's gain, by the distance from its centre.
     qmf_gains: Vec<f64>,
@@ -92,19 +92,20 @@ impl Passbands {
     }
 
     /// The gain at a signed frequency. Over all bands and both signs it sums to 1.
-    pub fn gain(&self, band: &Band, frequency_hz: f64) -> f64 {
+    pub fn gain(&self, band: &Subband, frequency_hz: f64) -> f64 {
         let offset_hz = (frequency_hz - band.qmf_centre_hz).abs();
-        let place = offset_hz.min(f64::from(CORE_RATE_HZ) - offset_hz) / PASSBAND_STEP_HZ;
-        let Some(&[below, above]) = self.qmf_gains.get(place as usize..place as usize + 2) else { return 0.0 };
+        let position = offset_hz.min(f64::from(CORE_RATE_HZ) - offset_hz) / PASSBAND_STEP_HZ;
+        let Some(&[below, above]) = self.qmf_gains.get(position as usize..position as usize + 2) else { return 0.0 };
         let split_turns = (frequency_hz - band.centre_hz) / SLOT_RATE_HZ;
         let split_gain = band.split_taps.map_or(1.0, |taps| zero_phase_gain(&taps, split_turns));
-        (below + place.fract() * (above - below)) * split_gain
+        (below + position.fract() * (above - below)) * split_gain
     }
 
     /// The power that is left around `band` when the bands' phases are unrelated, as in a reverberation.
-    pub fn incoherent_power(&self, band: &Band, bands: &[Band]) -> f64 {
+    pub fn incoherent_power(&self, band: &Subband, bands: &[Subband]) -> f64 {
         const STEPS: i32 = 16;
-        let (mut sum, mut total) = (0.0, 0.0);
+        let mut sum = 0.0;
+        let mut total = 0.0;
         for step in -STEPS..=STEPS {
             let frequency_hz = band.centre_hz + QMF_SPACING_HZ * f64::from(step) / f64::from(STEPS);
             let power = |band| self.gain(band, frequency_hz).powi(2) + self.gain(band, -frequency_hz).powi(2);

@@ -1,4 +1,4 @@
-//! The 64-band QMF with its three lowest bands split into sixteen (§2, §3), and the way back (§10).
+//! The 64-band QMF with its three lowest bands split into sixteen (§2, §3), and the synthesis (§10).
 //!
 //! Every 64 samples make a *slot*: one complex number for each band. QMF band k is centred on (k + ½) · 375 Hz, so a
 //! slot is the spectrum of the last 640 samples, windowed, modulo x¹²⁸ + 1. That is what [`TickFft`] computes, in 64
@@ -25,8 +25,8 @@ use fearless_simd_macros::simd;
 use super::CORE_RATE_HZ;
 use crate::dsp::fft::{Complex, LANES, Leaf, Points, TickFft, load_leaf, store_leaf};
 use crate::dsp::{AlignedTick, SILENT_TICK, TICK_FRAMES, Tick};
-pub use design::{Band, SLOT_RATE_HZ, kaiser};
 use design::{Passbands, QMF_SPACING_HZ, SPLITS};
+pub use design::{SLOT_RATE_HZ, Subband, kaiser};
 
 pub const BAND_COUNT: usize = 77;
 pub const HYBRID_BANDS: usize = 16;
@@ -49,27 +49,27 @@ pub const ANALYSIS_SLOTS: usize = WINDOW_SLOTS + HYBRID_TAPS - 1;
 const RING_SLOTS: usize = 16;
 
 /// The sixteen hybrid bands, then the FFT's bins. The lanes of the three bins that were split go unused.
-pub type Slot = [Points; ROWS];
+pub type QmfSlot = [Points; ROWS];
 
-/// A real number for each lane of a [`Slot`].
+/// A real number for each lane of a [`QmfSlot`].
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub struct BandValues(pub [[f32; LANES]; ROWS]);
 
 impl BandValues {
-    pub fn get(&self, band: &Band) -> f32 {
+    pub fn get(&self, band: &Subband) -> f32 {
         self.0.as_flattened()[band.lane]
     }
 
-    pub fn set(&mut self, band: &Band, value: f32) {
+    pub fn set(&mut self, band: &Subband, value: f32) {
         self.0.as_flattened_mut()[band.lane] = value;
     }
 }
 
 /// The tables, which all renderers share.
 pub struct Filterbank {
-    /// From the lowest up, as the description numbers them.
-    pub bands: [Band; BAND_COUNT],
+    /// The bands from the lowest up, as the description numbers them.
+    pub bands: [Subband; BAND_COUNT],
     pub centres_hz: BandValues,
     pub passbands: Passbands,
     fft: TickFft,
@@ -88,7 +88,8 @@ impl Filterbank {
     }
 
     fn new() -> Self {
-        let (fft, prototype) = (TickFft::new(), design::prototype());
+        let fft = TickFft::new();
+        let prototype = design::prototype();
         let bin_centres_hz = bin_centres_hz(&fft);
         let bands = design::bands(&bin_centres_hz);
         let window = std::array::from_fn(|slot| {
@@ -105,7 +106,8 @@ impl Filterbank {
             split_bins[band.lane] = bin_centres_hz.iter().take_while(|&&hz| hz != band.qmf_centre_hz).count();
             for (age, rows) in split_filters.iter_mut().enumerate() {
                 let angle = TAU * band.centre_hz * (age as f64 - HYBRID_REACH as f64) / SLOT_RATE_HZ;
-                let (tap, row) = (taps[age.abs_diff(HYBRID_REACH)], &mut rows[band.lane / LANES]);
+                let tap = taps[age.abs_diff(HYBRID_REACH)];
+                let row = &mut rows[band.lane / LANES];
                 row.re[band.lane % LANES] = (tap * angle.cos()) as f32;
                 row.im[band.lane % LANES] = (tap * angle.sin()) as f32;
             }
@@ -126,9 +128,9 @@ fn bin_centres_hz(fft: &TickFft) -> [f64; QMF_BANDS] {
     })
 }
 
-/// One channel's way into the bands. Each array is a ring.
+/// One channel's analysis into the bands. Each array is a ring.
 #[derive(Clone)]
-pub struct Analyzer {
+pub struct QmfAnalyzer {
     samples: [AlignedTick; RING_SLOTS],
     bins: [Leaf; RING_SLOTS / 2],
     /// The bins that are split, each repeated in the lanes of its parts.
@@ -136,14 +138,14 @@ pub struct Analyzer {
     newest: usize,
 }
 
-impl Analyzer {
+impl QmfAnalyzer {
     pub fn new() -> Self {
         let samples = [AlignedTick::SILENT; RING_SLOTS];
         Self { samples, bins: Default::default(), split_inputs: Default::default(), newest: 0 }
     }
 
     #[inline(always)]
-    pub fn process<S: Simd>(&mut self, simd: S, bank: &Filterbank, samples: &Tick, slot: &mut Slot) {
+    pub fn process<S: Simd>(&mut self, simd: S, bank: &Filterbank, samples: &Tick, slot: &mut QmfSlot) {
         self.newest = (self.newest + 1) % RING_SLOTS;
         self.samples[self.newest].0 = *samples;
         self.transform(simd, bank);
@@ -172,12 +174,14 @@ impl Analyzer {
     }
 
     #[inline(always)]
-    fn split<S: Simd>(&mut self, simd: S, bank: &Filterbank, slot: &mut Slot) {
-        let (bins, inputs) = (&self.bins[self.newest % self.bins.len()], &mut self.split_inputs[self.newest]);
+    fn split<S: Simd>(&mut self, simd: S, bank: &Filterbank, slot: &mut QmfSlot) {
+        let bins = &self.bins[self.newest % self.bins.len()];
+        let inputs = &mut self.split_inputs[self.newest];
         let mut first_lane = 0;
         for (count, _) in SPLITS {
             let bin = bank.split_bins[first_lane];
-            let (row, lanes) = (&mut inputs[first_lane / LANES], first_lane % LANES..first_lane % LANES + count);
+            let row = &mut inputs[first_lane / LANES];
+            let lanes = first_lane % LANES..first_lane % LANES + count;
             row.re[lanes.clone()].fill(bins[bin / LANES].re[bin % LANES]);
             row.im[lanes].fill(bins[bin / LANES].im[bin % LANES]);
             first_lane += count;
@@ -196,29 +200,30 @@ impl Analyzer {
     }
 }
 
-/// One channel's way back, which is the QMF analysis transposed.
+/// One channel's synthesis from the bands, which is the QMF analysis transposed.
 #[derive(Clone)]
-pub struct Synthesizer {
+pub struct QmfSynthesizer {
     /// A ring of the output that is still being added to.
     sums: [AlignedTick; WINDOW_SLOTS],
     next: usize,
 }
 
-impl Synthesizer {
+impl QmfSynthesizer {
     pub fn new() -> Self {
         Self { sums: [AlignedTick::SILENT; WINDOW_SLOTS], next: 0 }
     }
 
-    pub fn process(&mut self, level: Level, bank: &Filterbank, slot: &Slot) -> Tick {
+    pub fn process(&mut self, simd_level: Level, bank: &Filterbank, slot: &QmfSlot) -> Tick {
         let mut bins: Leaf = std::array::from_fn(|row| slot[HYBRID_ROWS + row]);
         for bin in bank.split_bins {
-            (bins[bin / LANES].re[bin % LANES], bins[bin / LANES].im[bin % LANES]) = (0.0, 0.0);
+            bins[bin / LANES].re[bin % LANES] = 0.0;
+            bins[bin / LANES].im[bin % LANES] = 0.0;
         }
         for (lane, bin) in bank.split_bins.into_iter().enumerate() {
             bins[bin / LANES].re[bin % LANES] += slot[lane / LANES].re[lane % LANES];
             bins[bin / LANES].im[bin % LANES] += slot[lane / LANES].im[lane % LANES];
         }
-        dispatch!(level, simd => overlap_add(simd, self, bank, &bins));
+        dispatch!(simd_level, simd => overlap_add(simd, self, bank, &bins));
         let finished = std::mem::replace(&mut self.sums[self.next].0, SILENT_TICK);
         self.next = (self.next + 1) % WINDOW_SLOTS;
         finished
@@ -226,7 +231,7 @@ impl Synthesizer {
 }
 
 #[simd]
-fn overlap_add<S: Simd>(simd: S, synthesizer: &mut Synthesizer, bank: &Filterbank, bins: &Leaf) {
+fn overlap_add<S: Simd>(simd: S, synthesizer: &mut QmfSynthesizer, bank: &Filterbank, bins: &Leaf) {
     let halves = bank.fft.inverse(simd, load_leaf(simd, bins));
     for (part, window) in bank.window.iter().enumerate() {
         let sums = synthesizer.sums[(synthesizer.next + part) % WINDOW_SLOTS].0.as_chunks_mut().0;

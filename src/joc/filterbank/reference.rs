@@ -8,7 +8,7 @@ use super::BAND_COUNT;
 use super::design::{kaiser, prototype};
 use crate::dsp::sinc::sinc;
 
-pub type Bands = [Complex64; BAND_COUNT];
+pub type SubbandSamples = [Complex64; BAND_COUNT];
 
 /// Each hybrid band's QMF band and part, and its centre.
 #[rustfmt::skip]
@@ -35,7 +35,7 @@ fn modulated(origin: f64) -> Vec<Vec<Complex64>> {
     (0..64).map(|k| (0..640).map(|n| tap(k, n)).collect()).collect()
 }
 
-pub fn analyze(samples: &[f32]) -> Vec<Bands> {
+pub fn analyze(samples: &[f32]) -> Vec<SubbandSamples> {
     let filters = modulated(0.5);
     let qmf_slot = |slot: usize| -> Vec<Complex64> {
         let past = samples[..64 * slot + 64].iter().rev();
@@ -57,8 +57,9 @@ pub fn analyze(samples: &[f32]) -> Vec<Bands> {
     (0..qmf.len()).map(|slot| std::array::from_fn(|band| value(slot, band))).collect()
 }
 
-pub fn synthesize(slots: &[Bands]) -> Vec<f32> {
-    let (filters, mut output) = (modulated(127.5), vec![0.0; 64 * slots.len() + 640]);
+pub fn synthesize(slots: &[SubbandSamples]) -> Vec<f32> {
+    let filters = modulated(127.5);
+    let mut output = vec![0.0; 64 * slots.len() + 640];
     for (slot, bands) in slots.iter().enumerate() {
         for (band, &value) in bands.iter().enumerate() {
             let k = HYBRIDS.get(band).map_or_else(|| band - 13, |hybrid| hybrid.0);

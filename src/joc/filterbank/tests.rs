@@ -4,23 +4,23 @@ use realfft::num_complex::Complex64;
 use super::*;
 use crate::testing::{RATE_HZ, gain_at, noise, power_db, residual_db, simd_levels};
 
-fn analyze(level: Level, samples: &[f32]) -> Vec<Slot> {
-    let mut analyzer = Analyzer::new();
+fn analyze(simd_level: Level, samples: &[f32]) -> Vec<QmfSlot> {
+    let mut analyzer = QmfAnalyzer::new();
     let slot = |tick| {
-        let mut slot = Slot::default();
-        dispatch!(level, simd => analyzer.process(simd, Filterbank::shared(), tick, &mut slot));
+        let mut slot = QmfSlot::default();
+        dispatch!(simd_level, simd => analyzer.process(simd, Filterbank::shared(), tick, &mut slot));
         slot
     };
     samples.as_chunks().0.iter().map(slot).collect()
 }
 
 /// Each slot's samples start at its own time here, which is 1 earlier than the formula has them.
-fn synthesize(level: Level, slots: &[Slot]) -> Vec<f32> {
-    let mut synthesizer = Synthesizer::new();
-    slots.iter().flat_map(|slot| synthesizer.process(level, Filterbank::shared(), slot)).collect()
+fn synthesize(simd_level: Level, slots: &[QmfSlot]) -> Vec<f32> {
+    let mut synthesizer = QmfSynthesizer::new();
+    slots.iter().flat_map(|slot| synthesizer.process(simd_level, Filterbank::shared(), slot)).collect()
 }
 
-fn scale(slots: &mut [Slot], band: &Band, gain: f32) {
+fn scale(slots: &mut [QmfSlot], band: &Subband, gain: f32) {
     for row in slots.iter_mut().map(|slot| &mut slot[band.lane / LANES]) {
         row.re[band.lane % LANES] *= gain;
         row.im[band.lane % LANES] *= gain;
@@ -65,12 +65,13 @@ fn noise_comes_back_to_better_than_60_db() {
 fn the_fast_analysis_is_the_direct_formula() {
     let input = noise(64 * 40, 2);
     let expected = reference::analyze(&input);
-    for level in simd_levels() {
-        let slots = analyze(level, &input);
+    for simd_level in simd_levels() {
+        let slots = analyze(simd_level, &input);
         for (index, band) in Filterbank::shared().bands.iter().enumerate() {
             // The formula counts time back from the newest sample but a half, and the FFT on from the oldest.
             let phase = Complex64::cis(TAU * band.qmf_centre_hz * 638.5 / f64::from(RATE_HZ));
-            let (mut error, mut energy) = (0.0, 0.0);
+            let mut error = 0.0;
+            let mut energy = 0.0;
             for (slot, expected) in slots.iter().zip(&expected) {
                 let Points { re, im } = slot[band.lane / LANES];
                 let value = phase * Complex64::new(re[band.lane % LANES].into(), im[band.lane % LANES].into());
@@ -78,7 +79,7 @@ fn the_fast_analysis_is_the_direct_formula() {
                 energy += expected[index].norm_sqr();
             }
             // Single precision rounds at -144 dB of the whole, of which the weakest bands hold very little.
-            assert!(power_db(error / energy) < -110.0, "band {index}, {level:?}: {}", power_db(error / energy));
+            assert!(power_db(error / energy) < -110.0, "band {index}, {simd_level:?}: {}", power_db(error / energy));
         }
     }
 }
@@ -87,15 +88,19 @@ fn the_fast_analysis_is_the_direct_formula() {
 fn the_fast_synthesis_is_the_direct_formula() {
     let (input, gains) = (noise(64 * 40, 3), noise(BAND_COUNT, 4));
     let mut bands = reference::analyze(&input);
-    bands
-        .iter_mut()
-        .flat_map(|bands| bands.iter_mut().zip(&gains))
-        .for_each(|(value, &gain)| *value *= f64::from(gain));
+    for (value, &gain) in bands.iter_mut().flat_map(|bands| bands.iter_mut().zip(&gains)) {
+        *value *= f64::from(gain);
+    }
     let expected = reference::synthesize(&bands);
-    for level in simd_levels() {
-        let mut slots = analyze(level, &input);
-        Filterbank::shared().bands.iter().zip(&gains).for_each(|(band, &gain)| scale(&mut slots, band, gain));
-        assert!(residual_db(&synthesize(level, &slots)[..input.len() - 1], &expected[1..]) < -125.0, "{level:?}");
+    for simd_level in simd_levels() {
+        let mut slots = analyze(simd_level, &input);
+        for (band, &gain) in Filterbank::shared().bands.iter().zip(&gains) {
+            scale(&mut slots, band, gain);
+        }
+        assert!(
+            residual_db(&synthesize(simd_level, &slots)[..input.len() - 1], &expected[1..]) < -125.0,
+            "{simd_level:?}"
+        );
     }
 }
 
@@ -106,7 +111,9 @@ fn a_band_passes_what_its_passband_says() {
     click[0] = 1.0;
     for kept in [0, 3, 8, 15, 16, 50, 76].map(|index| &bands[index]) {
         let mut slots = analyze(Level::new(), &click);
-        bands.iter().filter(|band| band.lane != kept.lane).for_each(|band| scale(&mut slots, band, 0.0));
+        for band in bands.iter().filter(|band| band.lane != kept.lane) {
+            scale(&mut slots, band, 0.0);
+        }
         let response = synthesize(Level::new(), &slots);
         for hz in [-40.0, 0.0, 70.0, 180.0].map(|offset_hz| kept.centre_hz.abs() + offset_hz) {
             let expected = (passbands.gain(kept, hz) + passbands.gain(kept, -hz)).abs();

@@ -32,7 +32,7 @@ mod tests {
         const POINTS: usize = 4000;
         let terms: Vec<_> = even_directions(POINTS).map(|direction| basis(direction.as_dvec3())).collect();
         for term in 1..TERMS {
-            // The spiral integrates these to about one part in the number of its points.
+            // The spiral integrates the terms to about one part in the number of its points.
             assert!(terms.iter().map(|terms| terms[term]).sum::<f64>().abs() < 1.0, "term {term}");
         }
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 use serde::Serialize;
 
-use super::{Gains, JocModel, Place, fit};
+use super::{ChannelGains, ChannelPosition, JocModel, fit};
 use crate::hrtf::{HrtfSet, Measurement};
 use crate::joc::filterbank::{BAND_COUNT, Filterbank};
 use crate::joc::{CORE_RATE_HZ, JocMode, Profile};
@@ -22,12 +22,12 @@ const RANGES: [(Range<usize>, [u32; 2]); 4] =
 
 /// The size of an error over the directions.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Spread {
+pub struct ErrorStats {
     pub mean: f32,
     pub percentile_95: f32,
 }
 
-impl Spread {
+impl ErrorStats {
     fn new(errors: impl Iterator<Item = f64>) -> Self {
         let mut sizes: Vec<f32> = errors.map(|error| error.abs() as f32).collect();
         sizes.sort_by(f32::total_cmp);
@@ -40,15 +40,15 @@ impl Spread {
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct LevelError {
     pub range_hz: [u32; 2],
-    pub error_db: Spread,
+    pub error_db: ErrorStats,
 }
 
 /// The model's response, through the filterbank, against the measured one.
 #[derive(Clone, Debug, Serialize)]
 pub struct FitErrors {
     pub levels: [LevelError; RANGES.len()],
-    pub interaural_level_db: Spread,
-    pub interaural_delay_us: Spread,
+    pub interaural_level_db: ErrorStats,
+    pub interaural_delay_us: ErrorStats,
 }
 
 impl FitErrors {
@@ -56,22 +56,23 @@ impl FitErrors {
     pub fn of(set: &HrtfSet) -> Self {
         let samples = fit::samples(set, false);
         let measured = samples.iter().take(set.measurements().len()).map(|sample| &sample.measurement);
-        let (model, scorer) = (JocModel::fit(set, false), Scorer::new());
-        let scores: Vec<Score> =
-            measured.map(|measured| scorer.score(&model, measured, set.facts().radius_m)).collect();
-        Self::from_scores(&scores)
+        let model = JocModel::fit(set, false);
+        let meter = ErrorMeter::new();
+        let direction_errors: Vec<DirectionErrors> =
+            measured.map(|measured| meter.measure(&model, measured, set.facts().radius_m)).collect();
+        Self::summarize(&direction_errors)
     }
 
-    pub(super) fn from_scores(scores: &[Score]) -> Self {
+    pub(super) fn summarize(direction_errors: &[DirectionErrors]) -> Self {
         let rms = |errors: &[f64]| (errors.iter().map(|error| error * error).sum::<f64>() / errors.len() as f64).sqrt();
         let level_error = |(thirds, range_hz): (Range<usize>, [u32; 2])| {
-            let ears = scores.iter().flat_map(|score| &score.levels_db);
-            LevelError { range_hz, error_db: Spread::new(ears.map(|errors| rms(&errors[thirds.clone()]))) }
+            let ears = direction_errors.iter().flat_map(|errors| &errors.levels_db);
+            LevelError { range_hz, error_db: ErrorStats::new(ears.map(|errors| rms(&errors[thirds.clone()]))) }
         };
         Self {
             levels: RANGES.map(level_error),
-            interaural_level_db: Spread::new(scores.iter().map(|score| score.interaural_level_db)),
-            interaural_delay_us: Spread::new(scores.iter().map(|score| score.interaural_delay_us)),
+            interaural_level_db: ErrorStats::new(direction_errors.iter().map(|errors| errors.interaural_level_db)),
+            interaural_delay_us: ErrorStats::new(direction_errors.iter().map(|errors| errors.interaural_delay_us)),
         }
     }
 }
@@ -79,7 +80,7 @@ impl FitErrors {
 impl Display for FitErrors {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "errors, as mean / 95th percentile over the directions:")?;
-        let mut line = |name: &str, Spread { mean, percentile_95 }, unit: &str| {
+        let mut line = |name: &str, ErrorStats { mean, percentile_95 }, unit: &str| {
             write!(formatter, "\n  {name:<25} {mean:.1} / {percentile_95:.1} {unit}")
         };
         for LevelError { range_hz: [from, to], error_db } in self.levels {
@@ -91,7 +92,7 @@ impl Display for FitErrors {
 }
 
 /// The errors at one direction.
-pub(super) struct Score {
+pub(super) struct DirectionErrors {
     /// `[ear][third]`
     pub levels_db: [[f64; THIRD_COUNT]; 2],
     pub interaural_level_db: f64,
@@ -99,60 +100,64 @@ pub(super) struct Score {
 }
 
 /// A frequency, and the bands that pass it: their numbers, and their gains at it and at its negative.
-struct Point {
+struct FrequencyPoint {
     frequency_hz: f64,
     bands: Vec<(usize, [f64; 2])>,
 }
 
-pub(super) struct Scorer {
-    thirds: [[Point; POINTS_PER_THIRD]; THIRD_COUNT],
+pub(super) struct ErrorMeter {
+    thirds: [[FrequencyPoint; POINTS_PER_THIRD]; THIRD_COUNT],
 }
 
-impl Scorer {
+impl ErrorMeter {
     pub fn new() -> Self {
         let Filterbank { bands, passbands, .. } = Filterbank::shared();
         let point = |third: usize, point: usize| {
             let [from_hz, to_hz] = [-0.5, 0.5].map(|edge| LOWEST_THIRD_HZ * ((third as f64 + edge) / 3.0).exp2());
             let frequency_hz = from_hz + (to_hz - from_hz) * (point as f64 + 0.5) / POINTS_PER_THIRD as f64;
             let gains = bands.iter().map(|band| [frequency_hz, -frequency_hz].map(|hz| passbands.gain(band, hz)));
-            Point { frequency_hz, bands: gains.enumerate().filter(|(_, gains)| *gains != [0.0; 2]).collect() }
+            FrequencyPoint { frequency_hz, bands: gains.enumerate().filter(|(_, gains)| *gains != [0.0; 2]).collect() }
         };
         Self { thirds: std::array::from_fn(|third| std::array::from_fn(|index| point(third, index))) }
     }
 
-    pub fn score(&self, model: &JocModel, measured: &Measurement, radius_m: f32) -> Score {
-        let place = Place::Object { position_m: measured.direction * radius_m, profile: Profile::Far };
-        let mut gains = Gains::default();
-        model.gains(Level::new(), place, JocMode::DirectionOnly, &mut gains);
+    pub fn measure(&self, model: &JocModel, measured: &Measurement, radius_m: f32) -> DirectionErrors {
+        let position = ChannelPosition::Object { position_m: measured.direction * radius_m, profile: Profile::Far };
+        let mut gains = ChannelGains::default();
+        model.gains(Level::new(), position, JocMode::DirectionOnly, &mut gains);
         let delay_s = f64::from(gains.delay_samples) / f64::from(CORE_RATE_HZ);
         let bands = &Filterbank::shared().bands;
-        // The ears' phases are each other's conjugates, which is all one to a level.
+        // The ears' phases are each other's conjugates, which makes no difference to a level.
         let phases: [_; BAND_COUNT] = bands.each_ref().map(|band| (PI * band.centre_hz * delay_s).sin_cos());
-        let modelled_power = |side: usize, point: &Point| {
+        let modelled_power = |ear_index: usize, point: &FrequencyPoint| {
             let (real, imaginary) = point.bands.iter().fold((0.0, 0.0), |sum, &(band, [positive, negative])| {
-                let (gain, (sine, cosine)) = (f64::from(gains.ears[side].get(&bands[band])), phases[band]);
+                let gain = f64::from(gains.ears[ear_index].get(&bands[band]));
+                let (sine, cosine) = phases[band];
                 (sum.0 + gain * cosine * (positive + negative), sum.1 + gain * sine * (positive - negative))
             });
             real * real + imaginary * imaginary
         };
-        let measured_power =
-            |side: usize, point: &Point| f64::from(measured.levels[side].gain(point.frequency_hz as f32)).powi(2);
-        let (modelled, expected) = (self.energies(modelled_power), self.energies(measured_power));
+        let measured_power = |ear_index: usize, point: &FrequencyPoint| {
+            f64::from(measured.levels[ear_index].gain(point.frequency_hz as f32)).powi(2)
+        };
+        let modelled = self.energies(modelled_power);
+        let expected = self.energies(measured_power);
         let balance = |[left, right]: &[[f64; THIRD_COUNT]; 2]| left.iter().sum::<f64>() / right.iter().sum::<f64>();
-        let error_db = |side: usize, third: usize| 10.0 * (modelled[side][third] / expected[side][third]).log10();
-        Score {
-            levels_db: [0, 1].map(|side| std::array::from_fn(|third| error_db(side, third))),
+        let error_db =
+            |ear_index: usize, third: usize| 10.0 * (modelled[ear_index][third] / expected[ear_index][third]).log10();
+        DirectionErrors {
+            levels_db: [0, 1].map(|ear_index| std::array::from_fn(|third| error_db(ear_index, third))),
             interaural_level_db: 10.0 * (balance(&modelled) / balance(&expected)).log10(),
             interaural_delay_us: 1e6 * (delay_s - f64::from(measured.interaural_delay_s)),
         }
     }
 
     /// The energy of white noise in each `[ear][third]`, to a common scale.
-    fn energies(&self, power: impl Fn(usize, &Point) -> f64) -> [[f64; THIRD_COUNT]; 2] {
-        [0, 1].map(|side| {
+    fn energies(&self, power: impl Fn(usize, &FrequencyPoint) -> f64) -> [[f64; THIRD_COUNT]; 2] {
+        [0, 1].map(|ear_index| {
             self.thirds.each_ref().map(|points| {
                 let spacing_hz = points[1].frequency_hz - points[0].frequency_hz;
-                spacing_hz * points.iter().map(|point| power(side, point)).sum::<f64>() + f64::MIN_POSITIVE
+                spacing_hz * points.iter().map(|point| power(ear_index, point)).sum::<f64>() + f64::MIN_POSITIVE
             })
         })
     }

@@ -1,4 +1,4 @@
-//! From an object's place to what each ear sees of it, and to its gains by distance (§5 to §7).
+//! From an object's position to what each ear sees of it, and to its gains by distance (§5 to §7).
 
 use glam::{DVec3, Vec3};
 
@@ -26,7 +26,7 @@ impl EarPaths {
         Self { directions: [paths[0] / lengths_m[0], paths[1] / lengths_m[1]], lengths_m }
     }
 
-    /// Each ear's share of the amplitude, by the inverse of its distance. Their powers sum to 1.
+    /// Each ear's amplitude weight, by the inverse of its distance. Their powers sum to 1.
     pub fn weights(&self) -> [f64; 2] {
         let [left_m, right_m] = self.lengths_m;
         let both_m = (left_m * left_m + right_m * right_m).sqrt();
@@ -34,8 +34,8 @@ impl EarPaths {
     }
 }
 
-/// An object within its profile's bounds.
-pub struct Placement {
+/// An object's direction, distance and distance gains, once it is held within its profile's bounds.
+pub struct ObjectGeometry {
     pub direction: DVec3,
     pub radius_m: f64,
     /// 1 outside the head, falling to 0 at its centre: the description's α.
@@ -44,11 +44,12 @@ pub struct Placement {
     pub room_send: f64,
 }
 
-impl Placement {
+impl ObjectGeometry {
     pub fn new(position_m: Vec3, profile: Profile, mode: JocMode) -> Self {
         let position_m = position_m.as_dvec3();
         let inside_m = position_m / (position_m.abs().max_element() / f64::from(profile.distance_m())).max(1.0);
-        let (direction, radius_m) = (inside_m.normalize_or(DVec3::X), inside_m.length());
+        let direction = inside_m.normalize_or(DVec3::X);
+        let radius_m = inside_m.length();
         if mode == JocMode::DirectionOnly {
             return Self { direction, radius_m, outwardness: 1.0, direct_gain: 1.0, room_send: 0.0 };
         }
@@ -79,15 +80,15 @@ mod tests {
 
     #[test]
     fn a_point_out_of_bounds_comes_back_along_its_ray() {
-        let placement = Placement::new(Vec3::new(30.0, -40.0, 0.0), Profile::Near, JocMode::Dry);
-        assert!(placement.direction.abs_diff_eq(DVec3::new(0.6, -0.8, 0.0), 1e-12));
-        assert!((placement.radius_m - 1.25).abs() < 1e-12);
-        assert_eq!((placement.direct_gain, placement.room_send), (1.0, 0.0));
+        let geometry = ObjectGeometry::new(Vec3::new(30.0, -40.0, 0.0), Profile::Near, JocMode::Dry);
+        assert!(geometry.direction.abs_diff_eq(DVec3::new(0.6, -0.8, 0.0), 1e-12));
+        assert!((geometry.radius_m - 1.25).abs() < 1e-12);
+        assert_eq!((geometry.direct_gain, geometry.room_send), (1.0, 0.0));
     }
 
     #[test]
     fn distance_trades_direct_sound_for_room() {
-        let far = Placement::new(6.0 * Vec3::X, Profile::Far, JocMode::default());
+        let far = ObjectGeometry::new(6.0 * Vec3::X, Profile::Far, JocMode::default());
         assert!((far.direct_gain - 0.82353).abs() < 1e-5 && (far.room_send / far.direct_gain - 6.0).abs() < 1e-12);
     }
 }

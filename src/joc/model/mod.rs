@@ -1,4 +1,4 @@
-//! A head as the renderer knows it: for any place, each band's gain at each ear, and the delay between the ears.
+//! A head as the renderer knows it: for any position, each band's gain at each ear, and the delay between the ears.
 
 mod basis;
 mod errors;
@@ -23,7 +23,7 @@ use crate::dsp::fft::LANES;
 use crate::hrtf::HrtfSet;
 use basis::{TERMS, basis};
 pub use errors::FitErrors;
-use geometry::{EarPaths, Placement, SOUND_SPEED_M_S};
+use geometry::{EarPaths, ObjectGeometry, SOUND_SPEED_M_S};
 
 /// The LFE's gain in the lowest bands (§8): a low-pass at about 120 Hz, 7 dB up in each ear.
 #[rustfmt::skip]
@@ -35,14 +35,14 @@ const LFE_GAINS: [f64; HYBRID_BANDS] = [
 
 /// Where a channel's sound comes from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum ChannelPosition {
     Object { position_m: Vec3, profile: Profile },
     Lfe,
 }
 
-impl Place {
-    /// The place that is `progress` of the way to `next`, and has its profile.
-    pub fn towards(self, next: Self, progress: f32) -> Self {
+impl ChannelPosition {
+    /// The position that is `progress` of the way to `next`, and has its profile.
+    pub fn lerp(self, next: Self, progress: f32) -> Self {
         match (self, next) {
             (Self::Object { position_m: from, .. }, Self::Object { position_m: to, profile }) => {
                 Self::Object { position_m: to + (1.0 - progress) * (from - to), profile }
@@ -52,9 +52,9 @@ impl Place {
     }
 }
 
-/// All that is done to a channel at one place.
+/// The gains, delay and room send of a channel at one position.
 #[derive(Clone, Copy, Default)]
-pub struct Gains {
+pub struct ChannelGains {
     /// `[left, right]`
     pub ears: [BandValues; 2],
     /// How much later the right ear is, at the core's rate.
@@ -63,19 +63,20 @@ pub struct Gains {
 }
 
 /// One ear's coefficients of the direction basis.
-struct Ear {
-    /// Real, since the delay supplies all phase. Term 0 is the mean over directions, and the sound inside the head.
+struct EarModel {
+    /// Each band's gain, which is real, since the delay supplies all phase. Term 0 is the mean over directions, and the
+    /// sound inside the head.
     band_gains: [BandValues; TERMS],
-    /// Where positive, what the way round the head adds to the straight path.
+    /// Where positive, what the diffraction path round the head adds to the straight path.
     detour_m: [f64; TERMS],
     /// The RMS gain over all directions.
     diffuse_gains: BandValues,
 }
 
-/// An HRTF fitted for the [`JocRenderer`](super::JocRenderer). It never changes and suits any sample rate, so
+/// An HRTF fitted for the [`JocRenderer`](super::JocRenderer). A model never changes and suits any sample rate, so
 /// renderers share it. Making one takes some tenths of a second.
 pub struct JocModel {
-    ears: Box<[Ear; 2]>,
+    ears: Box<[EarModel; 2]>,
     warnings: Vec<String>,
 }
 
@@ -105,29 +106,30 @@ impl JocModel {
         self.ears.each_ref().map(|ear| ear.diffuse_gains)
     }
 
-    pub(super) fn gains(&self, level: Level, place: Place, mode: JocMode, gains: &mut Gains) {
-        match place {
-            Place::Object { position_m, profile: Profile::Off } => {
-                *gains = panned(&Placement::new(position_m, Profile::Off, mode));
+    pub(super) fn gains(&self, simd_level: Level, position: ChannelPosition, mode: JocMode, gains: &mut ChannelGains) {
+        match position {
+            ChannelPosition::Object { position_m, profile: Profile::Off } => {
+                *gains = panned(&ObjectGeometry::new(position_m, Profile::Off, mode));
             }
-            Place::Object { position_m, profile } => {
-                self.binaural(level, &Placement::new(position_m, profile, mode), gains)
+            ChannelPosition::Object { position_m, profile } => {
+                self.binaural(simd_level, &ObjectGeometry::new(position_m, profile, mode), gains)
             }
-            Place::Lfe => *gains = lfe(),
+            ChannelPosition::Lfe => *gains = lfe(),
         }
     }
 
-    /// §6 and §7.
-    fn binaural(&self, level: Level, placement: &Placement, gains: &mut Gains) {
-        let &Placement { direction, radius_m, outwardness, direct_gain, room_send } = placement;
+    /// The ears' band gains and the interaural delay of an object (§6 and §7).
+    fn binaural(&self, simd_level: Level, geometry: &ObjectGeometry, gains: &mut ChannelGains) {
+        let &ObjectGeometry { direction, radius_m, outwardness, direct_gain, room_send } = geometry;
         let paths = EarPaths::new(direction, radius_m);
-        let (weights, mut lengths_m) = (paths.weights(), paths.lengths_m);
-        for (side, ear) in self.ears.iter().enumerate() {
-            let terms = basis(paths.directions[side]);
-            lengths_m[side] += terms.iter().zip(&ear.detour_m).map(|(a, b)| a * b).sum::<f64>().max(0.0);
-            let mut terms = terms.map(|term| (term * direct_gain * weights[side] * outwardness) as f32);
+        let weights = paths.weights();
+        let mut lengths_m = paths.lengths_m;
+        for (ear_index, ear) in self.ears.iter().enumerate() {
+            let terms = basis(paths.directions[ear_index]);
+            lengths_m[ear_index] += terms.iter().zip(&ear.detour_m).map(|(a, b)| a * b).sum::<f64>().max(0.0);
+            let mut terms = terms.map(|term| (term * direct_gain * weights[ear_index] * outwardness) as f32);
             terms[0] += (direct_gain * FRAC_1_SQRT_2 * (1.0 - outwardness)) as f32;
-            dispatch!(level, simd => expand(simd, &ear.band_gains, &terms, &mut gains.ears[side]));
+            dispatch!(simd_level, simd => expand(simd, &ear.band_gains, &terms, &mut gains.ears[ear_index]));
         }
         let delay_s = outwardness * (lengths_m[1] - lengths_m[0]) / SOUND_SPEED_M_S;
         gains.delay_samples = (delay_s * f64::from(CORE_RATE_HZ)) as f32;
@@ -154,13 +156,15 @@ fn expand<S: Simd>(simd: S, field: &[BandValues; TERMS], terms: &[f32; TERMS], v
     }
 }
 
-fn panned(placement: &Placement) -> Gains {
-    let (right, left) = (FRAC_PI_4 * (1.0 - placement.outwardness * placement.direction.y)).sin_cos();
-    Gains { ears: [left, right].map(|gain| BandValues([[gain as f32; LANES]; ROWS])), ..Gains::default() }
+fn panned(geometry: &ObjectGeometry) -> ChannelGains {
+    let (right, left) = (FRAC_PI_4 * (1.0 - geometry.outwardness * geometry.direction.y)).sin_cos();
+    ChannelGains { ears: [left, right].map(|gain| BandValues([[gain as f32; LANES]; ROWS])), ..ChannelGains::default() }
 }
 
-fn lfe() -> Gains {
+fn lfe() -> ChannelGains {
     let mut values = BandValues::default();
-    Filterbank::shared().bands.iter().zip(LFE_GAINS).for_each(|(band, gain)| values.set(band, gain as f32));
-    Gains { ears: [values; 2], ..Gains::default() }
+    for (band, gain) in Filterbank::shared().bands.iter().zip(LFE_GAINS) {
+        values.set(band, gain as f32);
+    }
+    ChannelGains { ears: [values; 2], ..ChannelGains::default() }
 }

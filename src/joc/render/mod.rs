@@ -1,11 +1,11 @@
 //! The renderer as a stream: any rate, any block length, and objects that come and go.
 //!
 //! Input is gathered into ticks. When one is full, all the slots that it completes are rendered, and they give the
-//! output of the next tick. So nothing depends on how blocks are cut.
+//! output of the next tick. So nothing depends on the block lengths.
 
 mod channel;
 mod clock;
-mod glide;
+mod gain_ramp;
 mod output;
 mod resampler;
 mod room;
@@ -22,26 +22,26 @@ use fearless_simd::Level;
 use glam::Vec3;
 
 use super::filterbank::ANALYSIS_SLOTS;
-use super::model::Place;
+use super::model::ChannelPosition;
 use super::{CORE_RATE_HZ, JocMode, JocModel, Profile};
 use crate::dsp::denormals::FlushToZero;
 use crate::dsp::{TICK_FRAMES, Tick};
 use crate::error::ensure;
 use crate::{Result, limits};
-use channel::{Channel, Setting};
-use clock::Clock;
-use glide::Mix;
-use output::Output;
+use channel::{InputChannel, RenderContext};
+use clock::SlotClock;
+use gain_ramp::SubbandMix;
+use output::OutputChain;
 use resampler::Resampler;
-use room::Room;
+use room::RoomNetwork;
 
 /// Positions are held within this, far beyond every profile's bounds, so that their arithmetic cannot overflow.
-const FURTHEST_M: f32 = 1e9;
+const MAX_COORDINATE_M: f32 = 1e9;
 
 /// Renders point objects and an LFE channel for headphones, in 77 frequency bands.
 ///
 /// Only [`new`](Self::new) allocates. Objects that are stopped or silent cost next to nothing, and the output is the
-/// same to the bit however the input is cut into blocks. Positions are in metres from the head's centre: x forward,
+/// same to the bit however the input is divided into blocks. Positions are in metres from the head's centre: x forward,
 /// y left and z up. They apply to the input from the last multiple of 64 frames on, and are delayed along with it.
 ///
 /// ```
@@ -64,14 +64,14 @@ const FURTHEST_M: f32 = 1e9;
 pub struct JocRenderer {
     model: Arc<JocModel>,
     mode: JocMode,
-    level: Level,
+    simd_level: Level,
     /// The objects, then the LFE.
-    channels: Vec<Channel>,
+    channels: Vec<InputChannel>,
     /// The channels that are playing or still ring, in rising order.
     active: Vec<usize>,
     to_core: Option<Resampler>,
-    output: Output,
-    clock: Clock,
+    output: OutputChain,
+    clock: SlotClock,
     /// How much of the tick has been gathered.
     frame: usize,
     /// For how long after its last sound a channel has to be rendered.
@@ -91,26 +91,26 @@ impl JocRenderer {
             "{object_count} objects are past the limit of {}",
             limits::MAX_SOURCES
         );
-        let level = Level::new();
+        let simd_level = Level::new();
         let room = match mode {
-            JocMode::Room { t60_s } => Some(Room::new(level, t60_s, model.diffuse_gains())?),
+            JocMode::Room { t60_s } => Some(RoomNetwork::new(simd_level, t60_s, model.diffuse_gains())?),
             JocMode::Dry | JocMode::DirectionOnly => None,
         };
         let resampler = |from_hz, to_hz| (from_hz != to_hz).then(|| Resampler::new(from_hz, to_hz));
         let (to_core, from_core) = (resampler(rate_hz, CORE_RATE_HZ), resampler(CORE_RATE_HZ, rate_hz));
-        let clock = Clock::new(rate_hz);
-        let channel_ring_frames = clock.frames(ANALYSIS_SLOTS * TICK_FRAMES) + 2 * clock.reaches[0];
+        let clock = SlotClock::new(rate_hz);
+        let channel_ring_frames = clock.frames(ANALYSIS_SLOTS * TICK_FRAMES) + 2 * clock.lookahead_frames[0];
         // The chain's response is symmetrical about its latency.
         let tail_frames =
-            2 * clock.latency_frames() + clock.frames(room.as_ref().map_or(0, Room::tail_slots) * TICK_FRAMES);
+            2 * clock.latency_frames() + clock.frames(room.as_ref().map_or(0, RoomNetwork::tail_slots) * TICK_FRAMES);
         let mut renderer = Self {
             model,
             mode,
-            level,
-            channels: vec![Channel::new(to_core.as_ref().map(Resampler::new_history)); object_count + 1],
+            simd_level,
+            channels: vec![InputChannel::new(to_core.as_ref().map(Resampler::new_delay_line)); object_count + 1],
             active: Vec::with_capacity(object_count + 1),
             to_core,
-            output: Output::new(room, from_core),
+            output: OutputChain::new(room, from_core),
             clock,
             frame: 0,
             channel_ring_ticks: channel_ring_frames.div_ceil(TICK_FRAMES) + 1,
@@ -127,7 +127,7 @@ impl JocRenderer {
     }
 
     pub(crate) fn latency_frames_at(rate_hz: u32) -> usize {
-        Clock::new(rate_hz).latency_frames()
+        SlotClock::new(rate_hz).latency_frames()
     }
 
     /// For how long the output can go on after the last sound in the input, the latency included. Then it is zero.
@@ -142,24 +142,28 @@ impl JocRenderer {
 
     /// Forgets all sound and stops every object, as if new.
     pub fn reset(&mut self) {
-        self.active.drain(..).for_each(|index| self.channels[index].reset());
-        self.start_channel(self.object_count(), Place::Lfe);
+        for index in self.active.drain(..) {
+            self.channels[index].reset();
+        }
+        self.start_channel(self.object_count(), ChannelPosition::Lfe);
         self.output.reset();
-        (self.clock.tick, self.frame, self.ringing_ticks) = (0, 0, 0);
+        self.clock.tick = 0;
+        self.frame = 0;
+        self.ringing_ticks = 0;
     }
 
     /// Starts to read an object's input, or makes a playing object jump. Earlier input rings out where it was.
-    /// Here and below, an `index` past the last object is ignored.
+    /// Like the other methods for objects, this ignores an `index` past the last object.
     pub fn start_object(&mut self, index: usize, position_m: impl Into<[f32; 3]>, profile: Profile) {
         if index < self.object_count() {
-            self.start_channel(index, place(position_m.into(), profile));
+            self.start_channel(index, object_position(position_m.into(), profile));
         }
     }
 
-    /// Moves a playing object. Places are taken every 10.7 ms, and the sound glides from each to the next.
+    /// Moves a playing object. Positions are sampled every 10.7 ms, and the sound glides from each to the next.
     pub fn set_object(&mut self, index: usize, position_m: impl Into<[f32; 3]>, profile: Profile) {
         if index < self.object_count() && self.channels[index].is_playing {
-            self.channels[index].aim(place(position_m.into(), profile));
+            self.channels[index].set_position(object_position(position_m.into(), profile));
         }
     }
 
@@ -175,7 +179,8 @@ impl JocRenderer {
     pub fn process(&mut self, objects: &[impl AsRef<[f32]>], lfe: &[f32], ears: [&mut [f32]; 2]) {
         let _flush = FlushToZero::new();
         let [left, right] = ears;
-        let (mut done, frame_count) = (0, left.len().min(right.len()));
+        let mut done = 0;
+        let frame_count = left.len().min(right.len());
         while done < frame_count {
             let frames = self.frame..TICK_FRAMES.min(self.frame + frame_count - done);
             for (ear, ready) in [&mut *left, &mut *right].into_iter().zip(&self.output.ears) {
@@ -190,7 +195,9 @@ impl JocRenderer {
     pub(crate) fn process_tick(&mut self, frames: Range<usize>, objects: &[Tick], lfe: &Tick, ears: &mut [Tick; 2]) {
         self.frame = frames.start;
         for (ear, ready) in ears.iter_mut().zip(&self.output.ears) {
-            ear[frames.clone()].iter_mut().zip(&ready[frames.clone()]).for_each(|(sum, ready)| *sum += ready);
+            for (sum, ready) in ear[frames.clone()].iter_mut().zip(&ready[frames.clone()]) {
+                *sum += ready;
+            }
         }
         if !frames.is_empty() {
             self.take_piece(objects, lfe, frames);
@@ -201,8 +208,8 @@ impl JocRenderer {
         self.channels.len() - 1
     }
 
-    fn start_channel(&mut self, index: usize, place: Place) {
-        self.channels[index].start(place);
+    fn start_channel(&mut self, index: usize, position: ChannelPosition) {
+        self.channels[index].start(position);
         if let Err(gap) = self.active.binary_search(&index) {
             self.active.insert(gap, index);
         }
@@ -215,7 +222,7 @@ impl JocRenderer {
             let input = if index == lfe_index { lfe } else { objects.get(index).map_or(&[][..], AsRef::as_ref) };
             let channel = &mut self.channels[index];
             if channel.is_playing {
-                channel.gather(self.frame, &input[span.start.min(input.len())..span.end.min(input.len())]);
+                channel.buffer_input(self.frame, &input[span.start.min(input.len())..span.end.min(input.len())]);
             }
         }
         self.frame += span.len();
@@ -234,8 +241,10 @@ impl JocRenderer {
             }
         }
         if self.is_ringing() {
-            self.clock.completed_slots().for_each(|slot| self.render_slot(slot));
-            self.output.finish_tick(self.level, &self.clock);
+            for slot in self.clock.completed_slots() {
+                self.render_slot(slot);
+            }
+            self.output.finish_tick(self.simd_level, &self.clock);
         } else if was_ringing {
             self.output.reset();
         }
@@ -244,22 +253,27 @@ impl JocRenderer {
             channel.open_tick();
             channel.is_playing || channel.is_awake()
         });
-        (self.clock.tick, self.frame) = (self.clock.tick + 1, 0);
+        self.clock.tick += 1;
+        self.frame = 0;
     }
 
     fn render_slot(&mut self, slot: i64) {
         if let Some(resampler) = &mut self.to_core {
-            resampler.plan(self.level, slot * TICK_FRAMES as i64);
+            resampler.plan(self.simd_level, slot * TICK_FRAMES as i64);
         }
-        let setting =
-            Setting { level: self.level, model: &self.model, mode: self.mode, to_core: self.to_core.as_ref() };
-        let mut mix = Mix::default();
+        let context = RenderContext {
+            simd_level: self.simd_level,
+            model: &self.model,
+            mode: self.mode,
+            to_core: self.to_core.as_ref(),
+        };
+        let mut mix = SubbandMix::default();
         for &index in &self.active {
             if self.channels[index].is_awake() {
-                self.channels[index].render_slot(&setting, slot, &mut mix);
+                self.channels[index].render_slot(&context, slot, &mut mix);
             }
         }
-        self.output.render_slot(self.level, slot, &mut mix);
+        self.output.render_slot(self.simd_level, slot, &mut mix);
     }
 }
 
@@ -270,8 +284,9 @@ impl fmt::Debug for JocRenderer {
     }
 }
 
-/// A coordinate that is not a number counts as 0.
-fn place(position_m: [f32; 3], profile: Profile) -> Place {
-    let held = position_m.map(|metres| if metres.is_nan() { 0.0 } else { metres.clamp(-FURTHEST_M, FURTHEST_M) });
-    Place::Object { position_m: Vec3::from(held), profile }
+/// Holds a caller's position within [`MAX_COORDINATE_M`]. A coordinate that is not a number counts as 0.
+fn object_position(position_m: [f32; 3], profile: Profile) -> ChannelPosition {
+    let held =
+        position_m.map(|metres| if metres.is_nan() { 0.0 } else { metres.clamp(-MAX_COORDINATE_M, MAX_COORDINATE_M) });
+    ChannelPosition::Object { position_m: Vec3::from(held), profile }
 }

@@ -1,57 +1,66 @@
-//! From the mix of the channels to the ears: the room, the synthesis and the way back to the caller's rate.
+//! From the mix of the channels to the ears: the room, the synthesis and resampling to the caller's rate.
 
 use fearless_simd::Level;
 
-use super::clock::Clock;
-use super::glide::Mix;
-use super::resampler::{History, Resampler};
-use super::room::Room;
+use super::clock::SlotClock;
+use super::gain_ramp::SubbandMix;
+use super::resampler::{Resampler, ResamplerDelayLine};
+use super::room::RoomNetwork;
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
-use crate::joc::filterbank::{Filterbank, LATENCY_SLOTS, Synthesizer};
+use crate::joc::filterbank::{Filterbank, LATENCY_SLOTS, QmfSynthesizer};
 
-pub struct Output {
-    /// What is played while the next tick is gathered.
+pub struct OutputChain {
+    /// The output that plays while the next tick is gathered.
     pub ears: [Tick; 2],
-    room: Option<Room>,
+    room: Option<RoomNetwork>,
     bank: &'static Filterbank,
-    synthesizers: [Synthesizer; 2],
-    from_core: Option<(Resampler, [History; 2])>,
+    synthesizers: [QmfSynthesizer; 2],
+    from_core: Option<(Resampler, [ResamplerDelayLine; 2])>,
 }
 
-impl Output {
-    pub fn new(room: Option<Room>, from_core: Option<Resampler>) -> Self {
+impl OutputChain {
+    pub fn new(room: Option<RoomNetwork>, from_core: Option<Resampler>) -> Self {
         let from_core = from_core.map(|resampler| {
-            let histories = [resampler.new_history(), resampler.new_history()];
-            (resampler, histories)
+            let delay_lines = [resampler.new_delay_line(), resampler.new_delay_line()];
+            (resampler, delay_lines)
         });
-        let synthesizers = [Synthesizer::new(), Synthesizer::new()];
+        let synthesizers = [QmfSynthesizer::new(), QmfSynthesizer::new()];
         Self { ears: [SILENT_TICK; 2], room, bank: Filterbank::shared(), synthesizers, from_core }
     }
 
     pub fn reset(&mut self) {
         self.ears = [SILENT_TICK; 2];
-        self.room.iter_mut().for_each(Room::reset);
-        self.synthesizers.fill(Synthesizer::new());
-        self.from_core.iter_mut().flat_map(|(_, histories)| histories).for_each(History::reset);
-    }
-
-    pub fn render_slot(&mut self, level: Level, slot: i64, mix: &mut Mix) {
         if let Some(room) = &mut self.room {
-            room.process(level, mix);
+            room.reset();
         }
-        for (side, synthesizer) in self.synthesizers.iter_mut().enumerate() {
-            self.ears[side] = synthesizer.process(level, self.bank, &mix.ears[side]);
-            if let Some((_, histories)) = &mut self.from_core {
-                // Filed under the time at which it went in, so that the whole latency is one shift when it is read.
-                histories[side].write(slot + 1 - LATENCY_SLOTS as i64, &self.ears[side]);
+        self.synthesizers.fill(QmfSynthesizer::new());
+        if let Some((_, delay_lines)) = &mut self.from_core {
+            for delay_line in delay_lines {
+                delay_line.reset();
             }
         }
     }
 
-    pub fn finish_tick(&mut self, level: Level, clock: &Clock) {
-        if let Some((resampler, histories)) = &mut self.from_core {
-            resampler.plan(level, (clock.tick + 1) * TICK_FRAMES as i64 - clock.latency_frames() as i64);
-            histories.iter().zip(&mut self.ears).for_each(|(history, ear)| resampler.read(level, history, ear));
+    pub fn render_slot(&mut self, simd_level: Level, slot: i64, mix: &mut SubbandMix) {
+        if let Some(room) = &mut self.room {
+            room.process(simd_level, mix);
+        }
+        for (ear_index, synthesizer) in self.synthesizers.iter_mut().enumerate() {
+            self.ears[ear_index] = synthesizer.process(simd_level, self.bank, &mix.ears[ear_index]);
+            if let Some((_, delay_lines)) = &mut self.from_core {
+                // The output is stored under the time at which it went in, so that the whole latency is one shift when
+                // it is read.
+                delay_lines[ear_index].write(slot + 1 - LATENCY_SLOTS as i64, &self.ears[ear_index]);
+            }
+        }
+    }
+
+    pub fn finish_tick(&mut self, simd_level: Level, clock: &SlotClock) {
+        if let Some((resampler, delay_lines)) = &mut self.from_core {
+            resampler.plan(simd_level, (clock.tick + 1) * TICK_FRAMES as i64 - clock.latency_frames() as i64);
+            for (delay_line, ear) in delay_lines.iter().zip(&mut self.ears) {
+                resampler.read(simd_level, delay_line, ear);
+            }
         }
     }
 }

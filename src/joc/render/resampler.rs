@@ -21,21 +21,22 @@ const PHASES: usize = 256;
 
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
-struct Weights([f32; LANES]);
+struct ResamplerTapGroup([f32; LANES]);
 
 /// A channel's latest input: a ring, stored twice over so that any stretch of it is one slice.
 #[derive(Clone, Default)]
-pub struct History {
+pub struct ResamplerDelayLine {
     samples: Vec<f32>,
 }
 
-impl History {
+impl ResamplerDelayLine {
     /// Stores the stream's `tick`th 64 samples.
     pub fn write(&mut self, tick: i64, samples: &Tick) {
         let ticks = self.samples.as_chunks_mut().0;
         let ring_ticks = ticks.len() / 2;
         let index = tick as usize & (ring_ticks - 1);
-        (ticks[index], ticks[index + ring_ticks]) = (*samples, *samples);
+        ticks[index] = *samples;
+        ticks[index + ring_ticks] = *samples;
     }
 
     pub fn reset(&mut self) {
@@ -46,13 +47,13 @@ impl History {
 pub struct Resampler {
     from_hz: i64,
     to_hz: i64,
-    /// A kernel's length in [`Weights`].
+    /// A kernel's length in [`ResamplerTapGroup`].
     groups: usize,
     /// `[phase][group]`, with a phase more for the end of the last line.
-    kernels: Vec<Weights>,
+    kernels: Vec<ResamplerTapGroup>,
     ring_frames: usize,
     /// The planned block: `[frame][group]`, and where in the ring each frame's input starts.
-    weights: Vec<Weights>,
+    weights: Vec<ResamplerTapGroup>,
     starts: [usize; TICK_FRAMES],
 }
 
@@ -70,16 +71,17 @@ impl Resampler {
     pub fn new(from_hz: u32, to_hz: u32) -> Self {
         let lower_hz = from_hz.min(to_hz);
         let taps = 2 * reach(from_hz, to_hz);
-        let (reach, bandwidth) = ((taps / 2) as f64, f64::from(lower_hz) / f64::from(from_hz));
+        let reach = (taps / 2) as f64;
+        let bandwidth = f64::from(lower_hz) / f64::from(from_hz);
         let kernel = |phase: usize| {
             let offsets = (0..taps).map(|tap| tap as f64 + 1.0 - reach - phase as f64 / PHASES as f64);
             let weight = |offset: f64| sinc(bandwidth * offset) * kaiser(offset / reach, KAISER_BETA);
             let kernel: Vec<f64> = offsets.map(weight).collect();
             let sum: f64 = kernel.iter().sum();
-            let group = |group: &[f64; LANES]| Weights(group.map(|weight| (weight / sum) as f32));
+            let group = |group: &[f64; LANES]| ResamplerTapGroup(group.map(|weight| (weight / sum) as f32));
             kernel.as_chunks().0.iter().map(group).collect::<Vec<_>>()
         };
-        // A block's own span and its kernel, and the input may have run on by up to a tick.
+        // The ring holds a block's own span and its kernel, and the input may have run on by up to a tick.
         let block_frames = (TICK_FRAMES * from_hz as usize).div_ceil(to_hz as usize);
         Self {
             from_hz: from_hz.into(),
@@ -87,23 +89,23 @@ impl Resampler {
             groups: taps / LANES,
             kernels: (0..=PHASES).flat_map(kernel).collect(),
             ring_frames: (block_frames + taps + 2 * TICK_FRAMES).next_power_of_two(),
-            weights: vec![Weights::default(); TICK_FRAMES * taps / LANES],
+            weights: vec![ResamplerTapGroup::default(); TICK_FRAMES * taps / LANES],
             starts: [0; TICK_FRAMES],
         }
     }
 
-    pub fn new_history(&self) -> History {
-        History { samples: vec![0.0; 2 * self.ring_frames] }
+    pub fn new_delay_line(&self) -> ResamplerDelayLine {
+        ResamplerDelayLine { samples: vec![0.0; 2 * self.ring_frames] }
     }
 
     /// Prepares the 64 output samples from `first_frame` on. Both streams have their frame 0 at the same time.
-    pub fn plan(&mut self, level: Level, first_frame: i64) {
-        dispatch!(level, simd => plan(simd, self, first_frame));
+    pub fn plan(&mut self, simd_level: Level, first_frame: i64) {
+        dispatch!(simd_level, simd => plan(simd, self, first_frame));
     }
 
     /// One channel's planned samples.
-    pub fn read(&self, level: Level, history: &History, output: &mut Tick) {
-        dispatch!(level, simd => read(simd, self, &history.samples, output));
+    pub fn read(&self, simd_level: Level, delay_line: &ResamplerDelayLine, output: &mut Tick) {
+        dispatch!(simd_level, simd => read(simd, self, &delay_line.samples, output));
     }
 }
 
@@ -112,19 +114,22 @@ fn plan<S: Simd>(simd: S, resampler: &mut Resampler, first_frame: i64) {
     let Resampler { from_hz, to_hz, groups, ring_frames, .. } = *resampler;
     let mut first_tap = (first_frame * from_hz).div_euclid(to_hz) + 1 - (resampler.groups * LANES / 2) as i64;
     let mut remainder = (first_frame * from_hz).rem_euclid(to_hz);
-    let (whole_step, remainder_step, phase_scale) = (from_hz / to_hz, from_hz % to_hz, PHASES as f64 / to_hz as f64);
+    let whole_step = from_hz / to_hz;
+    let remainder_step = from_hz % to_hz;
+    let phase_scale = PHASES as f64 / to_hz as f64;
     for (start, weights) in resampler.starts.iter_mut().zip(resampler.weights.chunks_exact_mut(groups)) {
         *start = first_tap as usize & (ring_frames - 1);
-        let place = remainder as f64 * phase_scale;
-        let phase = place as u32;
-        let fraction = (place - f64::from(phase)) as f32;
+        let exact_phase = remainder as f64 * phase_scale;
+        let phase = exact_phase as u32;
+        let fraction = (exact_phase - f64::from(phase)) as f32;
         let (below, above) = resampler.kernels[phase as usize * groups..].split_at(groups);
         for ((weights, below), above) in weights.iter_mut().zip(below).zip(above) {
             let below = f32x16::load_array_ref(simd, &below.0);
             (f32x16::load_array_ref(simd, &above.0) - below).mul_add(fraction, below).store_array(&mut weights.0);
         }
         let carry = i64::from(remainder + remainder_step >= to_hz);
-        (first_tap, remainder) = (first_tap + whole_step + carry, remainder + remainder_step - carry * to_hz);
+        first_tap = first_tap + whole_step + carry;
+        remainder = remainder + remainder_step - carry * to_hz;
     }
 }
 
@@ -159,7 +164,8 @@ fn totals<S: Simd>(simd: S, vectors: [f32x16<S>; 4]) -> f32x4<S> {
         *quarter = low + high;
     }
     let [a, b, c, d] = quarters;
-    let ((ac_low, ac_high), (bd_low, bd_high)) = (simd.interleave_f32x4(a, c), simd.interleave_f32x4(b, d));
+    let (ac_low, ac_high) = simd.interleave_f32x4(a, c);
+    let (bd_low, bd_high) = simd.interleave_f32x4(b, d);
     let (low, high) = simd.interleave_f32x4(ac_low + ac_high, bd_low + bd_high);
     low + high
 }

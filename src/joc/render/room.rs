@@ -5,64 +5,65 @@ use std::f32::consts::TAU;
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::glide::Mix;
+use super::gain_ramp::SubbandMix;
 use crate::Result;
 use crate::dsp::fft::{Complex, Points};
 use crate::dsp::level::db_to_gain;
 use crate::error::ensure;
 use crate::joc::JocMode;
-use crate::joc::filterbank::{BandValues, Filterbank, ROWS, SLOT_RATE_HZ, Slot};
+use crate::joc::filterbank::{BandValues, Filterbank, QmfSlot, ROWS, SLOT_RATE_HZ};
 
 const ALL_PASS_SLOTS: [usize; 3] = [2, 3, 5];
 const ALL_PASS_GAIN: f32 = 0.5;
-/// Primes, so that echoes seldom coincide.
+/// The delay lines' lengths are primes, so that echoes seldom coincide.
 const LINE_SLOTS: [usize; 4] = [23, 29, 37, 43];
 /// The ears hear every line this long after it was written.
 const TAP_SLOTS: usize = 8;
 /// The energy at each ear for a send of 1, whatever the decay time.
 const LEVEL_DB: f32 = -6.0;
-/// Enough to bring a crowd of objects at full scale and the greatest send below 1e-8.
+/// The tail lasts for this much decay: enough to bring a crowd of objects at full scale and the greatest send below
+/// 1e-8.
 const TAIL_DECAY_DB: f32 = 210.0;
-/// The all-passes and the longest line, by which the decay starts late.
+/// The decay starts this late, because of the all-passes and the longest line.
 const BUILD_UP_SLOTS: usize = 128;
 const PHASE_SEED: u64 = 1;
 
-struct Line {
-    slots: Vec<Slot>,
+struct SlotDelayLine {
+    slots: Vec<QmfSlot>,
     /// The oldest slot, which is read and then replaced.
     oldest: usize,
 }
 
-impl Line {
+impl SlotDelayLine {
     fn new(slot_count: usize) -> Self {
-        Self { slots: vec![Slot::default(); slot_count], oldest: 0 }
+        Self { slots: vec![QmfSlot::default(); slot_count], oldest: 0 }
     }
 
-    fn delayed(&self, slot_count: usize) -> &Slot {
+    fn delayed(&self, slot_count: usize) -> &QmfSlot {
         &self.slots[self.oldest.checked_sub(slot_count).unwrap_or(self.oldest + self.slots.len() - slot_count)]
     }
 
-    fn advance(&mut self) -> &mut Slot {
+    fn advance(&mut self) -> &mut QmfSlot {
         let oldest = self.oldest;
         self.oldest = if oldest + 1 < self.slots.len() { oldest + 1 } else { 0 };
         &mut self.slots[oldest]
     }
 }
 
-pub struct Room {
+pub struct RoomNetwork {
     t60_s: f32,
-    all_passes: [Line; ALL_PASS_SLOTS.len()],
-    lines: [Line; LINE_SLOTS.len()],
+    all_passes: [SlotDelayLine; ALL_PASS_SLOTS.len()],
+    lines: [SlotDelayLine; LINE_SLOTS.len()],
     /// Each line's loss, with a random phase for each band, so that the bands do not echo together.
-    feedback: [Slot; LINE_SLOTS.len()],
+    feedback: [QmfSlot; LINE_SLOTS.len()],
     /// `[ear][pair]`: how much each ear hears of the difference between the outer two lines, and between the inner
     /// two. The description's fixed gain on the input is part of these.
     output_gains: [[BandValues; 2]; 2],
 }
 
-impl Room {
+impl RoomNetwork {
     /// `diffuse_gains` is what the head does to sound from all round.
-    pub fn new(level: Level, t60_s: f32, diffuse_gains: [BandValues; 2]) -> Result<Self> {
+    pub fn new(simd_level: Level, t60_s: f32, diffuse_gains: [BandValues; 2]) -> Result<Self> {
         let (shortest_s, longest_s) = JocMode::T60_RANGE_S.into_inner();
         ensure!(
             JocMode::T60_RANGE_S.contains(&t60_s),
@@ -77,35 +78,37 @@ impl Room {
                 Points { re: angles.map(|angle| gain * angle.cos()), im: angles.map(|angle| gain * angle.sin()) }
             })
         });
-        let (all_passes, lines) = (ALL_PASS_SLOTS.map(Line::new), LINE_SLOTS.map(Line::new));
+        let all_passes = ALL_PASS_SLOTS.map(SlotDelayLine::new);
+        let lines = LINE_SLOTS.map(SlotDelayLine::new);
         // For the measurement, each ear hears one pair.
-        let (all, none) = (BandValues([[1.0; _]; _]), BandValues::default());
+        let all = BandValues([[1.0; _]; _]);
+        let none = BandValues::default();
         let mut room = Self { t60_s, all_passes, lines, feedback, output_gains: [[all, none], [none, all]] };
-        let [outer_energies, inner_energies, products] = room.measure(level);
+        let [outer_energies, inner_energies, products] = room.measure(simd_level);
         let Filterbank { bands, passbands, .. } = Filterbank::shared();
         for band in bands {
             let [outer_rms, inner_rms] = [outer_energies, inner_energies].map(|energies| energies.get(band).sqrt());
             let correlation = products.get(band) / (outer_rms * inner_rms);
             let synthesized = passbands.incoherent_power(band, bands) as f32;
             // The sum and the difference of two equally strong signals are uncorrelated.
-            for (side, sign) in [1.0, -1.0].into_iter().enumerate() {
+            for (ear_index, sign) in [1.0, -1.0].into_iter().enumerate() {
                 let energy = synthesized * 2.0 * (1.0 + sign * correlation);
-                let gain = db_to_gain(LEVEL_DB) * diffuse_gains[side].get(band) / energy.sqrt();
-                room.output_gains[side][0].set(band, gain / outer_rms);
-                room.output_gains[side][1].set(band, sign * gain / inner_rms);
+                let gain = db_to_gain(LEVEL_DB) * diffuse_gains[ear_index].get(band) / energy.sqrt();
+                room.output_gains[ear_index][0].set(band, gain / outer_rms);
+                room.output_gains[ear_index][1].set(band, sign * gain / inner_rms);
             }
         }
         Ok(room)
     }
 
-    /// For each band's impulse response, which its random phases have a say in: the energy at each ear, and the sum
+    /// Measures each band's impulse response, which depends on its random phases: the energy at each ear, and the sum
     /// of the two ears' products.
-    fn measure(&mut self, level: Level) -> [BandValues; 3] {
+    fn measure(&mut self, simd_level: Level) -> [BandValues; 3] {
         const MEASURED_DECAY_DB: f32 = 30.0;
         let mut sums = [BandValues::default(); 3];
-        let mut mix = Mix { room_input: [Points { re: [1.0; _], im: [0.0; _] }; ROWS], ..Mix::default() };
+        let mut mix = SubbandMix { room_input: [Points { re: [1.0; _], im: [0.0; _] }; ROWS], ..SubbandMix::default() };
         for _ in 0..self.decay_slots(MEASURED_DECAY_DB) {
-            self.process(level, &mut mix);
+            self.process(simd_level, &mut mix);
             let [left, right] = &std::mem::take(&mut mix).ears;
             for (sums, (a, b)) in sums.iter_mut().zip([(left, left), (right, right), (left, right)]) {
                 for ((sums, a), b) in sums.0.iter_mut().zip(a).zip(b) {
@@ -126,22 +129,24 @@ impl Room {
     }
 
     pub fn reset(&mut self) {
-        self.all_passes.iter_mut().chain(&mut self.lines).for_each(|line| line.slots.fill(Slot::default()));
+        for line in self.all_passes.iter_mut().chain(&mut self.lines) {
+            line.slots.fill(QmfSlot::default());
+        }
     }
 
     /// Takes the mix's room input, and adds to its ears.
-    pub fn process(&mut self, level: Level, mix: &mut Mix) {
-        dispatch!(level, simd => process(simd, self, mix));
+    pub fn process(&mut self, simd_level: Level, mix: &mut SubbandMix) {
+        dispatch!(simd_level, simd => process(simd, self, mix));
     }
 
     #[cfg(test)]
-    pub(super) fn coefficients(&self) -> (&[Slot; 4], &[[BandValues; 2]; 2]) {
+    pub(super) fn coefficients(&self) -> (&[QmfSlot; 4], &[[BandValues; 2]; 2]) {
         (&self.feedback, &self.output_gains)
     }
 }
 
 #[simd]
-fn process<S: Simd>(simd: S, room: &mut Room, mix: &mut Mix) {
+fn process<S: Simd>(simd: S, room: &mut RoomNetwork, mix: &mut SubbandMix) {
     let taps = room.lines.each_ref().map(|line| line.delayed(TAP_SLOTS));
     for row in 0..ROWS {
         let outer = taps[0][row].load(simd) - taps[3][row].load(simd);
@@ -151,8 +156,8 @@ fn process<S: Simd>(simd: S, room: &mut Room, mix: &mut Mix) {
             sum.plus_scaled(inner, inner_gains.0[row]).store(&mut ear[row]);
         }
     }
-    let mut all_passes = room.all_passes.each_mut().map(Line::advance);
-    let lines = room.lines.each_mut().map(Line::advance);
+    let mut all_passes = room.all_passes.each_mut().map(SlotDelayLine::advance);
+    let lines = room.lines.each_mut().map(SlotDelayLine::advance);
     for row in 0..ROWS {
         let mut input = mix.room_input[row].load(simd);
         for slot in &mut all_passes {
@@ -172,6 +177,9 @@ fn process<S: Simd>(simd: S, room: &mut Room, mix: &mut Mix) {
 
 #[inline(always)]
 fn hadamard<S: Simd>(simd: S, [a, b, c, d]: [&Points; 4]) -> [Complex<S>; 4] {
-    let (a, b, c, d) = (a.load(simd), b.load(simd), c.load(simd), d.load(simd));
+    let a = a.load(simd);
+    let b = b.load(simd);
+    let c = c.load(simd);
+    let d = d.load(simd);
     [(a + b) + (c + d), (a - b) + (c - d), (a + b) - (c + d), (a - b) - (c - d)]
 }

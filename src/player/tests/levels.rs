@@ -26,7 +26,8 @@ fn nearness_raises_a_source_by_the_boost_at_most() {
         assert!((boost_db(Value::Null, [distance_m, 0.0, 0.0], [0.0; 3], max_boost_db) - expected_db).abs() < 0.01);
     }
     // The room's energy is an estimate over all bands, which is good to about 1 dB.
-    let (in_the_open, in_a_corner) = (([5.0, 3.0, 2.0], [5.2, 3.0, 2.0]), ([0.2, 0.2, 0.2], [0.5, 0.3, 0.2]));
+    let in_the_open = ([5.0, 3.0, 2.0], [5.2, 3.0, 2.0]);
+    let in_a_corner = ([0.2, 0.2, 0.2], [0.5, 0.3, 0.2]);
     for (source, listener) in [in_the_open, in_a_corner] {
         let held_db = boost_db(hall(), source, listener, Some(6.0));
         assert!((held_db - 6.0).abs() < 1.0, "{held_db} dB at {source:?}");
@@ -72,7 +73,7 @@ fn a_longer_decay_revives_nothing_whether_it_comes_at_once_or_slowly() {
     ];
     for (index, change) in changes.into_iter().enumerate() {
         let levels_db = ring_out_db(&noise(SECOND / 4, 1), change);
-        // The 3 dB that are tolerated, and a floor for what the response's end cuts off.
+        // The 3 dB that are tolerated, and a floor for what the response's end truncates.
         let mut quietest_db = f64::MAX;
         for &level_db in &levels_db {
             assert!(level_db < (quietest_db + 3.0).max(-100.0), "change {index}: {levels_db:.0?}");

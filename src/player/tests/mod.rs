@@ -85,7 +85,7 @@ fn scaled(signal: &[f32], gain: f32) -> Vec<f32> {
 /// Occupies a worker until it is dropped.
 struct Stall {
     _resume: mpsc::Sender<()>,
-    _errand: JobHandle<Wait>,
+    _job: JobHandle<Wait>,
 }
 
 struct Wait {
@@ -103,10 +103,11 @@ impl Job for Wait {
 
 impl Stall {
     fn of(worker: &Arc<Worker>) -> Self {
-        let ((has_begun, begun), (resume, resumed)) = (mpsc::channel(), mpsc::channel());
+        let (has_begun, begun) = mpsc::channel();
+        let (resume, resumed) = mpsc::channel();
         let mut job = JobHandle::new(Wait { has_begun, resumed }, worker, &JobFailure::default());
         job.send();
         begun.recv().unwrap();
-        Self { _resume: resume, _errand: job }
+        Self { _resume: resume, _job: job }
     }
 }

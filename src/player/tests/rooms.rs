@@ -27,7 +27,8 @@ fn walk() -> Value {
 
 #[test]
 fn a_walk_does_not_depend_on_blocks_or_on_what_played_before() {
-    let (score, input) = (score(&walk(), &[]), noise(SECOND, 1));
+    let score = score(&walk(), &[]);
+    let input = noise(SECOND, 1);
     let mut player = offline(&score);
     let regular = play(&mut player, &input, SECOND);
     assert!(player.rebuild_count() > 2, "responses are swapped on the way");
@@ -45,10 +46,11 @@ fn after_a_reset_it_plays_exactly_as_a_new_engine() {
     let event = |n: u32| json!({"t": 0.02 * f64::from(n), "sound": "a", "position": [1 + n % 8, 1 + n % 5, 2]});
     scene["events"] = (0..30).map(event).collect();
     scene["output"] = json!({"limiter": {"ceiling_db": -6}, "keep_level": true});
-    let (score, input) = (score(&scene, &noise(9_000, 2)), noise(SECOND / 2, 1));
+    let score = score(&scene, &noise(9_000, 2));
+    let input = noise(SECOND / 2, 1);
     let [mut new, mut used] = [(); 2].map(|()| offline(&score));
 
-    // In real time, so that the reset finds work under way, and somewhere else in the scene.
+    // Play in real time, so that the reset finds work in progress, and somewhere else in the scene.
     used.set_offline(false);
     used.locate(SECOND as i64 / 2, true);
     used.set_offsets(&Offsets { listener_m: glam::Vec3::X, ..Offsets::default() });
@@ -123,12 +125,13 @@ fn turning_rebuilds_nothing() {
 
 /// Barron's revised theory for the reflected energy in the hall.
 fn reflected_energy(distance_m: f64) -> f64 {
-    let (volume_m3, absorbing_m2) = (280.0, -276.0 * (1.0 - ABSORPTION).ln());
+    let volume_m3 = 280.0;
+    let absorbing_m2 = -276.0 * (1.0 - ABSORPTION).ln();
     16.0 * std::f64::consts::PI / absorbing_m2 * (-distance_m * absorbing_m2 / (4.0 * volume_m3)).exp()
 }
 
 #[test]
-fn a_source_in_a_crowd_excites_the_room_as_a_featured_one_does() {
+fn a_source_excites_the_room_alike_with_and_without_a_reflection_slot() {
     for louder_count in [0, 6, 20] {
         let mut sources = vec![json!({"input": 1, "position": [2, 2, 1.5]})];
         sources.extend(
@@ -140,7 +143,7 @@ fn a_source_in_a_crowd_excites_the_room_as_a_featured_one_does() {
             "room_controls": {"direct_db": -100}, "output": {"format": "omni"},
         });
         let response = play(&mut offline(&score(&scene, &[0.0])), &[1.0], SECOND).swap_remove(0);
-        // The theory itself is good to about 1 dB, and a shared tail is built for another place.
+        // The theory itself is good to about 1 dB, and a shared tail is built for another position.
         let error_db = power_db(energy(&response) / reflected_energy(5.0));
         assert!(error_db.abs() < 1.5, "{error_db} dB beside {louder_count} louder sources");
     }
@@ -161,7 +164,7 @@ fn in_real_time_the_audio_thread_never_waits_for_a_stalled_worker() {
     let mut player = ScenePlayer::with_workers(score(&walk(), &[]), &workers).unwrap();
     let stall = Stall::of(&worker);
 
-    // Were it to wait, this would never return.
+    // If the audio thread waited for the worker, this would never return.
     let input = noise(SECOND, 1);
     let direct_alone = play(&mut player, &input, SECOND);
     assert!(energy(&direct_alone[0][SECOND * 9 / 10..]) > 1.0, "the direct sound goes on, across the cut too");
@@ -182,13 +185,14 @@ const STAIRWELL: [f32; 3] = [16.0, 2.5, 1.5];
 #[test]
 fn a_clap_in_another_room_keeps_its_tail_whatever_plays_nearby() {
     let clap = json!({"audio": "clap", "position": STAIRWELL, "start_s": 0.1});
-    // Silent, but each has a claim to a tail.
+    // These sources are silent, but each competes for a tail.
     let bystander = |y: usize| json!({"input": 1, "position": [3.5, 1.5 + 0.3 * y as f32, 1.5]});
     let heard = |sources: Vec<Value>| {
         let scene = plain(json!({"room": "apartment", "listener": {"position": LIVING_ROOM}, "sources": sources}));
         play(&mut offline(&score(&scene, &[1.0])), &[], SECOND).swap_remove(0)
     };
-    let (alone, in_company) = (heard(vec![clap.clone()]), heard((0..6).map(bystander).chain([clap]).collect()));
+    let alone = heard(vec![clap.clone()]);
+    let in_company = heard((0..6).map(bystander).chain([clap]).collect());
     for part in [0..SECOND, SECOND * 6 / 10..SECOND] {
         assert!(power_db(energy(&in_company[part.clone()]) / energy(&alone[part])).abs() < 1.5);
     }

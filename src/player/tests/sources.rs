@@ -73,7 +73,8 @@ fn a_bed_has_its_speakers_at_2_m_and_a_low_passed_lfe() {
 
 #[test]
 fn input_that_is_not_finite_is_silence() {
-    let (scene, mut input) = (json!({"sources": [{"input": 1, "position": [0, 0, 0]}]}), noise(2_000, 1));
+    let scene = json!({"sources": [{"input": 1, "position": [0, 0, 0]}]});
+    let mut input = noise(2_000, 1);
     input[100..103].fill(0.0);
     let clean = render(&scene, &input, 4_000);
     input[100..103].copy_from_slice(&[f32::NAN, f32::INFINITY, f32::MIN]);
@@ -86,7 +87,8 @@ fn a_one_shot_keeps_its_sample_and_its_attack() {
         "sounds": {"shot": {"audio": "shot"}},
         "events": [{"t": 12_345.0 / 48_000.0, "sound": "shot", "position": [2, 0, 0]}],
     });
-    let (burst, mut expected) = (noise(1_000, 1), vec![0.0; SECOND / 2]);
+    let burst = noise(1_000, 1);
+    let mut expected = vec![0.0; SECOND / 2];
     expected[12_345..][..1_000].copy_from_slice(&scaled(&burst, 0.5));
     assert!(residual_db(&render(&plain(scene), &burst, SECOND / 2), &expected) < -120.0);
 }
@@ -158,14 +160,17 @@ fn stems_sum_to_the_mix() {
         "sources": [{"input": 1, "position": [2, 2, 1]}, {"input": 1, "position": [5, 1, 2], "bus": "side"}],
         "buses": {"side": {"gain_db": -6}},
     });
-    let (score, input) = (score(&scene, &[]), noise(4_800, 1));
+    let score = score(&scene, &[]);
+    let input = noise(4_800, 1);
     let mut sum = vec![0.0; 9_600];
     for stem in [Stem::Bus(0), Stem::Bus(1), Stem::Room] {
         let mut player = offline(&score);
         player.solo(stem);
         let heard = play(&mut player, &input, sum.len()).swap_remove(0);
         assert!(energy(&heard) > 1.0, "{stem:?}");
-        sum.iter_mut().zip(heard).for_each(|(sum, sample)| *sum += sample);
+        for (sum, sample) in sum.iter_mut().zip(heard) {
+            *sum += sample;
+        }
     }
     assert!(residual_db(&sum, &play(&mut offline(&score), &input, sum.len())[0]) < -100.0);
 }

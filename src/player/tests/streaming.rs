@@ -59,7 +59,7 @@ fn a_late_disk_gives_silence_and_a_notice_and_the_sound_returns_in_time() {
     let workers = Workers::shared().unwrap();
     let mut player = ScenePlayer::with_workers(streamed(&scene, &path), &workers).unwrap();
     let stall = Stall::of(&workers.disk().unwrap());
-    // Were it to wait, this would never return.
+    // If the audio thread waited for the disk, this would never return.
     assert_eq!(energy(&play(&mut player, &[], SECOND)[0]), 0.0);
     assert!(player.take_disk_lateness());
 

@@ -32,7 +32,8 @@ fn clips_and_events_stay_in_step_through_seeks_and_stops() {
 fn a_seek_snaps_to_the_new_place_and_a_stop_holds_it() {
     let path = json!([{"t": 0, "position": [1, 0, 0]}, {"t": 90, "position": [10, 0, 0]}]);
     let scene = json!({"sources": [{"input": 1, "position": [0, 0, 0]}], "listener": {"path": path}, "output": {"format": "omni"}});
-    let (mut player, input) = (offline(&score(&scene, &[])), tone(1_000.0, 9_600));
+    let mut player = offline(&score(&scene, &[]));
+    let input = tone(1_000.0, 9_600);
     let mut heard = play(&mut player, &input, 9_600).swap_remove(0);
     player.locate(70 * SECOND as i64, false);
     heard.extend(play(&mut player, &input, 9_600).swap_remove(0));
@@ -58,7 +59,8 @@ fn offsets_equal_the_same_change_to_the_scene() {
     let scene = |listener: Value, [left, right]: [[f32; 3]; 2]| json!({"listener": listener, "sources": [{"input": 1, "position": left}, {"input": 2, "position": right, "gain_db": -6}]});
     let input = noise(4_800, 1);
     let mut player = offline(&score(&scene(json!({"yaw": 10}), [[2.0, 1.0, 0.0], [2.0, -1.0, 0.0]]), &[]));
-    let (listener_m, listener_deg) = (Vec3::Z, Vec3::new(30.0, 0.0, 5.0));
+    let listener_m = Vec3::Z;
+    let listener_deg = Vec3::new(30.0, 0.0, 5.0);
     player.set_offsets(&Offsets { listener_m, listener_deg, source_m: Vec3::X, width: 2.0, ..Offsets::default() });
     let moved = scene(json!({"position": [0, 0, 1], "yaw": 40, "roll": 5}), [[3.0, 2.0, 0.0], [3.0, -2.0, 0.0]]);
     assert!(residual_db(&play(&mut player, &input, 9_600)[0], &render(&moved, &input, 9_600)) < -100.0);

@@ -1,8 +1,8 @@
-//! The plugin's audio thread: follows the host's transport and parameters, and changes engines without a click.
+//! The plugin's audio thread: follows the host's transport and parameters, and changes players without a click.
 
-mod deliveries;
-mod live;
+mod mailbox;
 mod routing;
+mod telemetry;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,10 +11,10 @@ use std::time::Duration;
 
 use glam::Quat;
 
-pub use deliveries::{Deliveries, Delivery};
-pub use live::{Peaks, Telemetry};
+pub use mailbox::{PlayerUpdate, UpdateMailbox};
 pub use routing::DryLevel;
 use routing::Routing;
+pub use telemetry::{Peaks, Telemetry};
 
 use super::project::TakeSource;
 use super::{Instance, Kind};
@@ -25,11 +25,12 @@ use crate::player::{OBJECT_COUNT, Offsets, ScenePlayer, Score};
 use crate::scene::{EulerPose, RoomAsset};
 
 /// Long enough for a new room's first response to arrive.
-const ENGINE_FADE_S: f32 = 0.15;
+const PLAYER_FADE_S: f32 = 0.15;
 /// How long activation waits for a load in real time. Most are quicker, and the host then learns the latency at once.
 const ACTIVATION_WAIT: Duration = Duration::from_millis(500);
 
-/// The host's transport at the start of a block. While it plays, the same frame again means that there is no news.
+/// The host's transport at the start of a block. While it plays, the same frame again means that the host has not
+/// updated its position.
 #[derive(Clone, Copy)]
 pub struct HostClock {
     pub frame: i64,
@@ -38,7 +39,7 @@ pub struct HostClock {
 
 #[derive(Clone, Copy)]
 pub struct Note {
-    /// Within the block.
+    /// The offset within the block.
     pub frame: usize,
     pub key: u8,
     pub velocity: f32,
@@ -50,17 +51,17 @@ pub struct Processor {
     routing: Routing,
     /// `None` until the first load, while the input passes dry.
     player: Option<Box<ScenePlayer>>,
-    /// The one before, until it has faded out and there is room to hand it back.
+    /// The previous player, until it has faded out and there is room to hand it back.
     outgoing: Option<Box<ScenePlayer>>,
-    /// How long `engine` has been playing, up to the length of the fade.
+    /// How long `player` has been playing, up to the length of the fade.
     faded_frames: usize,
-    /// Since the reset.
+    /// Frames processed since the last reset.
     frame: usize,
     was_offline: bool,
     was_playing: bool,
-    /// Where the host's transport last said that it was while it played, and how many frames have passed since.
+    /// The position that the host last reported while it played. `frames_since_host_frame` counts from there.
     host_frame: Option<i64>,
-    frames_since_news: i64,
+    frames_since_host_frame: i64,
     wet: [Tick; OBJECT_COUNT],
     fading: [Tick; OBJECT_COUNT],
 }
@@ -78,7 +79,7 @@ impl Processor {
             was_offline: false,
             was_playing: false,
             host_frame: None,
-            frames_since_news: 0,
+            frames_since_host_frame: 0,
             wet: [SILENT_TICK; OBJECT_COUNT],
             fading: [SILENT_TICK; OBJECT_COUNT],
         }
@@ -88,52 +89,60 @@ impl Processor {
         &self.instance
     }
 
-    /// On the main thread. At a rate that cannot be played, the input passes dry.
+    /// Call this on the main thread. At a rate that cannot be played, the input passes dry.
     pub fn activate(&mut self, rate_hz: u32, input_count: usize) -> Result<()> {
         self.instance.set_rate(rate_hz);
-        self.instance.start().inspect_err(|error| self.instance.report(error.clone()))?;
+        if let Err(error) = self.instance.start() {
+            self.instance.report(error.clone());
+            return Err(error);
+        }
         let nearest_rate_hz = rate_hz.clamp(*SAMPLE_RATES_HZ.start(), *SAMPLE_RATES_HZ.end());
         self.routing = Routing::new(self.instance.kind, input_count, nearest_rate_hz);
-        (self.rate_hz, self.outgoing) = (rate_hz, None);
+        self.rate_hz = rate_hz;
+        self.outgoing = None;
         match self.instance.is_offline() {
             true => self.instance.wait_for_scene(),
             false => self.instance.wait_for_load(ACTIVATION_WAIT),
         }
         self.reset();
-        self.collect(true);
+        self.receive_updates(true);
         self.report_tail();
         Ok(())
     }
 
     pub fn reset(&mut self) {
-        self.player.iter_mut().for_each(|player| player.reset());
+        if let Some(player) = &mut self.player {
+            player.reset();
+        }
         self.routing.reset();
-        (self.frame, self.faded_frames, self.host_frame) = (0, self.fade_frames(), None);
+        self.frame = 0;
+        self.faded_frames = self.fade_frames();
+        self.host_frame = None;
     }
 
     pub fn latency_frames(&self) -> usize {
         self.playing().map_or(self.instance.latency_frames() as usize, ScenePlayer::latency_frames)
     }
 
-    /// Whether this is an offline render that lacks its scene, or what a failed worker should have made of it.
+    /// Whether this is an offline render that lacks its scene, or lacks the output of a worker that failed.
     pub fn has_spoilt_bounce(&self) -> bool {
-        let is_spoilt = match self.playing() {
+        let has_failed = match self.playing() {
             Some(player) => player.failure().get().is_some(),
             None => SAMPLE_RATES_HZ.contains(&self.rate_hz),
         };
-        is_spoilt && self.instance.is_offline()
+        has_failed && self.instance.is_offline()
     }
 
-    /// An engine for another rate is kept only until its successor comes.
+    /// The player, if it is for the current rate. One for another rate is kept only until its successor comes.
     fn playing(&self) -> Option<&ScenePlayer> {
         self.player.as_deref().filter(|player| player.score().config.rate_hz == self.rate_hz)
     }
 
     fn fade_frames(&self) -> usize {
-        (ENGINE_FADE_S * self.rate_hz as f32) as usize
+        (PLAYER_FADE_S * self.rate_hz as f32) as usize
     }
 
-    /// In place. `notes` come in order.
+    /// Processes `channels` in place. `notes` must be in order of their frames.
     pub fn process(
         &mut self,
         channels: &mut [&mut [f32]],
@@ -141,103 +150,117 @@ impl Processor {
         notes: impl Iterator<Item = Note>,
     ) {
         let frame_count = channels.iter().map(|channel| channel.len()).min().unwrap_or(0);
-        let (is_offline, is_playing) = (self.instance.is_offline(), clock.is_some_and(|clock| clock.is_playing));
+        let is_offline = self.instance.is_offline();
+        let is_playing = clock.is_some_and(|clock| clock.is_playing);
         // Some hosts go straight from listening into a bounce, which must not depend on what came before.
         let begins_bounce = is_offline && (!self.was_offline || (is_playing && !self.was_playing));
-        (self.was_offline, self.was_playing) = (is_offline, is_playing);
+        self.was_offline = is_offline;
+        self.was_playing = is_playing;
         if begins_bounce && self.frame > 0 {
             self.reset();
         }
         if is_offline && (self.frame == 0 || self.instance.is_loading()) {
             self.instance.wait_for_scene();
         }
-        self.collect(is_offline);
+        self.receive_updates(is_offline);
 
         let clock = clock.filter(|clock| clock.is_playing || !is_offline);
         let last_frame = std::mem::replace(&mut self.host_frame, clock.filter(|_| is_playing).map(|clock| clock.frame));
-        let news = clock.filter(|clock| !is_playing || Some(clock.frame) != last_frame);
-        if news.is_some() {
-            self.frames_since_news = 0;
+        let new_clock = clock.filter(|clock| !is_playing || Some(clock.frame) != last_frame);
+        if new_clock.is_some() {
+            self.frames_since_host_frame = 0;
         }
-        let clock = clock.map(|clock| HostClock { frame: clock.frame + self.frames_since_news, ..clock });
-        self.frames_since_news += frame_count as i64;
+        let clock = clock.map(|clock| HostClock { frame: clock.frame + self.frames_since_host_frame, ..clock });
+        self.frames_since_host_frame += frame_count as i64;
         let offsets = self.offsets(is_offline, clock.filter(|_| is_playing));
         for player in self.player.iter_mut().chain(&mut self.outgoing) {
             player.set_offline(is_offline);
             player.set_offsets(&offsets);
-            news.inspect(|clock| player.locate(clock.frame, clock.is_playing));
+            if let Some(clock) = new_clock {
+                player.locate(clock.frame, clock.is_playing);
+            }
         }
-        let (mut notes, mut done) = (notes.peekable(), 0);
+        let mut notes = notes.peekable();
+        let mut done_frames = 0;
         let project_start =
             clock.filter(|_| is_offline).and_then(|clock| usize::try_from(clock.frame.saturating_neg()).ok());
-        while done < frame_count {
+        while done_frames < frame_count {
             // A silent run-up to a bounce would leave the control grid elsewhere than the CLI has it.
-            if project_start == Some(done) && self.frame > 0 && !self.routing.has_heard {
+            if project_start == Some(done_frames) && self.frame > 0 && !self.routing.has_had_input {
                 self.reset();
             }
-            while let Some(note) = notes.next_if(|note| note.frame <= done) {
-                self.player.iter_mut().for_each(|player| player.play_note(note.key, note.velocity));
+            while let Some(note) = notes.next_if(|note| note.frame <= done_frames) {
+                if let Some(player) = &mut self.player {
+                    player.play_note(note.key, note.velocity);
+                }
             }
-            let tick_end = done + TICK_FRAMES - self.frame % TICK_FRAMES;
-            let breaks = [notes.peek().map(|note| note.frame), project_start.filter(|&start| start > done)];
+            let tick_end = done_frames + TICK_FRAMES - self.frame % TICK_FRAMES;
+            let breaks = [notes.peek().map(|note| note.frame), project_start.filter(|&start| start > done_frames)];
             let end = breaks.into_iter().flatten().fold(tick_end.min(frame_count), usize::min);
-            self.render(channels, done..end);
-            (self.frame, done) = (self.frame + end - done, end);
+            self.render(channels, done_frames..end);
+            self.frame += end - done_frames;
+            done_frames = end;
         }
         self.report_tail();
         if self.player.as_mut().is_some_and(|player| player.take_disk_lateness()) {
             self.instance.was_disk_late.store(true, Relaxed);
         }
-        if let Some(Some(live)) = self.instance.live.try_lock().as_deref_mut() {
+        if let Some(Some(telemetry)) = self.instance.telemetry.try_lock().as_deref_mut() {
             let is_running = clock.is_none_or(|clock| clock.is_playing);
-            live.input_count = self.routing.input_count;
-            live.update(self.playing(), is_running, self.routing.peaks());
+            telemetry.input_count = self.routing.input_count;
+            telemetry.update(self.playing(), is_running, self.routing.peaks());
         }
         self.routing.clear_peaks();
     }
 
-    /// Takes what the loading thread has left. Only a bounce `may_wait` for the lock.
-    fn collect(&mut self, may_wait: bool) {
-        let slot = &self.instance.deliveries;
-        let Some(mut deliveries) = (if may_wait { Some(slot.spin_lock()) } else { slot.try_lock() }) else { return };
-        let (fade_frames, was_playing) = (self.fade_frames(), self.playing().is_some());
-        if self.faded_frames < fade_frames && deliveries.has_engine() {
+    /// Takes the loader thread's updates from the mailbox. Only a bounce `may_wait` for the lock.
+    fn receive_updates(&mut self, may_wait: bool) {
+        let slot = &self.instance.mailbox;
+        let Some(mut mailbox) = (if may_wait { Some(slot.spin_lock()) } else { slot.try_lock() }) else { return };
+        let fade_frames = self.fade_frames();
+        let was_playing = self.playing().is_some();
+        if self.faded_frames < fade_frames && mailbox.has_player() {
             return;
         }
         if self.faded_frames >= fade_frames {
-            deliveries.retire(&mut self.outgoing);
+            mailbox.retire(&mut self.outgoing);
         }
-        if let Some(player) = deliveries.take_engine_if(self.outgoing.is_none()) {
+        if let Some(player) = mailbox.take_player_if(self.outgoing.is_none()) {
             self.outgoing = self.player.replace(player);
             self.faded_frames = if self.frame == 0 { fade_frames } else { 0 };
             if !was_playing || self.frame == 0 {
-                deliveries.retire(&mut self.outgoing);
+                mailbox.retire(&mut self.outgoing);
             }
         }
         if let Some(player) = &mut self.player {
-            deliveries.revise(player);
+            mailbox.revise(player);
         }
-        if deliveries.has_spent() {
+        if mailbox.has_garbage() {
             self.instance.wake_loader();
         }
     }
 
-    /// The parameters, the tracker and the choice of input. What a take wants of them is recorded.
+    /// The offsets from the parameters, the head tracker and the input mode. A running take records the listener's.
     fn offsets(&mut self, is_offline: bool, playing_clock: Option<HostClock>) -> Offsets {
         let mut offsets = self.instance.params.offsets();
         let score = self.player.as_ref().map(|player| player.score());
         if let Some(level) = self.instance.dry_level.try_lock() {
             self.routing.dry_level = *level;
         }
-        self.routing.follow(&self.instance.params, score.map_or(0, |score| score.config.input_count), &mut offsets);
+        self.routing.apply_parameters(
+            &self.instance.params,
+            score.map_or(0, |score| score.config.input_count),
+            &mut offsets,
+        );
         let Some(player) = self.playing().filter(|_| !is_offline) else { return offsets };
 
-        let (time_s, mut tracked) = (player.scene_time_s(), self.instance.head.offset());
+        let time_s = player.scene_time_s();
+        let mut tracked = self.instance.head.offset();
         // The tracker's forward is wherever the listener would face without it.
         let yaw_deg = player.score().listener.at(time_s).angles_deg.x + offsets.listener_deg.x;
         tracked.position = Quat::from_rotation_z(yaw_deg.to_radians()) * tracked.position;
         if let (Some(clock), Some(Some(take))) = (playing_clock, self.instance.take.try_lock().as_deref_mut()) {
-            // The engine learns of a jump only at its next step.
+            // The player learns of a jump only at its next step.
             let time_s = clock.frame as f64 / f64::from(self.rate_hz);
             let automated = EulerPose { position: offsets.listener_m, angles_deg: offsets.listener_deg };
             take.record(time_s, if take.source == TakeSource::Tracker { tracked } else { automated });
@@ -247,11 +270,14 @@ impl Processor {
         offsets
     }
 
-    /// Up to a tick.
+    /// Renders `block`, which is at most one tick long.
     fn render(&mut self, channels: &mut [&mut [f32]], block: Range<usize>) {
-        let (length, latency_frames, fade_frames) = (block.len(), self.latency_frames(), self.fade_frames());
-        self.routing.take_input(channels, block.clone(), latency_frames);
-        let (routing, rate_hz) = (&mut self.routing, self.rate_hz);
+        let length = block.len();
+        let latency_frames = self.latency_frames();
+        let fade_frames = self.fade_frames();
+        self.routing.read_input(channels, block.clone(), latency_frames);
+        let routing = &mut self.routing;
+        let rate_hz = self.rate_hz;
         let mut play = |player: &mut Option<Box<ScenePlayer>>, output: &mut [Tick; OBJECT_COUNT]| match player
             .as_mut()
             .filter(|player| player.score().config.rate_hz == rate_hz)
@@ -269,7 +295,7 @@ impl Processor {
             }
             self.faded_frames += length;
         }
-        self.routing.give_output(&self.wet, channels, block);
+        self.routing.write_output(&self.wet, channels, block);
     }
 
     fn report_tail(&self) {
@@ -284,7 +310,7 @@ impl Processor {
         self.instance.tail_frames.store(tail_frames.try_into().unwrap_or(u32::MAX), Relaxed);
     }
 
-    /// Hosts ask before there is a response to measure.
+    /// Estimates the tail, since hosts ask for it before there is a response to measure.
     fn likely_tail_frames(&self, player: &ScenePlayer) -> usize {
         /// A response goes on until it is some 90 dB down.
         const DECAY_TIMES: f32 = 1.5;
@@ -303,7 +329,7 @@ impl Processor {
 impl Drop for Processor {
     fn drop(&mut self) {
         self.instance.close();
-        let unplayed = std::mem::take(&mut *self.instance.deliveries.spin_lock());
-        drop(unplayed);
+        let discarded = std::mem::take(&mut *self.instance.mailbox.spin_lock());
+        drop(discarded);
     }
 }

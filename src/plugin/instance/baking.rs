@@ -1,4 +1,4 @@
-//! Bakes a project's own room in the background: a quick draft, then the real thing.
+//! Bakes a project's own room in the background: a quick draft, then the full bake.
 
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -11,24 +11,24 @@ use crate::scene::{EmbeddedBytes, Id, Loader, RoomAsset, RoomChoice};
 use crate::sharing::{Shared, lock};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Stage {
+pub enum BakePhase {
     #[default]
-    Begun,
+    Started,
     Drafted,
-    /// Or failed.
+    /// The bake has finished or failed.
     Done,
 }
 
 #[derive(Default)]
-struct Work {
+struct BakeJob {
     draft_monitor: BakeMonitor,
     monitor: BakeMonitor,
-    result: Mutex<(Stage, Option<Result<RoomAsset>>)>,
+    result: Mutex<(BakePhase, Option<Result<RoomAsset>>)>,
 }
 
-/// All instances that want the same room share one, and it is cancelled when the last of them lets go.
+/// A background bake. All instances that want the same room share one, and the last to drop it cancels it.
 pub struct Bake {
-    work: Arc<Work>,
+    job: Arc<BakeJob>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -37,42 +37,45 @@ impl Bake {
     pub(super) fn shared(recipe: &EmbeddedBytes, origin: &RoomChoice) -> Result<Arc<Self>> {
         static BAKES: Shared<Id, Bake> = Shared::new();
         BAKES.get_or_make(recipe.id, || {
-            let (recipe, origin, work) =
-                (Recipe::from_bytes(recipe).within("the saved room")?, origin.clone(), Arc::new(Work::default()));
-            let own = Arc::clone(&work);
+            let recipe = Recipe::from_bytes(recipe).within("the saved room")?;
+            let origin = origin.clone();
+            let job = Arc::new(BakeJob::default());
+            let thread_job = Arc::clone(&job);
             let run = move || {
-                let room = contain_panic(|| own.run(recipe, &origin));
-                *lock(&own.result) = (Stage::Done, Some(room));
+                let room = contain_panic(|| thread_job.run(recipe, &origin));
+                *lock(&thread_job.result) = (BakePhase::Done, Some(room));
             };
             let thread = std::thread::Builder::new().name("roomwalk-bake".to_owned()).spawn(run);
-            Ok(Self { work, thread: Some(thread.within("starting the bake")?) })
+            Ok(Self { job, thread: Some(thread.within("starting the bake")?) })
         })
     }
 
-    pub fn stage(&self) -> Stage {
-        lock(&self.work.result).0
+    pub fn phase(&self) -> BakePhase {
+        lock(&self.job.result).0
     }
 
-    pub(super) fn result(&self) -> (Stage, Option<Result<RoomAsset>>) {
-        lock(&self.work.result).clone()
+    pub(super) fn result(&self) -> (BakePhase, Option<Result<RoomAsset>>) {
+        lock(&self.job.result).clone()
     }
 
-    /// Of the real bake: the share that is done, and the time that is left if it is known.
+    /// The fraction of the full bake that is done, and the time that is left if it is known.
     pub fn progress(&self) -> (f32, Option<Duration>) {
-        let share = self.work.monitor.progress();
-        (share, self.work.monitor.estimate().map(|estimate| estimate.mul_f32(1.0 - share)))
+        let fraction = self.job.monitor.progress();
+        (fraction, self.job.monitor.estimate().map(|estimate| estimate.mul_f32(1.0 - fraction)))
     }
 }
 
 impl Drop for Bake {
     fn drop(&mut self) {
-        self.work.draft_monitor.cancel();
-        self.work.monitor.cancel();
-        self.thread.take().map(JoinHandle::join);
+        self.job.draft_monitor.cancel();
+        self.job.monitor.cancel();
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
     }
 }
 
-impl Work {
+impl BakeJob {
     fn run(&self, recipe: Recipe, origin: &RoomChoice) -> Result<RoomAsset> {
         if let Some(room) = already_baked(&recipe, origin) {
             return Ok(room);
@@ -82,15 +85,15 @@ impl Work {
             let mut draft = recipe.clone();
             draft.bake.rays = Some(DRAFT_RAYS);
             let room = bake(draft, &self.draft_monitor)?;
-            *lock(&self.result) = (Stage::Drafted, Some(Ok(room)));
+            *lock(&self.result) = (BakePhase::Drafted, Some(Ok(room)));
         }
         bake(recipe, &self.monitor)
     }
 }
 
-/// From the bundle that the user chose if that is still the same, or from the cache.
+/// Finds the room without baking: in the bundle that the user chose if that is still the same, or in the cache.
 fn already_baked(recipe: &Recipe, origin: &RoomChoice) -> Option<RoomAsset> {
-    // With this monitor, what is not at hand is not baked.
+    // With this monitor, a room that is not in memory or in the cache fails instead of being baked.
     let cancelled = BakeMonitor::default();
     cancelled.cancel();
     let mut loader = Loader::new(0, &cancelled);

@@ -1,7 +1,8 @@
 //! Instances in one process that share a scene's room, room controls, HRTF, listener and tracker.
 //!
-//! Each keeps a whole project. When a member has loaded a change to the shared part, it copies that to the others, so
-//! a change that fails never spreads. The registry is locked before a desk, and no two desks are locked at once.
+//! Each keeps a whole project. When a member has loaded a change to the shared part, it copies that to the others, so a
+//! change that fails never spreads. The registry is locked before an instance's state, and no two states are locked at
+//! once.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
@@ -25,8 +26,10 @@ pub(super) fn register(instance: &Arc<Instance>) {
 
 pub(super) fn unregister(instance: &Instance) {
     let mut registry = registry();
-    let member = instance.desk().status.project.link.as_ref().map(|link| link.member);
-    registry.peers_of(instance).iter().for_each(|peer| peer.instance.desk().departed.extend(member));
+    let member = instance.lock_state().status.project.link.as_ref().map(|link| link.member);
+    for peer in &registry.peers_of(instance) {
+        peer.instance.lock_state().closed_members.extend(member);
+    }
     registry.0.retain(|known| !std::ptr::eq(known.as_ptr(), instance));
 }
 
@@ -46,7 +49,7 @@ pub struct Peer {
 }
 
 impl Peer {
-    /// Not every host tells a plugin its track's name.
+    /// The track's name, or else the first source's, since not every host tells a plugin its track's name.
     pub fn label(&self) -> &str {
         let of_source = || self.loaded.as_ref()?.project.scene.sources.first()?.name.as_deref();
         Some(self.track_name.as_str()).filter(|name| !name.is_empty()).or_else(of_source).unwrap_or("Track")
@@ -60,11 +63,11 @@ struct Member {
 }
 
 impl Registry {
-    /// All linked instances but one.
+    /// All linked instances except `own`.
     fn others(&self, own: &Instance) -> impl Iterator<Item = Member> {
         let others = self.0.iter().filter(move |other| !std::ptr::eq(other.as_ptr(), own));
         others.filter_map(Weak::upgrade).filter_map(|instance| {
-            let project = Arc::clone(&instance.desk().status.project);
+            let project = Arc::clone(&instance.lock_state().status.project);
             Some(Member { link: project.link.clone()?, project, instance })
         })
     }
@@ -74,36 +77,39 @@ impl Registry {
     }
 
     fn peers_of(&self, own: &Instance) -> Vec<Member> {
-        let id = own.desk().status.project.link.as_ref().map(|link| link.id);
+        let id = own.lock_state().status.project.link.as_ref().map(|link| link.id);
         id.map(|id| self.members(id, own)).unwrap_or_default()
     }
 
     /// Gives an instance's shared part to the members that have an older one.
     pub fn publish(&self, own: &Instance, transition: Transition) {
-        let project = Arc::clone(&own.desk().status.project);
+        let project = Arc::clone(&own.lock_state().status.project);
         let Some(link) = &project.link else { return };
         for member in self.members(link.id, own) {
-            let is_tie = member.link.revision == link.revision && !member.project.agrees_with(&project);
+            let is_tie = member.link.revision == link.revision && !member.project.has_same_shared_part(&project);
             if member.link.revision < link.revision || is_tie {
-                member.instance.desk().status.undo_epoch += u64::from(member.project.scene.room != project.scene.room);
-                member.instance.adopt(&project, transition);
+                member.instance.lock_state().status.undo_epoch +=
+                    u64::from(member.project.scene.room != project.scene.room);
+                member.instance.adopt_shared_part(&project, transition);
             }
         }
     }
 
-    /// Finds its scene for an instance whose state has just been loaded, and which until then `played_as` a member.
+    /// Finds the shared scene of an instance whose state has just been loaded. `previous_member` is the member ID that
+    /// it played with until then.
     ///
-    /// A second copy of a project has the same IDs. It shows in that its members are there already, or are unknown to
-    /// those that are, or were removed and come back different. All of that copy then move on to the same other ID, and
-    /// so find each other.
-    pub fn rejoin(&self, own: &Instance, played_as: Option<u64>) {
-        let project = Arc::clone(&own.desk().status.project);
+    /// A second copy of a project has the same IDs. A copy is recognized because its members are there already, or are
+    /// unknown to those that are, or were removed and come back different. All members of that copy then derive the
+    /// same new ID, and so find each other.
+    pub fn rejoin(&self, own: &Instance, previous_member: Option<u64>) {
+        let project = Arc::clone(&own.lock_state().status.project);
         let Some(mut link) = project.link.clone() else { return };
-        let is_reload = played_as == Some(link.member);
+        let is_reload = previous_member == Some(link.member);
         let members = loop {
             let members = self.members(link.id, own);
             let is_outdated = |member: &Member| {
-                member.instance.desk().departed.contains(&link.member) && !member.project.agrees_with(&project)
+                member.instance.lock_state().closed_members.contains(&link.member)
+                    && !member.project.has_same_shared_part(&project)
             };
             let is_known = members.iter().any(|member| member.link.roster.contains(&link.member));
             let is_expected = is_known && (is_reload || !members.iter().any(is_outdated));
@@ -119,17 +125,19 @@ impl Registry {
         }
         own.set_link(Some(link.clone()));
         match newest {
-            Some(newest) if newest.link.revision > link.revision => own.adopt(&newest.project, Transition::Cut),
+            Some(newest) if newest.link.revision > link.revision => {
+                own.adopt_shared_part(&newest.project, Transition::Cut)
+            }
             _ => self.publish(own, Transition::Cut),
         }
-        self.share_roster(own, link, &members);
+        self.merge_rosters(own, link, &members);
     }
 
-    fn share_roster(&self, own: &Instance, link: Link, members: &[Member]) {
+    fn merge_rosters(&self, own: &Instance, link: Link, members: &[Member]) {
         let roster: BTreeSet<u64> =
             members.iter().flat_map(|member| &member.link.roster).chain(&link.roster).copied().collect();
         for instance in members.iter().map(|member| &*member.instance).chain([own]) {
-            if let Some(link) = &mut Arc::make_mut(&mut instance.desk().status.project).link {
+            if let Some(link) = &mut Arc::make_mut(&mut instance.lock_state().status.project).link {
                 link.roster.clone_from(&roster);
             }
         }
@@ -143,20 +151,21 @@ fn new_id() -> u64 {
 
 impl Instance {
     fn set_link(&self, link: Option<Link>) {
-        Arc::make_mut(&mut self.desk().status.project).link = link;
+        Arc::make_mut(&mut self.lock_state().status.project).link = link;
     }
 
-    fn adopt(&self, other: &Project, transition: Transition) {
-        let mut desk = self.desk();
-        let arrangement = desk.status.arrangement(self.kind);
-        Arc::make_mut(&mut desk.status.project).adopt(other, arrangement);
-        desk.transition = desk.transition.max(transition);
-        self.request_load(&mut desk);
+    fn adopt_shared_part(&self, other: &Project, transition: Transition) {
+        let mut state = self.lock_state();
+        let arrangement = state.status.arrangement(self.kind);
+        Arc::make_mut(&mut state.status.project).adopt_shared_part(other, arrangement);
+        state.transition = state.transition.max(transition);
+        self.request_load(&mut state);
     }
 
-    /// Makes its scene one that others can join.
+    /// Makes this instance's scene one that others can join.
     pub fn share_scene(&self, name: &str) {
-        let (_registry, member) = (registry(), new_id());
+        let _registry = registry();
+        let member = new_id();
         self.set_link(Some(Link { id: new_id(), name: name.to_owned(), revision: 0, member, roster: [member].into() }));
     }
 
@@ -168,17 +177,17 @@ impl Instance {
         let member = new_id();
         let link = Link { member, roster: [member].into(), ..newest.link.clone() };
         self.set_link(Some(link.clone()));
-        self.adopt(&newest.project, Transition::Cut);
-        registry.share_roster(self, link, &members);
+        self.adopt_shared_part(&newest.project, Transition::Cut);
+        registry.merge_rosters(self, link, &members);
     }
 
-    /// It goes on sounding the same, by itself.
+    /// Unlinks this instance, which goes on sounding the same.
     pub fn leave_scene(&self) {
         let _registry = registry();
         self.set_link(None);
     }
 
-    /// Those that other instances are in.
+    /// The shared scenes that other instances are in.
     pub fn open_scenes(&self) -> Vec<OpenScene> {
         let mut scenes: Vec<OpenScene> = Vec::new();
         for Member { instance, link: Link { id, name, .. }, .. } in registry().others(self) {
@@ -186,24 +195,27 @@ impl Instance {
                 scenes.push(OpenScene { id, name, track_names: Vec::new() });
                 scenes.len() - 1
             });
-            scenes[index].track_names.push(instance.desk().status.track_name.clone());
+            scenes[index].track_names.push(instance.lock_state().status.track_name.clone());
         }
         scenes
     }
 
     pub fn peers(&self) -> Vec<Peer> {
         let peer = |Member { instance, .. }| {
-            let status = &instance.desk().status;
-            let (track_name, loaded) = (status.track_name.clone(), status.loaded.clone());
+            let status = &instance.lock_state().status;
+            let track_name = status.track_name.clone();
+            let loaded = status.loaded.clone();
             Peer { track_name, loaded, offsets: instance.params.offsets() }
         };
         registry().peers_of(self).into_iter().map(peer).collect()
     }
 
-    /// For a bounce: waits for changes that other members are still loading, and then for its own.
+    /// Before a bounce, waits for changes that other members are still loading, and then for its own.
     pub(in crate::plugin) fn wait_for_scene(&self) {
         let peers = registry().peers_of(self);
-        peers.iter().for_each(|peer| peer.instance.wait_for_load(Duration::MAX));
+        for peer in &peers {
+            peer.instance.wait_for_load(Duration::MAX);
+        }
         self.wait_for_load(Duration::MAX);
     }
 }

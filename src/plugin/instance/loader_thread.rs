@@ -1,4 +1,4 @@
-//! An instance's loading thread. It sleeps between changes, and frees what the audio thread has finished with.
+//! An instance's loader thread. It sleeps between changes, and frees what the audio thread has finished with.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{JoinHandle, Thread};
@@ -13,7 +13,7 @@ use crate::sharing::lock;
 use crate::tracking::{Tracker, TrackerSettings};
 use crate::{Error, Result};
 
-/// How often it looks whether a bake has got further.
+/// How often the loader thread checks a running bake.
 const BAKE_POLL: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
@@ -27,7 +27,8 @@ impl LoaderThread {
         let mut handle = lock(&self.handle);
         if !self.has_started() {
             let instance = Arc::clone(instance);
-            let thread = std::thread::Builder::new().name("roomwalk-load".to_owned()).spawn(move || instance.serve());
+            let thread =
+                std::thread::Builder::new().name("roomwalk-load".to_owned()).spawn(move || instance.run_loader());
             let thread = handle.insert(thread.within("starting the loading thread")?).thread();
             self.thread.get_or_init(|| thread.clone()).unpark();
         }
@@ -38,32 +39,41 @@ impl LoaderThread {
         self.thread.get().is_some()
     }
 
-    /// Takes no lock.
+    /// Takes no lock, so the audio thread may call it.
     pub fn wake(&self) {
-        self.thread.get().map(Thread::unpark);
+        if let Some(thread) = self.thread.get() {
+            thread.unpark();
+        }
     }
 
     pub fn join(&self) {
         self.wake();
-        lock(&self.handle).take().map(JoinHandle::join);
+        let mut handle = lock(&self.handle);
+        if let Some(thread) = handle.take() {
+            let _ = thread.join();
+        }
     }
 }
 
 impl Instance {
-    fn serve(&self) {
-        let (mut cache, mut tracked_with, mut tried_generation) = (LoadCache::default(), None, 0);
+    fn run_loader(&self) {
+        let mut cache = LoadCache::default();
+        let mut applied_settings = None;
+        let mut tried_generation = 0;
         loop {
-            let spent = self.deliveries.spin_lock().take_spent();
-            drop(spent);
-            let mut desk = self.desk();
-            if desk.is_closed {
+            let garbage = self.mailbox.spin_lock().take_garbage();
+            drop(garbage);
+            let mut state = self.lock_state();
+            if state.is_closed {
                 return;
             }
-            let (generation, rate_hz, project) = (desk.generation, desk.rate_hz, Arc::clone(&desk.status.project));
-            let undo_epoch = desk.status.undo_epoch;
-            let transition = std::mem::take(&mut desk.transition);
-            drop(desk);
-            if generation == tried_generation && !cache.has_news() {
+            let generation = state.generation;
+            let rate_hz = state.rate_hz;
+            let project = Arc::clone(&state.status.project);
+            let undo_epoch = state.status.undo_epoch;
+            let transition = std::mem::take(&mut state.transition);
+            drop(state);
+            if generation == tried_generation && !cache.has_bake_advanced() {
                 if cache.running_bake().is_some() {
                     std::thread::park_timeout(BAKE_POLL);
                 } else {
@@ -72,16 +82,16 @@ impl Instance {
                 continue;
             }
             tried_generation = generation;
-            self.follow_tracker(project.tracking, &mut tracked_with);
+            self.update_tracker(project.tracking, &mut applied_settings);
             let outcome = contain_panic(|| cache.load(self, Project::clone(&project), rate_hz, transition));
             if outcome.is_err() {
                 cache.abandon_bake();
             }
-            self.conclude(generation, undo_epoch, transition, outcome, &cache);
+            self.finish_load(generation, undo_epoch, transition, outcome, &cache);
         }
     }
 
-    fn conclude(
+    fn finish_load(
         &self,
         generation: u64,
         undo_epoch: u64,
@@ -91,52 +101,54 @@ impl Instance {
     ) {
         // Linked instances hear of a change before a bounce that waits for this one goes on.
         let registry = links::registry();
-        let mut desk = self.desk();
-        let is_newest = desk.generation == generation;
-        let old_bake = std::mem::replace(&mut desk.status.bake, cache.running_bake().cloned());
+        let mut state = self.lock_state();
+        let is_newest = state.generation == generation;
+        let old_bake = std::mem::replace(&mut state.status.bake, cache.running_bake().cloned());
         let mut old_loaded: Option<Arc<Loaded>> = None;
         match outcome {
             Ok(Outcome::Baking) => {}
             Ok(Outcome::Playing(loaded)) => {
-                if desk.status.undo_epoch == undo_epoch {
-                    desk.fallback = Some(Arc::clone(&loaded.project));
-                    if desk.status.bake.is_none() {
-                        desk.last_baked = desk.fallback.clone();
+                if state.status.undo_epoch == undo_epoch {
+                    state.fallback = Some(Arc::clone(&loaded.project));
+                    if state.status.bake.is_none() {
+                        state.last_baked = state.fallback.clone();
                     }
                 }
-                old_loaded = desk.status.loaded.replace(loaded);
+                old_loaded = state.status.loaded.replace(loaded);
                 if is_newest {
-                    drop(desk);
+                    drop(state);
                     registry.publish(self, transition);
-                    desk = self.desk();
+                    state = self.lock_state();
                 }
             }
-            Err(error) => self.fail(&mut desk, error, is_newest),
+            Err(error) => self.fail_load(&mut state, error, is_newest),
         }
-        if desk.generation == generation && desk.status.bake.is_none() {
-            self.set_loading(&mut desk, false);
+        if state.generation == generation && state.status.bake.is_none() {
+            self.set_loading(&mut state, false);
         }
         // Dropping a bake waits for its thread, so not under the locks.
-        drop((desk, registry));
-        drop((old_bake, old_loaded));
+        drop(state);
+        drop(registry);
+        drop(old_bake);
+        drop(old_loaded);
     }
 
-    fn fail(&self, desk: &mut super::Desk, error: Error, is_newest: bool) {
-        // A newer project may have mended it, and will fail in its turn if not.
+    fn fail_load(&self, state: &mut super::InstanceState, error: Error, is_newest: bool) {
+        // A newer project may have fixed the error, and will fail in its turn if not.
         if is_newest {
-            desk.status.failure = Some(error);
-            self.fall_back(desk);
+            state.status.failure = Some(error);
+            self.fall_back(state);
         }
     }
 
-    fn follow_tracker(&self, settings: TrackerSettings, tracked_with: &mut Option<TrackerSettings>) {
-        if *tracked_with == Some(settings) {
+    fn update_tracker(&self, settings: TrackerSettings, applied_settings: &mut Option<TrackerSettings>) {
+        if *applied_settings == Some(settings) {
             return;
         }
         let tracker = settings.enabled.then(|| Tracker::open(settings, &self.head).map(Arc::new));
         // A busy port is tried again with the next load.
-        *tracked_with = Some(settings).filter(|_| !matches!(tracker, Some(Err(_))));
-        let old = std::mem::replace(&mut self.desk().status.tracker, tracker);
+        *applied_settings = Some(settings).filter(|_| !matches!(tracker, Some(Err(_))));
+        let old = std::mem::replace(&mut self.lock_state().status.tracker, tracker);
         drop(old);
     }
 }

@@ -1,20 +1,20 @@
-//! From a project to an engine, reusing whatever has not changed since the last load.
+//! Builds a player from a project, reusing whatever has not changed since the last load.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Instance;
-use super::baking::{Bake, Stage};
+use super::baking::{Bake, BakePhase};
 use crate::player::{Reviser, ScenePlayer, Score, Transition};
 use crate::plugin::Project;
-use crate::plugin::audio::Delivery;
+use crate::plugin::audio::PlayerUpdate;
 use crate::room::BakeMonitor;
 use crate::scene::{Assets, Loader, RoomAsset, RoomChoice};
 use crate::workers::JobFailure;
 use crate::{Error, Result};
 
-/// A project with all that it needs.
+/// A project with its assets loaded and its score built.
 pub struct Loaded {
     pub project: Arc<Project>,
     pub assets: Assets,
@@ -22,7 +22,7 @@ pub struct Loaded {
     pub warnings: Vec<String>,
     /// Sound files that cannot be read, and why. They are silent, and stay in the project.
     pub missing: BTreeMap<PathBuf, Error>,
-    /// That of the engine which plays it.
+    /// Where the player of this project reports a worker that failed.
     pub failure: JobFailure,
 }
 
@@ -32,27 +32,27 @@ pub enum Outcome {
     Playing(Arc<Loaded>),
 }
 
-/// What the loading thread keeps from one load to the next.
+/// What the loader thread keeps from one load to the next.
 #[derive(Default)]
 pub struct LoadCache {
-    /// That of the project's own room, finished or not, and how far it was when last looked at.
-    bake: Option<(Arc<Bake>, Stage)>,
-    /// Both are for the player that the audio thread has, or will find among its deliveries.
+    /// The bake of the project's own room, finished or not, and its phase when it was last checked.
+    bake: Option<(Arc<Bake>, BakePhase)>,
+    /// `reviser` and `failure` belong to the player that the audio thread has, or will find in its mailbox.
     reviser: Option<Reviser>,
     failure: JobFailure,
 }
 
 impl LoadCache {
     pub fn running_bake(&self) -> Option<&Arc<Bake>> {
-        self.bake.as_ref().filter(|(_, stage)| *stage != Stage::Done).map(|(bake, _)| bake)
+        self.bake.as_ref().filter(|(_, phase)| *phase != BakePhase::Done).map(|(bake, _)| bake)
     }
 
-    pub fn has_news(&self) -> bool {
-        self.bake.as_ref().is_some_and(|(bake, stage)| bake.stage() != *stage)
+    pub fn has_bake_advanced(&self) -> bool {
+        self.bake.as_ref().is_some_and(|(bake, phase)| bake.phase() != *phase)
     }
 
     pub fn abandon_bake(&mut self) {
-        self.bake.take_if(|(_, stage)| *stage != Stage::Done);
+        self.bake.take_if(|(_, phase)| *phase != BakePhase::Done);
     }
 
     pub fn load(
@@ -62,20 +62,21 @@ impl LoadCache {
         host_rate_hz: Option<u32>,
         transition: Transition,
     ) -> Result<Outcome> {
-        let (rate_hz, monitor) = (host_rate_hz.unwrap_or(project.scene.sample_rate), BakeMonitor::default());
+        let rate_hz = host_rate_hz.unwrap_or(project.scene.sample_rate);
+        let monitor = BakeMonitor::default();
         project.embedded.complete(&project.scene)?;
         project.embedded.check_size()?;
-        instance.amend(|on_desk| on_desk.take_embedded_from(&project));
+        instance.amend_project(|current| current.take_embedded_from(&project));
         let mut loader = Loader::with_embedded(rate_hz, &monitor, project.embedded.clone());
         let mut assets = loader.all_but_the_room(&project.scene)?;
         let Some(room) = self.room(&project, &mut loader)? else { return Ok(Outcome::Baking) };
-        if project.is_moving() {
-            instance.amend(|on_desk| {
-                if on_desk.has_room_of(&project) {
-                    on_desk.settle(instance.kind, room.as_ref());
+        if project.is_changing_room() {
+            instance.amend_project(|current| {
+                if current.has_room_of(&project) {
+                    current.finish_room_change(instance.kind, room.as_ref());
                 }
             });
-            project.settle(instance.kind, room.as_ref());
+            project.finish_room_change(instance.kind, room.as_ref());
         }
         loader.inspect_room(room.as_ref(), &project.scene);
         assets.room = room;
@@ -86,7 +87,7 @@ impl LoadCache {
         scene.output.format = instance.kind.format_for(&scene);
         let score = Arc::new(Score::new(&scene, &assets, rate_hz, &mut warnings)?.for_editing());
         if host_rate_hz.is_some() {
-            self.deliver(instance, &score, transition)?;
+            self.post_update(instance, &score, transition)?;
         } else {
             self.reviser = None;
         }
@@ -95,7 +96,7 @@ impl LoadCache {
         Ok(Outcome::Playing(loaded))
     }
 
-    /// `None` if it is not ready, and `Some(None)` for the free field.
+    /// The project's room: `None` if it is not ready, and `Some(None)` for the free field.
     fn room(&mut self, project: &Project, loader: &mut Loader) -> Result<Option<Option<RoomAsset>>> {
         let old_bake = self.bake.take();
         let Some(choice) = &project.scene.room else { return Ok(Some(None)) };
@@ -104,31 +105,31 @@ impl LoadCache {
         };
         let bake = Bake::shared(recipe, choice)?;
         drop(old_bake);
-        let (stage, room) = bake.result();
-        self.bake = Some((bake, stage));
+        let (phase, room) = bake.result();
+        self.bake = Some((bake, phase));
         Ok(room.transpose()?.map(Some))
     }
 
-    fn deliver(&mut self, instance: &Instance, score: &Arc<Score>, transition: Transition) -> Result<()> {
+    fn post_update(&mut self, instance: &Instance, score: &Arc<Score>, transition: Transition) -> Result<()> {
         let reviser = self.reviser.as_mut().filter(|_| self.failure.get().is_none());
-        let delivery = match reviser.map(|reviser| reviser.prepare(score, transition)).transpose()?.flatten() {
-            Some(revision) => Delivery::Revision(Box::new(revision)),
+        let update = match reviser.map(|reviser| reviser.prepare(score, transition)).transpose()?.flatten() {
+            Some(revision) => PlayerUpdate::Revision(Box::new(revision)),
             None => {
                 let player = ScenePlayer::new(Arc::clone(score))?;
                 self.reviser = Some(player.reviser());
                 self.failure = player.failure().clone();
-                Delivery::Player(Box::new(player))
+                PlayerUpdate::Player(Box::new(player))
             }
         };
-        let unplayed = instance.deliveries.spin_lock().deliver(delivery);
-        drop(unplayed);
+        let discarded = instance.mailbox.spin_lock().post_update(update);
+        drop(discarded);
         Ok(())
     }
 }
 
 impl Instance {
     /// Notes in the project what a load has found out, which needs no new load.
-    fn amend(&self, amend: impl FnOnce(&mut Project)) {
-        amend(Arc::make_mut(&mut self.desk().status.project));
+    fn amend_project(&self, amend: impl FnOnce(&mut Project)) {
+        amend(Arc::make_mut(&mut self.lock_state().status.project));
     }
 }

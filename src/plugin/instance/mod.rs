@@ -1,8 +1,8 @@
-//! What the host's main thread, the editor, the loading thread and the audio thread share of one plugin.
+//! What the host's main thread, the editor, the loader thread and the audio thread share of one plugin.
 //!
-//! An edit changes the project on the [`Desk`] and wakes the loading thread, which reads files, has rooms baked, and
-//! leaves a new engine or a revised score in a [`TryLock`]. The audio thread uses only those and atomics, unless it is
-//! offline: then it waits for the load.
+//! An edit changes the project in the [`InstanceState`] and wakes the loader thread, which reads files, has rooms
+//! baked, and leaves a new player or a revised score in a [`TryLock`]. The audio thread uses only those and atomics,
+//! unless it is offline: then it waits for the load.
 
 mod baking;
 mod links;
@@ -21,7 +21,7 @@ pub use links::Peer;
 use loader_thread::LoaderThread;
 pub use loading::Loaded;
 
-use super::audio::{Deliveries, DryLevel, Telemetry};
+use super::audio::{DryLevel, Telemetry, UpdateMailbox};
 use super::block_events::BlockEvents;
 use super::project::{Arrangement, Take};
 use super::try_lock::TryLock;
@@ -49,7 +49,7 @@ pub struct Status {
     /// A panic in Roomwalk's own code.
     pub fault: Option<Error>,
     /// Why the host's sample rate cannot be played, so that the input passes dry.
-    pub rate_refusal: Option<Error>,
+    pub rate_error: Option<Error>,
     /// A saved state that could not be read. It is saved back as it came, and until it is discarded nothing is edited.
     pub unreadable: Option<Arc<str>>,
     /// `None` while tracking is off.
@@ -60,20 +60,20 @@ pub struct Status {
 }
 
 #[derive(Default)]
-struct Desk {
+struct InstanceState {
     status: Status,
     /// Counts the changes that need a load.
     generation: u64,
-    /// For the changes that the loading thread has not yet taken up: a cut if any of them is.
+    /// The transition for the changes that the loader thread has not yet seen: a cut if any of them is.
     transition: Transition,
     /// `None` until the host activates the plugin, at a rate that can be played.
     rate_hz: Option<u32>,
     /// The last project that played, to go back to. A state from the host has none, and is never given up.
     fallback: Option<Arc<Project>>,
-    /// The last whose room was no draft.
+    /// The last project that played with a fully baked room.
     last_baked: Option<Arc<Project>>,
     /// The members of its shared scene that have been closed while it was open.
-    departed: BTreeSet<u64>,
+    closed_members: BTreeSet<u64>,
     is_closed: bool,
 }
 
@@ -81,11 +81,11 @@ pub struct Instance {
     pub kind: Kind,
     pub params: Parameters,
     pub head: Arc<TrackedHead>,
-    pub(super) deliveries: TryLock<Deliveries>,
+    pub(super) mailbox: TryLock<UpdateMailbox>,
     pub(super) take: TryLock<Option<Take>>,
     /// `None` while no editor is open.
-    pub(super) live: TryLock<Option<Telemetry>>,
-    /// Only the audio thread uses these.
+    pub(super) telemetry: TryLock<Option<Telemetry>>,
+    /// The events of the current host block. Only the audio thread uses them.
     pub block_events: TryLock<BlockEvents>,
     pub(super) dry_level: TryLock<DryLevel>,
     pub(super) tail_frames: AtomicU32,
@@ -93,9 +93,9 @@ pub struct Instance {
     /// Set when a sound file has had to be silent, until the user has seen that.
     pub was_disk_late: AtomicBool,
     is_offline: AtomicBool,
-    /// The status's own, for the audio thread.
+    /// A copy of `Status::is_loading` that the audio thread can read without a lock.
     is_loading: AtomicBool,
-    desk: Mutex<Desk>,
+    state: Mutex<InstanceState>,
     has_loaded: Condvar,
     loader_thread: LoaderThread,
 }
@@ -103,14 +103,14 @@ pub struct Instance {
 impl Instance {
     /// Loads nothing and starts no thread until it is activated or shown.
     pub fn new(kind: Kind) -> Arc<Self> {
-        let status = Status { project: Arc::new(Project::first(kind)), is_loading: true, ..Status::default() };
+        let status = Status { project: Arc::new(Project::initial(kind)), is_loading: true, ..Status::default() };
         let instance = Arc::new(Self {
             kind,
             params: Parameters::new(kind),
             head: Arc::default(),
-            deliveries: TryLock::default(),
+            mailbox: TryLock::default(),
             take: TryLock::default(),
-            live: TryLock::default(),
+            telemetry: TryLock::default(),
             block_events: TryLock::default(),
             dry_level: TryLock::default(),
             tail_frames: AtomicU32::new(0),
@@ -118,7 +118,7 @@ impl Instance {
             was_disk_late: AtomicBool::new(false),
             is_offline: AtomicBool::new(false),
             is_loading: AtomicBool::new(true),
-            desk: Mutex::new(Desk { status, generation: 1, ..Desk::default() }),
+            state: Mutex::new(InstanceState { status, generation: 1, ..InstanceState::default() }),
             has_loaded: Condvar::new(),
             loader_thread: LoaderThread::default(),
         });
@@ -129,71 +129,74 @@ impl Instance {
     /// Ends its threads and its links. The last call that the plugin makes.
     pub(super) fn close(&self) {
         links::unregister(self);
-        self.desk().is_closed = true;
+        self.lock_state().is_closed = true;
         self.loader_thread.join();
-        let mut desk = self.desk();
-        let status = std::mem::take(&mut desk.status);
-        self.set_loading(&mut desk, false);
-        drop(desk);
+        let mut state = self.lock_state();
+        let status = std::mem::take(&mut state.status);
+        self.set_loading(&mut state, false);
+        drop(state);
         drop(status);
     }
 
-    fn desk(&self) -> MutexGuard<'_, Desk> {
-        lock(&self.desk)
+    fn lock_state(&self) -> MutexGuard<'_, InstanceState> {
+        lock(&self.state)
     }
 
     pub fn status(&self) -> Status {
-        let desk = self.desk();
-        Status { can_cancel: desk.last_baked.is_some(), ..desk.status.clone() }
+        let state = self.lock_state();
+        Status { can_cancel: state.last_baked.is_some(), ..state.status.clone() }
     }
 
     pub fn save(&self) -> String {
         let Status { project, unreadable, .. } = self.status();
-        // Every project on the desk has passed `check`, and its data `check_size`.
+        // Every project in the state has passed `check`, and its data `check_size`.
         unreadable.map_or_else(|| project.encode().unwrap_or_default(), |text| text.to_string())
     }
 
     pub fn load(&self, saved: &str) {
         let decoded = Project::decode(saved);
         let registry = links::registry();
-        let mut desk = self.desk();
-        desk.status.undo_epoch += 1;
-        let played_as =
-            desk.status.project.link.as_ref().filter(|_| desk.status.loaded.is_some()).map(|link| link.member);
+        let mut state = self.lock_state();
+        state.status.undo_epoch += 1;
+        let previous_member =
+            state.status.project.link.as_ref().filter(|_| state.status.loaded.is_some()).map(|link| link.member);
         match decoded {
             Ok(project) => {
-                (desk.status.project, desk.status.failure, desk.status.unreadable) = (Arc::new(project), None, None);
+                state.status.project = Arc::new(project);
+                state.status.failure = None;
+                state.status.unreadable = None;
             }
             Err(error) => {
-                Arc::make_mut(&mut desk.status.project).link = None;
-                desk.status.failure = Err::<(), _>(error).within("the saved settings cannot be opened").err();
-                desk.status.unreadable = Some(saved.into());
+                Arc::make_mut(&mut state.status.project).link = None;
+                state.status.failure = Err::<(), _>(error).within("the saved settings cannot be opened").err();
+                state.status.unreadable = Some(saved.into());
             }
         }
-        desk.fallback = None;
-        desk.last_baked = None;
-        desk.transition = Transition::Cut;
-        self.request_load(&mut desk);
-        drop(desk);
-        registry.rejoin(self, played_as);
+        state.fallback = None;
+        state.last_baked = None;
+        state.transition = Transition::Cut;
+        self.request_load(&mut state);
+        drop(state);
+        registry.rejoin(self, previous_member);
     }
 
     /// Gives up a state that could not be read, or just forgets a failure.
     pub fn dismiss_failure(&self) {
-        let status = &mut self.desk().status;
-        (status.failure, status.unreadable) = (None, None);
+        let status = &mut self.lock_state().status;
+        status.failure = None;
+        status.unreadable = None;
     }
 
     pub fn report(&self, error: Error) {
-        self.desk().status.failure = Some(error);
+        self.lock_state().status.failure = Some(error);
     }
 
     pub fn report_fault(&self, fault: Error) {
-        self.desk().status.fault = Some(fault);
+        self.lock_state().status.fault = Some(fault);
     }
 
     pub fn dismiss_fault(&self) {
-        self.desk().status.fault = None;
+        self.lock_state().status.fault = None;
     }
 
     /// Changes the project. A change that turns out to be wrong, now or when it loads, is reported and undone.
@@ -205,80 +208,83 @@ impl Instance {
     }
 
     pub fn try_edit(&self, transition: Transition, edit: impl FnOnce(&mut Project) -> Result<()>) {
-        let mut desk = self.desk();
-        if desk.status.unreadable.is_some() {
+        let mut state = self.lock_state();
+        if state.status.unreadable.is_some() {
             return;
         }
-        let mut project = Project::clone(&desk.status.project);
+        let mut project = Project::clone(&state.status.project);
         match edit(&mut project).and_then(|()| project.check()) {
-            Ok(()) if project == *desk.status.project => {}
-            Ok(()) => self.replace_project(&mut desk, project, transition),
-            Err(error) => desk.status.failure = Some(error),
+            Ok(()) if project == *state.status.project => {}
+            Ok(()) => self.replace_project(&mut state, project, transition),
+            Err(error) => state.status.failure = Some(error),
         }
     }
 
     /// Goes back to the last baked room, which ends a bake unless others wait for it too.
     pub fn cancel_bake(&self) {
-        let desk = self.desk();
-        let (baked, arrangement) = (desk.last_baked.clone(), desk.status.arrangement(self.kind));
-        drop(desk);
-        baked.inspect(|baked| self.edit(|project| project.return_to_room_of(baked, arrangement)));
+        let state = self.lock_state();
+        let baked = state.last_baked.clone();
+        let arrangement = state.status.arrangement(self.kind);
+        drop(state);
+        if let Some(baked) = baked {
+            self.edit(|project| project.return_to_room_of(&baked, arrangement));
+        }
     }
 
-    fn fall_back(&self, desk: &mut Desk) {
-        let Some(fallback) = desk.fallback.as_ref().filter(|fallback| **fallback != desk.status.project) else {
+    fn fall_back(&self, state: &mut InstanceState) {
+        let Some(fallback) = state.fallback.as_ref().filter(|fallback| **fallback != state.status.project) else {
             return;
         };
-        let mut project = Project::clone(&desk.status.project);
+        let mut project = Project::clone(&state.status.project);
         project.restore(fallback);
-        desk.fallback = None;
-        self.replace_project(desk, project, Transition::Cut);
+        state.fallback = None;
+        self.replace_project(state, project, Transition::Cut);
     }
 
-    fn replace_project(&self, desk: &mut Desk, mut project: Project, transition: Transition) {
-        let is_news = !project.agrees_with(&desk.status.project);
-        if let Some(link) = project.link.as_mut().filter(|_| is_news) {
+    fn replace_project(&self, state: &mut InstanceState, mut project: Project, transition: Transition) {
+        let changes_shared_part = !project.has_same_shared_part(&state.status.project);
+        if let Some(link) = project.link.as_mut().filter(|_| changes_shared_part) {
             link.revision = link.revision.saturating_add(1);
         }
-        desk.status.project = Arc::new(project);
-        desk.transition = desk.transition.max(transition);
-        self.request_load(desk);
+        state.status.project = Arc::new(project);
+        state.transition = state.transition.max(transition);
+        self.request_load(state);
     }
 
     /// Loads the project again, to find files that were missing or a port that was busy.
     pub fn retry(&self) {
-        self.request_load(&mut self.desk());
+        self.request_load(&mut self.lock_state());
     }
 
-    fn request_load(&self, desk: &mut Desk) {
-        let scene = &desk.status.project.scene;
-        let latency_frames = desk.rate_hz.map_or(0, |rate_hz| self.kind.latency_frames(scene, rate_hz));
+    fn request_load(&self, state: &mut InstanceState) {
+        let scene = &state.status.project.scene;
+        let latency_frames = state.rate_hz.map_or(0, |rate_hz| self.kind.latency_frames(scene, rate_hz));
         self.latency_frames.store(latency_frames as u32, Relaxed);
         *self.dry_level.spin_lock() = DryLevel::of(scene);
-        desk.generation += 1;
-        self.set_loading(desk, true);
+        state.generation += 1;
+        self.set_loading(state, true);
         self.loader_thread.wake();
     }
 
-    fn set_loading(&self, desk: &mut Desk, is_loading: bool) {
-        desk.status.is_loading = is_loading;
+    fn set_loading(&self, state: &mut InstanceState, is_loading: bool) {
+        state.status.is_loading = is_loading;
         self.is_loading.store(is_loading, Release);
         self.has_loaded.notify_all();
     }
 
     pub fn set_track_name(&self, name: &str) {
-        name.clone_into(&mut self.desk().status.track_name);
+        name.clone_into(&mut self.lock_state().status.track_name);
     }
 
-    /// Has engines built for the host's rate, if that can be played.
+    /// Has players built for the host's rate, if that can be played.
     pub fn set_rate(&self, rate_hz: u32) {
-        let refusal = check_sample_rate(rate_hz).err();
-        let playable_hz = refusal.is_none().then_some(rate_hz);
-        let mut desk = self.desk();
-        desk.status.rate_refusal = refusal;
-        if desk.rate_hz != playable_hz || desk.status.loaded.is_none() {
-            desk.rate_hz = playable_hz;
-            self.request_load(&mut desk);
+        let rate_error = check_sample_rate(rate_hz).err();
+        let playable_hz = rate_error.is_none().then_some(rate_hz);
+        let mut state = self.lock_state();
+        state.status.rate_error = rate_error;
+        if state.rate_hz != playable_hz || state.status.loaded.is_none() {
+            state.rate_hz = playable_hz;
+            self.request_load(&mut state);
         }
     }
 
@@ -287,12 +293,13 @@ impl Instance {
         self.loader_thread.start(self)
     }
 
-    /// That of the project, which may still be loading.
+    /// The latency of the project, which may still be loading.
     pub fn latency_frames(&self) -> u32 {
         self.latency_frames.load(Relaxed)
     }
 
-    /// For the audio thread: has the events of a host's block `read`, and in force while it is processed.
+    /// Lets `read` queue the events of a host block, runs `process`, and applies any that are left. For the audio
+    /// thread.
     pub fn with_block_events<R, T>(&self, read: impl FnOnce(&mut BlockEvents) -> R, process: impl FnOnce() -> T) -> T {
         if let Some(mut events) = self.block_events.try_lock() {
             read(&mut events);
@@ -309,9 +316,9 @@ impl Instance {
     }
 
     pub fn wait_for_load(&self, limit: Duration) {
-        // A linked instance that has not been started will not load, and has no news either.
+        // A linked instance that has not been started will not load, and has no changes to publish either.
         if self.loader_thread.has_started() {
-            drop(self.has_loaded.wait_timeout_while(self.desk(), limit, |desk| desk.status.is_loading));
+            drop(self.has_loaded.wait_timeout_while(self.lock_state(), limit, |state| state.status.is_loading));
         }
     }
 
@@ -323,7 +330,7 @@ impl Instance {
         self.is_offline.load(Relaxed)
     }
 
-    /// For the audio thread, when it has handed something back to be freed.
+    /// The audio thread calls this when it has left garbage in the mailbox.
     pub(super) fn wake_loader(&self) {
         self.loader_thread.wake();
     }
@@ -333,16 +340,16 @@ impl Instance {
         Some(self.tail_frames.load(Relaxed)).filter(|&frames| frames != u32::MAX)
     }
 
-    /// Starts or stops the audio thread's reports.
-    pub fn set_watched(&self, is_watched: bool) {
-        let mut live = is_watched.then(Telemetry::with_room_for_all);
-        std::mem::swap(&mut *self.live.spin_lock(), &mut live);
+    /// Starts or stops the audio thread's telemetry.
+    pub fn set_telemetry_enabled(&self, is_enabled: bool) {
+        let mut telemetry = is_enabled.then(Telemetry::preallocated);
+        std::mem::swap(&mut *self.telemetry.spin_lock(), &mut telemetry);
     }
 
-    /// Copies the audio thread's last report, and clears its peaks.
+    /// Copies the audio thread's latest telemetry, and clears its peaks.
     pub fn read_telemetry(&self, copy: &mut Telemetry) {
-        if let Some(live) = &mut *self.live.spin_lock() {
-            live.hand_over(copy);
+        if let Some(telemetry) = &mut *self.telemetry.spin_lock() {
+            telemetry.drain_into(copy);
         }
     }
 
@@ -351,7 +358,7 @@ impl Instance {
         std::mem::replace(&mut *self.take.spin_lock(), take)
     }
 
-    pub fn is_taking(&self) -> bool {
+    pub fn is_recording_take(&self) -> bool {
         self.take.spin_lock().is_some()
     }
 }

@@ -1,4 +1,4 @@
-//! The host's parameters: offsets and multipliers on top of the scene. The engine smooths them on its own grid.
+//! The host's parameters: offsets and multipliers on top of the scene. The player smooths them on its own grid.
 
 mod units;
 
@@ -29,7 +29,7 @@ const BYPASS_ID: &str = "bypass";
 pub enum InputMode {
     #[name = "As in the scene"]
     Scene,
-    /// Their mean, as one source.
+    /// The mean of both inputs, as one source.
     Mono,
     Left,
     Right,
@@ -50,7 +50,7 @@ pub struct Parameters {
     pub listener_m: [FloatParam; 3],
     /// Yaw, pitch and roll.
     pub listener_deg: [FloatParam; 3],
-    /// The insert has these, and the Bus has objects in their place.
+    /// Only the insert has source parameters. The Bus has `objects` in their place.
     pub source: Option<SourceParameters>,
     pub objects: Vec<ObjectParameters>,
     pub direct: FloatParam,
@@ -99,8 +99,8 @@ pub unsafe fn set_normalized(param: ParamPtr, value: f32) {
 }
 
 impl Parameters {
-    /// Those that act on the scene's room controls.
-    pub fn of_the_room(&self) -> [&FloatParam; 9] {
+    /// The parameters that act on the scene's room controls.
+    pub fn room_parameters(&self) -> [&FloatParam; 9] {
         let Self { direct, early, late, decay, size, damping, predelay, low_cut, high_cut, .. } = self;
         [direct, early, late, decay, size, damping, predelay, low_cut, high_cut]
     }
@@ -123,8 +123,8 @@ impl Parameters {
             direct: units::level_db("Direct"),
             early: units::level_db("Early"),
             late: units::level_db("Late"),
-            decay: units::doublings("Decay", 3.0),
-            size: units::doublings("Size", 2.0),
+            decay: units::log2_factor("Decay", 3.0),
+            size: units::log2_factor("Size", 2.0),
             damping: units::damping("Damping"),
             predelay: units::predelay_ms("Pre-delay"),
             low_cut: units::low_cut_hz("Low Cut"),
@@ -136,7 +136,7 @@ impl Parameters {
         }
     }
 
-    /// What they add to the scene now.
+    /// What the parameters add to the scene now.
     pub fn offsets(&self) -> Offsets {
         let mut offsets = Offsets {
             listener_m: vector(&self.listener_m),
@@ -156,7 +156,8 @@ impl Parameters {
             ..Offsets::default()
         };
         if let Some(source) = &self.source {
-            (offsets.source_m, offsets.width) = (vector(&source.position_m), source.width.value());
+            offsets.source_m = vector(&source.position_m);
+            offsets.width = source.width.value();
         }
         for (offset, object) in offsets.objects.iter_mut().zip(&self.objects) {
             *offset = ObjectOffset { position_m: vector(&object.position_m), gain: db_to_gain(object.gain.value()) };
@@ -168,8 +169,8 @@ impl Parameters {
         self.source.as_ref().map_or(InputMode::Scene, |source| source.input.value())
     }
 
-    /// From 0 to 1, with `Bypass` counted in.
-    pub fn wet_share(&self) -> f32 {
+    /// The wet fraction of the output, from 0 to 1. `Bypass` makes it 0.
+    pub fn wet_fraction(&self) -> f32 {
         if self.bypass.value() { 0.0 } else { self.mix.value() / 100.0 }
     }
 
@@ -184,14 +185,15 @@ impl Parameters {
         param == self.revision.as_ptr()
     }
 
-    /// All that have no steps, in an order that holds while the program runs.
+    /// All parameters that have no steps, in an order that holds while the program runs.
     pub fn continuous(&self) -> Vec<&FloatParam> {
         self.groups().into_iter().flat_map(|(_, entries)| entries).map(|entry| entry.param).collect()
     }
 
     /// The continuous parameters by group. A group fits the eight knobs of a remote page.
     fn groups(&self) -> Vec<(String, Vec<Entry<'_>>)> {
-        let ([x, y, z], [yaw, pitch, roll]) = (&self.listener_m, &self.listener_deg);
+        let [x, y, z] = &self.listener_m;
+        let [yaw, pitch, roll] = &self.listener_deg;
         let listener = entries("listener_", ["x", "y", "z", "yaw", "pitch", "roll"], [x, y, z, yaw, pitch, roll]);
         let mut groups = vec![("Listener".to_owned(), listener)];
         if let Some(SourceParameters { position_m: [x, y, z], width, .. }) = &self.source {
@@ -225,7 +227,11 @@ impl Parameters {
     pub fn add_remote_pages(&self, context: &mut impl RemoteControlsContext) {
         for (group, entries) in self.groups() {
             context.add_section(&group, |section| {
-                section.add_page(&group, |page| entries.iter().for_each(|entry| page.add_param(entry.param)));
+                section.add_page(&group, |page| {
+                    for entry in &entries {
+                        page.add_param(entry.param);
+                    }
+                });
             });
         }
     }
@@ -234,7 +240,7 @@ impl Parameters {
     pub fn restore(&self, mut saved: BTreeMap<String, ParamValue>) {
         self.complete(&mut saved);
         for (id, param, _) in self.map() {
-            // SAFETY: the parameters are its own.
+            // SAFETY: the parameters are fields of `self`.
             unsafe {
                 match (param, saved.get(&id)) {
                     (ParamPtr::FloatParam(param), Some(&ParamValue::F32(value))) => {
@@ -271,7 +277,9 @@ mod tests {
 
     fn for_each_parameter(check: impl Fn(&FloatParam)) {
         for kind in [Kind::Insert, Kind::Bus] {
-            Parameters::new(kind).groups().iter().flat_map(|(_, entries)| entries).for_each(|entry| check(entry.param));
+            for entry in Parameters::new(kind).groups().iter().flat_map(|(_, entries)| entries) {
+                check(entry.param);
+            }
         }
     }
 
@@ -279,9 +287,9 @@ mod tests {
     fn the_defaults_change_nothing_even_after_a_host_has_stored_them() {
         assert_eq!([Kind::Insert, Kind::Bus].map(|kind| Parameters::new(kind).offsets()), [Offsets::default(); 2]);
         for_each_parameter(|param| {
-            let share = param.default_normalized_value();
-            assert!([0.0, 0.5, 1.0].contains(&share), "{}", param.name());
-            assert_eq!(param.preview_plain(share), param.default_plain_value(), "{}", param.name());
+            let normalized = param.default_normalized_value();
+            assert!([0.0, 0.5, 1.0].contains(&normalized), "{}", param.name());
+            assert_eq!(param.preview_plain(normalized), param.default_plain_value(), "{}", param.name());
         });
     }
 

@@ -1,7 +1,7 @@
 //! Each sort of parameter: its range, how it is shown, and what may be typed into it.
 //!
-//! Hosts store automation as a share of the range, so a range never changes. Every neutral value is at the middle or
-//! at an end, where a host that stores that share gets exactly the value back.
+//! Hosts store automation as a normalized value, so a range never changes. Every neutral value is at the middle or at
+//! an end, where a host that stores it normalized gets exactly the same value back.
 
 use std::sync::Arc;
 
@@ -42,7 +42,7 @@ pub fn offset_m(name: &str) -> FloatParam {
     number(name, 0.0, range, " m", 2)
 }
 
-/// What is typed wraps: 270 is -90.
+/// A typed angle wraps: 270 is -90.
 pub fn angle_deg(name: &str) -> FloatParam {
     number(name, 0.0, FloatRange::Linear { min: -180.0, max: 180.0 }, "°", 1)
         .with_string_to_value(Arc::new(move |text| typed_number(text).map(wrap_degrees)))
@@ -59,10 +59,10 @@ pub fn level_db(name: &str) -> FloatParam {
         .with_string_to_value(Arc::new(|text| text.starts_with(SILENT).then_some(SILENCE_DB).or(typed_number(text))))
 }
 
-/// Shown as a factor, and held as its base-2 logarithm.
-pub fn doublings(name: &str, reach: f32) -> FloatParam {
-    number(name, 0.0, FloatRange::Linear { min: -reach, max: reach }, "×", 2)
-        .with_value_to_string(Arc::new(|doublings| rounded(doublings.exp2(), 2)))
+/// A multiplier that is shown as a factor and stored as its base-2 logarithm.
+pub fn log2_factor(name: &str, max_log2: f32) -> FloatParam {
+    number(name, 0.0, FloatRange::Linear { min: -max_log2, max: max_log2 }, "×", 2)
+        .with_value_to_string(Arc::new(|log2_factor| rounded(log2_factor.exp2(), 2)))
         .with_string_to_value(Arc::new(|text| typed_number(text).map(|factor| factor.max(0.0).log2())))
 }
 
@@ -99,7 +99,7 @@ mod tests {
     use super::*;
 
     fn typed(param: &FloatParam, text: &str) -> Option<String> {
-        param.string_to_normalized_value(text).map(|share| param.normalized_value_to_string(share, true))
+        param.string_to_normalized_value(text).map(|normalized| param.normalized_value_to_string(normalized, true))
     }
 
     #[test]
@@ -109,7 +109,7 @@ mod tests {
             (angle_deg(""), "270", "-90.0°"),
             (level_db(""), "+6 dB", "6.0 dB"),
             (level_db(""), "-140", "-inf dB"),
-            (doublings("", 3.0), "1.5x", "1.50×"),
+            (log2_factor("", 3.0), "1.5x", "1.50×"),
             (high_cut_hz(""), "4.5 kHz", "4500 Hz"),
         ];
         for (param, text, shown) in cases {

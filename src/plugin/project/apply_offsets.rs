@@ -1,4 +1,4 @@
-//! Folds the host's parameters into a scene, so that it sounds the same without them.
+//! Applies the host's parameters to a scene, so that it sounds the same without them.
 
 use glam::Vec3;
 
@@ -7,11 +7,11 @@ use crate::player::{Offsets, Part, Score};
 use crate::scene::{Motion, Scene, SourceEntry};
 use crate::spatializer::Anchor;
 
-/// `score` is the scene's, and knows the places that the scene leaves unsaid.
+/// `score` is the scene's, and has the positions that the scene leaves to defaults.
 pub(super) fn apply_offsets(scene: &Scene, score: &Score, offsets: &Offsets) -> Scene {
-    let mut folded = scene.clone();
-    apply_shared_offsets(&mut folded, score, offsets);
-    folded.output.gain_db = add_gain(scene.output.gain_db, offsets.output_gain);
+    let mut with_offsets = scene.clone();
+    apply_shared_offsets(&mut with_offsets, score, offsets);
+    with_offsets.output.gain_db = add_gain(scene.output.gain_db, offsets.output_gain);
     let neutral = Offsets::default();
     if (offsets.source_m, offsets.width, offsets.objects) != (neutral.source_m, neutral.width, neutral.objects) {
         // A bed comes apart, since each of its channels can be moved.
@@ -20,12 +20,12 @@ pub(super) fn apply_offsets(scene: &Scene, score: &Score, offsets: &Offsets) -> 
             let fed = parts.filter_map(move |part| offset_source(entry, part, score, offsets));
             fed.chain(entry.input.is_none().then(|| entry.clone()))
         });
-        folded.sources = entries.collect();
+        with_offsets.sources = entries.collect();
     }
-    folded
+    with_offsets
 }
 
-/// The room controls and the listener.
+/// Applies the offsets of what linked instances share: the room controls and the listener.
 pub fn apply_shared_offsets(scene: &mut Scene, score: &Score, offsets: &Offsets) {
     scene.room_controls = offsets.apply_to(&scene.room_controls);
     if (offsets.listener_m, offsets.listener_deg) != (Vec3::ZERO, Vec3::ZERO) {

@@ -11,13 +11,13 @@ use crate::scene::{EulerPose, RendererChoice, RoomAsset, RoomChoice, Scene, Sour
 use crate::space::beds::{BedLayout, Speaker};
 use crate::space::direction_from_degrees;
 
-const FIRST_ROOM: &str = "studio";
-/// How far off a source or a speaker is where no room says.
+const INITIAL_ROOM: &str = "studio";
+/// The distance of a source or a speaker where no room gives one.
 const DISTANCE_M: f32 = 2.0;
 /// Half the spacing of a stereo pair.
 const PAIR_OFFSET_M: f32 = 1.2;
-/// How much of the way to a wall a source goes, if it would be beyond it.
-const WALL_SHARE: f32 = 0.75;
+/// A source that would be behind a wall is put at this fraction of the distance to the wall.
+const WALL_FRACTION: f32 = 0.75;
 /// Each ear hears both of a pair, so each has half the energy.
 const PAIR_GAIN_DB: f32 = -3.0;
 
@@ -31,7 +31,7 @@ pub struct Arrangement {
 
 /// A change of room that is under way: everything is still arranged for the old one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Move {
+pub(super) struct RoomChange {
     pub from: Arrangement,
     /// False if a linked instance has moved the listener's path already.
     pub with_listener: bool,
@@ -50,9 +50,9 @@ impl Arrangement {
     }
 }
 
-impl Move {
-    /// Carries everything that sounds, with its paths, to another seat.
-    fn carry(self, scene: &mut Scene, to: Arrangement) {
+impl RoomChange {
+    /// Moves every source, sound and event, with its path, to the arrangement `to`.
+    fn relocate(self, scene: &mut Scene, to: Arrangement) {
         let turn_deg = to.yaw_deg - self.from.yaw_deg;
         let turn = Quat::from_rotation_z(turn_deg.to_radians());
         let shift = |position: &mut Option<Vec3>| {
@@ -71,8 +71,12 @@ impl Move {
             point.position = point.position.map(|position| to.listener + turn * (position - self.from.listener));
             aim(&mut point.yaw);
         }
-        scene.sounds.values_mut().for_each(|sound| shift(&mut sound.position));
-        scene.events.iter_mut().for_each(|event| shift(&mut event.position));
+        for sound in scene.sounds.values_mut() {
+            shift(&mut sound.position);
+        }
+        for event in &mut scene.events {
+            shift(&mut event.position);
+        }
     }
 }
 
@@ -103,7 +107,7 @@ impl BusLayout {
         let object = |(direction, input): (Vec3, usize)| SourceEntry {
             position: Some(listener.position + turn * direction * DISTANCE_M),
             clusterable: Some(false),
-            ..fed_by(input)
+            ..input_source(input)
         };
         let sources: Vec<SourceEntry> = match self {
             Self::LfeAndObjects => {
@@ -111,7 +115,9 @@ impl BusLayout {
                     Speaker::Direction(direction) => Some(direction),
                     Speaker::Lfe => None,
                 });
-                std::iter::once(SourceEntry { lfe: true, ..fed_by(1) }).chain(directions.zip(2..).map(object)).collect()
+                std::iter::once(SourceEntry { lfe: true, ..input_source(1) })
+                    .chain(directions.zip(2..).map(object))
+                    .collect()
             }
             Self::Objects => {
                 // The JOC renderer's budget is one fewer unless the scene says.
@@ -119,20 +125,20 @@ impl BusLayout {
                 let direction = |index| direction_from_degrees(360.0 * index as f32 / OBJECT_COUNT as f32, 0.0);
                 (0..OBJECT_COUNT).map(direction).zip(1..).map(object).collect()
             }
-            Self::Bed(layout) => vec![SourceEntry { layout: Some(layout), ..fed_by(1) }],
+            Self::Bed(layout) => vec![SourceEntry { layout: Some(layout), ..input_source(1) }],
         };
         scene.sources.retain(|source| source.input.is_none());
         scene.sources.splice(..0, sources);
     }
 }
 
-fn fed_by(input: usize) -> SourceEntry {
+fn input_source(input: usize) -> SourceEntry {
     SourceEntry { input: Some(input), ..SourceEntry::default() }
 }
 
 impl Project {
-    /// That of a new instance. It takes no room to make, so a host's scan loads none.
-    pub(crate) fn first(kind: Kind) -> Self {
+    /// The project of a new instance. Making it loads no room, so a host's scan loads none.
+    pub(crate) fn initial(kind: Kind) -> Self {
         let mut scene = Scene::default();
         scene.spatializer.propagation_delay = false;
         scene.output.keep_level = true;
@@ -149,29 +155,31 @@ impl Project {
             position: Some(arrangement.sources + left_m * Vec3::Y),
             gain_db: PAIR_GAIN_DB,
             clusterable: Some(false),
-            ..fed_by(input)
+            ..input_source(input)
         };
         scene.sources = [(1, "Left", PAIR_OFFSET_M), (2, "Right", -PAIR_OFFSET_M)].map(side).into();
-        scene.room = Some(RoomChoice::Factory(FIRST_ROOM.to_owned()));
-        Self { moving: Some(Move { from: arrangement, with_listener: true }), ..Self::of(scene) }
+        scene.room = Some(RoomChoice::Factory(INITIAL_ROOM.to_owned()));
+        Self { room_change: Some(RoomChange { from: arrangement, with_listener: true }), ..Self::of(scene) }
     }
 
-    pub(crate) fn is_moving(&self) -> bool {
-        self.moving.is_some()
+    pub(crate) fn is_changing_room(&self) -> bool {
+        self.room_change.is_some()
     }
 
-    /// Ends a move, now that the room has loaded and its seat is known.
-    pub(crate) fn settle(&mut self, kind: Kind, room: Option<&RoomAsset>) {
+    /// Ends a change of room, now that the room has loaded and its arrangement is known.
+    pub(crate) fn finish_room_change(&mut self, kind: Kind, room: Option<&RoomAsset>) {
         let arrangement = Arrangement::of(kind, room);
-        let Some(moving) = self.moving.take().filter(|moving| moving.from != arrangement) else { return };
-        moving.carry(&mut self.scene, arrangement);
+        let Some(room_change) = self.room_change.take().filter(|room_change| room_change.from != arrangement) else {
+            return;
+        };
+        room_change.relocate(&mut self.scene, arrangement);
         let Some(geometry) = room.and_then(RoomAsset::traced).map(|room| room.geometry()) else { return };
-        // In a smaller room, what stood apart from the seat might now be behind a wall.
+        // In a smaller room, a source that stood away from the source spot might now be behind a wall.
         let standing = self.scene.sources.iter_mut().filter(|source| !source.head_locked);
         for position in standing.filter_map(|source| source.position.as_mut()) {
             let (direction, distance_m) = (*position - arrangement.sources).normalize_and_length();
             if let Some(wall) = geometry.closest_hit(arrangement.sources, direction, distance_m) {
-                *position = arrangement.sources + direction * WALL_SHARE * wall.distance_m;
+                *position = arrangement.sources + direction * WALL_FRACTION * wall.distance_m;
             }
         }
     }

@@ -13,9 +13,9 @@ use crate::scene::{EmbeddedAssets, EmbeddedBytes, RoomChoice};
 use crate::stored::{Sections, compress, decompress, version_1};
 use crate::{Error, ErrorKind, Result, scene};
 
-/// Goes up only if a new section would not do.
+/// The format's version. It goes up only if a new section would not do.
 const VERSION: u32 = 2;
-/// Once unpacked. The framework loads no CLAP state much larger than this.
+/// The limit on a state's decompressed size. The framework loads no CLAP state much larger than this.
 const MAX_STATE_MB: usize = 200;
 const DAMAGED: &str = "it is cut short or damaged; open a backup of the project";
 const EMBEDDED_TAGS: [&str; 3] = ["room", "hrtf", "headphone eq"];
@@ -25,9 +25,9 @@ impl Project {
         let mut sections = self.unknown_sections.clone();
         sections.put("project", &serde_json::to_string(self).map_err(Error::from_cause)?);
         let EmbeddedAssets { room, hrtf, headphone_eq, .. } = &self.embedded;
-        for (tag, packed) in EMBEDDED_TAGS.into_iter().zip([room, hrtf, headphone_eq]) {
-            if let Some(packed) = packed {
-                sections.put_bytes(tag, packed.to_vec());
+        for (tag, bytes) in EMBEDDED_TAGS.into_iter().zip([room, hrtf, headphone_eq]) {
+            if let Some(bytes) = bytes {
+                sections.put_bytes(tag, bytes.to_vec());
             }
         }
         let contents = sections.to_bytes();
@@ -41,8 +41,9 @@ impl Project {
             bail!(Damaged, "{DAMAGED}");
         };
         check_version(version, VERSION)?;
-        let Ok(packed) = BASE64.decode(text) else { bail!(Damaged, "{DAMAGED}") };
-        match decompress(&packed, MAX_STATE_MB * 1_000_000).and_then(|contents| Self::from_contents(version, &contents))
+        let Ok(compressed) = BASE64.decode(text) else { bail!(Damaged, "{DAMAGED}") };
+        match decompress(&compressed, MAX_STATE_MB * 1_000_000)
+            .and_then(|contents| Self::from_contents(version, &contents))
         {
             Err(error) if error.kind() == ErrorKind::Damaged => bail!(Damaged, "{DAMAGED}"),
             result => result,
@@ -90,7 +91,7 @@ impl Project {
 impl EmbeddedAssets {
     /// Refuses what could be played but not saved.
     pub fn check_size(&self) -> Result<()> {
-        check_size([&self.room, &self.hrtf, &self.headphone_eq].into_iter().flatten().map(|packed| packed.len()).sum())
+        check_size([&self.room, &self.hrtf, &self.headphone_eq].into_iter().flatten().map(|bytes| bytes.len()).sum())
     }
 }
 

@@ -14,14 +14,16 @@ impl Loaded {
         Scene { sample_rate: self.score.config.rate_hz, ..apply_offsets(&self.project.scene, &self.score, offsets) }
     }
 
-    /// A room that its files no longer describe goes beside the scene, as a bundle. Returns warnings.
+    /// Writes the scene file. A room that its files no longer describe is written beside it, as a bundle. Returns
+    /// warnings.
     pub fn export(&self, offsets: &Offsets, path: &Path) -> Result<Vec<String>> {
-        let (mut scene, embedded) = (self.scene_with_offsets(offsets), &self.project.embedded);
+        let mut scene = self.scene_with_offsets(offsets);
+        let embedded = &self.project.embedded;
         let room_alone = Scene { room: scene.room.clone(), ..Scene::default() };
         let mut on_disk = EmbeddedAssets::default();
         let is_on_disk = on_disk.complete(&room_alone).is_ok() && on_disk.room == embedded.room;
         if let Some(room) = self.assets.room.as_ref().and_then(RoomAsset::traced).filter(|_| !is_on_disk) {
-            // Never over another bundle, which other scenes may use.
+            // The hash in the name keeps this from replacing another bundle, which other scenes may use.
             let bytes = room.bundle().to_bytes();
             let bundle = path.with_extension(format!("{}.probes", &blake3::hash(&bytes).to_hex()[..8]));
             files::write(&bundle, &bytes)?;

@@ -37,7 +37,7 @@ impl Take {
         self.offsets.is_empty()
     }
 
-    /// For the audio thread. A full take ignores the rest.
+    /// Adds a sample without allocating, for the audio thread. A full take ignores the rest.
     pub fn record(&mut self, time_s: f64, offset: EulerPose) {
         let is_due = self.offsets.last().is_none_or(|last| !(0.0..SAMPLE_S).contains(&(time_s - last.time_s)));
         if is_due && self.offsets.len() < self.offsets.capacity() {
@@ -49,7 +49,7 @@ impl Take {
     pub fn written_into(&self, path: &Path) -> Motion {
         let mut motion = Motion { path: path.points(|key| key.pose), ..Motion::default() };
         for pass in self.offsets.chunk_by(|a, b| (0.0..MAX_GAP_S).contains(&(b.time_s - a.time_s))) {
-            motion.path = splice(&Path::new(&motion, EulerPose::at(Vec3::ZERO)), &played(path, pass));
+            motion.path = splice(&Path::new(&motion, EulerPose::at(Vec3::ZERO)), &recorded_shots(path, pass));
         }
         motion
     }
@@ -61,7 +61,7 @@ fn turns_deg(angles_deg: Vec3, near_deg: Vec3) -> Vec3 {
 }
 
 /// Where the listener was during one pass: the fewest keys for each stretch between the path's cuts.
-fn played(path: &Path, pass: &[Key]) -> Vec<Vec<Key>> {
+fn recorded_shots(path: &Path, pass: &[Key]) -> Vec<Vec<Key>> {
     let mut unwrapped_deg = Vec3::ZERO;
     let mut add = |&Key { time_s, pose: offset }: &Key| {
         unwrapped_deg = offset.angles_deg + turns_deg(offset.angles_deg, unwrapped_deg);
@@ -75,11 +75,13 @@ fn played(path: &Path, pass: &[Key]) -> Vec<Vec<Key>> {
 /// Ramer-Douglas-Peucker, with the error taken at equal times.
 fn thin(keys: &[Key]) -> Vec<Key> {
     let mut kept = vec![keys[0]];
-    let (mut start, mut ends) = (0, vec![keys.len() - 1]);
+    let mut start = 0;
+    let mut ends = vec![keys.len() - 1];
     while let Some(&end) = ends.last().filter(|&&end| end > start) {
         let line = Path::through(vec![keys[start], keys[end]]);
         let error = |index: usize| {
-            let (on_line, pose) = (line.at(keys[index].time_s), keys[index].pose);
+            let on_line = line.at(keys[index].time_s);
+            let pose = keys[index].pose;
             let angle_deg = (on_line.angles_deg - pose.angles_deg).abs().max_element();
             (on_line.position.distance(pose.position) / TOLERANCE_M).max(angle_deg / TOLERANCE_DEG)
         };
@@ -136,7 +138,9 @@ mod tests {
         let yaw_deg = |time_s: f64| 90.0 * (time_s - 2.0) + 10.0 * (std::f64::consts::PI * time_s).sin();
         let mut take = Take::new(TakeSource::Tracker);
         let times_s = (0..=256).map(|block| 2.0 + f64::from(block) / 64.0);
-        times_s.clone().for_each(|time_s| take.record(time_s, yawed(yaw_deg(time_s))));
+        for time_s in times_s.clone() {
+            take.record(time_s, yawed(yaw_deg(time_s)));
+        }
 
         let written = take.written_into(&old);
         assert!(written.path.len() < 40, "{}", written.path.len());
@@ -154,7 +158,9 @@ mod tests {
     fn the_last_pass_of_a_loop_counts() {
         let mut take = Take::new(TakeSource::Automation);
         for (yaw_deg, blocks) in [(30.0, 128), (-50.0, 64)] {
-            (0..blocks).for_each(|block| take.record(f64::from(block) / 64.0, yawed(yaw_deg)));
+            for block in 0..blocks {
+                take.record(f64::from(block) / 64.0, yawed(yaw_deg));
+            }
         }
         let new = path(&take.written_into(&Path::fixed(EulerPose::at(Vec3::ZERO))));
         assert_eq!([0.5, 1.5, 3.0].map(|time_s| new.at(time_s).angles_deg.x), [-50.0, 30.0, 0.0]);

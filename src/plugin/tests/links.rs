@@ -12,7 +12,9 @@ fn linked<const N: usize>() -> [Track; N] {
     let tracks = [(); N].map(|()| Track::with_scene(&json!({"sources": [{"input": 1, "position": [2, 0, 0]}]})));
     tracks[0].instance.share_scene("Stage");
     let id = tracks[0].instance.status().project.link.as_ref().unwrap().id;
-    tracks[1..].iter().for_each(|track| track.instance.join_scene(id));
+    for track in &tracks[1..] {
+        track.instance.join_scene(id);
+    }
     tracks
 }
 
@@ -30,8 +32,8 @@ fn late_db(track: &Track) -> f32 {
 fn members_share_one_copy_of_a_room_and_move_their_own_sources_into_it() {
     let [first, second] = linked();
     second.instance.set_track_name("Bass");
-    let (room, arrangement) =
-        (serde_json::from_value(small_room()).unwrap(), first.instance.status().arrangement(Kind::Insert));
+    let room = serde_json::from_value(small_room()).unwrap();
+    let arrangement = first.instance.status().arrangement(Kind::Insert);
     first.instance.edit(|project| project.choose_room(Some(room), arrangement));
     second.settle();
     let [own, others] = [&first, &second].map(|track| track.instance.status().loaded.unwrap());
@@ -47,7 +49,8 @@ fn members_share_one_copy_of_a_room_and_move_their_own_sources_into_it() {
 
 #[test]
 fn automation_and_failures_stay_with_their_instance() {
-    let ([mut first, mut second], input) = (linked(), noise(4_800, 1));
+    let [mut first, mut second] = linked();
+    let input = noise(4_800, 1);
     let before = second.bounce(&input);
     automate(&first.instance.params.listener_deg[0], 90.0);
     first.instance.edit(|project| project.choose_room(Some(RoomChoice::File("nowhere.json".into())), None));
@@ -98,7 +101,9 @@ fn the_hosts_undo_takes_the_shared_scene_back() {
     tracks[1].settle();
     let snapshot = tracks.each_ref().map(|track| track.instance.save());
     set_late_db(&tracks[0], -6.0);
-    tracks.iter().zip(&snapshot).for_each(|(track, state)| track.instance.load(state));
+    for (track, state) in tracks.iter().zip(&snapshot) {
+        track.instance.load(state);
+    }
     assert_eq!(tracks.each_ref().map(late_db), [0.0; 2]);
     assert_eq!(tracks[0].instance.peers().len(), 1);
 }
@@ -132,7 +137,7 @@ fn members_that_are_edited_at_once_end_up_agreeing_and_keep_their_own_sources() 
             });
         }
     });
-    // Each member passes news on when it has loaded, so the last may take a round for each.
+    // Each member passes changes on when it has loaded, so the last may take a round for each.
     wait_until(|| tracks.iter().all(|track| late_db(track) == late_db(&tracks[0])));
     let last_edits_db = [1, 2, 3, 4].map(|count| -0.01 * (EDITS * count) as f32);
     assert!(last_edits_db.contains(&late_db(&tracks[0])), "{} dB is nobody's last edit", late_db(&tracks[0]));

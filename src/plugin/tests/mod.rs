@@ -72,7 +72,9 @@ impl Track {
             } else {
                 without_allocating(process)
             }
-            self.clock.iter_mut().filter(|clock| clock.is_playing).for_each(|clock| clock.frame += block.len() as i64);
+            if let Some(clock) = self.clock.as_mut().filter(|clock| clock.is_playing) {
+                clock.frame += block.len() as i64;
+            }
         }
         channels.truncate(2);
         channels
@@ -94,7 +96,7 @@ fn state_of(scene: &Value) -> String {
     project.encode().unwrap()
 }
 
-/// As a host does.
+/// Sets a parameter as a host does.
 pub fn automate<P: Param + InternalParamMut>(param: &P, value: P::Plain) {
     // SAFETY: nothing else sets it at the same time.
     unsafe { param._internal_set_plain_value(value) };

@@ -17,7 +17,8 @@ fn nothing_is_loaded_for_a_scan() {
 
 #[test]
 fn every_factory_room_keeps_a_new_insert_about_as_loud_as_its_input() {
-    let (mut track, mut level) = (Track::new(Kind::Insert), 0.0);
+    let mut track = Track::new(Kind::Insert);
+    let mut level = 0.0;
     track.activate(2);
     // Pink enough to be like music, and quiet enough to stay clear of the limiter.
     let inputs = [1, 2].map(|seed| {
@@ -44,7 +45,8 @@ fn every_factory_room_keeps_a_new_insert_about_as_loud_as_its_input() {
 #[test]
 fn bypass_and_mix_are_in_time_with_the_latency_and_do_not_click() {
     let mut track = Track::with_scene(&json!({"renderer": "joc", "sources": [{"input": 1, "position": [1, 1, 0]}]}));
-    let (latency, input) = (track.processor.latency_frames(), tone(300.0, SECOND));
+    let latency = track.processor.latency_frames();
+    let input = tone(300.0, SECOND);
     assert!(latency >= 961);
     let mut output = track.play([&input[..SECOND / 2]; 2]).swap_remove(0);
     automate(&track.instance.params.bypass, true);
@@ -64,7 +66,9 @@ fn one_input_or_the_mean_plays_as_one_source_in_the_middle() {
     let mut scene = wire();
     let side = |input, y| json!({"input": input, "position": [1, y, 0], "gain_db": -3.0103});
     scene["sources"] = json!([side(1, 3), side(2, -3)]);
-    let (mut track, left, right) = (Track::with_scene(&scene), noise(4_800, 1), noise(4_800, 2));
+    let mut track = Track::with_scene(&scene);
+    let left = noise(4_800, 1);
+    let right = noise(4_800, 2);
     let mean: Vec<f32> = left.iter().zip(&right).map(|(left, right)| 0.5 * (left + right)).collect();
     for (input_count, mode, expected) in
         [(2, InputMode::Mono, &mean), (2, InputMode::Right, &right), (1, InputMode::Scene, &left)]
@@ -77,10 +81,12 @@ fn one_input_or_the_mean_plays_as_one_source_in_the_middle() {
 
 #[test]
 fn a_state_that_is_loaded_while_audio_runs_fades_in() {
-    let (mut track, input) = (Track::with_scene(&wire()), tone(300.0, SECOND));
+    let mut track = Track::with_scene(&wire());
+    let input = tone(300.0, SECOND);
     let mut output = track.play([&input[..SECOND / 2]; 2]).swap_remove(0);
     let mut other = wire();
-    (other["seed"], other["sources"][0]["position"]) = (json!(2), json!([4, 0, 0]));
+    other["seed"] = json!(2);
+    other["sources"][0]["position"] = json!([4, 0, 0]);
     track.instance.load(&state_of(&other));
     track.settle();
     output.extend(track.play([&input[SECOND / 2..]; 2]).swap_remove(0));
@@ -93,12 +99,12 @@ fn a_state_that_is_loaded_while_audio_runs_fades_in() {
 fn rooms_change_and_the_listener_walks_without_an_allocation() {
     let mut track = Track::new(Kind::Insert);
     track.activate(2);
-    track.instance.set_watched(true);
+    track.instance.set_telemetry_enabled(true);
     let input = noise(SECOND / 10, 1);
     for step in 0..24 {
         automate(&track.instance.params.listener_m[0], 0.02 * step as f32);
-        let (room, arrangement) =
-            (["booth", "studio"][step / 5 % 2].to_owned(), track.instance.status().arrangement(Kind::Insert));
+        let room = ["booth", "studio"][step / 5 % 2].to_owned();
+        let arrangement = track.instance.status().arrangement(Kind::Insert);
         track.instance.edit(|project| {
             project.scene.room_controls.late_db = -(step as f32);
             project.choose_room(Some(RoomChoice::Factory(room)), arrangement);
@@ -112,7 +118,8 @@ fn rooms_change_and_the_listener_walks_without_an_allocation() {
 fn a_bounce_does_not_depend_on_what_was_heard_before_it() {
     let path = json!([{"t": 0, "position": [1, 1, 1.5]}, {"t": 1, "position": [3, 3, 1.5], "yaw": 90}]);
     let scene = json!({"room": small_room(), "listener": {"path": path}, "sources": [{"input": 1}]});
-    let (input, mut track) = (noise(SECOND / 2, 1), Track::with_scene(&scene));
+    let input = noise(SECOND / 2, 1);
+    let mut track = Track::with_scene(&scene);
     let cold = Track::with_scene(&scene).bounce(&input);
     track.clock = Some(HostClock { frame: 30_000, is_playing: false });
     track.play([&input[..1_234]; 2]);
@@ -125,13 +132,15 @@ fn a_bounce_does_not_depend_on_what_was_heard_before_it() {
 
 #[test]
 fn sound_files_follow_seeks_and_stops_and_notes_fire_sounds() {
-    let (folder, clip) = (tempfile::tempdir().unwrap(), noise(SECOND, 1));
+    let folder = tempfile::tempdir().unwrap();
+    let clip = noise(SECOND, 1);
     let path = folder.path().join("clip.wav");
     write_wav(&path, &clip);
     let mut scene = wire();
     scene["sources"] = json!([{"audio": path, "start_s": 2, "position": [1, 0, 0]}]);
     scene["sounds"] = json!({"hit": {"audio": path, "note": 60, "position": [2, 0, 0]}});
-    let (mut track, silence) = (Track::with_scene(&scene), vec![0.0; 9_600]);
+    let mut track = Track::with_scene(&scene);
+    let silence = vec![0.0; 9_600];
     assert!(
         track.instance.tail_frames().unwrap() as usize >= 3 * SECOND,
         "hosts must keep calling until it has played"
@@ -156,8 +165,8 @@ fn sound_files_follow_seeks_and_stops_and_notes_fire_sounds() {
 
 #[test]
 fn the_tracker_turns_the_head_and_can_be_recorded_but_stays_out_of_a_bounce() {
-    let (mut track, input) =
-        (Track::with_scene(&json!({"sources": [{"input": 1, "position": [2, 0, 0]}]})), noise(9_600, 1));
+    let mut track = Track::with_scene(&json!({"sources": [{"input": 1, "position": [2, 0, 0]}]}));
+    let input = noise(9_600, 1);
     let untracked = track.bounce(&input);
     let tracking =
         TrackerSettings { enabled: true, sender: Sender::OpentrackUdp, port: free_udp_port(), ..Default::default() };
@@ -182,9 +191,9 @@ fn the_tracker_turns_the_head_and_can_be_recorded_but_stays_out_of_a_bounce() {
 #[test]
 fn the_dry_input_that_stands_in_for_a_scene_follows_output_and_the_limiter() {
     let mut track = Track::new(Kind::Insert);
-    // At this rate there is never an engine.
+    // At this rate there is never a player.
     track.processor.activate(4_000, 2).unwrap();
-    assert!(track.instance.status().rate_refusal.unwrap().to_string().contains("4000 Hz"));
+    assert!(track.instance.status().rate_error.unwrap().to_string().contains("4000 Hz"));
     let input = noise(4_800, 1);
     let mut play_at = |level_db| {
         automate(&track.instance.params.output, level_db);
@@ -196,6 +205,6 @@ fn the_dry_input_that_stands_in_for_a_scene_follows_output_and_the_limiter() {
     assert!(play_at(24.0).iter().all(|sample| sample.abs() < 0.9));
 
     track.activate(2);
-    assert!(track.instance.status().rate_refusal.is_none());
+    assert!(track.instance.status().rate_error.is_none());
     assert!(residual_db(&track.bounce(&input), &input) > -10.0, "the room is back");
 }

@@ -12,7 +12,7 @@ use crate::scene::Scene;
 use crate::stored::{Sections, compress, decompress};
 use crate::testing::{RATE_HZ, energy, noise, residual_db};
 
-/// One for each version of the format, and each kind of data that it carries. They are never made again.
+/// A saved state for each version of the format, and each kind of data that it embeds. They are never made again.
 const RELEASED: [&str; 4] = [
     include_str!("states/1-traced.txt"),
     include_str!("states/1-measured.txt"),
@@ -20,7 +20,7 @@ const RELEASED: [&str; 4] = [
     include_str!("states/2-measured.txt"),
 ];
 
-/// The scenes that those were saved from, with their files written into `folder`.
+/// The scenes that the released states were saved from, with their files written into `folder`.
 fn scenes_with_files(folder: &Path) -> [Value; 2] {
     let [sofa, eq, response] = ["ears.sofa", "eq.txt", "hall.wav"].map(|name| folder.join(name));
     std::fs::write(&sofa, include_bytes!("../../hrtf/set/fixture/turntable.sofa")).unwrap();
@@ -37,7 +37,8 @@ fn scenes_with_files(folder: &Path) -> [Value; 2] {
 
 #[test]
 fn released_states_sound_like_their_scenes_without_their_files() {
-    let (folder, input) = (tempfile::tempdir().unwrap(), noise(SECOND / 4, 1));
+    let folder = tempfile::tempdir().unwrap();
+    let input = noise(SECOND / 4, 1);
     for (state, scene) in RELEASED.into_iter().zip(scenes_with_files(folder.path()).iter().cycle()) {
         let mut reopened = Track::with_state(state.trim());
         assert_eq!(reopened.instance.status().failure, None);
@@ -50,8 +51,8 @@ fn released_states_sound_like_their_scenes_without_their_files() {
 #[test]
 fn sections_from_a_later_release_are_saved_again_through_edits() {
     let unpack = |state: &str| {
-        let packed = BASE64.decode(state.trim().split_once(':').unwrap().1).unwrap();
-        Sections::from_bytes(&decompress(&packed, 1 << 24).unwrap()).unwrap()
+        let compressed = BASE64.decode(state.trim().split_once(':').unwrap().1).unwrap();
+        Sections::from_bytes(&decompress(&compressed, 1 << 24).unwrap()).unwrap()
     };
     let take_part = |sections: &mut Sections, tag| Sections::from_bytes(&sections.take_bytes(tag).unwrap()).unwrap();
     let mut later = unpack(RELEASED[2]);
@@ -106,16 +107,19 @@ fn a_damaged_or_newer_state_is_reported_and_saved_back_as_it_came() {
 #[test]
 fn no_damage_inside_a_state_makes_its_reader_panic() {
     use std::io::Read;
-    let (mut random, mut contents, mut refusals) = (fastrand::Rng::with_seed(1), Vec::new(), 0);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut contents = Vec::new();
+    let mut refusals = 0;
     flate2::read::ZlibDecoder::new(&BASE64.decode(&RELEASED[1].trim()[2..]).unwrap()[..])
         .read_to_end(&mut contents)
         .unwrap();
     for _ in 0..500 {
-        let (mut damaged, mut packed) = (contents.clone(), Vec::new());
+        let mut damaged = contents.clone();
+        let mut compressed = Vec::new();
         damaged[random.usize(..600)] = random.u8(..);
         damaged.truncate(random.usize(..8 * contents.len()));
-        flate2::read::ZlibEncoder::new(&damaged[..], flate2::Compression::none()).read_to_end(&mut packed).unwrap();
-        match Project::decode(&format!("1:{}", BASE64.encode(packed))) {
+        flate2::read::ZlibEncoder::new(&damaged[..], flate2::Compression::none()).read_to_end(&mut compressed).unwrap();
+        match Project::decode(&format!("1:{}", BASE64.encode(compressed))) {
             Ok(project) => assert!(Project::decode(&project.encode().unwrap()).unwrap() == project),
             Err(_) => refusals += 1,
         }
@@ -125,7 +129,8 @@ fn no_damage_inside_a_state_makes_its_reader_panic() {
 
 #[test]
 fn a_missing_sound_is_named_survives_a_save_and_is_relinked_with_its_neighbours() {
-    let (folder, silence) = (tempfile::tempdir().unwrap(), [0.0; 4_800]);
+    let folder = tempfile::tempdir().unwrap();
+    let silence = [0.0; 4_800];
     let mut scene = wire();
     scene["sources"] =
         json!([{"audio": r"C:\gone\a.wav", "position": [1, 0, 0]}, {"audio": "/gone/b.wav", "position": [1, 0, 0]}]);
@@ -134,7 +139,9 @@ fn a_missing_sound_is_named_survives_a_save_and_is_relinked_with_its_neighbours(
     assert_eq!((missing.len(), energy(&track.bounce(&silence))), (2, 0.0));
 
     let clip = noise(4_800, 1);
-    ["a.wav", "b.wav"].iter().for_each(|name| write_wav(&folder.path().join(name), &clip));
+    for name in ["a.wav", "b.wav"] {
+        write_wav(&folder.path().join(name), &clip);
+    }
     track.instance.edit(|project| project.relink(Path::new("/gone/b.wav"), &folder.path().join("b.wav"), &missing));
     let both: Vec<f32> = clip.iter().map(|sample| 2.0 * sample).collect();
     assert!(residual_db(&track.bounce(&silence), &both) < -80.0);
@@ -142,7 +149,8 @@ fn a_missing_sound_is_named_survives_a_save_and_is_relinked_with_its_neighbours(
 
 #[test]
 fn an_exported_scene_sounds_as_the_plugin_does_with_its_parameters_and_its_changed_room() {
-    let (folder, input) = (tempfile::tempdir().unwrap(), noise(SECOND / 4, 1));
+    let folder = tempfile::tempdir().unwrap();
+    let input = noise(SECOND / 4, 1);
     let room_file = folder.path().join("room.json");
     std::fs::write(&room_file, small_room().to_string()).unwrap();
     let sources = json!([{"input": 1, "position": [4, 1, 1.5]}, {"input": 2, "position": [4, 3, 1.5]}]);
@@ -153,13 +161,15 @@ fn an_exported_scene_sounds_as_the_plugin_does_with_its_parameters_and_its_chang
     track.instance.try_edit(Transition::Cut, |project| {
         project.assign_material(&recipe, "floor", &Material::from_library("concrete").unwrap())
     });
-    let (params, source) = (&track.instance.params, track.instance.params.source.as_ref().unwrap());
+    let params = &track.instance.params;
+    let source = track.instance.params.source.as_ref().unwrap();
     for (param, value) in
         [(&params.listener_deg[0], 30.0), (&params.decay, 0.5), (&params.output, -6.0), (&source.width, 0.5)]
     {
         automate(param, value);
     }
-    let (offsets, path) = (params.offsets(), folder.path().join("scene.json"));
+    let offsets = params.offsets();
+    let path = folder.path().join("scene.json");
     let heard = track.bounce(&input);
     assert!(track.instance.status().loaded.unwrap().export(&offsets, &path).unwrap().is_empty());
 

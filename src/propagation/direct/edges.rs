@@ -1,7 +1,7 @@
-//! The edges that sound can bend round.
+//! The edges that sound diffracts round.
 //!
 //! Real meshes have T-junctions, cracks and parts pushed into each other, so how triangles connect says little. Each
-//! face's rim is therefore probed with rays: it is an edge wherever a small ring round it is more than half free.
+//! face's outline is therefore probed with rays: it is an edge wherever a small ring round it is more than half free.
 
 use std::collections::HashMap;
 use std::f32::consts::{PI, TAU};
@@ -11,7 +11,7 @@ use glam::{IVec3, Vec3};
 use crate::propagation::faces::Faces;
 use crate::room::Geometry;
 
-/// Ways keep this far from an edge, so that their legs graze nothing.
+/// Diffraction paths keep this far from an edge, so that their legs graze nothing.
 pub const CLEARANCE_M: f32 = 0.01;
 /// A gap narrower than the ring is a crack, and has no edges.
 const RING_RADIUS_M: f32 = 0.02;
@@ -32,7 +32,7 @@ pub struct Edge {
     pub start: Vec3,
     pub along: Vec3,
     pub length_m: f32,
-    /// From the tip along each of the wedge's sides, square to the edge. A thin sheet has the same twice.
+    /// The directions from the tip along the wedge's two sides, square to the edge. For a thin sheet they are equal.
     sides: [Vec3; 2],
 }
 
@@ -41,19 +41,20 @@ impl Edge {
         self.start + at_m * self.along
     }
 
-    /// Where the shortest way between two points touches the edge. Unfolded about the edge, that way is straight.
+    /// Where the shortest path between two points touches the edge. Unfolded about the edge, that path is straight.
     pub fn crossing_m(&self, from: Vec3, to: Vec3) -> f32 {
         let [(from_m, from_radius_m), (to_m, to_radius_m)] = [from, to].map(|point| {
             let at_m = (point - self.start).dot(self.along);
             (at_m, point.distance(self.point(at_m)))
         });
-        let share = from_radius_m / (from_radius_m + to_radius_m).max(f32::MIN_POSITIVE);
-        (from_m + share * (to_m - from_m)).clamp(0.0, self.length_m)
+        let fraction = from_radius_m / (from_radius_m + to_radius_m).max(f32::MIN_POSITIVE);
+        (from_m + fraction * (to_m - from_m)).clamp(0.0, self.length_m)
     }
 
-    /// Whether a string between two points, led round the edge, would press on it.
-    pub fn holds(&self, from: Vec3, to: Vec3) -> bool {
-        let (from, to) = (from - self.start, to - self.start);
+    /// Whether the shortest path between two points, led round the edge, bends at it.
+    pub fn bends_path(&self, from: Vec3, to: Vec3) -> bool {
+        let from = from - self.start;
+        let to = to - self.start;
         let turn = |a: Vec3, b: Vec3| a.cross(b).dot(self.along);
         let is_between =
             |a: Vec3, middle: Vec3, b: Vec3| turn(a, middle) * turn(a, b) > 0.0 && turn(middle, b) * turn(a, b) > 0.0;
@@ -63,11 +64,11 @@ impl Edge {
 }
 
 /// A straight part of a face's outline.
-struct Rim {
+struct OutlineSegment {
     start: Vec3,
     along: Vec3,
     length_m: f32,
-    /// Into the face.
+    /// The direction into the face.
     inward: Vec3,
 }
 
@@ -80,14 +81,14 @@ struct Wedge {
 
 pub fn edges_of(faces: &Faces, face: u32) -> Vec<Edge> {
     let mut edges = Vec::new();
-    for rim in outline(faces, face) {
-        rim.add_free_parts(faces.geometry(), &mut edges);
+    for segment in outline(faces, face) {
+        segment.add_free_parts(faces.geometry(), &mut edges);
     }
     edges
 }
 
 /// The triangles' sides that have no neighbour in the face, with those in line joined.
-fn outline(faces: &Faces, face: u32) -> Vec<Rim> {
+fn outline(faces: &Faces, face: u32) -> Vec<OutlineSegment> {
     let normal = faces.geometry().plane(face).normal;
     let key = |point: Vec3| (point / WELD_M).round().as_ivec3();
     // With every triangle wound the same way, an inner side is one that also occurs backwards.
@@ -108,7 +109,7 @@ fn outline(faces: &Faces, face: u32) -> Vec<Rim> {
 
     let joined = join_in_line(&outer, key).into_iter().map(|(start, end)| {
         let (along, length_m) = (end - start).normalize_and_length();
-        Rim { start, along, length_m, inward: normal.cross(along).normalize_or(Vec3::Z) }
+        OutlineSegment { start, along, length_m, inward: normal.cross(along).normalize_or(Vec3::Z) }
     });
     joined.collect()
 }
@@ -122,14 +123,16 @@ fn join_in_line(sides: &[(Vec3, Vec3)], key: impl Fn(Vec3) -> IVec3) -> Vec<(Vec
         starting_at.get(&key(sides[index].1)).copied().filter(|&next| direction(next).dot(direction(index)) > IN_LINE)
     };
     let mut is_continuation = vec![false; sides.len()];
-    (0..sides.len()).filter_map(next_in_line).for_each(|next| is_continuation[next] = true);
+    for next in (0..sides.len()).filter_map(next_in_line) {
+        is_continuation[next] = true;
+    }
     let firsts = (0..sides.len()).filter(|&index| !is_continuation[index]);
     let last_from =
         |first: usize| std::iter::successors(Some(first), |&index| next_in_line(index)).take(sides.len()).last();
     firsts.filter_map(|first| Some((sides[first].0, sides[last_from(first)?].1))).collect()
 }
 
-impl Rim {
+impl OutlineSegment {
     fn add_free_parts(&self, geometry: &Geometry, edges: &mut Vec<Edge>) {
         let inset_m = RING_RADIUS_M.min(0.5 * self.length_m);
         let span_m = self.length_m - 2.0 * inset_m;
@@ -158,13 +161,18 @@ impl Rim {
     fn border_m(&self, geometry: &Geometry, mut free_m: f32, mut closed_m: f32) -> f32 {
         for _ in 0..BISECTIONS {
             let middle_m = free_m.midpoint(closed_m);
-            *(if self.wedge(geometry, middle_m).is_some() { &mut free_m } else { &mut closed_m }) = middle_m;
+            if self.wedge(geometry, middle_m).is_some() {
+                free_m = middle_m;
+            } else {
+                closed_m = middle_m;
+            }
         }
         free_m
     }
 
     fn wedge(&self, geometry: &Geometry, at_m: f32) -> Option<Wedge> {
-        let (centre, normal) = (self.start + at_m * self.along, self.along.cross(self.inward));
+        let centre = self.start + at_m * self.along;
+        let normal = self.along.cross(self.inward);
         [normal, -normal].into_iter().find_map(|up| {
             let toward = |angle: f32| angle.cos() * self.inward + angle.sin() * up;
             let corner = |index: usize| {

@@ -1,14 +1,15 @@
-//! A map of the whole room: points on the edges of its largest faces, and the shortest routes between them.
+//! A visibility graph of the whole room: points on the edges of its largest faces, and the shortest routes between
+//! them.
 //!
-//! It finds which doors to take. Its routes are only as fine as its points, so each is then pulled tight.
+//! The graph finds which doors to take. Its routes are only as fine as its points, so each is then pulled taut.
 
 use glam::Vec3;
 
 use super::edges::Edge;
-use crate::propagation::sight::is_open;
+use crate::propagation::visibility::is_visible;
 use crate::room::Geometry;
 
-/// Enough for some seventy doorways. The routes take its square in memory and its cube in time.
+/// Enough nodes for some seventy doorways. Memory grows with the square of their number, and time with the cube.
 const MAX_NODES: usize = 768;
 const MAX_EDGES_CONSIDERED: usize = 8 * MAX_NODES;
 const SHORTEST_EDGE_M: f32 = 0.25;
@@ -16,30 +17,31 @@ const NODE_SPACING_M: f32 = 1.2;
 const MAX_NODES_PER_EDGE: usize = 4;
 /// An edge is met twice, from the face on each side.
 const SAME_NODE_M: f32 = 0.04;
-/// How much longer a route over the nodes may be than the same route pulled tight.
+/// How much longer a route over the nodes may be than the same route pulled taut.
 const SLACK_M: f32 = 1.0;
 const MAX_ROUTES: usize = 8;
 
 pub struct EdgeGraph {
     points: Vec<Vec3>,
     edges: Vec<Edge>,
-    /// The nodes that each one sees.
+    /// The nodes that are visible from each node.
     neighbours: Vec<Vec<u16>>,
-    /// By first and last node.
+    /// The lengths of the shortest routes, indexed by first and last node.
     routes_m: Vec<f32>,
 }
 
-/// Which nodes the listener sees, as far as it was asked. All sources share it until the listener moves.
+/// Which nodes are visible from the listener, as far as tested. All sources share this cache until the listener moves.
 #[derive(Clone, Default)]
-pub struct ListenerView {
+pub struct ListenerVisibility {
     listener: Vec3,
     sees: Vec<Option<bool>>,
 }
 
 impl EdgeGraph {
-    /// Takes `edges` in order of importance until it is full.
+    /// Takes `edges`, which come in order of importance, until the graph is full.
     pub fn new<'a>(geometry: &Geometry, edges: impl Iterator<Item = &'a Edge>) -> Self {
-        let (mut points, mut node_edges) = (Vec::<Vec3>::new(), Vec::new());
+        let mut points = Vec::<Vec3>::new();
+        let mut node_edges = Vec::new();
         for edge in edges.take(MAX_EDGES_CONSIDERED).filter(|edge| edge.length_m >= SHORTEST_EDGE_M) {
             let count = ((edge.length_m / NODE_SPACING_M).ceil() as usize).min(MAX_NODES_PER_EDGE);
             if points.len() + count > MAX_NODES {
@@ -54,7 +56,7 @@ impl EdgeGraph {
         }
         let mut neighbours = vec![Vec::new(); points.len()];
         for (a, b) in (0..points.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
-            if is_open(geometry, points[a], points[b]) {
+            if is_visible(geometry, points[a], points[b]) {
                 neighbours[a].push(b as u16);
                 neighbours[b].push(a as u16);
             }
@@ -73,16 +75,16 @@ impl EdgeGraph {
         source: Vec3,
         listener: Vec3,
         bound_m: f32,
-        view: &mut ListenerView,
+        view: &mut ListenerVisibility,
     ) -> Vec<Vec<usize>> {
         let mut bound_m = bound_m + SLACK_M;
         let leg_m = |node: usize, end: Vec3| self.points[node].distance(end);
         if view.listener != listener || view.sees.is_empty() {
-            *view = ListenerView { listener, sees: vec![None; self.points.len()] };
+            *view = ListenerVisibility { listener, sees: vec![None; self.points.len()] };
         }
         let lasts: Vec<usize> = (0..self.points.len())
             .filter(|&node| leg_m(node, source) + leg_m(node, listener) < bound_m)
-            .filter(|&node| *view.sees[node].get_or_insert_with(|| is_open(geometry, self.points[node], listener)))
+            .filter(|&node| *view.sees[node].get_or_insert_with(|| is_visible(geometry, self.points[node], listener)))
             .collect();
 
         let mut to_listener_m = vec![f32::INFINITY; self.points.len()];
@@ -94,7 +96,7 @@ impl EdgeGraph {
         totals.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         let mut firsts = Vec::new();
         for (total_m, node) in totals {
-            if total_m < bound_m && is_open(geometry, source, self.points[node]) {
+            if total_m < bound_m && is_visible(geometry, source, self.points[node]) {
                 bound_m = bound_m.min(total_m + SLACK_M);
                 firsts.push(node);
             }

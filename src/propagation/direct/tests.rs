@@ -8,7 +8,7 @@ use crate::room::Mesh;
 
 const TALKER: Vec3 = vec3(4.0, 3.0, 1.5);
 const BAND_1_KHZ: usize = 3;
-/// A way keeps 1 cm from each edge, which adds at most twice that.
+/// A path keeps 1 cm from each edge, which adds at most twice that.
 const PER_CORNER_M: f32 = 0.02;
 
 fn length_of(points: &[Vec3]) -> f32 {
@@ -34,9 +34,12 @@ fn largest_steps(finder: &mut PathFinder, source: Vec3, from: Vec3, to: Vec3) ->
 
 #[test]
 fn a_hidden_source_is_heard_from_the_door_with_maekawas_loss() {
-    let (mut finder, listener, jamb) = (finder(two_rooms(0.0)), vec3(10.0, 5.7, 1.5), vec3(8.0, 3.5, 1.5));
+    let mut finder = finder(two_rooms(0.0));
+    let listener = vec3(10.0, 5.7, 1.5);
+    let jamb = vec3(8.0, 3.5, 1.5);
     assert!(finder.direct(TALKER, vec3(10.0, 3.0, 1.5)).is_straight());
-    let (path, expected_m) = (finder.direct(TALKER, listener), length_of(&[TALKER, jamb, listener]));
+    let path = finder.direct(TALKER, listener);
+    let expected_m = length_of(&[TALKER, jamb, listener]);
     assert!((path.length_m(TALKER, listener) - expected_m).abs() < PER_CORNER_M);
     assert!(path.arrival(TALKER, listener).angle_between(jamb - listener) < 0.01);
     assert!(path.departure(TALKER, listener).angle_between(jamb - TALKER) < 0.01);
@@ -48,7 +51,8 @@ fn a_hidden_source_is_heard_from_the_door_with_maekawas_loss() {
 
 #[test]
 fn the_way_through_a_door_is_the_shortest_of_all_points_in_it() {
-    let (mut finder, mut random) = (finder(two_rooms(0.0)), fastrand::Rng::with_seed(1));
+    let mut finder = finder(two_rooms(0.0));
+    let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..200 {
         let source = random_place(&mut random, Vec3::splat(0.1), vec3(7.9, 5.9, 2.9));
         let listener = random_place(&mut random, vec3(8.1, 0.1, 0.1), vec3(13.9, 5.9, 2.9));
@@ -68,27 +72,29 @@ fn a_way_winds_through_three_thick_doors() {
     for (x_m, door_y_m) in [(3.0, 4.5), (6.0, 0.5), (9.0, 4.5)] {
         add_wall_with_door(&mut mesh, x_m, 0.2, door_y_m);
     }
-    let (source, listener) = (vec3(1.0, 1.0, 0.5), vec3(11.0, 1.0, 2.0));
+    let source = vec3(1.0, 1.0, 0.5);
+    let listener = vec3(11.0, 1.0, 2.0);
     let corners =
         [(3.0, 4.5), (3.2, 4.5), (6.0, 1.5), (6.2, 1.5), (9.0, 4.5), (9.2, 4.5)].map(|(x, y)| vec3(x, y, 0.0));
     let on_plan_m = length_of(&[&[source.with_z(0.0)], &corners[..], &[listener.with_z(0.0)]].concat());
-    let way = finder(mesh).direct_way(source, listener);
-    assert_eq!(way.len(), 8, "{way:?}");
-    assert!((0.0..4.0 * PER_CORNER_M).contains(&(length_of(&way) - on_plan_m.hypot(1.5))), "{way:?}");
+    let points = finder(mesh).direct_way(source, listener);
+    assert_eq!(points.len(), 8, "{points:?}");
+    assert!((0.0..4.0 * PER_CORNER_M).contains(&(length_of(&points) - on_plan_m.hypot(1.5))), "{points:?}");
 }
 
 #[test]
 fn a_door_in_another_wall_is_found() {
-    // The only way into the box leads past it and in through its far side.
+    // The only path into the box leads past it and in through its far side.
     let mut mesh = long_room();
     add_sheet(&mut mesh, 6.0, [0.0, 0.0], [4.0, HEIGHT_M]);
     add_block(&mut mesh, vec3(6.0, 4.0, 0.0), vec3(9.0, 4.1, HEIGHT_M));
     add_sheet(&mut mesh, 9.0, [1.0, 0.0], [4.0, HEIGHT_M]);
-    let (source, listener) = (vec3(7.0, 3.0, 1.5), vec3(2.0, 1.0, 1.5));
+    let source = vec3(7.0, 3.0, 1.5);
+    let listener = vec3(2.0, 1.0, 1.5);
     let corners = [(9.0, 1.0), (9.0, 4.1), (6.0, 4.1)].map(|(x, y)| vec3(x, y, 1.5));
     let expected_m = length_of(&[&[source], &corners[..], &[listener]].concat());
-    let way = finder(mesh).direct_way(source, listener);
-    assert!((length_of(&way) - expected_m).abs() < 3.0 * PER_CORNER_M, "{way:?}");
+    let points = finder(mesh).direct_way(source, listener);
+    assert!((length_of(&points) - expected_m).abs() < 3.0 * PER_CORNER_M, "{points:?}");
 }
 
 #[test]
@@ -122,7 +128,8 @@ fn a_sealed_wall_passes_only_what_it_transmits_even_at_its_cracks() {
     let mut mesh = long_room();
     add_sheet(&mut mesh, 8.0, [0.0, 0.002], [2.998, HEIGHT_M]);
     add_sheet(&mut mesh, 8.0, [3.002, 0.002], [6.0, HEIGHT_M]);
-    let (mut finder, mut random) = (PathFinder::new(room_with(mesh, 0.04)), fastrand::Rng::with_seed(2));
+    let mut finder = PathFinder::new(room_with(mesh, 0.04));
+    let mut random = fastrand::Rng::with_seed(2);
     let others = (0..100).map(|_| random_place(&mut random, vec3(8.1, 0.1, 0.1), vec3(13.9, 5.9, 2.9)));
     let mut reflections = crate::propagation::Reflections::default();
     for listener in others.chain([vec3(10.0, 3.0, 1.5)]) {
@@ -142,9 +149,11 @@ fn any_places_in_any_mesh_give_bounded_answers() {
     for _ in 0..30 {
         mesh.add_convex_face(&[on_grid(&mut random), on_grid(&mut random), on_grid(&mut random)], 0);
     }
-    let (mut finder, mut reflections) = (finder(mesh), crate::propagation::Reflections::default());
+    let mut finder = finder(mesh);
+    let mut reflections = crate::propagation::Reflections::default();
     for round in 0..300 {
-        let (source, listener) = (on_grid(&mut random), on_grid(&mut random));
+        let source = on_grid(&mut random);
+        let listener = on_grid(&mut random);
         let path = finder.direct(source, listener);
         assert!(path.gains.iter().all(|gain| (0.0..=1.0).contains(gain)));
         assert!(path.length_m(source, listener) >= source.distance(listener) - 1e-4);

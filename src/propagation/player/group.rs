@@ -5,19 +5,19 @@ use std::ops::Range;
 use fearless_simd::{f32x16, prelude::*};
 
 use super::line::{LANE_NUMBERS, LANES, SplineLine, vectors_of};
-use super::tap::{Conditions, Life, Tap};
+use super::tap::{Tap, TapContext, TapState};
 use crate::dsp::band_filter::BandFilterBank;
 use crate::dsp::bands::BAND_COUNT;
 use crate::dsp::{TICK_FRAMES, Tick};
 use crate::space::harmonics::MAX_CHANNELS;
 
 pub const GROUP_TAPS: usize = 8;
-/// One reflection among dozens can be off by this share (0.5 dB) in a band. A filter at rest costs half as much.
-const SAME_COLOUR: f32 = 0.06;
+/// One reflection among dozens can be off by this fraction (0.5 dB) in a band. A filter at rest costs half as much.
+const SPECTRUM_TOLERANCE: f32 = 0.06;
 
-/// Room for one group's signals, aligned for vectors.
+/// Scratch for one group's signals, aligned for vectors.
 #[repr(align(64))]
-pub struct Signals(pub [Tick; GROUP_TAPS]);
+pub struct GroupSignals(pub [Tick; GROUP_TAPS]);
 
 pub struct TapGroup {
     pub taps: [Tap; GROUP_TAPS],
@@ -35,7 +35,8 @@ impl TapGroup {
 
     pub fn reset(&mut self) {
         self.filters.reset();
-        (self.taps, self.is_audible) = ([Tap::FREE; GROUP_TAPS], false);
+        self.taps = [Tap::FREE; GROUP_TAPS];
+        self.is_audible = false;
     }
 
     pub fn silence(&mut self) {
@@ -43,17 +44,17 @@ impl TapGroup {
     }
 
     /// Starts a step, and frees the taps that have faded out.
-    pub fn step(&mut self, conditions: &Conditions) {
-        for (lane, tap) in self.taps.iter_mut().enumerate().filter(|(_, tap)| tap.life != Life::Free) {
+    pub fn step(&mut self, context: &TapContext) {
+        for (lane, tap) in self.taps.iter_mut().enumerate().filter(|(_, tap)| tap.state != TapState::Free) {
             let was_audible = tap.is_audible();
-            match tap.step(conditions) {
-                Some(gains) if was_audible => self.filters.glide_unless_near(lane, &gains, SAME_COLOUR),
+            match tap.step(context) {
+                Some(gains) if was_audible => self.filters.glide_unless_near(lane, &gains, SPECTRUM_TOLERANCE),
                 Some(gains) if tap.is_audible() => self.filters.jump(lane, &gains),
                 Some(_) => tap.is_spectrum_new = true,
                 None => {}
             }
-            if matches!(tap.life, Life::New { .. }) {
-                tap.life = Life::Following;
+            if matches!(tap.state, TapState::New { .. }) {
+                tap.state = TapState::Following;
             }
             if tap.fade.target == 0.0 && !tap.is_audible() {
                 *tap = Tap::FREE;
@@ -64,7 +65,7 @@ impl TapGroup {
         self.is_ramping = self.taps.iter().any(|tap| tap.is_ramping);
     }
 
-    /// Adds its taps to `bus`, in a tick that starts `elapsed` frames into the step.
+    /// Adds the group's taps to `bus`, in a tick that starts `elapsed` frames into the step.
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "these loops must unroll, and adapters are not always inlined")]
     pub fn play<S: Simd>(
@@ -73,7 +74,7 @@ impl TapGroup {
         frames: &Range<usize>,
         elapsed: usize,
         line: &SplineLine,
-        Signals(signals): &mut Signals,
+        GroupSignals(signals): &mut GroupSignals,
         bus: &mut [Tick; MAX_CHANNELS],
     ) {
         if !self.is_audible {

@@ -1,4 +1,4 @@
-//! A delay line that is cheap to read at many gliding places.
+//! A delay line that is cheap to read at many gliding delays.
 //!
 //! The work of interpolation is done once, when writing: the line holds the coefficients of a cubic B-spline through
 //! the signal at twice its rate. A read is then four weights, whatever the fraction of the delay, with a response flat
@@ -20,11 +20,11 @@ const MIDDLE_LANE: f32 = 7.5;
 /// How far the filter that makes the coefficients looks to each side, in frames.
 const REACH: usize = 12;
 const KAISER_BETA: f64 = 7.0;
-/// The filter's reach, the spline's, and a frame for reads that glide.
+/// The least delay covers the filter's reach, the spline's, and a frame for reads that glide.
 pub const SHORTEST_DELAY_FRAMES: f64 = REACH as f64 + 3.0;
 /// A delay may change by less than one frame per frame.
 pub const STEEPEST_SLOPE: f32 = 0.9;
-/// Up to this slope (15 m/s), a vector's frames are near enough one piece of the spline to share it.
+/// Up to this slope (15 m/s), a vector's frames are near enough to one piece of the spline for all to use it.
 const GENTLE_SLOPE: f32 = 0.045;
 /// What one tick's read can span, in whole ticks.
 const WINDOW_FRAMES: usize = 3 * TICK_FRAMES;
@@ -41,7 +41,7 @@ pub struct SplineLine {
     /// Even and odd coefficients. Each ring's first [`WINDOW_FRAMES`] are repeated after its end.
     rings: [Vec<f32>; 2],
     ring_frames: usize,
-    /// Where this tick's coefficients go. They are those of [`REACH`] frames ago.
+    /// Where in the rings this tick's coefficients go. They describe the signal [`REACH`] frames ago.
     cursor: usize,
     has_wrapped: bool,
 }
@@ -60,7 +60,9 @@ impl SplineLine {
             ring[..used_frames].fill(0.0);
             ring[self.ring_frames..].fill(0.0);
         }
-        (self.input, self.cursor, self.has_wrapped) = ([0.0; _], 0, false);
+        self.input = [0.0; _];
+        self.cursor = 0;
+        self.has_wrapped = false;
     }
 
     pub fn longest_delay_frames(&self) -> f64 {
@@ -92,7 +94,8 @@ impl SplineLine {
         self.input.copy_within(TICK_FRAMES.., 0);
         self.cursor += TICK_FRAMES;
         if self.cursor == self.ring_frames {
-            (self.cursor, self.has_wrapped) = (0, true);
+            self.cursor = 0;
+            self.has_wrapped = true;
         }
     }
 
@@ -103,8 +106,10 @@ impl SplineLine {
         let whole = position as i64;
         let start = if whole as usize >= self.ring_frames { whole as usize - self.ring_frames } else { whole as usize };
         let windows = [&self.rings[0][start..][..WINDOW_FRAMES], &self.rings[1][start..][..WINDOW_FRAMES]];
-        // In half frames from the window's start, less two for each frame of the tick: small, and so exact in `f32`.
-        let (offset, drift) = (2.0 * ((position - whole as f64) as f32 + LEAD_FRAMES as f32), -2.0 * slope);
+        // `offset` is in half frames from the window's start, less two for each frame of the tick: small, and so exact
+        // in `f32`.
+        let offset = 2.0 * ((position - whole as f64) as f32 + LEAD_FRAMES as f32);
+        let drift = -2.0 * slope;
         if slope.abs() > GENTLE_SLOPE {
             return read_singly(windows, frames.clone(), offset, drift, output);
         }
@@ -154,7 +159,8 @@ where
         + std::ops::Neg<Output = T>,
 {
     let rest = -fraction + 1.0;
-    let (square, rest_square) = (fraction * fraction, rest * rest);
+    let square = fraction * fraction;
+    let rest_square = rest * rest;
     [
         rest_square * rest,
         square * (fraction * 3.0 + -6.0) + 4.0,

@@ -1,12 +1,12 @@
 //! Plays one source's early reflections on the audio thread, as taps that glide along its delay line.
 //!
-//! A list of paths says only which mirrors are heard and what they keep. Each tap's delay, direction and level come
-//! from its mirror and the present places, so motion is smooth however late or rarely the lists arrive.
+//! A list of paths says only which image sources are audible, and their gains. Each tap's delay, direction and level
+//! come from its image source and the present positions, so motion is smooth however late or rarely the lists arrive.
 
+mod aim_smoother;
 mod feed;
 mod group;
 mod line;
-mod steering;
 mod tap;
 #[cfg(test)]
 mod tests;
@@ -16,11 +16,11 @@ use std::ops::Range;
 use fearless_simd::{Level, Simd, dispatch};
 use glam::Vec3;
 
+use self::aim_smoother::AimSmoother;
 use self::feed::TailFeed;
-use self::group::{GROUP_TAPS, Signals, TapGroup};
+use self::group::{GROUP_TAPS, GroupSignals, TapGroup};
 use self::line::SplineLine;
-use self::steering::Steering;
-use self::tap::{Conditions, Life, Tap};
+use self::tap::{Tap, TapContext, TapState};
 use super::Directivity;
 use super::reflections::{MAX_PATHS, Reflections};
 use crate::dsp::{SILENT_TICK, STEP_FRAMES, TICK_FRAMES, Tick};
@@ -28,16 +28,16 @@ use crate::room::{Room, RoomControls};
 use crate::space::Pose;
 use crate::space::harmonics::MAX_CHANNELS;
 
-/// A cut plays two places at once.
+/// Taps for two lists of paths, since a cut plays two positions at once.
 const GROUP_COUNT: usize = 2 * MAX_PATHS / GROUP_TAPS;
 const FADE_S: f32 = 0.02;
 const CUT_S: f32 = 0.01;
-/// By then the lowest shelf of a filter has rung out.
+/// The time that the lowest shelf of a tap's filter takes to ring out.
 const FILTER_RING_S: f32 = 0.03;
 /// The line holds the longest pre-delay and this many crossings of the room. A later reflection is left out.
 const LINE_DIAGONALS: f32 = 8.0;
 const LINE_S: std::ops::RangeInclusive<f32> = 1.0..=4.0;
-/// After a cut, a list that was made for places farther off than this belongs to the time before.
+/// After a cut, a list that was made for positions farther off than this belongs to the time before.
 const STALE_M: f32 = 1.0;
 
 /// Where things will be in 256 frames, and how the room is to sound then.
@@ -46,26 +46,26 @@ pub struct TapAim {
     pub source: Pose,
     pub listener: Vec3,
     pub directivity: Directivity,
-    /// All but `direct_db` and the two cuts act on the taps.
+    /// All but `direct_db`, the high-pass and the low-pass act on the taps.
     pub controls: RoomControls,
     /// The gain of what passes straight through walls.
     pub direct_gain: f32,
-    /// If not, the straight-line arrival is at time zero.
+    /// Without propagation delay, the straight-line arrival is at time zero.
     pub propagation_delay: bool,
 }
 
-/// No tap, nor the tail's feed, comes sooner than 15 frames after the input.
+/// Plays one source's reflections. No tap, nor the tail's feed, comes sooner than 15 frames after the input.
 pub struct TapPlayer {
     line: SplineLine,
     groups: Vec<TapGroup>,
-    signals: Signals,
+    signals: GroupSignals,
     feed: TailFeed,
-    steering: Steering,
+    aim_smoother: AimSmoother,
     paths: Reflections,
     /// Whether the taps have yet to be matched with `paths`.
     are_paths_new: bool,
-    /// Set from a cut until a list for the new place is playing.
-    arrival: Option<Arrival>,
+    /// Set from a cut until a list for the new position is playing.
+    pending_cut: Option<PendingCut>,
     fade_steps: u32,
     cut_steps: u32,
     /// Frames of the step before this tick.
@@ -82,27 +82,28 @@ pub struct TapPlayer {
 }
 
 #[derive(Clone, Copy)]
-struct Arrival {
+struct PendingCut {
     fade_steps: u32,
     lists_since: u32,
 }
 
 impl TapPlayer {
     pub fn new(rate_hz: u32, room: &Room) -> Self {
-        let (frames_per_s, sound_speed_m_s) = (rate_hz as f32, room.recipe().air.sound_speed_m_s());
+        let frames_per_s = rate_hz as f32;
+        let sound_speed_m_s = room.recipe().air.sound_speed_m_s();
         let crossings_s = LINE_DIAGONALS * room.geometry().bounds().size().length() / sound_speed_m_s;
         let line_s = (1e-3 * RoomControls::MAX_PREDELAY_MS + crossings_s).clamp(*LINE_S.start(), *LINE_S.end());
         let line = SplineLine::new((line_s * frames_per_s) as usize);
         let steps = |time_s: f32| ((time_s * frames_per_s / STEP_FRAMES as f32).round() as u32).max(1);
         Self {
-            steering: Steering::new(frames_per_s, sound_speed_m_s, line.longest_delay_frames()),
+            aim_smoother: AimSmoother::new(frames_per_s, sound_speed_m_s, line.longest_delay_frames()),
             line,
             groups: (0..GROUP_COUNT).map(|_| TapGroup::new(rate_hz)).collect(),
-            signals: Signals([SILENT_TICK; GROUP_TAPS]),
+            signals: GroupSignals([SILENT_TICK; GROUP_TAPS]),
             feed: TailFeed::default(),
             paths: Reflections::default(),
             are_paths_new: false,
-            arrival: None,
+            pending_cut: None,
             fade_steps: steps(FADE_S),
             cut_steps: steps(CUT_S),
             elapsed: STEP_FRAMES,
@@ -119,40 +120,47 @@ impl TapPlayer {
     /// Forgets the signal, the paths and the aim. The next aim and paths apply at once.
     pub fn reset(&mut self) {
         self.line.reset();
-        self.groups.iter_mut().for_each(TapGroup::reset);
-        self.steering.reset();
+        for group in &mut self.groups {
+            group.reset();
+        }
+        self.aim_smoother.reset();
         self.paths.set(Vec3::ZERO, Vec3::ZERO, []);
-        (self.feed, self.arrival, self.elapsed, self.is_steady) = (TailFeed::default(), None, STEP_FRAMES, false);
-        (self.silent_frames, self.ring_frames, self.is_tick_silent) = (usize::MAX, 0, true);
+        self.feed = TailFeed::default();
+        self.pending_cut = None;
+        self.elapsed = STEP_FRAMES;
+        self.is_steady = false;
+        self.silent_frames = usize::MAX;
+        self.ring_frames = 0;
+        self.is_tick_silent = true;
     }
 
     /// From the next step on, taps that are not in `paths` fade out and new ones fade in, in 20 ms.
     pub fn set_paths(&mut self, paths: &Reflections) {
-        if paths.paths() != self.paths.paths() || self.arrival.is_some() {
+        if paths.paths() != self.paths.paths() || self.pending_cut.is_some() {
             self.are_paths_new = true;
         }
         self.paths.clone_from(paths);
-        if let Some(arrival) = &mut self.arrival {
-            arrival.lists_since += 1;
+        if let Some(pending_cut) = &mut self.pending_cut {
+            pending_cut.lists_since += 1;
         }
     }
 
     /// Starts a glide of 256 frames. A move or a change of timing that is too large to glide is a cut.
     pub fn aim(&mut self, aim: &TapAim) {
-        self.steering.aim(aim);
+        self.aim_smoother.aim(aim);
     }
 
-    /// Makes the next aim a jump: the old place fades out in 10 ms, and the new one in as soon as its paths are set.
+    /// Makes the next aim a jump: the old position fades out in 10 ms, and the new one in as soon as its paths are set.
     pub fn cut(&mut self) {
-        self.steering.cut();
+        self.aim_smoother.cut();
     }
 
-    /// Whether it may still sound without more input.
+    /// Whether the player may still sound without more input.
     pub fn is_ringing(&self) -> bool {
         self.silent_frames <= self.ring_frames || !self.is_tick_silent
     }
 
-    /// For how long it sounds after its input, as things stand.
+    /// For how long the player sounds after its input, as things stand.
     pub fn tail_frames(&self) -> usize {
         self.ring_frames
     }
@@ -162,12 +170,14 @@ impl TapPlayer {
         if frames.is_empty() {
             return;
         }
-        if frames.start == 0 && (self.elapsed == STEP_FRAMES || self.steering.is_unstarted()) {
+        if frames.start == 0 && (self.elapsed == STEP_FRAMES || self.aim_smoother.is_unstarted()) {
             self.step();
         }
         // What the filters still hold would otherwise come out when the input returns, wherever that piece begins.
         if !self.is_ringing() && std::mem::take(&mut self.has_played) {
-            self.groups.iter_mut().for_each(TapGroup::silence);
+            for group in &mut self.groups {
+                group.silence();
+            }
         }
         self.is_tick_silent &= dry[frames.clone()].iter().fold(true, |is_silent, &sample| is_silent & (sample == 0.0));
         // Once the whole line is silent, it need not even be written.
@@ -195,7 +205,7 @@ impl TapPlayer {
         tail_feed: &mut Tick,
     ) {
         self.line.write(simd, frames.clone(), dry);
-        if !self.is_ringing() || self.steering.is_unstarted() {
+        if !self.is_ringing() || self.aim_smoother.is_unstarted() {
             return;
         }
         self.has_played = true;
@@ -207,62 +217,70 @@ impl TapPlayer {
 
     fn step(&mut self) {
         self.elapsed = 0;
-        if self.is_steady && !self.are_paths_new && self.steering.is_steady() {
+        if self.is_steady && !self.are_paths_new && self.aim_smoother.is_steady() {
             return;
         }
-        let is_first = self.steering.is_unstarted();
-        let Some(step) = self.steering.step(!self.feed.is_crossing()) else { return };
+        let is_first = self.aim_smoother.is_unstarted();
+        let Some(step) = self.aim_smoother.step(!self.feed.is_crossfading()) else { return };
         let cut_steps = step.is_cut.then_some(if is_first { 0 } else { self.cut_steps });
         if let Some(fade_steps) = cut_steps {
-            for tap in self.taps().filter(|tap| tap.life != Life::Free) {
-                tap.life = Life::Frozen;
-                tap.fade.head_for(0.0, fade_steps);
+            for tap in self.taps().filter(|tap| tap.state != TapState::Free) {
+                tap.state = TapState::Frozen;
+                tap.fade.ramp_to(0.0, fade_steps);
             }
-            self.arrival = Some(Arrival { fade_steps, lists_since: 0 });
+            self.pending_cut = Some(PendingCut { fade_steps, lists_since: 0 });
         }
-        if self.are_paths_new || step.is_cut || step.is_colour_new {
-            self.match_paths(&step.conditions);
+        if self.are_paths_new || step.is_cut || step.is_spectrum_new {
+            self.match_paths(&step.context);
         }
-        if let Some(arrival) = &mut self.arrival {
-            arrival.fade_steps = self.cut_steps;
+        if let Some(pending_cut) = &mut self.pending_cut {
+            pending_cut.fade_steps = self.cut_steps;
         }
-        self.feed.step(&step.conditions, cut_steps);
-        self.groups.iter_mut().for_each(|group| group.step(&step.conditions));
+        self.feed.step(&step.context, cut_steps);
+        for group in &mut self.groups {
+            group.step(&step.context);
+        }
 
-        let (mut longest_frames, mut is_steady) = (self.feed.longest_delay_frames(), self.feed.is_steady());
-        for tap in self.taps().filter(|tap| tap.life != Life::Free) {
-            (longest_frames, is_steady) = (longest_frames.max(tap.delay.longest()), is_steady && tap.is_steady());
+        let mut longest_frames = self.feed.longest_delay_frames();
+        let mut is_steady = self.feed.is_steady();
+        for tap in self.taps().filter(|tap| tap.state != TapState::Free) {
+            longest_frames = longest_frames.max(tap.delay.longest());
+            is_steady = is_steady && tap.is_steady();
         }
-        (self.ring_frames, self.is_steady) = (longest_frames as usize + self.filter_ring_frames, is_steady);
+        self.ring_frames = longest_frames as usize + self.filter_ring_frames;
+        self.is_steady = is_steady;
     }
 
     /// Gives each path its tap, and fades out the taps that have none.
-    fn match_paths(&mut self, Conditions { aim, .. }: &Conditions) {
+    fn match_paths(&mut self, TapContext { aim, .. }: &TapContext) {
         let apart_m = self.paths.source.distance(aim.source.position) + self.paths.listener.distance(aim.listener);
         self.are_paths_new = false;
         // Only one list can have been under way at the cut, so the second is trusted wherever it was made.
-        if self.arrival.is_some_and(|arrival| apart_m > STALE_M && arrival.lists_since < 2) {
+        if self.pending_cut.is_some_and(|pending_cut| apart_m > STALE_M && pending_cut.lists_since < 2) {
             return;
         }
-        let fade_steps = self.arrival.take().map_or(self.fade_steps, |arrival| arrival.fade_steps);
+        let fade_steps = self.pending_cut.take().map_or(self.fade_steps, |pending_cut| pending_cut.fade_steps);
         let is_decay_plain = aim.controls.decay_scale == 1.0 && aim.controls.damping == 0.0;
         let decay_scales = (!is_decay_plain).then(|| aim.controls.decay_scales());
         let paths = self.paths.paths();
         let mut has_tap = [false; MAX_PATHS];
-        for tap in taps_of(&mut self.groups).filter(|tap| tap.life == Life::Following) {
+        for tap in taps_of(&mut self.groups).filter(|tap| tap.state == TapState::Following) {
             match paths.iter().zip(&mut has_tap).find(|(path, has_tap)| !**has_tap && path.is_same_path(&tap.path)) {
                 Some((path, has_tap)) => {
                     *has_tap = true;
                     tap.follow(path, decay_scales.as_ref(), fade_steps);
                 }
-                None => tap.fade.head_for(0.0, fade_steps),
+                None => tap.fade.ramp_to(0.0, fade_steps),
             }
         }
-        let mut free_taps = taps_of(&mut self.groups).filter(|tap| tap.life == Life::Free);
+        let mut free_taps = taps_of(&mut self.groups).filter(|tap| tap.state == TapState::Free);
         for (path, _) in paths.iter().zip(has_tap).filter(|(_, has_tap)| !has_tap) {
             // Taps that are fading out will be free in a later step.
-            let Some(tap) = free_taps.next() else { return self.are_paths_new = true };
-            tap.life = Life::New { at_once: fade_steps == 0 };
+            let Some(tap) = free_taps.next() else {
+                self.are_paths_new = true;
+                return;
+            };
+            tap.state = TapState::New { at_once: fade_steps == 0 };
             tap.follow(path, decay_scales.as_ref(), fade_steps);
         }
     }

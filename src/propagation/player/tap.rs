@@ -13,12 +13,12 @@ const PER_FRAME: f32 = 1.0 / STEP_FRAMES as f32;
 
 /// A delay in frames, at the start of the step and at its end.
 #[derive(Clone, Copy, Default)]
-pub struct Delay {
+pub struct TapDelay {
     start: f64,
     end: f64,
 }
 
-impl Delay {
+impl TapDelay {
     pub fn slope(&self) -> f32 {
         (self.end - self.start) as f32 * PER_FRAME
     }
@@ -36,7 +36,7 @@ impl Delay {
         self.start = self.end;
     }
 
-    pub fn head_for(&mut self, target: f64) {
+    pub fn ramp_to(&mut self, target: f64) {
         let farthest = f64::from(STEEPEST_SLOPE) * STEP_FRAMES as f64;
         self.end = target.clamp(self.start - farthest, self.start + farthest);
     }
@@ -48,20 +48,21 @@ impl Delay {
 
 /// A level that reaches its target in a whole number of steps.
 #[derive(Clone, Copy, Default)]
-pub struct Fade {
-    /// At the end of the step.
+pub struct TapFade {
+    /// The level at the end of the step.
     pub level: f32,
     pub target: f32,
     steps_left: u32,
 }
 
-impl Fade {
-    pub fn head_for(&mut self, target: f32, steps: u32) {
+impl TapFade {
+    pub fn ramp_to(&mut self, target: f32, steps: u32) {
         if steps == 0 {
             self.level = target;
         }
         if target != self.target || steps < self.steps_left {
-            (self.target, self.steps_left) = (target, steps);
+            self.target = target;
+            self.steps_left = steps;
         }
     }
 
@@ -78,23 +79,23 @@ impl Fade {
     }
 }
 
-/// What all taps share in one step.
+/// The values that are common to all taps in one step.
 #[derive(Clone, Copy)]
-pub struct Conditions {
+pub struct TapContext {
     pub aim: TapAim,
     pub facing: glam::Vec3,
     pub straight_m: f32,
-    pub metres_per_s: f32,
+    pub sound_speed_m_s: f32,
     pub frames_per_s: f32,
     pub longest_delay_frames: f64,
     /// The gain of all reflections, if early and late ones have the same.
     pub common_gain: Option<f32>,
 }
 
-impl Conditions {
+impl TapContext {
     /// The delay of what comes `excess_s` after the straight-line arrival, or nothing if the line is too short for it.
     pub fn delay_frames(&self, excess_s: f32) -> Option<f64> {
-        let straight_s = if self.aim.propagation_delay { self.straight_m / self.metres_per_s } else { 0.0 };
+        let straight_s = if self.aim.propagation_delay { self.straight_m / self.sound_speed_m_s } else { 0.0 };
         let frames = (f64::from(straight_s) + f64::from(excess_s)) * f64::from(self.frames_per_s);
         (frames <= self.longest_delay_frames).then_some(frames.max(SHORTEST_DELAY_FRAMES))
     }
@@ -105,27 +106,29 @@ impl Conditions {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Life {
+pub enum TapState {
     Free,
-    /// It was given its path in this step, and so does not glide to it. With `at_once`, it does not fade in either.
+    /// The tap was given its path in this step, and so does not glide to it. With `at_once`, it does not fade in
+    /// either.
     New {
         at_once: bool,
     },
     Following,
-    /// It belongs to the place before a cut, and stays there while it fades.
+    /// The tap belongs to the position before a cut, and stays there while it fades.
     Frozen,
 }
 
 #[derive(Clone, Copy)]
 pub struct Tap {
-    pub life: Life,
+    pub state: TapState,
     pub path: Reflection,
     /// The path's gains under the decay controls are `fade` times `spectrum`, whose largest is 1.
-    pub fade: Fade,
+    pub fade: TapFade,
     spectrum: Bands,
     pub is_spectrum_new: bool,
-    pub delay: Delay,
-    /// Into each channel of the bus: at the start of the step, the change in each frame, and at the end before the fade.
+    pub delay: TapDelay,
+    /// The gain into each channel of the bus: at the start of the step, its change per frame, and at the end before the
+    /// fade.
     pub gains: [f32; MAX_CHANNELS],
     pub slopes: [f32; MAX_CHANNELS],
     unfaded: [f32; MAX_CHANNELS],
@@ -134,19 +137,19 @@ pub struct Tap {
 
 impl Tap {
     pub const FREE: Self = Self {
-        life: Life::Free,
+        state: TapState::Free,
         path: Reflection::straight([0.0; BAND_COUNT]),
-        fade: Fade { level: 0.0, target: 0.0, steps_left: 0 },
+        fade: TapFade { level: 0.0, target: 0.0, steps_left: 0 },
         spectrum: [1.0; BAND_COUNT],
         is_spectrum_new: false,
-        delay: Delay { start: 0.0, end: 0.0 },
+        delay: TapDelay { start: 0.0, end: 0.0 },
         gains: [0.0; MAX_CHANNELS],
         slopes: [0.0; MAX_CHANNELS],
         unfaded: [0.0; MAX_CHANNELS],
         is_ramping: false,
     };
 
-    /// The omni channel has the largest gain.
+    /// Tests only the omni channel, which has the largest gain.
     pub fn is_audible(&self) -> bool {
         self.gains[0] != 0.0 || self.slopes[0] != 0.0
     }
@@ -155,7 +158,7 @@ impl Tap {
         !self.is_ramping && self.delay.slope() == 0.0 && self.fade.is_settled()
     }
 
-    /// Takes a path's latest gains. A longer decay is less absorption: what that leaves is raised to 1 / scale.
+    /// Takes a path's latest gains. A longer decay is less absorption, so the unabsorbed part is raised to 1 / scale.
     pub fn follow(&mut self, path: &Reflection, decay_scales: Option<&Bands>, fade_steps: u32) {
         self.path = *path;
         let gains = decay_scales.map_or(path.gains, |scales| {
@@ -163,20 +166,21 @@ impl Tap {
         });
         let level = peak(&gains);
         if level.is_normal() {
-            (self.spectrum, self.is_spectrum_new) = (gains.map(|gain| gain / level), true);
+            self.spectrum = gains.map(|gain| gain / level);
+            self.is_spectrum_new = true;
         }
-        self.fade.head_for(level, fade_steps);
+        self.fade.ramp_to(level, fade_steps);
     }
 
-    /// Starts a step. Returns the gains for its filter, if they may have changed.
+    /// Starts a step. Returns the gains for the tap's filter, if they may have changed.
     #[inline]
-    pub fn step(&mut self, conditions: &Conditions) -> Option<Bands> {
+    pub fn step(&mut self, context: &TapContext) -> Option<Bands> {
         self.gains = self.unfaded.map(|gain| gain * self.fade.level);
         self.delay.hold();
         self.fade.step();
-        let spectrum = if self.life == Life::Frozen { None } else { self.aim(conditions) };
+        let spectrum = if self.state == TapState::Frozen { None } else { self.aim(context) };
         let ends = self.unfaded.map(|gain| gain * self.fade.level);
-        if self.life == (Life::New { at_once: true }) {
+        if self.state == (TapState::New { at_once: true }) {
             self.gains = ends;
         }
         self.slopes = from_fn(|channel| (ends[channel] - self.gains[channel]) * PER_FRAME);
@@ -184,29 +188,28 @@ impl Tap {
         spectrum
     }
 
-    fn aim(&mut self, conditions: &Conditions) -> Option<Bands> {
-        let Conditions { aim, .. } = conditions;
+    fn aim(&mut self, context: &TapContext) -> Option<Bands> {
+        let TapContext { aim, .. } = context;
         let offset = self.path.mirror.transform_point3(aim.source.position) - aim.listener;
         let (arrival, length_m) = offset.normalize_and_length();
         let (delay_frames, control_gain) = if self.path.order == 0 {
-            (conditions.delay_frames(0.0), aim.direct_gain)
+            (context.delay_frames(0.0), aim.direct_gain)
         } else {
-            let excess_s =
-                (length_m - conditions.straight_m).max(0.0) / conditions.metres_per_s * aim.controls.size_scale;
-            let gain = conditions.common_gain.unwrap_or_else(|| aim.controls.gain_after(excess_s));
-            (conditions.delay_frames(excess_s + conditions.predelay_s()), gain)
+            let excess_s = (length_m - context.straight_m).max(0.0) / context.sound_speed_m_s * aim.controls.size_scale;
+            let gain = context.common_gain.unwrap_or_else(|| aim.controls.gain_after(excess_s));
+            (context.delay_frames(excess_s + context.predelay_s()), gain)
         };
-        let in_reach = delay_frames.unwrap_or(conditions.longest_delay_frames);
+        let in_reach = delay_frames.unwrap_or(context.longest_delay_frames);
         if self.gains[0] != 0.0 {
-            self.delay.head_for(in_reach);
+            self.delay.ramp_to(in_reach);
         } else {
-            self.delay = Delay::at(in_reach);
+            self.delay = TapDelay::at(in_reach);
         }
 
-        // The image faces the mirrored way, and sends along the line to the listener.
+        // The image source faces in the reflected direction, and radiates along the line to the listener.
         let radiated = match aim.directivity {
             Directivity::Omni => [1.0; BAND_COUNT],
-            pattern => pattern.gains(-self.path.mirror.transform_vector3(conditions.facing).dot(arrival)),
+            pattern => pattern.gains(-self.path.mirror.transform_vector3(context.facing).dot(arrival)),
         };
         let loudest = peak(&radiated);
         let gain = if delay_frames.is_some() { control_gain * loudest / length_m.max(NEAREST_M) } else { 0.0 };

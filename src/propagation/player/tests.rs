@@ -36,7 +36,8 @@ fn frames_of(length_m: f32) -> f64 {
 }
 
 fn aim_at(source: Vec3, listener: Vec3) -> TapAim {
-    let (source, controls) = (Pose { position: source, ..Pose::default() }, RoomControls::default());
+    let source = Pose { position: source, ..Pose::default() };
+    let controls = RoomControls::default();
     TapAim { source, listener, directivity: Directivity::Omni, controls, direct_gain: 1.0, propagation_delay: true }
 }
 
@@ -56,7 +57,8 @@ impl Rig {
     fn play(&mut self, input: &[f32], aim_by: impl Fn(f32) -> TapAim) -> Vec<Vec<f32>> {
         self.player.reset();
         self.finder.reset();
-        let (mut outputs, mut paths) = (vec![Vec::new(); FEED + 1], Reflections::default());
+        let mut outputs = vec![Vec::new(); FEED + 1];
+        let mut paths = Reflections::default();
         for (tick, dry) in input.as_chunks::<TICK_FRAMES>().0.iter().enumerate() {
             let frame = tick * TICK_FRAMES;
             let aim = aim_by((frame + STEP_FRAMES) as f32 / RATE_HZ as f32);
@@ -64,7 +66,8 @@ impl Rig {
             if asks {
                 self.finder.reflections(0, aim.source.position, aim.listener, &mut paths);
             }
-            let (mut bus, mut feed) = ([SILENT_TICK; MAX_CHANNELS], SILENT_TICK);
+            let mut bus = [SILENT_TICK; MAX_CHANNELS];
+            let mut feed = SILENT_TICK;
             without_allocating(|| {
                 if frame.is_multiple_of(STEP_FRAMES) {
                     self.player.aim(&aim);
@@ -76,7 +79,9 @@ impl Rig {
                     self.player.process(start..TICK_FRAMES.min(start + self.piece_frames), dry, &mut bus, &mut feed);
                 }
             });
-            outputs.iter_mut().zip(bus.iter().chain([&feed])).for_each(|(output, tick)| output.extend(tick));
+            for (output, tick) in outputs.iter_mut().zip(bus.iter().chain([&feed])) {
+                output.extend(tick);
+            }
         }
         outputs
     }
@@ -98,7 +103,8 @@ fn centre_of(response: &[f32]) -> f64 {
 fn a_reflection_has_its_time_level_and_direction_at_any_fraction_of_a_frame() {
     let mut rig = Rig::new(one_wall());
     for source in (0..6).map(|step| SOURCE + 0.0013 * step as f32 * Vec3::X) {
-        let (outputs, offset) = (rig.impulse_response(aim_at(source, LISTENER)), image_of(source) - LISTENER);
+        let outputs = rig.impulse_response(aim_at(source, LISTENER));
+        let offset = image_of(source) - LISTENER;
         assert!((centre_of(&outputs[0]) - frames_of(offset.length())).abs() < 0.01);
         assert!((centre_of(&outputs[FEED]) - frames_of(source.distance(LISTENER))).abs() < 0.01);
         for frequency_hz in [100.0, 4_000.0, 12_000.0, 18_000.0] {
@@ -123,7 +129,7 @@ fn a_moving_image_plays_the_tone_that_its_distance_dictates() {
             let phase = TAU * frequency_hz * (frame as f64 - frames_of(length_m)) / f64::from(RATE_HZ);
             (wall_gain() * phase.sin() / f64::from(length_m)) as f32
         });
-        // A place in `f32` is good to 2 micrometres, which is -75 dB at 4 kHz.
+        // A position in `f32` is good to 2 micrometres, which is -75 dB at 4 kHz.
         let residual_db = residual_db(&outputs[0][SECOND / 4..], &expected.collect::<Vec<_>>());
         assert!(residual_db < -65.0, "{residual_db} dB at {speed_m_s} m/s");
     }
@@ -138,10 +144,13 @@ fn walk_through_the_door(time_s: f32) -> TapAim {
 #[test]
 fn taps_come_and_go_without_clicks_while_the_controls_move() {
     let outputs = Rig::new(two_rooms(0.2)).play(&tone(500.0, 3 * SECOND), |time_s| {
-        // In steps, as a host would send it.
+        // The knob moves in steps, as a host would send it.
         let knob = (time_s * 30.0).floor() / 90.0;
-        let (predelay_ms, early_db, damping) = (20.0 * knob, -6.0 * knob, knob);
-        let (size_scale, decay_scale) = (1.0 + 0.5 * knob, 1.0 - 0.3 * knob);
+        let predelay_ms = 20.0 * knob;
+        let early_db = -6.0 * knob;
+        let damping = knob;
+        let size_scale = 1.0 + 0.5 * knob;
+        let decay_scale = 1.0 - 0.3 * knob;
         let controls =
             RoomControls { predelay_ms, early_db, damping, size_scale, decay_scale, ..RoomControls::default() };
         TapAim { controls, ..walk_through_the_door(time_s) }
@@ -169,13 +178,16 @@ fn pieces_resets_and_instruction_sets_change_nothing() {
 #[test]
 fn the_controls_act_on_the_time_after_the_straight_line() {
     let mut rig = Rig::new(one_wall());
-    let (straight_m, length_m) = (SOURCE.distance(LISTENER), image_of(SOURCE).distance(LISTENER));
-    let (size_scale, predelay_ms, decay_scale) = (2.0, 50.0, 0.5);
+    let straight_m = SOURCE.distance(LISTENER);
+    let length_m = image_of(SOURCE).distance(LISTENER);
+    let size_scale = 2.0;
+    let predelay_ms = 50.0;
+    let decay_scale = 0.5;
     let controls = RoomControls { size_scale, predelay_ms, decay_scale, early_db: -100.0, ..RoomControls::default() };
     let outputs = rig.impulse_response(TapAim { controls, propagation_delay: false, ..aim_at(SOURCE, LISTENER) });
     assert!((centre_of(&outputs[0]) - 2_400.0 - 2.0 * frames_of(length_m - straight_m)).abs() < 0.01);
     assert!((centre_of(&outputs[FEED]) - 2_400.0).abs() < 0.01);
-    // Stretched, it is late; and half the decay time is the absorption twice over.
+    // Stretched, the reflection counts as late; and half the decay time is the absorption twice over.
     let expected = f64::from((1.0 - ABSORPTION) * (1.0 - SCATTERING).sqrt() / length_m);
     assert!((gain_at(&outputs[0], 1_000.0, RATE_HZ) / expected - 1.0).abs() < 1e-3);
     assert!(!rig.player.is_ringing() && rig.player.tail_frames() as f64 > centre_of(&outputs[0]));
@@ -205,11 +217,11 @@ fn a_source_that_turns_from_the_wall_sends_it_less() {
 #[test]
 fn a_jump_does_not_chirp_and_has_arrived_within_50_ms() {
     let mut rig = Rig::new(two_rooms(0.0));
-    let (before, after) =
-        (aim_at(vec3(4.0, 3.0, 1.5), vec3(2.0, 2.0, 1.6)), aim_at(vec3(13.0, 1.0, 1.5), vec3(9.0, 5.0, 1.6)));
+    let before = aim_at(vec3(4.0, 3.0, 1.5), vec3(2.0, 2.0, 1.6));
+    let after = aim_at(vec3(13.0, 1.0, 1.5), vec3(9.0, 5.0, 1.6));
     let input = tone(2_000.0, SECOND);
-    let (jumped, settled) =
-        (rig.play(&input, |time_s| if time_s < 0.5 { before } else { after }), rig.play(&input, |_| after));
+    let jumped = rig.play(&input, |time_s| if time_s < 0.5 { before } else { after });
+    let settled = rig.play(&input, |_| after);
     for channel in [0, FEED] {
         assert!(
             band_power_db(&jumped[channel][21_000..29_000], |frequency_hz| (frequency_hz - 2_000.0).abs() > 400.0)
@@ -225,7 +237,8 @@ fn wild_aims_give_bounded_output() {
     let outputs = Rig::new(two_rooms(0.0)).play(&noise(2 * SECOND, 1), |time_s| {
         let mut random = fastrand::Rng::with_seed((time_s * 25.0) as u64);
         let mut aim = aim_at(places[random.usize(..places.len())], places[random.usize(..places.len())]);
-        (aim.controls.predelay_ms, aim.controls.size_scale) = (600.0 * random.f32().powi(8), 5.0 * random.f32());
+        aim.controls.predelay_ms = 600.0 * random.f32().powi(8);
+        aim.controls.size_scale = 5.0 * random.f32();
         TapAim { propagation_delay: random.bool(), ..aim }
     });
     // In a corner, seven images join the source at the nearest distance.

@@ -1,4 +1,4 @@
-//! The exact test of one image source (Borish, 1984): mirror the source in each face, then follow the path back.
+//! The exact test of one image source (Borish, 1984): reflect the source in each face, then trace the path back.
 
 use std::array::from_fn;
 
@@ -7,22 +7,22 @@ use glam::{Affine3A, Mat3, Vec3};
 use super::Reflection;
 use crate::dsp::bands::BAND_COUNT;
 use crate::propagation::faces::Faces;
-use crate::propagation::sight::crack;
+use crate::propagation::visibility::crack;
 use crate::room::{Geometry, Plane, SPECULAR_ORDER};
 
 /// A bounce this near the corner of two faces counts for both, so that a path into the corner itself is not lost.
 const CORNER_M: f32 = 2e-3;
-/// How far past its plane a face is looked for: a ray that grazes a slightly uneven one meets it late.
+/// How far past its plane a face is looked for, since a ray that grazes a slightly uneven face meets it late.
 const OVERSHOOT_M: f32 = 0.05;
 
 /// The faces that a path meets, from the source on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Sequence {
+pub struct FaceSequence {
     faces: [u32; SPECULAR_ORDER],
     order: u8,
 }
 
-impl Sequence {
+impl FaceSequence {
     pub fn faces(&self) -> &[u32] {
         &self.faces[..usize::from(self.order)]
     }
@@ -50,19 +50,21 @@ impl Sequence {
     }
 
     pub fn image(&self, geometry: &Geometry, source: Vec3) -> Vec3 {
-        self.faces().iter().fold(source, |image, &face| geometry.plane(face).mirror(image))
+        self.faces().iter().fold(source, |image, &face| geometry.plane(face).reflect(image))
     }
 
-    /// Where the path would bounce, or by how many metres it misses a face. It casts no ray, and so is cheap.
+    /// Where the path would bounce, or by how many metres it misses a face. This casts no ray, and so is cheap.
     pub fn unfold(&self, faces: &Faces, source: Vec3, listener: Vec3) -> Result<[Vec3; SPECULAR_ORDER], f32> {
         let geometry = faces.geometry();
         let gap_m = geometry.surface_gap_m();
         let mut bounces = [Vec3::ZERO; SPECULAR_ORDER];
-        let (mut image, mut target) = (self.image(geometry, source), listener);
+        let mut image = self.image(geometry, source);
+        let mut target = listener;
         for (index, &face) in self.faces().iter().enumerate().rev() {
             let plane = geometry.plane(face);
             let image_m = plane.distance_m(image);
-            let (behind_m, ahead_m) = (image_m.abs(), -image_m.signum() * plane.distance_m(target));
+            let behind_m = image_m.abs();
+            let ahead_m = -image_m.signum() * plane.distance_m(target);
             // An end that lies in a face has no reflection from it, but a bounce may lie in the next face too.
             let least_ahead_m = if index + 1 == self.faces().len() { gap_m } else { -gap_m };
             if behind_m < gap_m || ahead_m < least_ahead_m {
@@ -74,12 +76,13 @@ impl Sequence {
             if outside_m > CORNER_M {
                 return Err(outside_m);
             }
-            (bounces[index], image) = (target, plane.mirror(image));
+            bounces[index] = target;
+            image = plane.reflect(image);
         }
         Ok(bounces)
     }
 
-    /// The reflection, before air, if each bounce is on its face and nothing is in the way.
+    /// The reflection, before air absorption, if each bounce is on its face and no leg is occluded.
     pub fn follow(
         &self,
         faces: &Faces,
@@ -88,7 +91,8 @@ impl Sequence {
         bounces: [Vec3; SPECULAR_ORDER],
     ) -> Option<Reflection> {
         let geometry = faces.geometry();
-        let (mut unabsorbed, mut unscattered) = ([1.0; BAND_COUNT], [1.0; BAND_COUNT]);
+        let mut unabsorbed = [1.0; BAND_COUNT];
+        let mut unscattered = [1.0; BAND_COUNT];
         let mut origin = listener;
         for (&face, bounce) in self.faces().iter().zip(bounces).rev() {
             let (direction, length_m) = (bounce - origin).normalize_and_length();
@@ -106,7 +110,7 @@ impl Sequence {
             mirror: self
                 .faces()
                 .iter()
-                .fold(Affine3A::IDENTITY, |before, &face| mirror_of(geometry.plane(face)) * before),
+                .fold(Affine3A::IDENTITY, |before, &face| reflection_transform(geometry.plane(face)) * before),
             gains: from_fn(|band| f32::sqrt(unabsorbed[band] * unscattered[band])),
             unabsorbed: unabsorbed.map(f32::sqrt),
             order: self.faces().len(),
@@ -125,7 +129,7 @@ fn lifted(geometry: &Geometry, hit: Vec3, direction: Vec3, normal: Vec3) -> Vec3
     hit - geometry.surface_gap_m() * (3.0 * direction + direction.dot(normal).signum() * normal)
 }
 
-fn mirror_of(Plane { normal, offset_m }: Plane) -> Affine3A {
+fn reflection_transform(Plane { normal, offset_m }: Plane) -> Affine3A {
     let projection = Mat3::from_cols(normal.x * normal, normal.y * normal, normal.z * normal);
     Affine3A::from_mat3_translation(Mat3::IDENTITY - 2.0 * projection, 2.0 * offset_m * normal)
 }

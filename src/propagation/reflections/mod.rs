@@ -7,7 +7,7 @@ mod thinning;
 mod tracker;
 
 pub use thinning::{air_gains, thin};
-pub use tracker::Tracker;
+pub use tracker::ImageSourceTracker;
 
 use glam::{Affine3A, Vec3};
 
@@ -19,17 +19,17 @@ pub const MAX_PATHS: usize = 64;
 /// Inside this distance, sound gets no louder.
 pub const NEAREST_M: f32 = 0.2;
 
-/// One path from a source to the listener. Its mirror is its identity: the same mirror in another list is the same
-/// path, even if the order of two walls has changed as a bounce passed their corner.
+/// One path from a source to the listener. Its image transform is its identity: the same transform in another list is
+/// the same path, even if the order of two walls has changed as a bounce passed their corner.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reflection {
-    /// Takes the source to its image.
+    /// The transform from the source to its image source.
     pub mirror: Affine3A,
     /// Amplitudes on top of 1 / length.
     pub gains: Bands,
     /// The part of `gains` that absorption and air account for. The decay controls act on it, and spare the scattering.
     pub unabsorbed: Bands,
-    /// 0 for the straight line through a wall.
+    /// The number of bounces: 0 for the straight line through a wall.
     pub order: usize,
     bounces: [Vec3; SPECULAR_ORDER],
 }
@@ -41,7 +41,7 @@ impl Reflection {
         Self { mirror: Affine3A::IDENTITY, gains, unabsorbed: [1.0; BAND_COUNT], order: 0, bounces }
     }
 
-    /// Where it meets the walls, from the source on.
+    /// Where the path meets the walls, from the source on.
     pub fn bounces(&self) -> &[Vec3] {
         &self.bounces[..self.order]
     }
@@ -54,10 +54,11 @@ impl Reflection {
     }
 }
 
-/// The paths of one source, for a [`TapPlayer`](super::TapPlayer). It holds nothing on the heap.
+/// The paths of one source, for a [`TapPlayer`](super::TapPlayer). Nothing is on the heap, so the audio thread can copy
+/// it.
 #[derive(Clone, Debug)]
 pub struct Reflections {
-    /// The places that they were found for.
+    /// The positions that the paths were found for.
     pub(super) source: Vec3,
     pub(super) listener: Vec3,
     paths: [Reflection; MAX_PATHS],
@@ -86,7 +87,12 @@ impl Reflections {
 
     /// Takes the first [`MAX_PATHS`] of `paths`.
     pub(super) fn set(&mut self, source: Vec3, listener: Vec3, paths: impl IntoIterator<Item = Reflection>) {
-        (self.source, self.listener) = (source, listener);
-        self.count = self.paths.iter_mut().zip(paths).map(|(place, path)| *place = path).count();
+        self.source = source;
+        self.listener = listener;
+        self.count = 0;
+        for (entry, path) in self.paths.iter_mut().zip(paths) {
+            *entry = path;
+            self.count += 1;
+        }
     }
 }

@@ -43,7 +43,8 @@ fn assert_lattice(finder: &mut PathFinder, source: Vec3, listener: Vec3) {
 
 #[test]
 fn a_shoebox_has_its_lattice_of_images_also_where_paths_meet_corners() {
-    let (mut finder, mut random) = (finder(Mesh::shoebox(SIZE_M)), fastrand::Rng::with_seed(1));
+    let mut finder = finder(Mesh::shoebox(SIZE_M));
+    let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..40 {
         let [source, listener] = [(); 2].map(|()| random_place(&mut random, Vec3::splat(0.01), SIZE_M - 0.01));
         finder.reset();
@@ -59,16 +60,18 @@ fn a_shoebox_has_its_lattice_of_images_also_where_paths_meet_corners() {
 #[test]
 fn no_image_is_lost_on_a_walk() {
     let mut finder = finder(Mesh::shoebox(SIZE_M));
-    for share in (0..300).map(|step| step as f32 / 300.0) {
-        let source = vec3(8.0, 1.0, 2.0).lerp(vec3(0.2, 1.7, 0.2), share);
-        assert_lattice(&mut finder, source, vec3(1.0, 5.0, 1.7).lerp(vec3(8.9, 0.1, 3.5), share));
+    for fraction in (0..300).map(|step| step as f32 / 300.0) {
+        let source = vec3(8.0, 1.0, 2.0).lerp(vec3(0.2, 1.7, 0.2), fraction);
+        assert_lattice(&mut finder, source, vec3(1.0, 5.0, 1.7).lerp(vec3(8.9, 0.1, 3.5), fraction));
     }
 }
 
 #[test]
 fn fewer_taps_carry_the_same_energy() {
-    let (mut finder, source, listener) = (finder(Mesh::shoebox(SIZE_M)), vec3(2.1, 1.7, 1.2), vec3(6.3, 4.1, 1.7));
-    finder.share_taps_among(16);
+    let mut finder = finder(Mesh::shoebox(SIZE_M));
+    let source = vec3(2.1, 1.7, 1.2);
+    let listener = vec3(6.3, 4.1, 1.7);
+    finder.divide_taps_among(16);
     let reflections = found(&mut finder, source, listener);
     let energies =
         lattice(source).into_iter().map(|(image, order)| (bounce_gain(order) / image.distance(listener)).powi(2));
@@ -82,7 +85,7 @@ fn walking_through_a_furnished_suite_finds_what_trying_every_sequence_finds() {
     add_block(&mut mesh, vec3(2.0, 0.5, 0.0), vec3(3.5, 1.3, 0.9));
     add_column(&mut mesh, vec3(5.5, 4.5, 0.0), 0.3, 5);
     let faces = crate::propagation::faces::Faces::new(room_with(mesh, 0.0));
-    let mut sequences = vec![image::Sequence::default()];
+    let mut sequences = vec![image::FaceSequence::default()];
     for index in 0.. {
         let Some(&shorter) = sequences.get(index).filter(|sequence| sequence.faces().len() < SPECULAR_ORDER) else {
             break;
@@ -90,15 +93,17 @@ fn walking_through_a_furnished_suite_finds_what_trying_every_sequence_finds() {
         let other_faces = (0..faces.count() as u32).filter(|face| shorter.faces().last() != Some(face));
         sequences.extend(other_faces.map(|face| shorter.then(face)));
     }
-    let (source, mut tracker) = (vec3(3.1, 2.7, 1.4), Tracker::default());
-    let (mut heard_energy, mut true_energy) = (0.0, 0.0);
+    let source = vec3(3.1, 2.7, 1.4);
+    let mut tracker = ImageSourceTracker::default();
+    let mut heard_energy = 0.0;
+    let mut true_energy = 0.0;
     for step in 0..150 {
         let listener = vec3(1.0, 4.1, 1.6).lerp(vec3(12.0, 2.4, 1.7), step as f32 / 150.0);
         let energy =
             |path: &Reflection| (path.gains[0] / path.mirror.transform_point3(source).distance(listener)).powi(2);
         let heard: f32 = tracker.update(&faces, source, listener, 0.0).unwrap().iter().map(energy).sum();
         if step % 5 == 0 {
-            let follow = |sequence: &image::Sequence| {
+            let follow = |sequence: &image::FaceSequence| {
                 sequence.follow(&faces, source, listener, sequence.unfold(&faces, source, listener).ok()?)
             };
             true_energy += sequences[1..].iter().filter_map(follow).map(|path| energy(&path)).sum::<f32>();

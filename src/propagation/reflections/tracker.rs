@@ -1,7 +1,7 @@
 //! Keeps the image sources of one source while it and the listener move.
 //!
-//! Rays from both ends suggest sequences of faces. Each that is right, or nearly, is kept and tested again only when
-//! the two have moved far enough for the answer to change; so a reflection is known before it comes into sight.
+//! Rays from both ends suggest sequences of faces. Each that is valid, or nearly, is kept and tested again only when
+//! the two have moved far enough for the answer to change; so a reflection is known before it becomes visible.
 
 use std::collections::HashSet;
 use std::f64::consts::TAU;
@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 use glam::Vec3;
 
 use super::Reflection;
-use super::image::{Sequence, passes_a_crack};
+use super::image::{FaceSequence, passes_a_crack};
 use crate::propagation::faces::Faces;
 use crate::room::SPECULAR_ORDER;
 
@@ -24,51 +24,58 @@ const MAIN_FACES: usize = 6;
 const NEAR_MISS_M: f32 = 1.5;
 /// A bounce is assumed to move at most this many times as far as the two ends together.
 const BOUNCE_SPEED: f32 = 1.5;
-/// How often a candidate with something in its way is tried, and for how long.
-const BLOCKED_STRIDE_M: f32 = 0.12;
-const PATIENCE_M: f32 = 1.5;
+/// After how much travel an occluded candidate is tested again, and after how much it is dropped.
+const OCCLUDED_RETEST_M: f32 = 0.12;
+const OCCLUDED_LIFETIME_M: f32 = 1.5;
 const MAX_CANDIDATES: usize = 4_096;
 /// Two images this near each other are one path, found with the faces of a corner in both orders.
 const SAME_IMAGE_M: f32 = 5e-3;
 
 #[derive(Clone, Copy)]
-struct Candidate {
-    sequence: Sequence,
+struct ImageCandidate {
+    sequence: FaceSequence,
     is_main: bool,
-    is_heard: bool,
-    /// Travel left until it is tested again, and until it is given up.
+    is_audible: bool,
+    /// Travel left until the candidate is tested again, and until it is dropped.
     wait_m: f32,
-    patience_m: f32,
+    lifetime_m: f32,
 }
 
 #[derive(Clone, Default)]
-pub struct Tracker {
+pub struct ImageSourceTracker {
     /// The source and the listener at the last search.
-    places: Option<(Vec3, Vec3)>,
-    candidates: Vec<Candidate>,
-    known: HashSet<Sequence>,
+    positions: Option<(Vec3, Vec3)>,
+    candidates: Vec<ImageCandidate>,
+    known: HashSet<FaceSequence>,
     rays_cast: u32,
-    heard: Vec<Reflection>,
+    audible: Vec<Reflection>,
 }
 
-/// One search's places.
+/// The room and the positions of one search.
 #[derive(Clone, Copy)]
-struct Query<'a> {
+struct ImageQuery<'a> {
     faces: &'a Faces,
     source: Vec3,
     listener: Vec3,
 }
 
-impl Tracker {
-    /// Returns all the reflections that are heard, before air; or nothing, until the two have moved by `stride_m`.
-    pub fn update(&mut self, faces: &Faces, source: Vec3, listener: Vec3, stride_m: f32) -> Option<&[Reflection]> {
-        let travel_m = self.places.map_or(f32::INFINITY, |last| last.0.distance(source) + last.1.distance(listener));
-        if travel_m < stride_m {
+impl ImageSourceTracker {
+    /// Returns all audible reflections, before air absorption; or `None` until the two have moved by
+    /// `search_interval_m`.
+    pub fn update(
+        &mut self,
+        faces: &Faces,
+        source: Vec3,
+        listener: Vec3,
+        search_interval_m: f32,
+    ) -> Option<&[Reflection]> {
+        let travel_m = self.positions.map_or(f32::INFINITY, |last| last.0.distance(source) + last.1.distance(listener));
+        if travel_m < search_interval_m {
             return None;
         }
-        self.places = Some((source, listener));
-        self.heard.clear();
-        let query = Query { faces, source, listener };
+        self.positions = Some((source, listener));
+        self.audible.clear();
+        let query = ImageQuery { faces, source, listener };
         let ray_count = if travel_m <= JUMP_M {
             self.retest(query, travel_m);
             (travel_m * RAYS_PER_M) as usize
@@ -80,32 +87,34 @@ impl Tracker {
             self.rays_cast = self.rays_cast.wrapping_add(1);
             self.cast(query, self.rays_cast.is_multiple_of(2), spread_direction(self.rays_cast / 2));
         }
-        Some(&self.heard)
+        Some(&self.audible)
     }
 
-    fn start_afresh(&mut self, query: Query) {
+    fn start_afresh(&mut self, query: ImageQuery) {
         self.candidates.clear();
         self.known.clear();
         self.rays_cast = 0;
-        let mut sequences = vec![Sequence::default()];
+        let mut sequences = vec![FaceSequence::default()];
         for _ in 0..SPECULAR_ORDER {
             let longer = sequences.iter().flat_map(|sequence| {
                 let main_faces = query.faces.largest_first().iter().take(MAIN_FACES);
                 main_faces.filter(|&face| sequence.faces().last() != Some(face)).map(|&face| sequence.then(face))
             });
             sequences = longer.collect();
-            sequences.iter().for_each(|&sequence| self.consider(query, sequence, true));
+            for &sequence in sequences.iter() {
+                self.consider(query, sequence, true);
+            }
         }
     }
 
-    fn retest(&mut self, query: Query, travel_m: f32) {
+    fn retest(&mut self, query: ImageQuery, travel_m: f32) {
         let mut lost = Vec::new();
         self.candidates.retain_mut(|candidate| {
             candidate.wait_m -= travel_m;
-            candidate.patience_m -= travel_m;
-            let was_heard = candidate.is_heard;
-            let is_kept = candidate.wait_m > 0.0 || candidate.test(query, &mut self.heard);
-            if was_heard && !candidate.is_heard {
+            candidate.lifetime_m -= travel_m;
+            let was_audible = candidate.is_audible;
+            let is_kept = candidate.wait_m > 0.0 || candidate.test(query, &mut self.audible);
+            if was_audible && !candidate.is_audible {
                 lost.push(candidate.sequence);
             }
             if !is_kept {
@@ -117,39 +126,43 @@ impl Tracker {
         for sequence in lost {
             let image = sequence.image(query.faces.geometry(), query.source);
             let direction = (image - query.listener).normalize_or(Vec3::X);
-            for heir in Sequence::of_ray(query.faces.geometry(), query.listener, direction).map(Sequence::reversed) {
-                match self.candidates.iter_mut().find(|candidate| candidate.sequence == heir) {
-                    Some(waiting) if !waiting.is_heard => _ = waiting.test(query, &mut self.heard),
+            for successor in
+                FaceSequence::of_ray(query.faces.geometry(), query.listener, direction).map(FaceSequence::reversed)
+            {
+                match self.candidates.iter_mut().find(|candidate| candidate.sequence == successor) {
+                    Some(waiting) if !waiting.is_audible => _ = waiting.test(query, &mut self.audible),
                     Some(_) => {}
-                    None => self.consider(query, heir, false),
+                    None => self.consider(query, successor, false),
                 }
             }
         }
     }
 
-    fn cast(&mut self, query: Query, is_from_listener: bool, direction: Vec3) {
+    fn cast(&mut self, query: ImageQuery, is_from_listener: bool, direction: Vec3) {
         let origin = if is_from_listener { query.listener } else { query.source };
-        for sequence in Sequence::of_ray(query.faces.geometry(), origin, direction) {
+        for sequence in FaceSequence::of_ray(query.faces.geometry(), origin, direction) {
             self.consider(query, if is_from_listener { sequence.reversed() } else { sequence }, false);
         }
     }
 
-    fn consider(&mut self, query: Query, sequence: Sequence, is_main: bool) {
+    fn consider(&mut self, query: ImageQuery, sequence: FaceSequence, is_main: bool) {
         if self.known.contains(&sequence) {
             return;
         }
-        let mut candidate = Candidate { sequence, is_main, is_heard: false, wait_m: 0.0, patience_m: PATIENCE_M };
-        if candidate.test(query, &mut self.heard) && (candidate.is_heard || self.candidates.len() < MAX_CANDIDATES) {
+        let mut candidate =
+            ImageCandidate { sequence, is_main, is_audible: false, wait_m: 0.0, lifetime_m: OCCLUDED_LIFETIME_M };
+        if candidate.test(query, &mut self.audible) && (candidate.is_audible || self.candidates.len() < MAX_CANDIDATES)
+        {
             self.known.insert(sequence);
             self.candidates.push(candidate);
         }
     }
 }
 
-impl Candidate {
-    /// Adds its path to `heard` if there is one. Returns whether it is worth keeping.
-    fn test(&mut self, Query { faces, source, listener }: Query, heard: &mut Vec<Reflection>) -> bool {
-        let was_heard = std::mem::take(&mut self.is_heard);
+impl ImageCandidate {
+    /// Adds the candidate's path to `audible` if there is one. Returns whether the candidate is worth keeping.
+    fn test(&mut self, ImageQuery { faces, source, listener }: ImageQuery, audible: &mut Vec<Reflection>) -> bool {
+        let was_audible = std::mem::take(&mut self.is_audible);
         let bounces = match self.sequence.unfold(faces, source, listener) {
             Ok(bounces) => bounces,
             Err(miss_m) => {
@@ -158,18 +171,20 @@ impl Candidate {
             }
         };
         let path = self.sequence.follow(faces, source, listener, bounces);
-        let Some(path) = path.filter(|path| was_heard || !passes_a_crack(faces.geometry(), source, listener, path))
+        let Some(path) = path.filter(|path| was_audible || !passes_a_crack(faces.geometry(), source, listener, path))
         else {
-            self.wait_m = BLOCKED_STRIDE_M;
-            return self.is_main || self.patience_m > 0.0;
+            self.wait_m = OCCLUDED_RETEST_M;
+            return self.is_main || self.lifetime_m > 0.0;
         };
-        (self.is_heard, self.wait_m, self.patience_m) = (true, 0.0, PATIENCE_M);
+        self.is_audible = true;
+        self.wait_m = 0.0;
+        self.lifetime_m = OCCLUDED_LIFETIME_M;
         let image = path.mirror.transform_point3(source);
-        let is_twin = |other: &Reflection| {
+        let is_duplicate = |other: &Reflection| {
             other.order == path.order && other.mirror.transform_point3(source).abs_diff_eq(image, SAME_IMAGE_M)
         };
-        if !heard.iter().any(is_twin) {
-            heard.push(path);
+        if !audible.iter().any(is_duplicate) {
+            audible.push(path);
         }
         true
     }

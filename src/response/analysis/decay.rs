@@ -1,21 +1,21 @@
 //! One band's energy over time, and Schroeder's backward integral of it with the noise taken out.
 
 use super::echogram_db;
-use super::floor::{Floor, Line, mean, to_db};
+use super::floor::{DecayLine, NoiseFloor, mean, to_db};
 use super::octave::OctaveFilter;
 
 const STEPS_PER_SECOND: u32 = 2_000;
 
-pub struct Decay {
+pub struct BandDecay {
     pub step_frames: usize,
     pub step_s: f64,
     /// `None` if the response has no steady decay: a few clicks, say.
-    pub floor: Option<Floor>,
+    pub floor: Option<NoiseFloor>,
     /// The energy still to come at each step up to the floor. The last value is the estimate of what lies under it.
     remaining: Vec<f64>,
 }
 
-impl Decay {
+impl BandDecay {
     /// Measures channels that start at their onset, summed in energy. `None` if the band holds only noise.
     pub fn measure(channels: &[&[f32]], filter: OctaveFilter, centre_hz: f32, rate_hz: u32) -> Option<Self> {
         let step_frames = (rate_hz / STEPS_PER_SECOND) as usize;
@@ -30,7 +30,7 @@ impl Decay {
         // A narrow band fluctuates slowly, and needs a longer average.
         let interval = ((0.01 + 3.0 / f64::from(centre_hz)) / step_s) as usize;
         let is_sparse = channels.iter().all(|channel| is_sparse(channel, interval * step_frames));
-        let floor = if is_sparse { None } else { Some(Floor::find(&energies, interval)?) };
+        let floor = if is_sparse { None } else { Some(NoiseFloor::find(&energies, interval)?) };
         let floor = floor.filter(|floor| !hides_echo(floor, &energies, interval));
 
         let (end, noise) = floor.map_or((energies.len(), 0.0), |floor| (floor.crossing, floor.noise));
@@ -59,14 +59,15 @@ impl Decay {
 
     /// The time to fall by 60 dB at the slope that the curve has between two levels.
     pub fn reverberation_time_s(&self, top_db: f64, bottom_db: f64) -> Option<f64> {
-        Line::fit(self.points(top_db, bottom_db).into_iter()).map(|line| 60.0 / line.fall_db_per_step * self.step_s)
+        DecayLine::fit(self.points(top_db, bottom_db).into_iter())
+            .map(|line| 60.0 / line.fall_db_per_step * self.step_s)
     }
 
     /// Whether the curve is a slope between two levels, and not the plateau and cliff of a lone echo: a line explains
     /// half of its variance. In rooms it explains nearly all.
     pub fn is_slope(&self, top_db: f64, bottom_db: f64) -> bool {
         let points = self.points(top_db, bottom_db);
-        Line::fit(points.iter().copied()).is_some_and(|line| {
+        DecayLine::fit(points.iter().copied()).is_some_and(|line| {
             let mean_db = points.iter().map(|(_, level_db)| level_db).sum::<f64>() / points.len() as f64;
             let squares =
                 |of: &dyn Fn(f64, f64) -> f64| points.iter().map(|&(step, db)| of(step, db).powi(2)).sum::<f64>();
@@ -101,13 +102,13 @@ fn is_sparse(response: &[f32], interval_frames: usize) -> bool {
 }
 
 /// Whether what seemed to be the floor holds an echo, too strong to be left out of the figures.
-fn hides_echo(floor: &Floor, energies: &[f64], interval: usize) -> bool {
-    const MIN_SHARE: f64 = 0.01;
+fn hides_echo(floor: &NoiseFloor, energies: &[f64], interval: usize) -> bool {
+    const MIN_ENERGY_RATIO: f64 = 0.01;
     const ABOVE_MEDIAN: f64 = 1_000.0;
     let (before, after) = energies.split_at(floor.crossing);
     let mut parts: Vec<f64> = after.chunks(interval).map(|part| part.iter().sum()).collect();
     parts.sort_by(f64::total_cmp);
     parts.last().is_some_and(|&strongest| {
-        strongest > ABOVE_MEDIAN * parts[parts.len() / 2] && strongest > MIN_SHARE * before.iter().sum::<f64>()
+        strongest > ABOVE_MEDIAN * parts[parts.len() / 2] && strongest > MIN_ENERGY_RATIO * before.iter().sum::<f64>()
     })
 }

@@ -12,8 +12,8 @@ const HEADROOM_DB: f64 = 10.0;
 const LATE_RANGE_DB: f64 = 20.0;
 /// The curve is averaged over the time that it takes to fall this far.
 const INTERVAL_DB: f64 = 2.0;
-/// The floor is measured over at least this share of the response.
-const MIN_NOISE_SHARE: f64 = 0.1;
+/// The floor is measured over at least this fraction of the response.
+const MIN_NOISE_FRACTION: f64 = 0.1;
 const MIN_FIT_POINTS: usize = 3;
 
 pub fn to_db(energy: f64) -> f64 {
@@ -26,17 +26,18 @@ pub fn mean(values: &[f64]) -> f64 {
 
 /// A level that falls steadily.
 #[derive(Clone, Copy, Debug)]
-pub struct Line {
+pub struct DecayLine {
     start_db: f64,
     pub fall_db_per_step: f64,
 }
 
-impl Line {
+impl DecayLine {
     /// The least-squares line through (step, level) points, if it falls.
     pub fn fit(points: impl ExactSizeIterator<Item = (f64, f64)> + Clone) -> Option<Self> {
         let count = points.len() as f64;
         let (mean_step, mean_db) = points.clone().fold((0.0, 0.0), |sums, point| (sums.0 + point.0, sums.1 + point.1));
-        let (mean_step, mean_db) = (mean_step / count, mean_db / count);
+        let mean_step = mean_step / count;
+        let mean_db = mean_db / count;
         let covariance: f64 = points.clone().map(|(step, level_db)| (step - mean_step) * (level_db - mean_db)).sum();
         let fall = -covariance / points.clone().map(|(step, _)| (step - mean_step).powi(2)).sum::<f64>();
         (points.len() >= MIN_FIT_POINTS && fall > 0.0)
@@ -63,17 +64,18 @@ impl Line {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Floor {
+pub struct NoiseFloor {
     /// Where the decay meets the floor, or the response ends.
     pub crossing: usize,
     /// The energy in each step that is not decay: none in a response that merely stops.
     pub noise: f64,
     /// The last of the decay that can be seen, which is taken to go on under the floor.
-    pub late_decay: Line,
+    pub late_decay: DecayLine,
 }
 
-impl Floor {
-    /// `None` if nothing decays far enough above the floor. `interval` is the first length to average over.
+impl NoiseFloor {
+    /// Finds the floor of an energy curve. `None` if nothing decays far enough above the floor. `interval` is the first
+    /// length to average over.
     pub fn find(energies: &[f64], interval: usize) -> Option<Self> {
         // The end alone would mislead in a file that has been faded out.
         let mut quiet = energies.len() / 2..energies.len();
@@ -97,13 +99,13 @@ impl Floor {
 
 /// Where to measure the floor: from `start`, and clear of any fade at the end if there is room.
 fn quiet_part(steps: usize, start: f64) -> Range<usize> {
-    let shortest = (MIN_NOISE_SHARE * steps as f64).ceil() as usize;
+    let shortest = (MIN_NOISE_FRACTION * steps as f64).ceil() as usize;
     let start = (start as usize).min(steps - shortest);
     start..start + shortest.max((steps - start) / 2)
 }
 
 /// Fits the lowest `range_db` of the decay that is clear of the floor, in shorter intervals if it is too brief.
-fn fit_above_floor(energies: &[f64], interval: usize, floor_db: f64, range_db: f64) -> Option<Line> {
+fn fit_above_floor(energies: &[f64], interval: usize, floor_db: f64, range_db: f64) -> Option<DecayLine> {
     const SHORTER_TRIES: usize = 3;
     (0..=SHORTER_TRIES).find_map(|halvings| {
         let interval = (interval >> halvings).max(1);
@@ -117,17 +119,20 @@ fn fit_above_floor(energies: &[f64], interval: usize, floor_db: f64, range_db: f
             .filter(|&index| levels_db[index] > floor_db + HEADROOM_DB / 2.0)
             .map(|index| ((index as f64 + 0.5) * interval as f64, levels_db[index]))
             .collect();
-        Line::fit(points.into_iter())
+        DecayLine::fit(points.into_iter())
     })
 }
 
 /// How long the levels mostly stay above a threshold. A dip before that time or a click after it does not move it.
 fn time_above(levels_db: &[f64], threshold_db: f64) -> usize {
-    let (mut score, mut best_score, mut best_count) = (0.0, 0.0, 0);
+    let mut score = 0.0;
+    let mut best_score = 0.0;
+    let mut best_count = 0;
     for (index, level_db) in levels_db.iter().enumerate() {
         score += (level_db - threshold_db).clamp(-HEADROOM_DB, HEADROOM_DB);
         if score > best_score {
-            (best_score, best_count) = (score, index + 1);
+            best_score = score;
+            best_count = index + 1;
         }
     }
     best_count

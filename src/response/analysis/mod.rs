@@ -6,7 +6,7 @@ mod octave;
 #[cfg(test)]
 mod tests;
 
-pub(super) use decay::Decay;
+pub(super) use decay::BandDecay;
 pub(super) use octave::OctaveFilter;
 
 use std::f64::consts::FRAC_1_SQRT_2;
@@ -18,10 +18,10 @@ use crate::dsp::bands::BAND_CENTRES_HZ;
 use crate::error::{bail, ensure};
 use crate::limits::check_sample_rate;
 
-/// 125 Hz to 8 kHz.
+/// The octaves from 125 Hz to 8 kHz.
 const ANALYSED_BANDS: usize = 7;
 /// A response starts where it first comes within 20 dB of its peak.
-const ONSET_SHARE: f32 = 0.1;
+const ONSET_GAIN: f32 = 0.1;
 /// How far the bottom of an evaluation range must lie above the floor.
 const FLOOR_MARGIN_DB: f64 = 10.0;
 /// Clarity and centre time need as much range as the early decay time.
@@ -96,18 +96,18 @@ fn peak(signal: &[f32]) -> f32 {
 
 /// The first frame at which any channel comes near the peak of all. `None` if they are silent.
 pub(super) fn onset_frame(channels: &[&[f32]]) -> Option<usize> {
-    let threshold = ONSET_SHARE * channels.iter().map(|channel| peak(channel)).fold(0.0, f32::max);
+    let threshold = ONSET_GAIN * channels.iter().map(|channel| peak(channel)).fold(0.0, f32::max);
     channels.iter().filter_map(|channel| channel.iter().position(|sample| sample.abs() > threshold)).min()
 }
 
-/// Zeros at the end would pass for a very low noise floor.
+/// Drops the zeros at the end, which would pass for a very low noise floor.
 pub(super) fn without_padding(response: &[f32]) -> &[f32] {
     &response[..response.iter().rposition(|&sample| sample != 0.0).map_or(0, |last| last + 1)]
 }
 
 fn analyze_band(response: &[f32], centre_hz: f32, rate_hz: u32) -> Option<BandAnalysis> {
     let filter = OctaveFilter::new(centre_hz, rate_hz)?;
-    let decay = Decay::measure(&[response], filter, centre_hz, rate_hz)?;
+    let decay = BandDecay::measure(&[response], filter, centre_hz, rate_hz)?;
     let range_db = decay.range_db();
     let shortest_s = MIN_BANDWIDTH_TIME / (f64::from(centre_hz) * FRAC_1_SQRT_2);
     let decay_time_s = |top_db, bottom_db: f64| {
@@ -120,7 +120,8 @@ fn analyze_band(response: &[f32], centre_hz: f32, rate_hz: u32) -> Option<BandAn
         has_range.then(|| early_and_late(response, (limit_s * f64::from(rate_hz)).round() as usize, filter, &decay))
     };
     let (at_50_ms, at_80_ms) = (split(0.05), split(0.08));
-    let clarity_db = |energies: Energies| energies.is_late_measured.then(|| to_db(energies.early / energies.late));
+    let clarity_db =
+        |energies: EarlyLateEnergies| energies.is_late_measured.then(|| to_db(energies.early / energies.late));
     Some(BandAnalysis {
         centre_hz,
         t20_s: late_decay_time_s(-25.0),
@@ -129,7 +130,7 @@ fn analyze_band(response: &[f32], centre_hz: f32, rate_hz: u32) -> Option<BandAn
         edt_s: decay_time_s(-0.1, -10.0),
         c50_db: at_50_ms.and_then(clarity_db),
         c80_db: at_80_ms.and_then(clarity_db),
-        d50: at_50_ms.map(|Energies { early, late, .. }| early / (early + late)),
+        d50: at_50_ms.map(|EarlyLateEnergies { early, late, .. }| early / (early + late)),
         ts_ms: has_range.then(|| centre_time_ms(response, filter, &decay, rate_hz)),
         range_db,
         curve_db: decay.levels_db().map(|level_db| level_db as f32).collect(),
@@ -138,26 +139,27 @@ fn analyze_band(response: &[f32], centre_hz: f32, rate_hz: u32) -> Option<BandAn
 }
 
 #[derive(Clone, Copy)]
-struct Energies {
+struct EarlyLateEnergies {
     early: f64,
     late: f64,
     /// False if all that comes late is under the floor, or past the end.
     is_late_measured: bool,
 }
 
-/// The response is cut before it is filtered, so that the filter's ringing does not carry early energy past the cut.
-fn early_and_late(response: &[f32], limit_frames: usize, filter: OctaveFilter, decay: &Decay) -> Energies {
+/// The response is split before it is filtered, so that the filter's ringing does not carry early energy past the
+/// split.
+fn early_and_late(response: &[f32], limit_frames: usize, filter: OctaveFilter, decay: &BandDecay) -> EarlyLateEnergies {
     let end = decay.floor.map_or(usize::MAX, |floor| floor.crossing * decay.step_frames).min(response.len());
     let (early, late) = response[..end].split_at(limit_frames.min(end));
     let noise_per_frame = decay.floor.map_or(0.0, |floor| floor.noise / decay.step_frames as f64);
     let energy = |part: &[f32]| (filter.energy(part) - noise_per_frame * part.len() as f64).max(0.0);
     let late_start = end.max(limit_frames).div_ceil(decay.step_frames);
     let under_floor = decay.floor.map_or(0.0, |floor| floor.late_decay.energy_after(late_start));
-    Energies { early: energy(early), late: energy(late) + under_floor, is_late_measured: !late.is_empty() }
+    EarlyLateEnergies { early: energy(early), late: energy(late) + under_floor, is_late_measured: !late.is_empty() }
 }
 
-fn centre_time_ms(response: &[f32], filter: OctaveFilter, decay: &Decay, rate_hz: u32) -> f64 {
-    // The curve stops with the response, which would cut off the ringing of a sparse one's last click.
+fn centre_time_ms(response: &[f32], filter: OctaveFilter, decay: &BandDecay, rate_hz: u32) -> f64 {
+    // The curve stops with the response, which would truncate the ringing of a sparse one's last click.
     let centre_frames = match decay.floor {
         Some(_) => decay.centre_time_s() * f64::from(rate_hz),
         None => filter.centre_frames(response),

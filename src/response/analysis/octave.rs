@@ -4,7 +4,7 @@ use std::f64::consts::{PI, SQRT_2};
 
 use realfft::num_complex::Complex64;
 
-use crate::dsp::biquad::{Biquad, Prototype};
+use crate::dsp::biquad::{AnalogPrototype, Biquad};
 
 const SECTIONS: usize = 4;
 
@@ -36,8 +36,8 @@ impl OctaveFilter {
             let side = if index % 2 == 0 { 1.0 } else { -1.0 };
             let pole = half + side * (half * half - 1.0).sqrt();
             let section =
-                Prototype { numerator: [0.0, width, 0.0], denominator: [1.0, -2.0 * pole.re, pole.norm_sqr()] };
-            section.at(centre.atan() * rate / PI, rate_hz)
+                AnalogPrototype { numerator: [0.0, width, 0.0], denominator: [1.0, -2.0 * pole.re, pole.norm_sqr()] };
+            section.to_biquad(centre.atan() * rate / PI, rate_hz)
         });
         Some(Self { sections })
     }
@@ -54,13 +54,13 @@ impl OctaveFilter {
         self.powers(signal.iter().copied().chain(self.silence())).sum()
     }
 
-    /// The centre of that energy in time. That of a unit impulse is the filter's delay.
+    /// The centre in time of the band's energy in `signal`. For a unit impulse this is the filter's delay.
     pub fn centre_frames(self, signal: &[f32]) -> f64 {
         let powers = self.powers(signal.iter().copied().chain(self.silence()));
         powers.enumerate().map(|(frame, power)| frame as f64 * power).sum::<f64>() / self.energy(signal)
     }
 
-    /// Enough for the filter to ring out.
+    /// Enough zeros for the filter to ring out.
     fn silence(self) -> impl Iterator<Item = f32> {
         const RING_DB: f64 = 100.0;
         std::iter::repeat_n(0.0, self.sections.iter().map(|section| section.ring_frames(RING_DB)).max().unwrap_or(0))

@@ -23,7 +23,7 @@ fn assert_near(actual: Option<f64>, expected: f64, tolerance: f64) {
 #[test]
 fn octave_filters_have_the_butterworth_shape() {
     let filter = OctaveFilter::new(1_000.0, RATE_HZ).unwrap();
-    // An octave from the centre, the prototype is at 1.5 * sqrt(2) times its cut-off: 1 / (1 + x^8) is -26.1 dB.
+    // An octave from the centre, the prototype is at 1.5 * sqrt(2) times its cutoff: 1 / (1 + x^8) is -26.1 dB.
     for (frequency_hz, level_db) in [(1_000.0, 0.0), (707.1, -3.01), (1_414.2, -3.01), (500.0, -26.1)] {
         let tone = crate::testing::tone(frequency_hz, 24_000);
         let power = filter.powers(tone.into_iter()).skip(12_000).sum::<f64>() / 6_000.0;
@@ -58,9 +58,9 @@ fn noise_delay_padding_fades_and_an_early_end_change_nothing() {
         let padded = [&[0.0; 5_000], &noisy[..], &[0.0; 90_000]].concat();
         let fade = |frame: usize| ((noisy.len() - frame) as f32 / 40_000.0).min(1.0);
         let faded: Vec<f32> = noisy.iter().enumerate().map(|(frame, x)| x * fade(frame)).collect();
-        let cut = clean[..(0.9 * decay_s * RATE_HZ as f32) as usize].to_vec();
+        let truncated = clean[..(0.9 * decay_s * RATE_HZ as f32) as usize].to_vec();
         let expected = bands(&clean);
-        for variant in [noisy, padded, faded, cut] {
+        for variant in [noisy, padded, faded, truncated] {
             // The smallest differences that can be heard are 5% and 1 dB.
             for (band, expected) in bands(&variant).iter().zip(&expected).skip(2) {
                 assert_near(band.t30_s, expected.t30_s.unwrap(), 0.03 * f64::from(decay_s));
@@ -92,7 +92,8 @@ fn a_gap_after_the_direct_sound_is_not_the_floor() {
 #[test]
 fn two_clicks_have_exact_clarity_and_no_decay_time() {
     let mut response = vec![0.0; 48_000];
-    (response[100], response[100 + 9_600]) = (1.0, 0.5);
+    response[100] = 1.0;
+    response[100 + 9_600] = 0.5;
     for band in [bands(&response), bands(&with_floor(&response, -120.0))].concat() {
         assert_near(band.c80_db, 6.02, 0.01);
         assert_near(band.d50, 0.8, 0.001);

@@ -27,7 +27,7 @@ pub fn encode(layout: Layout, audio: &Audio) -> Vec<u8> {
         planes.extend(bytes.map(|[_, high]| high));
     }
     let mut sections = Sections::default();
-    // By its name in a scene, which is stored as text.
+    // The layout is stored as text, by its name in a scene.
     sections.put("layout", &serde_json::json!(layout));
     sections.put("size", &(audio.rate_hz, audio.channels.len() as u32, audio.frames() as u32));
     sections.put_bytes("samples", compress(&planes, Compression::fast()));

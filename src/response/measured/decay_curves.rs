@@ -3,19 +3,20 @@
 use std::f64::consts::SQRT_2;
 
 use crate::dsp::bands::{BAND_CENTRES_HZ, BAND_COUNT};
-use crate::response::analysis::{Decay, OctaveFilter, without_padding};
+use crate::response::analysis::{BandDecay, OctaveFilter, without_padding};
 
 /// A decay is trusted down to this far above its noise floor.
 const HEADROOM_DB: f64 = 10.0;
 /// Lower down, most files have been faded or gated.
 const MAX_TRUSTED_DB: f64 = 60.0;
 const MIN_TRUSTED_HOPS: usize = 3;
-/// A band that has stopped falling at the end of what is trusted still goes on at this share of its mean slope.
-const MIN_LATE_SLOPE_SHARE: f32 = 0.5;
+/// A band that has stopped falling at the end of what is trusted still goes on at this fraction of its mean slope.
+const MIN_LATE_SLOPE_RATIO: f32 = 0.5;
 
 #[derive(Clone)]
 pub struct DecayCurve {
-    /// From 0 at the onset, rising, for as long as the response is clear of its noise.
+    /// How far the band has fallen at each hop: from 0 at the onset, rising, for as long as the response is clear of
+    /// its noise.
     fall_db: Vec<f32>,
     late_db_per_hop: f32,
     /// The hop after which the band's own sound is not to be raised.
@@ -23,7 +24,8 @@ pub struct DecayCurve {
 }
 
 impl DecayCurve {
-    /// `None` if no band has a decay. A band without one follows its nearest neighbour, and is not trusted.
+    /// A curve for each band. `None` if no band has a decay. A band without one follows its nearest neighbour, and is
+    /// not trusted.
     pub fn of_bands(channels: &[&[f32]], hop_frames: usize, rate_hz: u32) -> Option<Vec<Self>> {
         let channels: Vec<_> = channels.iter().map(|channel| without_padding(channel)).collect();
         let measured = BAND_CENTRES_HZ.map(|centre_hz| Self::measure(&channels, centre_hz, hop_frames, rate_hz));
@@ -39,7 +41,7 @@ impl DecayCurve {
     fn measure(channels: &[&[f32]], centre_hz: f32, hop_frames: usize, rate_hz: u32) -> Option<Self> {
         let (low_hz, high_hz) = (f64::from(centre_hz) / SQRT_2, f64::from(centre_hz) * SQRT_2);
         let filter = OctaveFilter::between(low_hz, high_hz.min(0.45 * f64::from(rate_hz)), rate_hz)?;
-        let decay = Decay::measure(channels, filter, centre_hz, rate_hz)?;
+        let decay = BandDecay::measure(channels, filter, centre_hz, rate_hz)?;
         let trusted_db = (decay.range_db()? - HEADROOM_DB).min(MAX_TRUSTED_DB);
         let levels_db: Vec<f64> = decay.levels_db().take_while(|level_db| -level_db < trusted_db).collect();
 
@@ -58,7 +60,7 @@ impl DecayCurve {
         let later_db = from_first_hop.iter().map(|fall_db| fall_db - from_first_hop[0] + mean_slope);
         Some(Self {
             fall_db: std::iter::once(0.0).chain(later_db).collect(),
-            late_db_per_hop: slope_from(hops / 2).max(MIN_LATE_SLOPE_SHARE * mean_slope),
+            late_db_per_hop: slope_from(hops / 2).max(MIN_LATE_SLOPE_RATIO * mean_slope),
             last_trusted_hop: hops,
         })
     }

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::error::{bail, ensure};
 use crate::space::harmonics::{self, MAX_CHANNELS};
 
-/// Saved states know a layout by its place here, so a new one goes at the end.
+/// Saved states know a layout by its position here, so a new one goes at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Layout {
@@ -88,8 +88,11 @@ pub fn fuma_to_ambix(mut fuma: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
     };
     let count = fuma.len().min(MAX_CHANNELS);
     let convert = |name| {
-        let (mut channel, gain) = (std::mem::take(&mut fuma[FUMA_ORDER.find(name)?]), gain(name));
-        channel.iter_mut().for_each(|sample| *sample *= gain);
+        let mut channel = std::mem::take(&mut fuma[FUMA_ORDER.find(name)?]);
+        let gain = gain(name);
+        for sample in channel.iter_mut() {
+            *sample *= gain;
+        }
         Some(channel)
     };
     ACN_ORDER.chars().take(count).filter_map(convert).collect()

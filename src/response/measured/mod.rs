@@ -1,9 +1,9 @@
-//! A measured impulse response as a room: read, level-matched, and bent by the room controls.
+//! A measured impulse response as a room: read, level-matched, and reshaped by the room controls.
 
 mod compact;
 mod decay_curves;
+mod decay_scaler;
 mod layout;
-mod redecay;
 mod short_time;
 mod stretch;
 #[cfg(test)]
@@ -20,7 +20,7 @@ use crate::dsp::bands::{BAND_CENTRES_HZ, BAND_COUNT};
 use crate::error::{Context, ensure};
 use crate::limits::MAX_RESPONSE_S;
 use crate::room::RoomControls;
-use redecay::Redecay;
+use decay_scaler::DecayScaler;
 
 /// The octaves whose mean power gain is made 1: 250 Hz to 4 kHz.
 const MATCHED_BANDS: std::ops::RangeInclusive<usize> = 1..=5;
@@ -49,17 +49,19 @@ impl MeasuredResponse {
         layout.check(audio.channels.len())?;
         let peak = audio.channels.iter().flatten().fold(0.0f32, |peak, sample| peak.max(sample.abs()));
         ensure!(peak > 0.0, "the response is silent");
-        audio.channels.iter_mut().flatten().for_each(|sample| *sample /= peak);
+        for sample in audio.channels.iter_mut().flatten() {
+            *sample /= peak;
+        }
         if layout == Layout::Fuma {
             return Self::new(Audio { channels: layout::fuma_to_ambix(audio.channels), ..audio }, Layout::Ambix);
         }
         let is_audible = power_gain(layout.omni_channels(&audio.channels), audio.rate_hz) > MIN_POWER_GAIN;
-        let place = if layout == Layout::Ambix { "in its W channel" } else { "between 250 Hz and 4 kHz" };
-        ensure!(is_audible, "the response is silent {place}");
+        let silent_part = if layout == Layout::Ambix { "in its W channel" } else { "between 250 Hz and 4 kHz" };
+        ensure!(is_audible, "the response is silent {silent_part}");
         Ok(Self { layout, audio })
     }
 
-    /// At most two bytes a sample, with an error 70 dB below the response all along its decay.
+    /// The stored form takes at most two bytes a sample, with an error 70 dB below the response all along its decay.
     pub fn to_bytes(&self) -> Vec<u8> {
         compact::encode(self.layout, &self.audio)
     }
@@ -71,7 +73,7 @@ impl MeasuredResponse {
     /// What the user should know about these controls on this response. Finding out takes as long as preparing it.
     pub fn warning_about(&self, controls: &RoomControls) -> Option<&'static str> {
         let is_ignored =
-            controls.decay_scales() != [1.0; BAND_COUNT] && self.prepared(self.audio.rate_hz).redecay.is_none();
+            controls.decay_scales() != [1.0; BAND_COUNT] && self.prepared(self.audio.rate_hz).decay_scaler.is_none();
         is_ignored.then_some("the response has no decay to measure, so decay_scale and damping do nothing")
     }
 
@@ -84,16 +86,18 @@ impl MeasuredResponse {
         let power_gain = power_gain(self.layout.omni_channels(&self.audio.channels), self.audio.rate_hz);
         let mut channels = self.audio.clone().resampled_as_response(rate_hz).channels;
         let scale = power_gain.sqrt().recip() as f32;
-        channels.iter_mut().flatten().for_each(|sample| *sample *= scale);
+        for sample in channels.iter_mut().flatten() {
+            *sample *= scale;
+        }
 
         let omni: Vec<&[f32]> = self.layout.omni_channels(&channels).iter().map(Vec::as_slice).collect();
         let onset = onset_frame(&omni).unwrap_or(0);
-        let redecay = Redecay::new(&channels, &omni, onset, rate_hz);
-        PreparedResponse { layout: self.layout, rate_hz, channels, onset, redecay }
+        let decay_scaler = DecayScaler::new(&channels, &omni, onset, rate_hz);
+        PreparedResponse { layout: self.layout, rate_hz, channels, onset, decay_scaler }
     }
 }
 
-/// The mean over channels and over the matched octaves. A unit impulse has 1 at any rate.
+/// The mean power gain over channels and over the matched octaves. A unit impulse has 1 at any rate.
 fn power_gain(channels: &[Vec<f32>], rate_hz: u32) -> f64 {
     let filters = BAND_CENTRES_HZ[MATCHED_BANDS].iter().filter_map(|&centre_hz| OctaveFilter::new(centre_hz, rate_hz));
     let gains: Vec<f64> = filters
@@ -109,7 +113,7 @@ pub struct PreparedResponse {
     channels: Vec<Vec<f32>>,
     onset: usize,
     /// `None` if no band has a decay to measure.
-    redecay: Option<Redecay>,
+    decay_scaler: Option<DecayScaler>,
 }
 
 impl PreparedResponse {
@@ -117,7 +121,8 @@ impl PreparedResponse {
         self.layout
     }
 
-    /// Left and right for true stereo, over which a source is panned at constant power; otherwise one.
+    /// How many inputs the response has: left and right for true stereo, over which a source is panned at constant
+    /// power; otherwise one.
     pub fn feed_count(&self) -> usize {
         if self.layout == Layout::TrueStereo { 2 } else { 1 }
     }
@@ -131,7 +136,7 @@ impl PreparedResponse {
 
     /// Replaces `out` with the response from one feed to each channel of the [`output`](Self::output).
     ///
-    /// The direct level, the pre-delay and the cut filters are left to the engine.
+    /// The direct level, the pre-delay and the high-pass and low-pass filters are left to the engine.
     pub fn render(&self, feed: usize, controls: &RoomControls, out: &mut Vec<Vec<f32>>) {
         let count = self.channels.len() / self.feed_count();
         let first = feed * count;
@@ -139,11 +144,12 @@ impl PreparedResponse {
         let (rendered, copies) = out.split_at_mut(count);
 
         let max_frames = (MAX_RESPONSE_S * f64::from(self.rate_hz)) as usize;
-        let (scales, originals) = (controls.decay_scales(), &self.channels[first..first + count]);
-        match &self.redecay {
-            Some(redecay) if scales != [1.0; BAND_COUNT] => {
+        let scales = controls.decay_scales();
+        let originals = &self.channels[first..first + count];
+        match &self.decay_scaler {
+            Some(decay_scaler) if scales != [1.0; BAND_COUNT] => {
                 let room_frames = (max_frames.saturating_sub(self.onset) as f32 / controls.size_scale) as usize;
-                redecay.render(originals, first, &scales, room_frames, rendered);
+                decay_scaler.render(originals, first, &scales, room_frames, rendered);
             }
             _ => rendered.clone_from_slice(originals),
         }
@@ -151,12 +157,16 @@ impl PreparedResponse {
             stretch::stretch(rendered, self.onset, controls.size_scale, self.rate_hz, max_frames + 1);
         }
         if rendered[0].len() > max_frames {
-            rendered.iter_mut().for_each(|channel| self.fade_out(channel, max_frames));
+            for channel in rendered.iter_mut() {
+                self.fade_out(channel, max_frames);
+            }
         }
         if (controls.early_db, controls.late_db) != (0.0, 0.0) {
             self.apply_levels(controls, rendered);
         }
-        copies.iter_mut().for_each(|copy| copy.clone_from(&rendered[0]));
+        for copy in copies.iter_mut() {
+            copy.clone_from(&rendered[0]);
+        }
     }
 
     fn fade_out(&self, channel: &mut Vec<f32>, frames: usize) {
@@ -177,9 +187,15 @@ impl PreparedResponse {
         for channel in channels {
             let (before, after) = channel.split_at_mut(self.onset);
             let (early, late) = after.split_at_mut(gains.len().min(after.len()));
-            before.iter_mut().for_each(|sample| *sample *= gains[0]);
-            early.iter_mut().zip(&gains).for_each(|(sample, gain)| *sample *= gain);
-            late.iter_mut().for_each(|sample| *sample *= late_gain);
+            for sample in before.iter_mut() {
+                *sample *= gains[0];
+            }
+            for (sample, gain) in early.iter_mut().zip(&gains) {
+                *sample *= gain;
+            }
+            for sample in late.iter_mut() {
+                *sample *= late_gain;
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 const HOP_S: f32 = 0.01;
 const SIZED: &str = "the buffers are sized for this transform";
 
-pub struct Buffers {
+pub struct StftBuffers {
     samples: Vec<f32>,
     pub spectrum: Vec<Complex32>,
     scratch: Vec<Complex32>,
@@ -35,13 +35,13 @@ impl ShortTimeTransform {
         Self { onset, hop_frames, window, forward, inverse }
     }
 
-    pub fn buffers(&self) -> Buffers {
+    pub fn buffers(&self) -> StftBuffers {
         let scratch = vec![Complex32::ZERO; self.forward.get_scratch_len().max(self.inverse.get_scratch_len())];
-        Buffers { samples: self.forward.make_input_vec(), spectrum: self.forward.make_output_vec(), scratch }
+        StftBuffers { samples: self.forward.make_input_vec(), spectrum: self.forward.make_output_vec(), scratch }
     }
 
     /// Where a frame starts in the signal, and how much of it lies before the signal's start.
-    fn place(&self, hop: usize) -> (usize, usize) {
+    fn frame_start(&self, hop: usize) -> (usize, usize) {
         let centre = self.onset + hop * self.hop_frames;
         (centre.saturating_sub(self.hop_frames), self.hop_frames.saturating_sub(centre))
     }
@@ -49,14 +49,14 @@ impl ShortTimeTransform {
     /// Writes what the frames from hop 0 on leave out.
     pub fn copy_before_first_frame(&self, signal: &[f32], output: &mut [f32]) {
         output[..self.onset].copy_from_slice(&signal[..self.onset]);
-        let (start, skipped) = self.place(0);
+        let (start, skipped) = self.frame_start(0);
         for (sample, weight) in output[start..self.onset].iter_mut().zip(&self.window[skipped..]) {
             *sample *= 1.0 - weight * weight;
         }
     }
 
-    pub fn analyse(&self, signal: &[f32], hop: usize, Buffers { samples, spectrum, scratch }: &mut Buffers) {
-        let (start, skipped) = self.place(hop);
+    pub fn analyse(&self, signal: &[f32], hop: usize, StftBuffers { samples, spectrum, scratch }: &mut StftBuffers) {
+        let (start, skipped) = self.frame_start(hop);
         let Some(signal) = signal.get(start..) else { return spectrum.fill(Complex32::ZERO) };
         samples.fill(0.0);
         for ((windowed, weight), sample) in samples[skipped..].iter_mut().zip(&self.window[skipped..]).zip(signal) {
@@ -65,10 +65,16 @@ impl ShortTimeTransform {
         self.forward.process_with_scratch(samples, spectrum, scratch).expect(SIZED);
     }
 
-    pub fn add_synthesis(&self, Buffers { samples, spectrum, scratch }: &mut Buffers, hop: usize, output: &mut [f32]) {
-        (spectrum[0].im, spectrum[self.hop_frames].im) = (0.0, 0.0);
+    pub fn add_synthesis(
+        &self,
+        StftBuffers { samples, spectrum, scratch }: &mut StftBuffers,
+        hop: usize,
+        output: &mut [f32],
+    ) {
+        spectrum[0].im = 0.0;
+        spectrum[self.hop_frames].im = 0.0;
         self.inverse.process_with_scratch(spectrum, samples, scratch).expect(SIZED);
-        let (start, skipped) = self.place(hop);
+        let (start, skipped) = self.frame_start(hop);
         let scale = (self.window.len() as f32).recip();
         for ((sum, weight), sample) in output[start..].iter_mut().zip(&self.window[skipped..]).zip(&samples[skipped..])
         {

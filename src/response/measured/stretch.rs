@@ -1,13 +1,13 @@
 //! Stretches a response in time as a larger room would, keeping its spectrum, its energy and its direct sound.
 //!
-//! Playing it slower would also make it duller. Instead, short grains are moved to their new times. Each gets a
-//! random sign, so that the sound which neighbouring grains share does not add up to a comb filter.
+//! Playing the response slower would also make it duller. Instead, short grains are moved to their new times. Each gets
+//! a random sign, so that the sound which neighbouring grains have in common does not add up to a comb filter.
 
 use std::f32::consts::PI;
 
 /// The grains' spacing and half their length: long enough to hold bass, short enough to place a reflection.
 const HOP_S: f32 = 0.008;
-/// What stays in place after the onset. The reflections fade in over its second half.
+/// The direct sound: this time after the onset stays in place. The reflections fade in over its second half.
 const DIRECT_S: f32 = 0.004;
 
 /// Stretches equally long channels after `onset`, to at most `max_frames` in all.
@@ -30,7 +30,9 @@ pub fn stretch(channels: &mut [Vec<f32>], onset: usize, scale: f32, rate_hz: u32
     let gain = if energies[1] > 0.0 { (energies[0] / energies[1]).sqrt() as f32 } else { 0.0 };
     for (channel, moved) in channels.iter_mut().zip(stretched) {
         channel.resize(onset + new_frames, 0.0);
-        channel[onset..].iter_mut().zip(&moved[hop..]).for_each(|(sum, sample)| *sum += sample * gain);
+        for (sum, sample) in channel[onset..].iter_mut().zip(&moved[hop..]) {
+            *sum += sample * gain;
+        }
     }
 }
 

@@ -1,13 +1,13 @@
-//! The decay at the end of a traced echogram, from Schroeder's backward integral, which carries it on below the noise
+//! The decay at the end of a traced echogram, from Schroeder's backward integral, which extrapolates it below the noise
 //! of the trace.
 
 use std::f64::consts::LN_10;
 
 use crate::room::time_bins::{start_s, width_s};
 
-/// The trace is kept until this share of its energy is left, which is past the range of T30.
+/// The trace is kept until this fraction of its energy is left, which is past the range of T30.
 const KEPT_DOWN_TO: f64 = 1e-4;
-/// The line is fitted to the last 25 dB before that.
+/// The line is fitted to the last 25 dB before [`KEPT_DOWN_TO`].
 const FITTED_RANGE: f64 = 316.0;
 const NEPERS_PER_DECAY: f64 = 6.0 * LN_10;
 const SHORTEST_DECAY_S: f64 = 0.02;
@@ -16,19 +16,19 @@ const LONGEST_DECAY_S: f64 = 1_000.0;
 /// An exponential that takes over from the trace.
 #[derive(Clone, Copy)]
 pub struct LateDecay {
-    /// The first bin that it replaces.
+    /// The first bin that the exponential replaces.
     pub first_bin: usize,
-    /// The energy from there on.
+    /// The energy from `first_bin` on.
     energy: f64,
     nepers_per_s: f64,
 }
 
 impl LateDecay {
-    /// `energies` are one band's, bin by bin. If `is_cut_short`, the sound goes on after them, with a decay time of
+    /// `energies` are one band's, bin by bin. If `is_truncated`, the sound goes on after them, with a decay time of
     /// `longest_s` at most.
-    pub fn fit(energies: &[f32], is_cut_short: bool, longest_s: f32) -> Self {
+    pub fn fit(energies: &[f32], is_truncated: bool, longest_s: f32) -> Self {
         let slowest = NEPERS_PER_DECAY / f64::from(longest_s).min(LONGEST_DECAY_S);
-        let curve = backward_integral(energies, if is_cut_short { missing_energy(energies, slowest) } else { 0.0 });
+        let curve = backward_integral(energies, if is_truncated { missing_energy(energies, slowest) } else { 0.0 });
         let first_bin = curve.iter().position(|&left| left <= KEPT_DOWN_TO * curve[0]).unwrap_or(energies.len());
         let last_fitted = if curve[first_bin] > 0.0 { first_bin } else { first_bin.saturating_sub(1) };
         let onset = energies.iter().position(|&energy| energy > 0.0).unwrap_or(0);
@@ -70,8 +70,8 @@ fn backward_integral(energies: &[f32], after_last: f64) -> Vec<f64> {
 fn missing_energy(energies: &[f32], slowest_nepers_per_s: f64) -> f64 {
     let third_s = start_s(energies.len()) / 3.0;
     let energy_from = |from_s: f32| -> f64 {
-        let share = |bin| ((start_s(bin + 1) - from_s) / width_s(bin)).clamp(0.0, 1.0);
-        energies.iter().enumerate().map(|(bin, energy)| f64::from(energy * share(bin))).sum()
+        let fraction = |bin| ((start_s(bin + 1) - from_s) / width_s(bin)).clamp(0.0, 1.0);
+        energies.iter().enumerate().map(|(bin, energy)| f64::from(energy * fraction(bin))).sum()
     };
     let last = energy_from(2.0 * third_s);
     let least_fall = (slowest_nepers_per_s * f64::from(third_s)).exp();

@@ -25,12 +25,12 @@ impl BakeMonitor {
         Self { thread_count: Some(thread_count), ..Self::default() }
     }
 
-    /// How long the trace should take in all. It is known shortly before the trace starts.
+    /// How long the trace should take in all, which is known shortly before it starts.
     pub fn estimate(&self) -> Option<Duration> {
         self.plan.get().map(|&(_, duration)| duration)
     }
 
-    /// From 0 to 1.
+    /// The fraction of the rays that have been traced, from 0 to 1.
     pub fn progress(&self) -> f32 {
         self.plan.get().map_or(0.0, |&(rays, _)| (self.traced_rays.load(Relaxed) as f32 / rays.max(1) as f32).min(1.0))
     }

@@ -12,28 +12,29 @@ use super::zones::{Zone, Zones};
 use crate::dsp::bands::{BAND_COUNT, Bands};
 
 /// A ray within this factor of its due weight is left alone, since each change adds a little noise.
-const WINDOW: f32 = 2.0;
-/// A zone gets extra rays once its energy density is this far below the usual.
+const WEIGHT_WINDOW: f32 = 2.0;
+/// A zone gets extra rays once its energy density is below this ratio of the usual.
 const QUIET_ZONE: f32 = 0.5;
-/// At 1 every zone would get as many rays as any other, however quiet.
+/// The exponent of a zone's boost. At 1 every zone would get as many rays as any other, however quiet.
 const EVENNESS: f32 = 0.9;
 const MAX_BOOST: f32 = 1e5;
-/// A band with less than this share of its energy left is dropped, before its numbers turn denormal.
-const SPENT: f32 = 1e-15;
-/// The sound has died away when every band has fallen to this share of its start,
+/// A band with less than this fraction of its energy left is dropped, before its numbers turn denormal.
+const MIN_ENERGY_FRACTION: f32 = 1e-15;
+/// The sound has died away only when every band has fallen to this fraction of its start.
 const DIED_AWAY: f32 = 1e-6;
-/// and in every zone to this share of its peak there, since a distant room has only begun to ring by then,
+/// Every zone must also have fallen to this fraction of its own peak, since a distant room has only begun to ring by
+/// then.
 const DIED_AWAY_IN_ZONE: f32 = 1e-4;
-/// or below this.
+/// A zone below this energy has died away, whatever its peak.
 const INAUDIBLE: f32 = 1e-13;
 
-/// The rays of a batch that are still under way. Together they start with an energy of 1 in each band.
+/// The rays of a batch that are still being traced. Together they start with an energy of 1 in each band.
 pub struct Population<'a> {
     pub rays: Vec<Ray>,
     /// What a unit of each band's energy counts for, so that a band that dies fast is traced as well as any.
-    pub worth: Bands,
+    pub importance: Bands,
     zones: &'a Zones,
-    /// The energy in each zone when stock was last taken.
+    /// The energy in each zone at the last [`measure_energy`](Self::measure_energy).
     held: Vec<Bands>,
     /// The most that each zone has held, after the air's loss.
     peaks: Vec<Bands>,
@@ -45,21 +46,24 @@ pub struct Population<'a> {
 impl<'a> Population<'a> {
     pub fn new(rays: Vec<Ray>, zones: &'a Zones) -> Self {
         let silence = vec![[0.0; BAND_COUNT]; zones.sizes.len()];
-        let (held, peaks, boosts) = (silence.clone(), silence, vec![1.0; zones.sizes.len()]);
-        let mut population = Self { rays, worth: [1.0; BAND_COUNT], zones, held, peaks, boosts, spare: Vec::new() };
-        population.take_stock(&[1.0; BAND_COUNT]);
+        let held = silence.clone();
+        let peaks = silence;
+        let boosts = vec![1.0; zones.sizes.len()];
+        let mut population =
+            Self { rays, importance: [1.0; BAND_COUNT], zones, held, peaks, boosts, spare: Vec::new() };
+        population.measure_energy(&[1.0; BAND_COUNT]);
         population
     }
 
-    /// Sums the rays' energy, of which the air has left the shares `through_air`. Returns whether it has died away.
-    pub fn take_stock(&mut self, through_air: &Bands) -> bool {
+    /// Sums the rays' energy, of which the air has left the fractions `through_air`. Returns whether it has died away.
+    pub fn measure_energy(&mut self, through_air: &Bands) -> bool {
         self.held.fill([0.0; BAND_COUNT]);
         for ray in &self.rays {
             let held = &mut self.held[ray.zone.index()];
             *held = array::from_fn(|band| held[band] + ray.energy[band]);
         }
         let total: Bands = array::from_fn(|band| self.held.iter().map(|held| held[band]).sum());
-        self.worth = total.map(|energy| if energy > SPENT { energy.recip() } else { 0.0 });
+        self.importance = total.map(|energy| if energy > MIN_ENERGY_FRACTION { energy.recip() } else { 0.0 });
         self.choose_boosts();
 
         let mut has_died_away = product(&total, through_air).iter().all(|&energy| energy < DIED_AWAY);
@@ -75,21 +79,22 @@ impl<'a> Population<'a> {
     /// Whether a ray that has come to one zone from another is due to be split for that.
     #[inline(always)]
     pub fn is_much_quieter(&self, zone: Zone, than: Zone) -> bool {
-        self.boosts[zone.index()] > WINDOW * self.boosts[than.index()]
+        self.boosts[zone.index()] > WEIGHT_WINDOW * self.boosts[than.index()]
     }
 
-    /// Leaves about `count` rays. Stock must have been taken since they last moved.
+    /// Leaves about `count` rays. [`measure_energy`](Self::measure_energy) must have run since they last moved.
     pub fn rebalance(&mut self, count: f32, random: &mut Rng) {
-        let boosted: f32 = self.boosts.iter().zip(&self.held).map(|(boost, held)| boost * dot(held, &self.worth)).sum();
+        let boosted: f32 =
+            self.boosts.iter().zip(&self.held).map(|(boost, held)| boost * dot(held, &self.importance)).sum();
         // Carrying the remainder from ray to ray rounds each fairly and keeps the count steady.
         let mut remainder = random.f32();
         self.spare.clear();
         for mut ray in self.rays.drain(..) {
-            for (energy, worth) in ray.energy.iter_mut().zip(self.worth) {
-                *energy = if *energy * worth > SPENT { *energy } else { 0.0 };
+            for (energy, importance) in ray.energy.iter_mut().zip(self.importance) {
+                *energy = if *energy * importance > MIN_ENERGY_FRACTION { *energy } else { 0.0 };
             }
-            let copies = dot(&ray.energy, &self.worth) * self.boosts[ray.zone.index()] * (count / boosted);
-            if (WINDOW.recip()..WINDOW).contains(&copies) {
+            let copies = dot(&ray.energy, &self.importance) * self.boosts[ray.zone.index()] * (count / boosted);
+            if (WEIGHT_WINDOW.recip()..WEIGHT_WINDOW).contains(&copies) {
                 self.spare.push(ray);
             } else if copies > 0.0 {
                 let whole = (remainder + copies) as usize;
@@ -102,7 +107,7 @@ impl<'a> Population<'a> {
     }
 
     fn choose_boosts(&mut self) {
-        let held = self.held.iter().map(|held| dot(held, &self.worth));
+        let held = self.held.iter().map(|held| dot(held, &self.importance));
         let densities = held.clone().zip(&self.zones.sizes).map(|(held, size)| held / size.max(f32::EPSILON));
         // The density where the energy is. The highest would be that of some nook with one probe.
         let usual =

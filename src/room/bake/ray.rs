@@ -10,57 +10,59 @@ use super::zones::Zone;
 use crate::dsp::bands::Bands;
 use crate::room::Material;
 
-/// Between steps a ray rests at a surface, not yet turned, so that copies of it go their own ways at once.
+/// Between steps a ray rests at a surface, not yet redirected, so that copies of it diverge at once.
 #[derive(Clone, Copy)]
 pub struct Ray {
     pub position: Vec3,
     pub direction: Vec3,
-    /// The triangle that it has come to; none at the source.
+    /// The triangle that the ray has hit; none at the source.
     pub triangle: Option<u32>,
     pub travelled_m: f32,
-    /// Without the air's loss, which depends on `travelled_m` alone and is applied to the sums.
+    /// The energy without the air's loss, which depends on `travelled_m` alone and is applied to the sums.
     pub energy: Bands,
-    pub history: History,
+    pub kind: RayKind,
     pub zone: Zone,
 }
 
 /// Which part of the response a ray belongs to.
 #[derive(Clone, Copy, PartialEq)]
-pub enum History {
+pub enum RayKind {
     /// The direct sound.
-    Straight,
+    Direct,
     /// The direct sound behind a wall.
-    StraightThrough,
-    /// Mirrored this many times and nothing else: a tap plays it.
-    Mirrored(u8),
+    DirectTransmitted,
+    /// Reflected specularly this many times and nothing else: a tap plays it.
+    Specular(u8),
     /// Everything else.
     Tail,
 }
 
-pub struct Surface {
-    /// The share of arriving energy that leaves again, on either side.
+pub struct SurfaceCoefficients {
+    /// The fraction of arriving energy that leaves again, on either side.
     kept: Bands,
-    /// The shares of that which leave in each way.
-    mirrored: Bands,
+    /// The fractions of `kept` that leave by each interaction.
+    specular: Bands,
     scattered: Bands,
     transmitted: Bands,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Outcome {
-    Mirrored,
+pub enum Interaction {
+    Specular,
     Scattered,
     Transmitted,
 }
 
-impl Surface {
+impl SurfaceCoefficients {
     pub fn new(material: &Material) -> Self {
-        let (reflected, Material { scattering, transmission, .. }) = (material.reflectance(), material);
+        let reflected = material.reflectance();
+        let Material { scattering, transmission, .. } = material;
         let kept: Bands = array::from_fn(|band| reflected[band] + transmission[band]);
-        let of_kept = |shares: Bands| array::from_fn(|band| shares[band] / kept[band].max(f32::MIN_POSITIVE));
+        let of_kept =
+            |coefficients: Bands| array::from_fn(|band| coefficients[band] / kept[band].max(f32::MIN_POSITIVE));
         Self {
             kept,
-            mirrored: of_kept(product(&reflected, &scattering.map(|share| 1.0 - share))),
+            specular: of_kept(product(&reflected, &scattering.map(|coefficient| 1.0 - coefficient))),
             scattered: of_kept(product(&reflected, scattering)),
             transmitted: of_kept(*transmission),
         }
@@ -71,51 +73,52 @@ impl Surface {
         *energy = product(energy, &self.kept);
     }
 
-    /// Picks one way on for all bands, and weights each band so that its mean is right. `None` if nothing is left.
+    /// Picks one interaction for all bands, and weights each band so that its mean is right. `None` if nothing is left.
     ///
-    /// The odds follow the bands that the ray mostly carries, each judged by its `worth`. So no band's weight can run
-    /// away where scattering differs between bands (the balance heuristic of Veach and Guibas).
+    /// The odds follow the bands that the ray mostly carries, each judged by its `importance`. So no band's weight can
+    /// run away where scattering differs between bands (the balance heuristic of Veach and Guibas).
     #[inline(always)]
-    pub fn choose(&self, energy: &mut Bands, worth: &Bands, random: &mut Rng) -> Option<Outcome> {
+    pub fn choose(&self, energy: &mut Bands, importance: &Bands, random: &mut Rng) -> Option<Interaction> {
         /// A wall passes so little that the room behind it would otherwise get no rays.
         const MIN_TRANSMISSION_ODDS: f32 = 0.06;
-        let carried = product(energy, worth);
-        let (mirrored, scattered) = (dot(&carried, &self.mirrored), dot(&carried, &self.scattered));
-        let reflected = mirrored + scattered;
+        let carried = product(energy, importance);
+        let specular = dot(&carried, &self.specular);
+        let scattered = dot(&carried, &self.scattered);
+        let reflected = specular + scattered;
         let transmitted = match dot(&carried, &self.transmitted) {
             0.0 => 0.0,
             transmitted => transmitted.max(MIN_TRANSMISSION_ODDS * reflected),
         };
         let total = reflected + transmitted;
         let drawn = random.f32() * total;
-        let (outcome, shares, odds) = if drawn < mirrored {
-            (Outcome::Mirrored, &self.mirrored, mirrored)
+        let (interaction, coefficients, odds) = if drawn < specular {
+            (Interaction::Specular, &self.specular, specular)
         } else if drawn < reflected {
-            (Outcome::Scattered, &self.scattered, scattered)
+            (Interaction::Scattered, &self.scattered, scattered)
         } else {
-            (Outcome::Transmitted, &self.transmitted, transmitted)
+            (Interaction::Transmitted, &self.transmitted, transmitted)
         };
-        *energy = scaled(&product(energy, shares), total / odds);
-        odds.is_normal().then_some(outcome)
+        *energy = scaled(&product(energy, coefficients), total / odds);
+        odds.is_normal().then_some(interaction)
     }
 }
 
 impl Ray {
     /// `normal` points to the side that the ray came from.
     #[inline(always)]
-    pub fn turn(&mut self, outcome: Outcome, normal: Vec3, random: &mut Rng) {
-        match outcome {
-            Outcome::Mirrored => self.direction = self.direction.reflect(normal).normalize(),
-            Outcome::Scattered => self.direction = lambert_direction(normal, random),
-            Outcome::Transmitted => self.zone = Zone::THROUGH_WALL,
+    pub fn turn(&mut self, interaction: Interaction, normal: Vec3, random: &mut Rng) {
+        match interaction {
+            Interaction::Specular => self.direction = self.direction.reflect(normal).normalize(),
+            Interaction::Scattered => self.direction = lambert_direction(normal, random),
+            Interaction::Transmitted => self.zone = Zone::THROUGH_WALL,
         }
-        self.history = match (self.history, outcome) {
-            (History::Straight | History::StraightThrough, Outcome::Transmitted) => History::StraightThrough,
-            (History::Straight, Outcome::Mirrored) => History::Mirrored(1),
-            (History::Mirrored(order), Outcome::Mirrored) if usize::from(order) < SPECULAR_ORDER => {
-                History::Mirrored(order + 1)
+        self.kind = match (self.kind, interaction) {
+            (RayKind::Direct | RayKind::DirectTransmitted, Interaction::Transmitted) => RayKind::DirectTransmitted,
+            (RayKind::Direct, Interaction::Specular) => RayKind::Specular(1),
+            (RayKind::Specular(order), Interaction::Specular) if usize::from(order) < SPECULAR_ORDER => {
+                RayKind::Specular(order + 1)
             }
-            _ => History::Tail,
+            _ => RayKind::Tail,
         };
     }
 }
@@ -130,7 +133,8 @@ fn lambert_direction(normal: Vec3, random: &mut Rng) -> Vec3 {
 #[inline(always)]
 pub fn random_direction(random: &mut Rng) -> Vec3 {
     loop {
-        let (u, v) = (2.0 * random.f32() - 1.0, 2.0 * random.f32() - 1.0);
+        let u = 2.0 * random.f32() - 1.0;
+        let v = 2.0 * random.f32() - 1.0;
         let squared = u * u + v * v;
         if squared < 1.0 {
             let scale = 2.0 * (1.0 - squared).sqrt();

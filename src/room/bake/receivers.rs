@@ -14,17 +14,17 @@ use crate::space::even_directions;
 
 const LANES: usize = 8;
 
-/// How far a point can see in each direction.
-pub struct Outlook {
+/// The distance from a point to the nearest surface, in evenly spread directions.
+pub struct FreePaths {
     position: Vec3,
     distances_m: Vec<f32>,
 }
 
-impl Outlook {
+impl FreePaths {
     const DIRECTIONS: usize = 400;
-    /// Under open sky, or in a very large hall, sizes follow this instead of the room.
+    /// Under open sky, or in a very large hall, sizes follow this limit instead of the room.
     const MAX_DISTANCE_M: f32 = 16.0;
-    const MIN_REACH_M: f32 = 0.2;
+    const MIN_FREE_PATH_M: f32 = 0.2;
 
     pub fn new(geometry: &Geometry, position: Vec3) -> Self {
         let distance_m = |direction| {
@@ -35,23 +35,24 @@ impl Outlook {
         Self { position, distances_m: even_directions(Self::DIRECTIONS).map(distance_m).collect() }
     }
 
-    /// The size of the surroundings, which is close to their mean free path.
-    pub fn reach_m(&self) -> f32 {
-        self.mean(|distance_m| distance_m * distance_m).sqrt().max(Self::MIN_REACH_M)
+    /// The root mean square of the distances, which is close to the mean free path around the point.
+    pub fn free_path_m(&self) -> f32 {
+        self.mean(|distance_m| distance_m * distance_m).sqrt().max(Self::MIN_FREE_PATH_M)
     }
 
-    /// A sphere whose radius is this share of the reach, so that it catches as many rays in a room of any size.
-    pub fn sphere(&self, share: f32) -> Sphere {
+    /// A sphere whose radius is `ratio` times the free path, so that it catches as many rays in a room of any size.
+    pub fn sphere(&self, ratio: f32) -> Sphere {
         /// The corner of a box may come this much nearer than the nearest of the directions.
         const CLEARANCE_MARGIN: f32 = 0.75;
-        const MIN_VISIBLE_SHARE: f32 = 0.01;
-        let radius_m = share * self.reach_m();
-        let visible_share = self.mean(|distance_m| (distance_m / radius_m).min(1.0).powi(3)).max(MIN_VISIBLE_SHARE);
+        const MIN_VISIBLE_FRACTION: f32 = 0.01;
+        let radius_m = ratio * self.free_path_m();
+        let visible_fraction =
+            self.mean(|distance_m| (distance_m / radius_m).min(1.0).powi(3)).max(MIN_VISIBLE_FRACTION);
         Sphere {
             centre: self.position,
             radius_m,
             clear_radius_m: CLEARANCE_MARGIN * self.distances_m.iter().copied().fold(f32::INFINITY, f32::min),
-            per_volume: (visible_share * 4.0 / 3.0 * PI * radius_m.powi(3)).recip(),
+            per_volume: (visible_fraction * 4.0 / 3.0 * PI * radius_m.powi(3)).recip(),
         }
     }
 
@@ -64,7 +65,7 @@ impl Outlook {
 pub struct Sphere {
     pub centre: Vec3,
     radius_m: f32,
-    /// Nothing can hide a point this near to the centre.
+    /// Nothing can occlude a point this near to the centre.
     clear_radius_m: f32,
     /// One over the volume that the centre sees, in 1/m³.
     per_volume: f32,
@@ -79,10 +80,10 @@ pub struct Segment {
 }
 
 impl Sphere {
-    /// The share of a segment's energy that the probe hears, if any. Sight is tested at one point of the chord,
-    /// `fraction` of the way along; a random fraction makes that right on average.
+    /// The weight with which the probe receives a segment's energy, if it does. Visibility is tested at one point,
+    /// `fraction` along the chord; a random fraction makes that right on average.
     #[inline(always)]
-    pub fn share_of(&self, segment: &Segment, fraction: f32, geometry: &Geometry) -> Option<f32> {
+    pub fn weight_of(&self, segment: &Segment, fraction: f32, geometry: &Geometry) -> Option<f32> {
         let to_centre = self.centre - segment.start;
         let abreast_m = to_centre.dot(segment.direction);
         let miss_squared = (to_centre - abreast_m * segment.direction).length_squared();
@@ -90,13 +91,13 @@ impl Sphere {
         let entry_m = (abreast_m - half_chord_m).max(0.0);
         let chord_m = (abreast_m + half_chord_m).min(segment.length_m) - entry_m;
         let to_point = (entry_m + fraction * chord_m) * segment.direction - to_centre;
-        let is_heard = chord_m > 0.0
+        let is_received = chord_m > 0.0
             && (to_point.length_squared() <= self.clear_radius_m * self.clear_radius_m
                 || self.sees(to_point, geometry));
-        is_heard.then_some(chord_m * self.per_volume)
+        is_received.then_some(chord_m * self.per_volume)
     }
 
-    /// Looks a little past the point, since one that all but touches a wall could be on either side of it.
+    /// Tests a little past the point, since one that all but touches a wall could be on either side of it.
     fn sees(&self, to_point: Vec3, geometry: &Geometry) -> bool {
         let (direction, distance_m) = to_point.normalize_and_length();
         geometry.closest_hit(self.centre, direction, distance_m + geometry.surface_gap_m()).is_none()
@@ -128,7 +129,9 @@ impl SphereBlock {
         let y = f32x8::load_array_ref(simd, &self.centres[1]) - start.y;
         let z = f32x8::load_array_ref(simd, &self.centres[2]) - start.z;
         let nearest_m = (x * direction.x + y * direction.y + z * direction.z).max(0.0).min(length_m);
-        let (x, y, z) = (x - nearest_m * direction.x, y - nearest_m * direction.y, z - nearest_m * direction.z);
+        let x = x - nearest_m * direction.x;
+        let y = y - nearest_m * direction.y;
+        let z = z - nearest_m * direction.z;
         SetBits((x * x + y * y + z * z).simd_lt(f32x8::load_array_ref(simd, &self.radii_squared)).to_bitmask())
     }
 }

@@ -14,9 +14,9 @@ use crate::room::time_bins::BIN_COUNT;
 pub struct BakeReport {
     /// The air in the room, without its solids.
     pub volume_m3: f32,
-    /// Of all triangles, each counted once.
+    /// The area of all triangles, each counted once.
     pub area_m2: f32,
-    /// The share of the emitters' sound that left through openings and cracks.
+    /// The fraction of the emitters' sound that left through openings and cracks.
     pub escaped_share: f32,
     /// T30 in each octave from 125 Hz to 16 kHz, of the mean response to a source at a probe.
     pub decay_s: Bands,
@@ -55,7 +55,9 @@ pub fn mean_decay_s(echograms: &[Echogram]) -> Bands {
     let mut energies = [[0.0; BIN_COUNT]; BAND_COUNT];
     for echogram in echograms.iter().filter(|echogram| echogram.energy > 0.0) {
         echogram.for_each_bin(&[echogram.energy.recip(); BAND_COUNT], |bin, bands| {
-            energies.iter_mut().zip(bands).for_each(|(sums, energy)| sums[bin] += energy);
+            for (sums, energy) in energies.iter_mut().zip(bands) {
+                sums[bin] += energy;
+            }
         });
     }
     array::from_fn(|band| reverberation_time_s(&energies[band]))

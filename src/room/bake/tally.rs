@@ -6,7 +6,7 @@ use crate::room::time_bins::{self, BIN_COUNT, SPAN_COUNT};
 
 /// What arrived at one probe in one time bin.
 #[derive(Clone, Copy, Default)]
-pub struct Cell {
+pub struct TallyCell {
     pub energy: Bands,
     pub hits: f32,
 }
@@ -14,13 +14,13 @@ pub struct Cell {
 pub struct Tally {
     probe_count: usize,
     /// Indexed by bin, then probe. It grows as the trace goes on.
-    cells: Vec<Cell>,
+    cells: Vec<TallyCell>,
     /// Harmonics times energy. Indexed by span, then probe.
     moments: Vec<[Moments; GROUP_COUNT]>,
     /// The energy at each probe that is left to the taps, as a mean over the bands.
     pub specular_energy: Vec<f32>,
-    /// The share of the source's energy that found a way out of the mesh, as a mean over the bands.
-    pub escaped_share: f32,
+    /// The fraction of the source's energy that escaped from the mesh, as a mean over the bands.
+    pub escaped_fraction: f32,
     /// Every ray was followed at least this far.
     pub complete_m: f32,
     /// False if the trace gave up on a sound that rang on.
@@ -35,7 +35,7 @@ impl Tally {
             cells: Vec::new(),
             moments: vec![Default::default(); SPAN_COUNT * probe_count],
             specular_energy: vec![0.0; probe_count],
-            escaped_share: 0.0,
+            escaped_fraction: 0.0,
             complete_m: f32::INFINITY,
             has_died_away: true,
             segment_count: 0,
@@ -49,7 +49,7 @@ impl Tally {
             return;
         }
         if self.cells.len() <= bin * self.probe_count {
-            self.cells.resize((bin + 1) * self.probe_count, Cell::default());
+            self.cells.resize((bin + 1) * self.probe_count, TallyCell::default());
         }
         let cell = &mut self.cells[bin * self.probe_count + probe];
         add_scaled(&mut cell.energy, energy, 1.0);
@@ -61,7 +61,7 @@ impl Tally {
     }
 
     pub fn merged(mut self, other: Self) -> Self {
-        self.cells.resize(self.cells.len().max(other.cells.len()), Cell::default());
+        self.cells.resize(self.cells.len().max(other.cells.len()), TallyCell::default());
         for (cell, other) in self.cells.iter_mut().zip(&other.cells) {
             add_scaled(&mut cell.energy, &other.energy, 1.0);
             cell.hits += other.hits;
@@ -72,7 +72,7 @@ impl Tally {
         for (energy, other) in self.specular_energy.iter_mut().zip(&other.specular_energy) {
             *energy += other;
         }
-        self.escaped_share += other.escaped_share;
+        self.escaped_fraction += other.escaped_fraction;
         self.complete_m = self.complete_m.min(other.complete_m);
         self.has_died_away &= other.has_died_away;
         self.segment_count += other.segment_count;
@@ -80,7 +80,7 @@ impl Tally {
     }
 
     /// One probe's cells, bin by bin.
-    pub fn cells(&self, probe: usize) -> impl Iterator<Item = Cell> {
+    pub fn cells(&self, probe: usize) -> impl Iterator<Item = TallyCell> {
         self.cells.iter().skip(probe).step_by(self.probe_count).copied()
     }
 
@@ -89,7 +89,7 @@ impl Tally {
     }
 }
 
-impl Cell {
+impl TallyCell {
     pub fn sum(cells: &[Self]) -> Self {
         cells.iter().fold(Self::default(), |mut sum, cell| {
             add_scaled(&mut sum.energy, &cell.energy, 1.0);

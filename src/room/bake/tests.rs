@@ -23,9 +23,10 @@ fn decay_s(echogram: &Echogram, band: usize) -> f32 {
 
 /// A bake without the probes' own rays, which are most of its work.
 fn from_first_emitter(recipe: &Recipe) -> Vec<Echogram> {
-    let (geometry, monitor) = (Geometry::new(&recipe.mesh), BakeMonitor::default());
+    let geometry = Geometry::new(&recipe.mesh);
+    let monitor = BakeMonitor::default();
     let placement = place(recipe, &geometry).unwrap();
-    let plan = Plan::new(recipe, &geometry, &placement, &monitor).unwrap();
+    let plan = BakePlan::new(recipe, &geometry, &placement, &monitor).unwrap();
     let tally = Tracer::new(recipe, &geometry, &plan.zones, &monitor).trace(&plan.emitter(0));
     let straight_m = placement.probes.iter().map(|probe| probe.distance(placement.emitters[0]));
     straight_m.enumerate().map(|(probe, straight_m)| condense(&tally, probe, straight_m, &recipe.air)).collect()
@@ -60,11 +61,13 @@ fn reflected_energy_follows_barron_whatever_the_scattering() {
 }
 
 #[test]
-fn a_mirror_box_leaves_out_exactly_the_low_order_images() {
+fn a_specular_box_leaves_out_exactly_the_low_order_images() {
     let mut recipe = uniform_box(0.3, 0.0, &[SOURCE], &[SEAT]);
     recipe.bake.rays = Some(65_536);
     let bundle = baked(recipe);
-    let (mut taps, mut tail, mut first_m) = (0.0, 0.0, f32::MAX);
+    let mut taps = 0.0;
+    let mut tail = 0.0;
+    let mut first_m = f32::MAX;
     for index in 0..41i32.pow(3) {
         let cell = IVec3::new(index % 41, index / 41 % 41, index / 41 / 41) - 20;
         let image =
@@ -72,7 +75,8 @@ fn a_mirror_box_leaves_out_exactly_the_low_order_images() {
         let order = cell.abs().element_sum();
         let energy = 0.7f32.powi(order) / image.distance_squared(SEAT);
         if order as usize > SPECULAR_ORDER {
-            (tail, first_m) = (tail + energy, first_m.min(image.distance(SEAT)));
+            tail += energy;
+            first_m = first_m.min(image.distance(SEAT));
         } else if order > 0 {
             taps += energy;
         }
@@ -92,13 +96,15 @@ fn bands_that_scatter_differently_each_get_their_own_answer() {
         // With this many rays, the ratios below scatter by 1.3% between seeds.
         recipe.bake.rays = Some(100_000);
         recipe.materials[2].absorption = [0.9; 8];
-        recipe.materials.iter_mut().for_each(|material| material.scattering = scattering);
+        for material in &mut recipe.materials {
+            material.scattering = scattering;
+        }
         let echograms = from_first_emitter(&recipe);
         [0, 7].map(|band| echograms.iter().map(|echogram| decay_s(echogram, band)).sum::<f32>())
     };
-    let [mirrored, scattered] = flutter([0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 0.9]);
-    assert!(mirrored > 1.2 * scattered, "{mirrored} and {scattered}");
-    let ratios = [mirrored / flutter([0.15; 8])[0], scattered / flutter([0.9; 8])[1]];
+    let [specular, scattered] = flutter([0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 0.9]);
+    assert!(specular > 1.2 * scattered, "{specular} and {scattered}");
+    let ratios = [specular / flutter([0.15; 8])[0], scattered / flutter([0.9; 8])[1]];
     assert!(ratios.iter().all(|ratio| (ratio - 1.0).abs() < 0.05), "{ratios:?}");
 }
 
@@ -129,7 +135,7 @@ fn a_wall_transmits_as_the_two_room_formula_says() {
 fn a_room_three_doors_away_is_traced_well() {
     let mesh = row_of_rooms(&[6.0, 12.0, 18.0, 24.0], &[Some(1.0), Some(5.0), Some(1.0)]);
     let mut recipe = recipe(mesh, vec![Material::uniform("all", 0.25, 0.5); 5], &[SOURCE], &grid(12, 3, 2.0));
-    // Coupled diffuse rooms: each passes on a door's share of all that it loses, by doors of 2.2 m² in 144 m².
+    // Coupled diffuse rooms: each passes on a door's fraction of all that it loses, by doors of 2.2 m² in 144 m².
     let onwards = |door_count: f32| 2.2 / (-(144.0 - 2.2 * door_count) * 0.75f32.ln() + 2.2 * door_count);
     let errors_db = [1, 2, 3].map(|seed| {
         recipe.bake = BakeSettings { rays: Some(65_536), seed };
@@ -149,7 +155,8 @@ fn a_room_behind_a_heavy_wall_rings_out_though_the_source_s_room_is_long_silent(
     let probes = [5.0, 11.0].map(|x| Vec3::new(x, 3.0, 1.6));
     let echograms =
         from_first_emitter(&recipe(row_of_rooms(&[8.0, 14.0], &[None]), materials.into(), &[SOURCE], &probes));
-    let (actual_s, eyring_s) = (decay_s(&echograms[1], 3), 0.161 * 108.0 / (-144.0 * 0.95f32.ln()));
+    let actual_s = decay_s(&echograms[1], 3);
+    let eyring_s = 0.161 * 108.0 / (-144.0 * 0.95f32.ln());
     assert!((actual_s / eyring_s - 1.0).abs() < 0.05, "{actual_s} s for {eyring_s} s");
 }
 
@@ -226,7 +233,9 @@ fn a_live_bay_that_opens_wide_on_to_a_dead_hall_gets_an_emitter() {
     {
         add([[x0, y0, 0.0], [x1, y1, 0.0], [x1, y1, 3.0], [x0, y0, 3.0]]);
     }
-    [0.1, 2.9].into_iter().for_each(|z| add([[0.1, 0.1, z], [6.0, 0.1, z], [6.0, 8.0, z], [0.1, 8.0, z]]));
+    for z in [0.1, 2.9] {
+        add([[0.1, 0.1, z], [6.0, 0.1, z], [6.0, 8.0, z], [0.1, 8.0, z]]);
+    }
     let materials = [0.6, 0.6, 0.6, 0.03].map(|absorption| Material::uniform("any", absorption, 0.5));
     let mut hall = Recipe::new("test", mesh, materials.into());
     hall.bake.rays = Some(DRAFT_RAYS);

@@ -13,7 +13,7 @@ use glam::{Quat, Vec3};
 
 use super::BakeMonitor;
 use super::population::Population;
-use super::ray::{History, Outcome, Ray, Surface, dot, random_direction, scaled};
+use super::ray::{Interaction, Ray, RayKind, SurfaceCoefficients, dot, random_direction, scaled};
 use super::receivers::{Receivers, Segment};
 use super::tally::Tally;
 use super::zones::{Zone, Zones};
@@ -28,32 +28,32 @@ const BATCH_RAYS: u32 = 4_096;
 const SOURCE_ENERGY: f32 = 4.0 * PI;
 /// A batch whose sound does not die away ends after this many segments for each ray that it began with.
 const MAX_SEGMENTS_PER_RAY: u64 = 100;
-const REACHES_PER_ROUND: f32 = 1.5;
+const FREE_PATHS_PER_ROUND: f32 = 1.5;
 /// A ray caught in a crack must not hold its round up.
 const MAX_BOUNCES_PER_ROUND: usize = 64;
 /// Time bins widen with age, so ever fewer rays fill them equally well: half as many after this many rounds.
 const ROUNDS_TO_HALVE: f32 = 6.0;
-const MIN_POPULATION_SHARE: f32 = 1.0 / 32.0;
+const MIN_POPULATION_FRACTION: f32 = 1.0 / 32.0;
 const MIN_POPULATION: f32 = 24.0;
 /// How far a ray that meets nothing is still heard.
 const HORIZON_M: f32 = 1e5;
 const GRAZING_COSINE: f32 = 0.005;
 const BAND_MEAN: Bands = [1.0 / BAND_COUNT as f32; BAND_COUNT];
 
-/// What all sources of a bake share.
+/// What is common to all sources of a bake.
 pub struct Tracer<'a> {
     geometry: &'a Geometry,
     zones: &'a Zones,
     monitor: &'a BakeMonitor,
-    surfaces: Vec<Surface>,
+    surfaces: Vec<SurfaceCoefficients>,
     air: Air,
 }
 
 /// A source, and the probes that listen to it.
-pub struct Source<'a> {
+pub struct RaySource<'a> {
     pub position: Vec3,
-    /// The size of its surroundings.
-    pub reach_m: f32,
+    /// The RMS free path around the source.
+    pub free_path_m: f32,
     pub ray_count: u32,
     /// The recipe's seed and the source's number.
     pub seed: [u64; 2],
@@ -70,17 +70,17 @@ impl<'a> Tracer<'a> {
             geometry,
             zones,
             monitor,
-            surfaces: recipe.materials.iter().map(Surface::new).collect(),
+            surfaces: recipe.materials.iter().map(SurfaceCoefficients::new).collect(),
             air: recipe.air,
         }
     }
 
     /// The tally is incomplete if the bake is cancelled.
-    pub fn trace(&self, source: &Source) -> Tally {
+    pub fn trace(&self, source: &RaySource) -> Tally {
         self.trace_batches(source, 0..source.ray_count.div_ceil(BATCH_RAYS))
     }
 
-    fn trace_batches(&self, source: &Source, batches: Range<u32>) -> Tally {
+    fn trace_batches(&self, source: &RaySource, batches: Range<u32>) -> Tally {
         if batches.len() <= 1 || self.monitor.is_cancelled() {
             let batch_count = source.ray_count.div_ceil(BATCH_RAYS);
             let ray_count = source.ray_count / batch_count + u32::from(batches.start < source.ray_count % batch_count);
@@ -94,14 +94,14 @@ impl<'a> Tracer<'a> {
         first.merged(second)
     }
 
-    pub fn trace_batch(&self, source: &Source, index: u32, ray_count: u32) -> Tally {
+    pub fn trace_batch(&self, source: &RaySource, index: u32, ray_count: u32) -> Tally {
         let seed = blake3::hash(bytemuck::bytes_of(&[source.seed[0], source.seed[1], index.into()]));
         let mut batch = Batch {
             tracer: self,
             source,
             random: Rng::with_seed(bytemuck::pod_read_unaligned(&seed.as_bytes()[..8])),
             tally: Tally::new(source.receivers.spheres.len()),
-            share: ray_count as f32 / source.ray_count as f32,
+            ray_fraction: ray_count as f32 / source.ray_count as f32,
             straight_m: source.receivers.spheres.iter().map(|sphere| sphere.centre.distance(source.position)).collect(),
             seconds_per_m: self.air.sound_speed_m_s().recip(),
             touched: Vec::new(),
@@ -111,7 +111,7 @@ impl<'a> Tracer<'a> {
     }
 
     #[inline(always)]
-    fn surface(&self, triangle: u32) -> &Surface {
+    fn surface(&self, triangle: u32) -> &SurfaceCoefficients {
         &self.surfaces[self.geometry.material_index(triangle)]
     }
 
@@ -126,12 +126,12 @@ impl<'a> Tracer<'a> {
 
 struct Batch<'a> {
     tracer: &'a Tracer<'a>,
-    source: &'a Source<'a>,
+    source: &'a RaySource<'a>,
     random: Rng,
     tally: Tally,
-    /// Of the source's energy.
-    share: f32,
-    /// From the source to each receiver.
+    /// The fraction of the source's energy that this batch carries.
+    ray_fraction: f32,
+    /// The distance from the source to each receiver.
     straight_m: Vec<f32>,
     seconds_per_m: f32,
     touched: Vec<usize>,
@@ -139,24 +139,27 @@ struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     fn run(&mut self, ray_count: u32) {
-        let (level, air_loss_per_m) = (Level::new(), self.tracer.air.energy_loss_per_m());
+        let level = Level::new();
+        let air_loss_per_m = self.tracer.air.energy_loss_per_m();
         let mut population = self.emit(ray_count);
         for round in 1.. {
-            let until_m = round as f32 * REACHES_PER_ROUND * self.source.reach_m;
+            let until_m = round as f32 * FREE_PATHS_PER_ROUND * self.source.free_path_m;
             dispatch!(level, simd => self.advance(simd, &mut population, until_m));
             if population.rays.is_empty() {
                 return;
             }
-            let has_died_away = population.take_stock(&air_loss_per_m.map(|loss_per_m| (-loss_per_m * until_m).exp()));
+            let has_died_away =
+                population.measure_energy(&air_loss_per_m.map(|loss_per_m| (-loss_per_m * until_m).exp()));
             if has_died_away
                 || f64::from(until_m * self.seconds_per_m) > MAX_RESPONSE_S
                 || self.tally.segment_count > MAX_SEGMENTS_PER_RAY * u64::from(ray_count)
             {
-                (self.tally.complete_m, self.tally.has_died_away) = (until_m, has_died_away);
+                self.tally.complete_m = until_m;
+                self.tally.has_died_away = has_died_away;
                 return;
             }
-            let share = (1.0 + round as f32 / ROUNDS_TO_HALVE).recip().max(MIN_POPULATION_SHARE);
-            population.rebalance((share * ray_count as f32).max(MIN_POPULATION), &mut self.random);
+            let ray_fraction = (1.0 + round as f32 / ROUNDS_TO_HALVE).recip().max(MIN_POPULATION_FRACTION);
+            population.rebalance((ray_fraction * ray_count as f32).max(MIN_POPULATION), &mut self.random);
         }
     }
 
@@ -171,13 +174,13 @@ impl<'a> Batch<'a> {
             triangle: None,
             travelled_m: 0.0,
             energy: [(ray_count as f32).recip(); BAND_COUNT],
-            history: History::Straight,
+            kind: RayKind::Direct,
             zone,
         };
         Population::new(even_directions(ray_count as usize).map(ray).collect(), self.tracer.zones)
     }
 
-    /// Takes every ray past `until_m`, and drops those that end on the way.
+    /// Takes every ray past `until_m`, and drops those that end before it.
     #[simd]
     fn advance<S: Simd>(&mut self, simd: S, population: &mut Population, until_m: f32) {
         let mut kept = 0;
@@ -185,12 +188,13 @@ impl<'a> Batch<'a> {
             let mut ray = population.rays[index];
             let first_zone = ray.zone;
             for _ in 0..MAX_BOUNCES_PER_ROUND {
-                // One that has come into a quiet room waits to be split, or it might carry all its weight on to the next.
+                // A ray that has entered a quiet room waits to be split, or it might carry all its weight on to the
+                // next.
                 if ray.travelled_m >= until_m || population.is_much_quieter(ray.zone, first_zone) {
                     break;
                 }
-                let is_turned = !self.tracer.monitor.is_cancelled() && self.turn(&mut ray, &population.worth);
-                if !(is_turned && self.fly(simd, &mut ray)) {
+                let survives = !self.tracer.monitor.is_cancelled() && self.turn(&mut ray, &population.importance);
+                if !(survives && self.propagate(simd, &mut ray)) {
                     continue 'rays;
                 }
             }
@@ -200,29 +204,29 @@ impl<'a> Batch<'a> {
         population.rays.truncate(kept);
     }
 
-    /// Turns a ray at the surface that it has come to. Returns whether anything is left of it.
+    /// Reflects, scatters or transmits a ray at the surface that it has hit. Returns whether anything is left of it.
     #[inline(always)]
-    fn turn(&mut self, ray: &mut Ray, worth: &Bands) -> bool {
+    fn turn(&mut self, ray: &mut Ray, importance: &Bands) -> bool {
         let Some(triangle) = ray.triangle else { return true };
         let surface = self.tracer.surface(triangle);
-        let Some(outcome) = surface.choose(&mut ray.energy, worth, &mut self.random) else { return false };
-        if outcome == Outcome::Transmitted {
+        let Some(interaction) = surface.choose(&mut ray.energy, importance, &mut self.random) else { return false };
+        if interaction == Interaction::Transmitted {
             ray.position += 2.0 * self.tracer.gap_m(triangle, ray.direction) * ray.direction;
         }
         let normal = self.tracer.geometry.normal(triangle);
-        ray.turn(outcome, -normal.dot(ray.direction).signum() * normal, &mut self.random);
+        ray.turn(interaction, -normal.dot(ray.direction).signum() * normal, &mut self.random);
         true
     }
 
     /// Takes a ray to the next surface. Returns whether there is one.
     #[inline(always)]
-    fn fly<S: Simd>(&mut self, simd: S, ray: &mut Ray) -> bool {
+    fn propagate<S: Simd>(&mut self, simd: S, ray: &mut Ray) -> bool {
         self.tally.segment_count += 1;
         let hit = self.tracer.geometry.closest_hit_simd(simd, ray.position, ray.direction, HORIZON_M);
         let Some(Hit { distance_m, triangle }) = hit else {
             self.gather(simd, ray, HORIZON_M);
             if ray.zone != Zone::THROUGH_WALL {
-                self.tally.escaped_share += self.share * dot(&ray.energy, &BAND_MEAN);
+                self.tally.escaped_fraction += self.ray_fraction * dot(&ray.energy, &BAND_MEAN);
             }
             return false;
         };
@@ -238,7 +242,7 @@ impl<'a> Batch<'a> {
     /// Adds the next `length_m` of a ray to the probes that it passes.
     #[inline(always)]
     fn gather<S: Simd>(&mut self, simd: S, ray: &mut Ray, length_m: f32) {
-        let Source { receivers, receiver_zones, has_taps, .. } = *self.source;
+        let RaySource { receivers, receiver_zones, has_taps, .. } = *self.source;
         let segment = Segment { start: ray.position, direction: ray.direction, length_m };
         receivers.find_touched(simd, &segment, &mut self.touched);
         if self.touched.is_empty() {
@@ -246,23 +250,25 @@ impl<'a> Batch<'a> {
         }
         let all_harmonics = harmonics::encode(-ray.direction);
         let harmonics: Moments = std::array::from_fn(|index| all_harmonics[index + 1]);
-        let (fraction, mut farthest_m) = (self.random.f32(), 0.0);
+        let fraction = self.random.f32();
+        let mut farthest_m = 0.0;
         for &probe in &self.touched {
             let sphere = &receivers.spheres[probe];
-            let Some(heard) = sphere.share_of(&segment, fraction, self.tracer.geometry) else { continue };
-            let energy = scaled(&ray.energy, heard * self.share * SOURCE_ENERGY);
-            // Timed as if it went to the centre, so that a large sphere makes nothing arrive early.
+            let Some(weight) = sphere.weight_of(&segment, fraction, self.tracer.geometry) else { continue };
+            let energy = scaled(&ray.energy, weight * self.ray_fraction * SOURCE_ENERGY);
+            // The ray is timed as if it went to the centre, so that a large sphere makes nothing arrive early.
             let last_leg_m = sphere.centre.distance(ray.position);
-            match ray.history {
-                History::Straight | History::StraightThrough => {}
-                History::Mirrored(_) if has_taps => self.tally.specular_energy[probe] += dot(&energy, &BAND_MEAN),
-                History::Mirrored(_) | History::Tail => {
+            match ray.kind {
+                RayKind::Direct | RayKind::DirectTransmitted => {}
+                RayKind::Specular(_) if has_taps => self.tally.specular_energy[probe] += dot(&energy, &BAND_MEAN),
+                RayKind::Specular(_) | RayKind::Tail => {
                     let excess_m = ray.travelled_m + last_leg_m - self.straight_m[probe];
                     self.tally.add(probe, excess_m * self.seconds_per_m, &energy, &harmonics);
                 }
             }
             if last_leg_m > farthest_m {
-                (farthest_m, ray.zone) = (last_leg_m, receiver_zones[probe]);
+                farthest_m = last_leg_m;
+                ray.zone = receiver_zones[probe];
             }
         }
     }

@@ -1,4 +1,5 @@
-//! A rough division of the probes into spaces, by which rays are shared out. It affects noise, never the mean.
+//! A rough division of the probes into spaces, by which rays are distributed. The division affects noise, never the
+//! mean.
 
 use glam::Vec3;
 
@@ -9,7 +10,7 @@ const TRIED_ZONES: usize = 8;
 const SAMPLES_PER_ZONE: usize = 10;
 /// A corridor is divided too, though one end sees the other.
 const MAX_RADIUS_M: f32 = 15.0;
-/// The size that [`Zone::THROUGH_WALL`] is given, as a share of all probes.
+/// The size that [`Zone::THROUGH_WALL`] is given, as a fraction of all probes.
 const THROUGH_WALL_SIZE: f32 = 0.1;
 
 /// The zone of the last probe that a ray passed.
@@ -17,7 +18,7 @@ const THROUGH_WALL_SIZE: f32 = 0.1;
 pub struct Zone(u8);
 
 impl Zone {
-    /// For a ray that has passed no probe since it went through a surface.
+    /// The zone of a ray that has passed no probe since it went through a surface.
     pub const THROUGH_WALL: Self = Self(0);
 
     pub fn index(self) -> usize {
@@ -29,7 +30,7 @@ pub struct Zones {
     /// For each zone but [`Zone::THROUGH_WALL`], some of its probes. The first is its centre.
     samples: Vec<Vec<Vec3>>,
     pub of_probes: Vec<Zone>,
-    /// The share of the probes in each zone.
+    /// The fraction of the probes in each zone.
     pub sizes: Vec<f32>,
 }
 
@@ -43,10 +44,11 @@ impl Zones {
                 zones.samples.push(vec![probe]);
             }
         }
-        // A centre can be seen through a door, but most of its zone cannot. So a second look is a better one.
-        let first_look: Vec<Zone> = probes.iter().map(|&probe| zones.at(geometry, probe)).collect();
+        // A centre can be visible through a door, but most of its zone cannot. So a second pass, with samples, is more
+        // reliable.
+        let first_pass: Vec<Zone> = probes.iter().map(|&probe| zones.at(geometry, probe)).collect();
         for (index, samples) in (1..).zip(&mut zones.samples) {
-            let members = probes.iter().zip(&first_look).filter(|&(_, &zone)| zone == Zone(index));
+            let members = probes.iter().zip(&first_pass).filter(|&(_, &zone)| zone == Zone(index));
             let stride = members.clone().count().div_ceil(SAMPLES_PER_ZONE).max(1);
             samples.extend(members.step_by(stride).map(|(probe, _)| probe));
         }
@@ -63,7 +65,7 @@ impl Zones {
         self.samples.len()
     }
 
-    /// The nearest zone that is mostly in sight; else the nearest whose centre is; else the nearest.
+    /// The nearest zone that is mostly visible; else the nearest whose centre is; else the nearest.
     pub fn at(&self, geometry: &Geometry, position: Vec3) -> Zone {
         let mut nearest: Vec<(u8, &Vec<Vec3>)> = (1..).zip(&self.samples).collect();
         nearest.sort_by(|(_, a), (_, b)| a[0].distance_squared(position).total_cmp(&b[0].distance_squared(position)));

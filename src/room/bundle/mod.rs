@@ -20,17 +20,18 @@ use crate::{Result, files};
 
 pub(super) const EXTENSION: &str = "probes";
 const MAGIC: &[u8; 8] = b"RWPROBES";
-/// Goes up only if a new section would not do. Users keep bundles, so the tests read a file of every version.
+/// The version goes up only if a new section would not do. Users keep bundles, so the tests read a file of every
+/// version.
 pub(super) const FORMAT_VERSION: u32 = 2;
-/// Of the file, and of its contents once unpacked.
+/// The size limit of the file, and of its contents once unpacked.
 const MAX_BUNDLE_MB: u64 = 1_000;
 
 /// A baked room.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProbeBundle {
-    /// What it was baked from, which is enough to bake it again.
+    /// What the bundle was baked from, which is enough to bake it again.
     pub recipe: Recipe,
-    /// Where its probes and emitters are.
+    /// Where the probes and emitters are.
     pub placement: Placement,
     /// What the bake found out about the room.
     pub report: BakeReport,
@@ -38,7 +39,7 @@ pub struct ProbeBundle {
     pub(super) from_emitters: Vec<Vec<Echogram>>,
     /// What each probe hears of a source at its own place, specular paths included.
     pub(super) from_probes: Vec<Echogram>,
-    /// What a later Roomwalk has stored with it.
+    /// Sections that a later Roomwalk has stored, kept so that they are written back.
     pub(super) unknown_sections: Sections,
 }
 
@@ -86,7 +87,7 @@ impl ProbeBundle {
         Self::from_bytes(&files::read(path, MAX_BUNDLE_MB)?).in_file(path)
     }
 
-    /// The checksum finds accidents. This keeps a file that some other program wrote from causing a panic.
+    /// Keeps a file that some other program wrote from causing a panic. The checksum finds only accidents.
     fn is_valid(&self) -> bool {
         let Placement { probes, emitters, .. } = &self.placement;
         let mut rows = self.from_emitters.iter().chain([&self.from_probes]);

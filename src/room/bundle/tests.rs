@@ -6,14 +6,15 @@ use crate::room::test_rooms::{BOX_SIZE_M, eyring_s, ratio_db};
 use crate::room::time_bins::{self, BIN_COUNT};
 use crate::room::{Air, BakeSettings, GivenSpots, Material, Mesh, ProbeLayout, Room};
 
-/// Written by the first release. It is never to be baked again.
+/// A bundle written by the first release, which must never be baked again.
 const VERSION_1: &[u8] = include_bytes!("version-1.probes");
 
 #[test]
 fn a_bundle_of_version_1_still_means_the_same() {
     let bundle = ProbeBundle::from_bytes(VERSION_1).unwrap();
     let material = |name| Material { transmission: [0.01; 8], ..Material::uniform(name, 0.2, 1.0) };
-    let (emitters, probes) = (vec![Vec3::new(1.0, 3.5, 2.0)], vec![Vec3::new(9.0, 3.5, 2.0), Vec3::new(3.0, 2.0, 1.5)]);
+    let emitters = vec![Vec3::new(1.0, 3.5, 2.0)];
+    let probes = vec![Vec3::new(9.0, 3.5, 2.0), Vec3::new(3.0, 2.0, 1.5)];
     let spots = Spots { listener: Vec3::new(6.0, 3.0, 1.5), yaw_deg: 170.0, source: Vec3::new(2.0, 4.0, 1.25) };
     let recipe = Recipe {
         air: Air { temperature_c: 15.0, humidity_percent: 40.0, absorbs: true },
@@ -30,7 +31,8 @@ fn a_bundle_of_version_1_still_means_the_same() {
 
     // The stored total holds the levels to their scale, and theory the time axis, in and after the traced bins.
     let echogram = bundle.echogram(0, 0);
-    let (mut densities, mut total) = ([0.0; BIN_COUNT], 0.0);
+    let mut densities = [0.0; BIN_COUNT];
+    let mut total = 0.0;
     echogram.for_each_bin(&[1.0; 8], |bin, bands| {
         densities[bin] = bands[0] / time_bins::width_s(bin);
         total += bands.iter().sum::<f32>() / 8.0;
@@ -41,7 +43,7 @@ fn a_bundle_of_version_1_still_means_the_same() {
         let decay_s = 60.0 * later_s / ratio_db(densities[early], densities[late]);
         assert!((decay_s / eyring_s(0.2, 0.0) - 1.0).abs() < 0.1, "{decay_s} s");
     }
-    // Its first sound comes from the emitter's end of the room, along x.
+    // The first sound comes from the emitter's end of the room, along x.
     assert_eq!(echogram.moments(0, 0).map(|mean| 32.0 * mean), [0.0, 1.0, -9.0, 0.0, 0.0, -6.0, 0.0, 11.0]);
 }
 

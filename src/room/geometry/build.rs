@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::bvh::{Bvh, Link, Node, WIDTH};
+use super::bvh::{Bvh, ChildRef, Node, WIDTH};
 use super::facet::{Facet, FacetPacket};
-use super::split::{Piece, split};
-use super::{Bounds, Check};
+use super::split::{BuildPrimitive, split};
+use super::{Bounds, CancelCheck};
 use crate::Result;
 
 /// The time to test a packet, against 1 for a node.
@@ -16,15 +16,16 @@ const PACKET_COST: f32 = 1.0;
 /// Fewer facets than this are never split, or most of every packet would be empty.
 const MIN_SPLIT: usize = 5;
 
-pub(super) fn build(facets: &[Facet], margin_m: f32, check: Check) -> Result<Bvh> {
+pub(super) fn build(facets: &[Facet], margin_m: f32, check: CancelCheck) -> Result<Bvh> {
     // Twice the margin, to cover the rounding of the box test too.
-    let piece = |(facet, index): (&Facet, u32)| Piece { bounds: facet.bounds().grown(2.0 * margin_m), facet: index };
-    let mut builder = Builder {
+    let primitive =
+        |(facet, index): (&Facet, u32)| BuildPrimitive { bounds: facet.bounds().grown(2.0 * margin_m), facet: index };
+    let mut builder = BvhBuilder {
         facets,
         margin_m,
-        pieces: facets.iter().zip(0..).map(piece).collect(),
+        primitives: facets.iter().zip(0..).map(primitive).collect(),
         branches: Vec::new(),
-        bvh: Bvh { root: Link::default(), nodes: Vec::new(), packets: Vec::new() },
+        bvh: Bvh { root: ChildRef::default(), nodes: Vec::new(), packets: Vec::new() },
     };
     let root = builder.grow(0..facets.len(), 0, check)?;
     Ok(Bvh { root: builder.emit(root), ..builder.bvh })
@@ -33,34 +34,38 @@ pub(super) fn build(facets: &[Facet], margin_m: f32, check: Check) -> Result<Bvh
 /// A subtree of the binary tree.
 struct Branch {
     bounds: Bounds,
-    pieces: Range<usize>,
+    primitives: Range<usize>,
     halves: Option<[usize; 2]>,
-    /// At index `n`, its least cost when it may fill `n + 1` lanes of its parent.
+    /// At index `n`, the subtree's least cost when it may fill `n + 1` lanes of its parent.
     costs: [f32; WIDTH],
 }
 
-struct Builder<'a> {
+struct BvhBuilder<'a> {
     facets: &'a [Facet],
     margin_m: f32,
-    pieces: Vec<Piece>,
+    primitives: Vec<BuildPrimitive>,
     branches: Vec<Branch>,
     bvh: Bvh,
 }
 
-impl Builder<'_> {
-    fn grow(&mut self, pieces: Range<usize>, depth: usize, check: Check) -> Result<usize> {
+impl BvhBuilder<'_> {
+    fn grow(&mut self, primitives: Range<usize>, depth: usize, check: CancelCheck) -> Result<usize> {
         check()?;
-        let bounds = self.pieces[pieces.clone()].iter().fold(Bounds::EMPTY, |all, piece| all.union(piece.bounds));
-        let packet_cost = if pieces.len() <= WIDTH { PACKET_COST * bounds.half_area() } else { f32::INFINITY };
-        let mut branch = Branch { bounds, pieces: pieces.clone(), halves: None, costs: [packet_cost; WIDTH] };
-        if pieces.len() >= MIN_SPLIT {
-            let middle = pieces.start + split(&mut self.pieces[pieces.clone()], depth);
-            let halves =
-                [self.grow(pieces.start..middle, depth + 1, check)?, self.grow(middle..pieces.end, depth + 1, check)?];
+        let bounds = self.primitives[primitives.clone()]
+            .iter()
+            .fold(Bounds::EMPTY, |all, primitive| all.union(primitive.bounds));
+        let packet_cost = if primitives.len() <= WIDTH { PACKET_COST * bounds.half_area() } else { f32::INFINITY };
+        let mut branch = Branch { bounds, primitives: primitives.clone(), halves: None, costs: [packet_cost; WIDTH] };
+        if primitives.len() >= MIN_SPLIT {
+            let middle = primitives.start + split(&mut self.primitives[primitives.clone()], depth);
+            let halves = [
+                self.grow(primitives.start..middle, depth + 1, check)?,
+                self.grow(middle..primitives.end, depth + 1, check)?,
+            ];
             branch.halves = Some(halves);
-            branch.costs[0] = packet_cost.min(bounds.half_area() + self.share(halves, WIDTH).1);
+            branch.costs[0] = packet_cost.min(bounds.half_area() + self.divide_lanes(halves, WIDTH).1);
             for lanes in 2..=WIDTH {
-                branch.costs[lanes - 1] = branch.costs[0].min(self.share(halves, lanes).1);
+                branch.costs[lanes - 1] = branch.costs[0].min(self.divide_lanes(halves, lanes).1);
             }
         }
         self.branches.push(branch);
@@ -68,32 +73,33 @@ impl Builder<'_> {
     }
 
     /// How many of `lanes` the first half should get, and what both then cost.
-    fn share(&self, halves: [usize; 2], lanes: usize) -> (usize, f32) {
+    fn divide_lanes(&self, halves: [usize; 2], lanes: usize) -> (usize, f32) {
         let [first, second] = halves.map(|half| &self.branches[half].costs);
         let options = (1..lanes).map(|given| (given, first[given - 1] + second[lanes - given - 1]));
         options.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((1, f32::INFINITY))
     }
 
     /// Adds a branch to the hierarchy as one packet or one node.
-    fn emit(&mut self, branch: usize) -> Link {
-        let Branch { ref pieces, halves, .. } = self.branches[branch];
-        match halves.filter(|_| pieces.len() > WIDTH) {
+    fn emit(&mut self, branch: usize) -> ChildRef {
+        let Branch { ref primitives, halves, .. } = self.branches[branch];
+        match halves.filter(|_| primitives.len() > WIDTH) {
             Some(halves) => {
                 let mut children = Vec::new();
                 self.emit_halves(halves, WIDTH, &mut children);
                 self.bvh.nodes.push(Node::new(&children));
-                Link::to_node(self.bvh.nodes.len() - 1)
+                ChildRef::to_node(self.bvh.nodes.len() - 1)
             }
             None => {
-                let facets = self.pieces[pieces.clone()].iter().map(|piece| &self.facets[piece.facet as usize]);
+                let facets =
+                    self.primitives[primitives.clone()].iter().map(|primitive| &self.facets[primitive.facet as usize]);
                 self.bvh.packets.push(FacetPacket::new(facets, self.margin_m));
-                Link::to_packet(self.bvh.packets.len() - 1)
+                ChildRef::to_packet(self.bvh.packets.len() - 1)
             }
         }
     }
 
-    fn emit_halves(&mut self, halves: [usize; 2], lanes: usize, children: &mut Vec<(Bounds, Link)>) {
-        let (first_lanes, _) = self.share(halves, lanes);
+    fn emit_halves(&mut self, halves: [usize; 2], lanes: usize, children: &mut Vec<(Bounds, ChildRef)>) {
+        let (first_lanes, _) = self.divide_lanes(halves, lanes);
         for (half, lanes) in halves.into_iter().zip([first_lanes, lanes - first_lanes]) {
             let Branch { bounds, halves, costs, .. } = self.branches[half];
             match halves.filter(|_| costs[lanes - 1] < costs[0]) {

@@ -16,16 +16,16 @@ pub(super) type Lanes = [f32; WIDTH];
 
 #[derive(Clone, Debug)]
 pub(super) struct Bvh {
-    pub root: Link,
+    pub root: ChildRef,
     pub nodes: Vec<Node>,
     pub packets: Vec<FacetPacket>,
 }
 
 /// The index of a node, or of a packet if the top bit is set.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Link(pub u32);
+pub(super) struct ChildRef(pub u32);
 
-impl Link {
+impl ChildRef {
     const PACKET: u32 = 1 << 31;
 
     pub fn to_node(index: usize) -> Self {
@@ -52,12 +52,12 @@ impl Link {
 pub(super) struct Node {
     /// The children's boxes, as `[axis][low, high]`. An unused lane has an empty box.
     sides: [[Lanes; 2]; 3],
-    children: [Link; WIDTH],
+    children: [ChildRef; WIDTH],
 }
 
 impl Node {
-    pub fn new(children: &[(Bounds, Link)]) -> Self {
-        let child = |lane: usize| children.get(lane).copied().unwrap_or((Bounds::EMPTY, Link::default()));
+    pub fn new(children: &[(Bounds, ChildRef)]) -> Self {
+        let child = |lane: usize| children.get(lane).copied().unwrap_or((Bounds::EMPTY, ChildRef::default()));
         let side = |axis: usize, corner: fn(Bounds) -> Vec3| std::array::from_fn(|lane| corner(child(lane).0)[axis]);
         Self {
             sides: std::array::from_fn(|axis| [side(axis, |bounds| bounds.min), side(axis, |bounds| bounds.max)]),
@@ -67,7 +67,7 @@ impl Node {
 
     /// Where the ray enters each box, and a bit for each that it enters before `max_m`.
     #[inline(always)]
-    fn intersect<S: Simd>(&self, ray: &Ray<S>, max_m: f32x8<S>) -> (f32x8<S>, u32) {
+    fn intersect<S: Simd>(&self, ray: &SimdRay<S>, max_m: f32x8<S>) -> (f32x8<S>, u32) {
         let entry_m =
             (self.crossing(ray, 0, false).max(self.crossing(ray, 1, false))).max(self.crossing(ray, 2, false).max(0.0));
         let exit_m =
@@ -77,7 +77,7 @@ impl Node {
 
     /// Puts the children in `lanes` on the stack, the nearest last, but for the very nearest, which it returns.
     #[inline(always)]
-    fn descend_nearest(&self, entries_m: Lanes, mut lanes: u32, stack: &mut Stack) -> Link {
+    fn descend_nearest(&self, entries_m: Lanes, mut lanes: u32, stack: &mut Stack) -> ChildRef {
         let first = take_lane(&mut lanes);
         if lanes == 0 {
             return self.children[first];
@@ -88,20 +88,21 @@ impl Node {
             let lane = take_lane(&mut lanes);
             let other = Visit::new(entries_m[lane], self.children[lane]);
             stack.push_sorted(nearest.max(other), pushed);
-            (nearest, pushed) = (nearest.min(other), pushed + 1);
+            nearest = nearest.min(other);
+            pushed += 1;
         }
-        nearest.link()
+        nearest.child_ref()
     }
 
     #[inline(always)]
-    fn crossing<S: Simd>(&self, ray: &Ray<S>, axis: usize, is_exit: bool) -> f32x8<S> {
+    fn crossing<S: Simd>(&self, ray: &SimdRay<S>, axis: usize, is_exit: bool) -> f32x8<S> {
         let side = self.sides[axis][usize::from(ray.is_backwards[axis] != is_exit)];
         ray.reciprocal[axis].mul_sub(side, ray.scaled_origin[axis])
     }
 }
 
 /// One ray, repeated in every lane.
-pub(super) struct Ray<S: Simd> {
+pub(super) struct SimdRay<S: Simd> {
     pub origin: [f32x8<S>; 3],
     pub direction: [f32x8<S>; 3],
     reciprocal: [f32x8<S>; 3],
@@ -110,7 +111,7 @@ pub(super) struct Ray<S: Simd> {
     is_backwards: [bool; 3],
 }
 
-impl<S: Simd> Ray<S> {
+impl<S: Simd> SimdRay<S> {
     /// `None` for a ray that is not finite, which could enter even an empty box.
     #[inline(always)]
     fn new(simd: S, origin: Vec3, direction: Vec3) -> Option<Self> {
@@ -145,14 +146,15 @@ fn take_lane(lanes: &mut u32) -> usize {
 impl Bvh {
     #[inline(always)]
     pub fn closest_hit<S: Simd>(&self, simd: S, origin: Vec3, direction: Vec3, max_m: f32) -> Option<Hit> {
-        let ray = Ray::new(simd, origin, direction)?;
+        let ray = SimdRay::new(simd, origin, direction)?;
         let mut slots = stack::slots();
         let mut stack = Stack::new(&mut slots);
-        let (mut nearest_m, mut nearest) = (max_m, None);
-        let mut link = self.root;
+        let mut nearest_m = max_m;
+        let mut nearest = None;
+        let mut child_ref = self.root;
         'walk: loop {
-            if link.is_packet() {
-                let packet = &self.packets[link.index()];
+            if child_ref.is_packet() {
+                let packet = &self.packets[child_ref.index()];
                 let (distances_m, hits) = packet.intersect(&ray, f32x8::splat(simd, nearest_m));
                 if hits.any_true() {
                     let distances_m = hits.select(distances_m, f32x8::splat(simd, f32::INFINITY));
@@ -160,16 +162,16 @@ impl Bvh {
                     nearest = Some((packet, distances_m.simd_eq(nearest_m).to_bitmask() as u32));
                 }
             } else {
-                let node = &self.nodes[link.index()];
+                let node = &self.nodes[child_ref.index()];
                 let (entries_m, lanes) = node.intersect(&ray, f32x8::splat(simd, nearest_m));
                 if lanes != 0 {
-                    link = node.descend_nearest(entries_m.to_array(), lanes, &mut stack);
+                    child_ref = node.descend_nearest(entries_m.to_array(), lanes, &mut stack);
                     continue;
                 }
             }
             while let Some(visit) = stack.pop() {
                 if visit.entry_m() < nearest_m {
-                    link = visit.link();
+                    child_ref = visit.child_ref();
                     continue 'walk;
                 }
             }
@@ -179,7 +181,7 @@ impl Bvh {
         }
     }
 
-    /// Whether the ray meets a facet, given as a packet and a lane, that `counts`. They come in no order.
+    /// Whether the ray meets a facet, given as a packet and a lane, that `counts`. Facets come in no order.
     #[inline(always)]
     pub fn any_hit<S: Simd>(
         &self,
@@ -189,14 +191,14 @@ impl Bvh {
         max_m: f32,
         mut counts: impl FnMut(&FacetPacket, usize) -> bool,
     ) -> bool {
-        let Some(ray) = Ray::new(simd, origin, direction) else { return false };
+        let Some(ray) = SimdRay::new(simd, origin, direction) else { return false };
         let max_m = f32x8::splat(simd, max_m);
         let mut slots = stack::slots();
         let mut stack = Stack::new(&mut slots);
-        let mut link = self.root;
+        let mut child_ref = self.root;
         loop {
-            if link.is_packet() {
-                let packet = &self.packets[link.index()];
+            if child_ref.is_packet() {
+                let packet = &self.packets[child_ref.index()];
                 let mut lanes = packet.intersect(&ray, max_m).1.to_bitmask() as u32;
                 while lanes != 0 {
                     if counts(packet, take_lane(&mut lanes)) {
@@ -204,10 +206,10 @@ impl Bvh {
                     }
                 }
             } else {
-                let node = &self.nodes[link.index()];
+                let node = &self.nodes[child_ref.index()];
                 let (_, mut lanes) = node.intersect(&ray, max_m);
                 if lanes != 0 {
-                    link = node.children[take_lane(&mut lanes)];
+                    child_ref = node.children[take_lane(&mut lanes)];
                     while lanes != 0 {
                         stack.push(Visit::new(0.0, node.children[take_lane(&mut lanes)]));
                     }
@@ -215,7 +217,7 @@ impl Bvh {
                 }
             }
             let Some(visit) = stack.pop() else { return false };
-            link = visit.link();
+            child_ref = visit.child_ref();
         }
     }
 }

@@ -16,7 +16,7 @@ use fearless_simd::{f32x8, mask32x8};
 use glam::{DVec2, DVec3, DVec4, Vec3};
 
 use super::Bounds;
-use super::bvh::{Lanes, Ray, WIDTH};
+use super::bvh::{Lanes, SimdRay, WIDTH};
 use crate::room::Mesh;
 
 /// A quad's angles at `b` and `d` must be convex by this much, in its own coordinates.
@@ -32,9 +32,9 @@ pub(super) struct Facet {
 
 /// Pairs up triangles whose longest sides are the same edge, and leaves out those with no area.
 pub(super) fn facets(mesh: &Mesh, flatness_m: f32) -> Vec<Facet> {
-    let mut halves: Vec<Half> = (0..mesh.triangles.len())
+    let mut halves: Vec<QuadHalf> = (0..mesh.triangles.len())
         .filter(|&triangle| mesh.triangle_area_m2(triangle) > 0.0)
-        .map(|triangle| Half::new(mesh, triangle))
+        .map(|triangle| QuadHalf::new(mesh, triangle))
         .collect();
     halves.sort_by_key(|half| half.diagonal.map(bits));
     let mut facets = Vec::with_capacity(halves.len());
@@ -52,13 +52,13 @@ fn bits(point: Vec3) -> [u32; 3] {
 }
 
 /// A triangle, as its longest side and the corner across from it.
-struct Half {
+struct QuadHalf {
     apex: Vec3,
     diagonal: [Vec3; 2],
     triangle: u32,
 }
 
-impl Half {
+impl QuadHalf {
     fn new(mesh: &Mesh, triangle: usize) -> Self {
         let mut corners = mesh.corners(triangle);
         let side_across = |at: usize| corners[(at + 1) % 3].distance_squared(corners[(at + 2) % 3]);
@@ -121,12 +121,15 @@ impl FacetPacket {
             let slants = [(1.0 - far.x) / far.y, (1.0 - far.y) / far.x];
 
             let margin = |side: DVec4| f64::from(margin_m) * side.truncate().length();
-            let (u_margin, v_margin) = (margin(u), margin(v));
+            let u_margin = margin(u);
+            let v_margin = margin(v);
             let u_reach = 1.0 + u_margin + slants[0] * v_margin + margin(u + slants[0] * v);
             let v_reach = 1.0 + v_margin + slants[1] * u_margin + margin(v + slants[1] * u);
             let grown = [height, (u + u_margin * DVec4::W) / u_reach, (v + v_margin * DVec4::W) / v_reach];
             for (stored, map) in packet.maps.iter_mut().zip(grown) {
-                stored.iter_mut().zip(map.to_array()).for_each(|(lanes, term)| lanes[lane] = term as f32);
+                for (lanes, term) in stored.iter_mut().zip(map.to_array()) {
+                    lanes[lane] = term as f32;
+                }
             }
             packet.slants[0][lane] = (slants[0] * v_reach / u_reach) as f32;
             packet.slants[1][lane] = (slants[1] * u_reach / v_reach) as f32;
@@ -137,10 +140,11 @@ impl FacetPacket {
 
     /// The distance to each facet's plane, and whether the ray meets the facet there, before `max_m`.
     #[inline(always)]
-    pub fn intersect<S: Simd>(&self, ray: &Ray<S>, max_m: f32x8<S>) -> (f32x8<S>, mask32x8<S>) {
+    pub fn intersect<S: Simd>(&self, ray: &SimdRay<S>, max_m: f32x8<S>) -> (f32x8<S>, mask32x8<S>) {
         let simd = max_m.simd;
         let [height, u, v] = &self.maps;
-        let ([x, y, z], zero) = (ray.direction, f32x8::splat(simd, 0.0));
+        let [x, y, z] = ray.direction;
+        let zero = f32x8::splat(simd, 0.0);
         let climb = x.mul_add(height[0], y.mul_add(height[1], z * f32x8::load_array(simd, height[2])));
         let distance_m = -apply(height, ray.origin) / climb;
         let point = [
@@ -148,7 +152,8 @@ impl FacetPacket {
             y.mul_add(distance_m, ray.origin[1]),
             z.mul_add(distance_m, ray.origin[2]),
         ];
-        let (u, v) = (apply(u, point), apply(v, point));
+        let u = apply(u, point);
+        let v = apply(v, point);
         let outermost = v.mul_add(self.slants[0], u).max(u.mul_add(self.slants[1], v));
         let is_inside = u.min(v).simd_ge(zero) & outermost.simd_le(1.0);
         (distance_m, is_inside & distance_m.simd_gt(zero) & distance_m.simd_lt(max_m))

@@ -22,13 +22,13 @@ pub use self::planes::Plane;
 use super::Mesh;
 use crate::Result;
 
-/// A surface this near to either end of a line of sight does not block it, so a point on a wall sees the room.
+/// A surface this near to either end of a visibility ray does not block it, so a point on a wall sees the room.
 const END_GAP_M: f32 = 1e-4;
 /// How many rounding errors of the largest coordinate a face is grown by.
 const MARGIN_ROUNDINGS: f32 = 4.0;
 
-/// Asked often during a build, which an error ends.
-type Check<'a> = &'a dyn Fn() -> Result<()>;
+/// Called often during a build. An error from it cancels the build.
+type CancelCheck<'a> = &'a dyn Fn() -> Result<()>;
 
 /// Where a ray meets the mesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,7 +42,7 @@ pub struct Hit {
 #[derive(Clone, Debug)]
 pub struct Geometry {
     bvh: Bvh,
-    surfaces: Vec<Surface>,
+    attributes: Vec<TriangleAttributes>,
     planes: Vec<Plane>,
     plane_indices: Vec<u32>,
     /// Which of two faces that overlap is met: see [`overlays`].
@@ -54,7 +54,7 @@ pub struct Geometry {
 
 /// What a bounce needs to know of a triangle, in one cache line.
 #[derive(Clone, Copy, Debug)]
-struct Surface {
+struct TriangleAttributes {
     normal: Vec3,
     material: u16,
 }
@@ -65,21 +65,29 @@ impl Geometry {
         Self::checking(mesh, &|| Ok(())).expect("only the check can fail")
     }
 
-    /// For a build that can be cancelled, since the largest meshes take seconds.
-    pub(super) fn checking(mesh: &Mesh, check: Check) -> Result<Self> {
+    /// As [`Self::new`], but `check` can cancel the build, since the largest meshes take seconds.
+    pub(super) fn checking(mesh: &Mesh, check: CancelCheck) -> Result<Self> {
         let bounds = mesh.bounds();
         let reach_m = mesh.vertices.iter().map(|vertex| vertex.abs().max_element()).fold(1.0, f32::max);
         let margin_m = MARGIN_ROUNDINGS * f32::EPSILON * reach_m;
-        let surfaces = (mesh.triangle_materials.iter().enumerate())
-            .map(|(triangle, &material)| Surface {
+        let attributes = (mesh.triangle_materials.iter().enumerate())
+            .map(|(triangle, &material)| TriangleAttributes {
                 normal: mesh.area_vector(triangle).normalize_or(glam::DVec3::Z).as_vec3(),
                 material,
             })
             .collect();
         let (planes, plane_indices) = planes::group(mesh, margin_m, check)?;
         let bvh = build::build(&facet::facets(mesh, margin_m), margin_m, check)?;
-        let geometry =
-            Self { bvh, surfaces, planes, plane_indices, covers_m2: Vec::new(), bounds, margin_m, level: Level::new() };
+        let geometry = Self {
+            bvh,
+            attributes,
+            planes,
+            plane_indices,
+            covers_m2: Vec::new(),
+            bounds,
+            margin_m,
+            level: Level::new(),
+        };
         Ok(Self { covers_m2: geometry.find_covers_m2(mesh), ..geometry })
     }
 
@@ -103,7 +111,8 @@ impl Geometry {
     /// [`Self::is_clear`], for a loop that has dispatched already.
     #[inline(always)]
     pub fn is_clear_simd<S: Simd>(&self, simd: S, from: Vec3, to: Vec3) -> bool {
-        let (gap_m, length_m) = (self.surface_gap_m(), from.distance(to));
+        let gap_m = self.surface_gap_m();
+        let length_m = from.distance(to);
         if length_m <= 2.0 * gap_m {
             return true;
         }
@@ -120,12 +129,12 @@ impl Geometry {
     /// A unit normal, pointing to either side.
     #[inline(always)]
     pub fn normal(&self, triangle: u32) -> Vec3 {
-        self.surfaces[triangle as usize].normal
+        self.attributes[triangle as usize].normal
     }
 
     #[inline(always)]
     pub fn material_index(&self, triangle: u32) -> usize {
-        usize::from(self.surfaces[triangle as usize].material)
+        usize::from(self.attributes[triangle as usize].material)
     }
 
     /// Coplanar triangles share an index, whether they touch or not. Planes with larger triangles come first.

@@ -12,12 +12,13 @@ use super::planes::FLATNESS_M;
 use crate::room::Mesh;
 
 impl Geometry {
-    /// For each triangle, the area that its material covers in its plane, or 0 if nothing overlaps in that plane. It is
-    /// empty if nothing overlaps anywhere.
+    /// For each triangle, the area that its material covers in its plane, or 0 if nothing overlaps in that plane. The
+    /// list is empty if nothing overlaps anywhere.
     pub(super) fn find_covers_m2(&self, mesh: &Mesh) -> Vec<f32> {
         let triangles = 0..mesh.triangles.len() as u32;
         let plane_of = |triangle| self.plane_index(triangle) as usize;
-        let (mut first_materials, mut is_mixed) = (vec![None; self.planes.len()], vec![false; self.planes.len()]);
+        let mut first_materials = vec![None; self.planes.len()];
+        let mut is_mixed = vec![false; self.planes.len()];
         for triangle in triangles.clone() {
             let material = self.material_index(triangle);
             is_mixed[plane_of(triangle)] |= *first_materials[plane_of(triangle)].get_or_insert(material) != material;
@@ -59,7 +60,8 @@ impl Geometry {
     #[inline(never)]
     fn for_each_layer(&self, triangle: u32, point: Vec3, visit: &mut dyn FnMut(u32)) {
         let plane = self.plane_index(triangle);
-        let (normal, reach_m) = (self.plane(plane).normal, 2.0 * (FLATNESS_M + self.margin_m));
+        let normal = self.plane(plane).normal;
+        let reach_m = 2.0 * (FLATNESS_M + self.margin_m);
         dispatch!(self.level, simd => self.bvh.any_hit(simd, point - reach_m * normal, normal, 2.0 * reach_m, |packet, lane| {
             let other = packet.triangle_at(lane, point);
             if self.plane_index(other) == plane {

@@ -1,10 +1,10 @@
-//! Finds which triangles lie in one plane, so that a wall mirrors a source once however it was cut up.
+//! Finds which triangles lie in one plane, so that a wall gives one image source however it was triangulated.
 
 use std::collections::HashMap;
 
 use glam::{IVec4, Vec3, Vec4};
 
-use super::Check;
+use super::CancelCheck;
 use crate::Result;
 use crate::room::Mesh;
 
@@ -32,7 +32,7 @@ impl Plane {
     }
 
     #[inline(always)]
-    pub fn mirror(&self, point: Vec3) -> Vec3 {
+    pub fn reflect(&self, point: Vec3) -> Vec3 {
         point - 2.0 * self.distance_m(point) * self.normal
     }
 
@@ -44,7 +44,7 @@ impl Plane {
 }
 
 /// The planes, and the index of each triangle's. Large triangles go first, since their normals are the most exact.
-pub(super) fn group(mesh: &Mesh, rounding_m: f32, check: Check) -> Result<(Vec<Plane>, Vec<u32>)> {
+pub(super) fn group(mesh: &Mesh, rounding_m: f32, check: CancelCheck) -> Result<(Vec<Plane>, Vec<u32>)> {
     let areas: Vec<f32> = (0..mesh.triangles.len()).map(|triangle| mesh.triangle_area_m2(triangle)).collect();
     let mut by_area: Vec<usize> = (0..areas.len()).collect();
     by_area.sort_by(|&a, &b| areas[b].total_cmp(&areas[a]));
@@ -55,7 +55,8 @@ pub(super) fn group(mesh: &Mesh, rounding_m: f32, check: Check) -> Result<(Vec<P
     let mut indices = vec![0; areas.len()];
     for triangle in by_area {
         check()?;
-        let (own, corners) = (Plane::of_triangle(mesh, triangle), mesh.corners(triangle));
+        let own = Plane::of_triangle(mesh, triangle);
+        let corners = mesh.corners(triangle);
         let holds = |plane: &Plane| corners.iter().all(|&corner| plane.distance_m(corner).abs() <= flatness_m);
         let known = grid.near(&own).iter().copied().find(|&index| holds(&planes[index as usize]));
         indices[triangle] = known.unwrap_or_else(|| {
@@ -92,7 +93,8 @@ impl PlaneGrid {
     }
 
     fn insert(&mut self, plane: &Plane, index: u32) {
-        let (low, high) = (self.cell(plane, -1.0), self.cell(plane, 1.0));
+        let low = self.cell(plane, -1.0);
+        let high = self.cell(plane, 1.0);
         let steps = (0..16).map(|bits| IVec4::new(bits & 1, bits >> 1 & 1, bits >> 2 & 1, bits >> 3));
         for cell in steps.map(|step| low + step).filter(|cell| cell.cmple(high).all()) {
             self.cells.entry(cell).or_default().push(index);

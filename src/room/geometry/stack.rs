@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::bvh::{Link, WIDTH};
+use super::bvh::{ChildRef, WIDTH};
 use super::split::MAX_DEPTH;
 
 /// Each level of the tree leaves all but one of its children here.
@@ -15,8 +15,8 @@ pub(super) struct Visit(u64);
 
 impl Visit {
     #[inline(always)]
-    pub fn new(entry_m: f32, link: Link) -> Self {
-        Self(u64::from(entry_m.to_bits()) << 32 | u64::from(link.0))
+    pub fn new(entry_m: f32, child_ref: ChildRef) -> Self {
+        Self(u64::from(entry_m.to_bits()) << 32 | u64::from(child_ref.0))
     }
 
     #[inline(always)]
@@ -25,13 +25,13 @@ impl Visit {
     }
 
     #[inline(always)]
-    pub fn link(self) -> Link {
-        Link(self.0 as u32)
+    pub fn child_ref(self) -> ChildRef {
+        ChildRef(self.0 as u32)
     }
 }
 
-/// Room for a [`Stack`]. It is apart from the stack's height so that the height can stay in a register, and is not
-/// cleared because that would take longer than a ray in a small room.
+/// Storage for a [`Stack`]. The slots are apart from the stack's height so that the height can stay in a register, and
+/// are not cleared because that would take longer than a ray in a small room.
 pub(super) type Slots = [MaybeUninit<Visit>; CAPACITY];
 
 #[inline(always)]
@@ -63,7 +63,9 @@ impl<'a> Stack<'a> {
         for slot in self.height.saturating_sub(sorted_count)..self.height {
             // SAFETY: the slot is below `height`.
             let other = unsafe { self.slots[slot % CAPACITY].assume_init_mut() };
-            (*other, visit) = (visit.max(*other), visit.min(*other));
+            let nearer = visit.min(*other);
+            *other = visit.max(*other);
+            visit = nearer;
         }
         self.push(visit);
     }

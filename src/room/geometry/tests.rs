@@ -17,8 +17,10 @@ fn direction(random: &mut Rng) -> Vec3 {
 fn clutter(random: &mut Rng, face_count: usize) -> Mesh {
     let mut mesh = Mesh::default();
     for _ in 0..face_count {
-        let (a, size_m) = (point(random, 10.0), 0.1 + 8.0 * random.f32().powi(6));
-        let (across, along) = (size_m * direction(random), size_m * random.f32() * direction(random));
+        let a = point(random, 10.0);
+        let size_m = 0.1 + 8.0 * random.f32().powi(6);
+        let across = size_m * direction(random);
+        let along = size_m * random.f32() * direction(random);
         let far = a + 1.5 * (random.f32() * across + random.f32() * along);
         let warp = if random.bool() { Vec3::ZERO } else { 0.01 * direction(random) };
         let corners = [a + across, a + along, a, far + warp];
@@ -33,8 +35,10 @@ fn clutter(random: &mut Rng, face_count: usize) -> Mesh {
 /// Möller and Trumbore's test in double precision: the distance, and how far inside the nearest edge the hit is.
 fn meet(mesh: &Mesh, triangle: usize, origin: Vec3, direction: Vec3) -> (f64, f64) {
     let [a, b, c] = mesh.corners(triangle).map(|corner| corner.as_dvec3());
-    let (offset, direction) = (origin.as_dvec3() - a, direction.as_dvec3());
-    let (p, q) = (direction.cross(c - a), offset.cross(b - a));
+    let offset = origin.as_dvec3() - a;
+    let direction = direction.as_dvec3();
+    let p = direction.cross(c - a);
+    let q = offset.cross(b - a);
     let [distance_m, u, v] = [q.dot(c - a), p.dot(offset), q.dot(direction)].map(|term| term / p.dot(b - a));
     let inside = (u / (c - a).length()).min(v / (b - a).length()).min((1.0 - u - v) / (c - b).length());
     (distance_m, inside * (b - a).cross(c - a).length())
@@ -76,10 +80,13 @@ fn rays_hit_what_brute_force_finds() {
 
 #[test]
 fn no_ray_slips_through_an_edge_or_a_corner() {
-    let (mut mesh, turn) =
-        (Mesh::shoebox(Vec3::new(40.0, 23.0, 17.0)), Quat::from_axis_angle(Vec3::ONE.normalize(), 0.7));
-    mesh.vertices.iter_mut().for_each(|vertex| *vertex = turn * *vertex + 100.0);
-    let (geometry, mut random) = (Geometry::new(&mesh), Rng::with_seed(2));
+    let mut mesh = Mesh::shoebox(Vec3::new(40.0, 23.0, 17.0));
+    let turn = Quat::from_axis_angle(Vec3::ONE.normalize(), 0.7);
+    for vertex in &mut mesh.vertices {
+        *vertex = turn * *vertex + 100.0;
+    }
+    let geometry = Geometry::new(&mesh);
+    let mut random = Rng::with_seed(2);
     for ray in 0..100_000 {
         let origin = turn * (1.0 + point(&mut random, 15.0)) + 100.0;
         let mut corners = mesh.corners(ray % 12);
@@ -128,7 +135,8 @@ fn faces_piled_on_one_spot_or_spread_over_many_scales_still_build() {
 
 #[test]
 fn tiles_of_a_slanted_wall_share_a_plane_whatever_their_winding() {
-    let (mut random, mut mesh) = (Rng::with_seed(4), Mesh::default());
+    let mut random = Rng::with_seed(4);
+    let mut mesh = Mesh::default();
     let turns: Vec<Quat> = (0..20).map(|_| Quat::from_axis_angle(direction(&mut random), 3.0 * random.f32())).collect();
     for (wall, turn) in turns.iter().flat_map(|turn| [(0.0, turn), (0.01, turn)]) {
         for tile in 0..50 {

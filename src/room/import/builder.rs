@@ -11,18 +11,18 @@ use crate::room::mesh::{check_position, check_triangle_count};
 
 /// The name of the material of faces that have none.
 pub(super) const UNNAMED_MATERIAL: &str = "default";
-/// Cutting ears off a polygon takes quadratic time at worst.
+/// Ear clipping takes quadratic time at worst.
 const MAX_POLYGON_CORNERS: usize = 10_000;
 /// A triangle that is thinner than this is a line.
 const MIN_THICKNESS_M: f32 = 1e-6;
 
 pub(super) struct MeshBuilder {
-    /// From the file's units and axes to the room's.
+    /// The transform from the file's units and axes to the room's.
     to_room: DMat3,
     mesh: Mesh,
     material_names: Vec<String>,
     material_indices: HashMap<String, u16>,
-    /// By the bits of the coordinates.
+    /// Keyed by the bits of the coordinates, so that equal vertices are welded.
     vertex_indices: HashMap<[u32; 3], u32>,
     /// Sorted vertex indices. Two-sided exports repeat every face, reversed.
     known_triangles: HashSet<[u32; 3]>,

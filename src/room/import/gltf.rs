@@ -75,7 +75,7 @@ fn placed_primitives(file: &Gltf) -> Result<Vec<(Primitive<'_>, DMat4)>> {
     Ok(placed)
 }
 
-/// As the file claims it.
+/// The number of triangles that the file claims for a primitive.
 fn triangle_count(primitive: &Primitive) -> usize {
     let corners = primitive.indices().or_else(|| primitive.get(&Semantic::Positions)).map_or(0, |list| list.count());
     match primitive.mode() {
@@ -100,7 +100,7 @@ fn add_primitive(
     buffers: &[Cow<[u8]>],
     builder: &mut MeshBuilder,
 ) -> Result<()> {
-    const CUT_SHORT: &str = "a mesh reaches past the end of its data; export the file again";
+    const TRUNCATED: &str = "a mesh reaches past the end of its data; export the file again";
     let vertex_count = primitive.get(&Semantic::Positions).map_or(0, |positions| positions.count());
     ensure!(
         vertex_count <= 3 * MAX_TRIANGLES,
@@ -108,7 +108,7 @@ fn add_primitive(
         "a mesh has more vertices than the limit of {MAX_TRIANGLES} triangles need"
     );
     let reader = primitive.reader(|buffer| buffers.get(buffer.index()).map(|bytes| &**bytes));
-    let Some(positions) = reader.read_positions() else { bail!(Damaged, "{CUT_SHORT}") };
+    let Some(positions) = reader.read_positions() else { bail!(Damaged, "{TRUNCATED}") };
     let vertices: Vec<DVec3> =
         positions.map(|at| transform.transform_point3(Vec3::from_array(at).as_dvec3())).collect();
     let corners: Option<Vec<DVec3>> = match primitive.indices() {
@@ -117,7 +117,7 @@ fn add_primitive(
             .and_then(|list| list.into_u32().map(|at| vertices.get(at as usize).copied()).collect()),
         None => Some(vertices),
     };
-    let Some(corners) = corners.filter(|corners| !corners.is_empty()) else { bail!(Damaged, "{CUT_SHORT}") };
+    let Some(corners) = corners.filter(|corners| !corners.is_empty()) else { bail!(Damaged, "{TRUNCATED}") };
 
     let material = material_name(&primitive.material());
     match primitive.mode() {

@@ -20,7 +20,7 @@ use crate::{Result, files};
 
 /// A model whose longest side is outside this range is probably in other units.
 const USUAL_LENGTHS_M: std::ops::RangeInclusive<f32> = 1.0..=400.0;
-/// One that is higher than this, and not much wider, is probably a room in inches or centimetres.
+/// A model that is higher than this, and not much wider, is probably a room in inches or centimetres.
 const MAX_USUAL_HEIGHT_M: f32 = 70.0;
 
 /// What a length of 1 in a mesh file means.
@@ -67,7 +67,7 @@ pub(super) fn read(
     contain_reader_panic(|| reader(&bytes, path, &mut builder)).in_file(path)?;
     let (mesh, names) = builder.finish();
     mesh.validate(names.len()).in_file(path)?;
-    warnings.extend(doubt_about_units(&mesh).map(|doubt| format!("{}: {doubt}", path.display())));
+    warnings.extend(units_warning(&mesh).map(|warning| format!("{}: {warning}", path.display())));
     Ok((mesh, names))
 }
 
@@ -103,7 +103,7 @@ fn read_point<'a>(mut fields: impl Iterator<Item = &'a str>) -> Result<DVec3> {
     Ok(DVec3::new(coordinate()?, coordinate()?, coordinate()?))
 }
 
-pub(super) fn doubt_about_units(mesh: &Mesh) -> Option<String> {
+pub(super) fn units_warning(mesh: &Mesh) -> Option<String> {
     let size_m = mesh.bounds().size();
     let is_usual = USUAL_LENGTHS_M.contains(&size_m.max_element()) && size_m.min_element() <= MAX_USUAL_HEIGHT_M;
     (!is_usual).then(|| {

@@ -14,7 +14,7 @@ pub(super) fn read(bytes: &[u8], builder: &mut MeshBuilder) -> Result<()> {
     // Comments come in any encoding, so only a name that is not UTF-8 is an error.
     let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
     check_triangle_count(lines(&text).filter(|line| line.starts_with("f ")).count())?;
-    let mut reader = Reader { vertices: Vec::new(), material: UNNAMED_MATERIAL.to_owned(), builder };
+    let mut reader = ObjReader { vertices: Vec::new(), material: UNNAMED_MATERIAL.to_owned(), builder };
     let mut lines = lines(&text).zip(1..);
     while let Some((line, number)) = lines.next() {
         let mut statement = Cow::from(line.trim());
@@ -35,14 +35,14 @@ pub(super) fn material_libraries(bytes: &[u8]) -> Vec<String> {
     lists.flat_map(|list| list.split_whitespace().chain([list.trim()])).map(str::to_owned).collect()
 }
 
-struct Reader<'a> {
+struct ObjReader<'a> {
     vertices: Vec<DVec3>,
     /// The name in the last `usemtl`.
     material: String,
     builder: &'a mut MeshBuilder,
 }
 
-impl Reader<'_> {
+impl ObjReader<'_> {
     fn read_statement(&mut self, statement: &str) -> Result<()> {
         let (keyword, rest) = statement.split_once(char::is_whitespace).unwrap_or((statement, ""));
         let fields = rest.split_whitespace().take_while(|field| !field.starts_with('#'));

@@ -32,11 +32,16 @@ fn read_binary(triangles: &[[u8; TRIANGLE_BYTES]], builder: &mut MeshBuilder) ->
 }
 
 fn read_text(text: &str, builder: &mut MeshBuilder) -> Result<()> {
-    let (mut solid, mut corners, mut is_whole) = (UNNAMED_MATERIAL, Vec::new(), false);
+    let mut solid = UNNAMED_MATERIAL;
+    let mut corners = Vec::new();
+    let mut is_whole = false;
     for (line, number) in lines(text).map(str::trim).zip(1..) {
         let (keyword, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         match keyword.to_ascii_lowercase().as_str() {
-            "solid" => (solid, is_whole) = (if rest.is_empty() { UNNAMED_MATERIAL } else { rest.trim() }, false),
+            "solid" => {
+                solid = if rest.is_empty() { UNNAMED_MATERIAL } else { rest.trim() };
+                is_whole = false;
+            }
             "vertex" => corners.push(read_point(rest.split_whitespace()).within(format_args!("line {number}"))?),
             "endfacet" => {
                 builder.add_face(&std::mem::take(&mut corners), solid).within(format_args!("line {number}"))?

@@ -169,7 +169,10 @@ mod tests {
             let row = include_str!("../../../docs/materials.md")
                 .lines()
                 .find(|row| row.starts_with(&format!("| `{name}` |")));
-            assert!(row.unwrap().contains(&absorption.map(|share| format!("{share:.2}")).join(" | ")), "{name}");
+            assert!(
+                row.unwrap().contains(&absorption.map(|coefficient| format!("{coefficient:.2}")).join(" | ")),
+                "{name}"
+            );
         }
     }
 

@@ -18,11 +18,11 @@ pub(super) const DEFAULT_ABSORPTION: f32 = 0.1;
 pub struct Material {
     /// What the surface is called in a room.
     pub name: String,
-    /// What does not come back. It includes the transmission.
+    /// The fraction that is not reflected, including the transmission.
     pub absorption: Bands,
-    /// Of what comes back, the share that leaves in a random direction and not as from a mirror.
+    /// Of what is reflected, the fraction that leaves in a random direction and not specularly.
     pub scattering: Bands,
-    /// What gets through.
+    /// The fraction that gets through.
     pub transmission: Bands,
 }
 
@@ -37,7 +37,7 @@ impl Material {
         }
     }
 
-    /// The share of energy that comes back, scattered or not.
+    /// The fraction of energy that is reflected, scattered or not.
     pub(crate) fn reflectance(&self) -> Bands {
         std::array::from_fn(|band| 1.0 - self.absorption[band].max(self.transmission[band]))
     }
@@ -45,9 +45,9 @@ impl Material {
     pub(super) fn validate(&self) -> Result<()> {
         let properties =
             [("absorption", self.absorption), ("scattering", self.scattering), ("transmission", self.transmission)];
-        for (property, shares) in properties {
-            for share in shares {
-                ensure!((0.0..=1.0).contains(&share), "{property} is {share}, and must be from 0 to 1");
+        for (property, coefficients) in properties {
+            for coefficient in coefficients {
+                ensure!((0.0..=1.0).contains(&coefficient), "{property} is {coefficient}, and must be from 0 to 1");
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use glam::{IVec2, Vec2, Vec3};
 
-use super::sets::Sets;
+use super::sets::DisjointSets;
 use crate::room::{Bounds, Geometry};
 
 /// Fine enough for several columns to pass through a door.
@@ -13,29 +13,29 @@ const FINEST_STEP_M: f32 = 0.2;
 const USUAL_MAX_COLUMNS: f32 = 20_000.0;
 /// A large level gets more columns than usual, so that one still passes through each door.
 const COARSEST_STEP_M: f32 = 0.45;
-/// Even when a close spacing of probes asks for more.
+/// The limit on columns even when a close spacing of probes asks for more.
 const MAX_COLUMNS: f32 = 300_000.0;
 const MIN_COLUMNS_ACROSS: f32 = 12.0;
-/// Columns stand off the middle of their cells by this share of a step, since walls and cracks lie at round numbers.
+/// Columns stand off the middle of their cells by this fraction of a step, since walls and cracks lie at round numbers.
 const STAGGER: Vec2 = Vec2::new(0.513_7, 0.489_1);
 const MIN_GAP_M: f32 = 1e-3;
 /// More faces than this above each other are clutter, and would only cost time.
 const MAX_FACES_IN_COLUMN: usize = 256;
-/// The shares of two gaps' common height at which they look for each other.
-const SIGHT_HEIGHTS: [f32; 3] = [0.5, 0.15, 0.85];
+/// The fractions of two gaps' common height at which visibility between them is tested.
+const VISIBILITY_HEIGHTS: [f32; 3] = [0.5, 0.15, 0.85];
 
 /// The steps to a column's neighbours. Opposite ones are two apart.
 pub(super) const SIDES: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 
 /// Where the columns stand.
 #[derive(Clone, Copy)]
-pub(super) struct Grid {
+pub(super) struct ColumnGrid {
     corner: Vec2,
     pub step_m: Vec2,
     counts: IVec2,
 }
 
-impl Grid {
+impl ColumnGrid {
     pub fn new(bounds: Bounds, max_step_m: f32) -> Self {
         let size_m = bounds.size().truncate();
         let step_for = |count: f32| (size_m.element_product() / count).sqrt().max(size_m.max_element() / count);
@@ -76,7 +76,7 @@ pub(super) struct Gap {
 }
 
 pub(super) struct Columns {
-    pub grid: Grid,
+    pub grid: ColumnGrid,
     pub gaps: Vec<Gap>,
     /// For each column, its gaps from the lowest up.
     ranges: Vec<Range<usize>>,
@@ -85,11 +85,11 @@ pub(super) struct Columns {
 
 impl Columns {
     /// `ground_m` is the height of a floor to imagine under the mesh.
-    pub fn new(geometry: &Geometry, grid: Grid, ground_m: Option<f32>) -> Self {
+    pub fn new(geometry: &Geometry, grid: ColumnGrid, ground_m: Option<f32>) -> Self {
         let mut columns = Self { grid, gaps: Vec::new(), ranges: Vec::new(), roof_m: geometry.bounds().max.z };
         for cell in grid.cells() {
             let first = columns.gaps.len();
-            columns.cut(geometry, cell, ground_m);
+            columns.add_gaps(geometry, cell, ground_m);
             columns.ranges.push(first..columns.gaps.len());
         }
         columns.join_spaces(geometry);
@@ -114,7 +114,7 @@ impl Columns {
         heights_m.sum::<f64>() as f32 * self.grid.step_m.element_product()
     }
 
-    fn cut(&mut self, geometry: &Geometry, cell: IVec2, ground_m: Option<f32>) {
+    fn add_gaps(&mut self, geometry: &Geometry, cell: IVec2, ground_m: Option<f32>) {
         let position = self.grid.position(cell);
         let face_above = |height_m: f32| {
             let start = position.extend(height_m + geometry.surface_gap_m());
@@ -132,7 +132,7 @@ impl Columns {
     }
 
     fn join_spaces(&mut self, geometry: &Geometry) {
-        let mut spaces = Sets::new(self.gaps.len());
+        let mut spaces = DisjointSets::new(self.gaps.len());
         for (index, gap) in self.gaps.iter().enumerate() {
             for other in SIDES[..2].iter().flat_map(|&side| self.gaps_in(gap.cell + side)) {
                 if spaces.find(index) != spaces.find(other) && self.see_each_other(gap, &self.gaps[other], geometry) {
@@ -140,16 +140,18 @@ impl Columns {
                 }
             }
         }
-        self.gaps.iter_mut().enumerate().for_each(|(index, gap)| gap.space = spaces.find(index));
+        for (index, gap) in self.gaps.iter_mut().enumerate() {
+            gap.space = spaces.find(index);
+        }
     }
 
     fn see_each_other(&self, a: &Gap, b: &Gap, geometry: &Geometry) -> bool {
         let bottom_m = a.bottom_m.max(b.bottom_m);
         let height_m = a.top_m.min(b.top_m).min(self.roof_m + 1.0) - bottom_m;
-        let is_clear_at = |share: f32| {
-            let [from, to] = [a, b].map(|gap| self.grid.position(gap.cell).extend(bottom_m + share * height_m));
+        let is_clear_at = |fraction: f32| {
+            let [from, to] = [a, b].map(|gap| self.grid.position(gap.cell).extend(bottom_m + fraction * height_m));
             geometry.is_clear(from, to)
         };
-        height_m > MIN_GAP_M && SIGHT_HEIGHTS.into_iter().any(is_clear_at)
+        height_m > MIN_GAP_M && VISIBILITY_HEIGHTS.into_iter().any(is_clear_at)
     }
 }

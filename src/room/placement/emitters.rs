@@ -11,10 +11,10 @@ const BUDGET: usize = 12;
 const MAX_ZONES: usize = 48;
 const MIN_COUNT: usize = 2;
 const AREA_PER_EMITTER_M2: f32 = 12.0;
-/// A mouth is this far below the ears, as a share of the headroom.
-const MOUTH_DROP_SHARE: f32 = 1.0 / 18.0;
-/// A region that sees this much of a larger one, as a balcony does the stalls, is in the same zone.
-const SHARED_VIEW: f32 = 0.3;
+/// A mouth is this far below the ears, as a fraction of the headroom.
+const MOUTH_DROP_FRACTION: f32 = 1.0 / 18.0;
+/// A region that sees this fraction of a larger one, as a balcony does the stalls, is in the same zone.
+const MIN_VISIBLE_FRACTION: f32 = 0.3;
 const VIEWPOINT_COUNT: usize = 12;
 /// Lloyd's algorithm runs this many times, on about this many places.
 const RELAXATIONS: usize = 12;
@@ -32,7 +32,7 @@ pub(super) fn spread(floor: &Floor, regions: &Regions, geometry: &Geometry, sour
     let mut emitters = Vec::new();
     for (zone, count) in zones.iter().zip(counts) {
         for centre in centres(floor, zone, count) {
-            let mouth = floor.nearest(zone, centre) - MOUTH_DROP_SHARE * floor.headroom_m * Vec3::Z;
+            let mouth = floor.nearest(zone, centre) - MOUTH_DROP_FRACTION * floor.headroom_m * Vec3::Z;
             if !emitters.contains(&mouth) {
                 emitters.push(mouth);
             }
@@ -51,14 +51,14 @@ pub(super) fn spread(floor: &Floor, regions: &Regions, geometry: &Geometry, sour
     emitters
 }
 
-fn sample(floor: &Floor, stands: &[usize], count: usize) -> Vec<Vec3> {
-    // Stands lie in rows, so a fixed stride could pick them all from one column.
+fn sample(floor: &Floor, nodes: &[usize], count: usize) -> Vec<Vec3> {
+    // Floor nodes lie in rows, so a fixed stride could pick them all from one column.
     let mut random = fastrand::Rng::with_seed(1);
-    let strata = stands.chunks(stands.len().div_ceil(count));
-    strata.map(|stratum| floor.stands[stratum[random.u32(..stratum.len() as u32) as usize]].ear).collect()
+    let strata = nodes.chunks(nodes.len().div_ceil(count));
+    strata.map(|stratum| floor.nodes[stratum[random.u32(..stratum.len() as u32) as usize]].ear).collect()
 }
 
-/// The stands of each group of regions that lie open to each other.
+/// The floor nodes of each group of regions that lie open to each other.
 fn zones(floor: &Floor, regions: &Regions, geometry: &Geometry) -> Vec<Vec<usize>> {
     let mut zones: Vec<(Vec<Vec3>, Vec<usize>)> = Vec::new();
     for region in &regions.members {
@@ -66,7 +66,7 @@ fn zones(floor: &Floor, regions: &Regions, geometry: &Geometry) -> Vec<Vec<usize
         let is_open_to = |others: &[Vec3]| {
             let seen_from = |&from: &Vec3| others.iter().filter(|&&to| geometry.is_clear(from, to)).count();
             viewpoints.iter().map(seen_from).sum::<usize>() as f32
-                >= SHARED_VIEW * (viewpoints.len() * others.len()) as f32
+                >= MIN_VISIBLE_FRACTION * (viewpoints.len() * others.len()) as f32
         };
         match zones.iter().position(|(others, _)| is_open_to(others)) {
             Some(zone) => zones[zone].1.extend(region),
@@ -74,10 +74,10 @@ fn zones(floor: &Floor, regions: &Regions, geometry: &Geometry) -> Vec<Vec<usize
             None => {}
         }
     }
-    zones.into_iter().map(|(_, stands)| stands).collect()
+    zones.into_iter().map(|(_, nodes)| nodes).collect()
 }
 
-/// `count` points that share a zone evenly: k-means, from a start at the places farthest from each other.
+/// `count` points that divide a zone evenly: k-means, from a start at the places farthest from each other.
 fn centres(floor: &Floor, zone: &[usize], count: usize) -> Vec<Vec3> {
     let places = sample(floor, zone, RELAXED_PLACES);
     let mut centres = vec![places[0]];
@@ -87,7 +87,9 @@ fn centres(floor: &Floor, zone: &[usize], count: usize) -> Vec<Vec3> {
     }
     for _ in 0..RELAXATIONS {
         let mut sums = vec![glam::Vec4::ZERO; count];
-        places.iter().for_each(|&place| sums[nearest(&centres, place)] += place.extend(1.0));
+        for &place in places.iter() {
+            sums[nearest(&centres, place)] += place.extend(1.0);
+        }
         for (centre, sum) in centres.iter_mut().zip(sums).filter(|(_, sum)| sum.w > 0.0) {
             *centre = sum.truncate() / sum.w;
         }

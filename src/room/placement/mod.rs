@@ -1,8 +1,8 @@
 //! Chooses where the bake listens (probes), where it plays (emitters), and where a listener and a source start.
 //!
-//! Winding cannot be trusted to tell air from solid, so the mesh is surveyed with rays instead:
+//! Winding cannot be trusted to tell air from solid, so the mesh is scanned with rays instead:
 //!
-//! 1. [`columns`] cuts vertical lines into gaps between faces, and joins gaps that see each other into spaces.
+//! 1. [`columns`] splits vertical lines into gaps between faces, and joins gaps that see each other into spaces.
 //! 2. [`floor`] stands a person in each gap that is high enough, and links neighbours that they could step to.
 //! 3. [`habitable`] rules out roofs, ledges and the insides of solids.
 //! 4. [`regions`] divides what is left at its narrow places, the doorways.
@@ -21,7 +21,7 @@ mod tests;
 
 use glam::Vec3;
 
-use self::columns::{Columns, Grid};
+use self::columns::{ColumnGrid, Columns};
 use self::floor::Floor;
 use self::regions::Regions;
 use super::mesh::MAX_COORDINATE_M;
@@ -54,7 +54,7 @@ pub struct Spots {
 }
 
 impl Placement {
-    /// Whether one that was read from a file can be used.
+    /// Whether a placement that was read from a file can be used.
     pub(super) fn is_valid(&self) -> bool {
         let Spots { listener, yaw_deg, source } = self.spots;
         // People may stand a little outside a mesh.
@@ -69,14 +69,14 @@ impl Placement {
 /// Fills in whatever the recipe leaves open.
 pub fn place(recipe: &Recipe, geometry: &Geometry) -> Result<Placement> {
     let given = given_places(recipe);
-    let mut survey = Survey::new(geometry, &given, f32::INFINITY)?;
+    let mut scan = FloorScan::new(geometry, &given, f32::INFINITY)?;
     if let ProbeLayout::Spacing(spacing_m) = recipe.probes {
-        probes::check_spacing(spacing_m, survey.floor.area_m2())?;
-        if spacing_m < 2.0 * survey.floor.step_m {
-            survey = Survey::new(geometry, &given, 0.5 * spacing_m)?;
+        probes::check_spacing(spacing_m, scan.floor.area_m2())?;
+        if spacing_m < 2.0 * scan.floor.step_m {
+            scan = FloorScan::new(geometry, &given, 0.5 * spacing_m)?;
         }
     }
-    let Survey { floor, volume_m3 } = survey;
+    let FloorScan { floor, volume_m3 } = scan;
     let regions = Regions::new(&floor);
     let (probes, probe_spacing_m) = match &recipe.probes {
         ProbeLayout::Automatic => probes::within_budget(&floor, &regions, geometry)?,
@@ -107,25 +107,25 @@ fn given_places(recipe: &Recipe) -> Vec<Vec3> {
 }
 
 /// Where people can be, and how much air is around them.
-struct Survey {
+struct FloorScan {
     floor: Floor,
     volume_m3: f32,
 }
 
-impl Survey {
+impl FloorScan {
     fn new(geometry: &Geometry, given: &[Vec3], max_step_m: f32) -> Result<Self> {
         let bounds = geometry.bounds();
-        let mut survey = Self::of(&Columns::new(geometry, Grid::new(bounds, max_step_m), None), geometry, given);
-        if survey.floor.stands.is_empty() {
-            let grid = Grid::new(bounds.grown(APRON_M), max_step_m);
-            survey = Self::of(&Columns::new(geometry, grid, Some(bounds.min.z)), geometry, given);
+        let mut scan = Self::of(&Columns::new(geometry, ColumnGrid::new(bounds, max_step_m), None), geometry, given);
+        if scan.floor.nodes.is_empty() {
+            let grid = ColumnGrid::new(bounds.grown(APRON_M), max_step_m);
+            scan = Self::of(&Columns::new(geometry, grid, Some(bounds.min.z)), geometry, given);
         }
-        ensure!(!survey.floor.stands.is_empty(), "there is nowhere to stand in this mesh; check its `units` and `up`");
-        Ok(survey)
+        ensure!(!scan.floor.nodes.is_empty(), "there is nowhere to stand in this mesh; check its `units` and `up`");
+        Ok(scan)
     }
 
     fn of(columns: &Columns, geometry: &Geometry, given: &[Vec3]) -> Self {
-        let floor = habitable::only(Floor::new(columns, geometry), columns, geometry, given);
-        Self { volume_m3: columns.volume_m3(floor.stands.iter().map(|stand| stand.gap)), floor }
+        let floor = habitable::keep_habitable(Floor::new(columns, geometry), columns, geometry, given);
+        Self { volume_m3: columns.volume_m3(floor.nodes.iter().map(|node| node.gap)), floor }
     }
 }

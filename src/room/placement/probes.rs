@@ -19,10 +19,10 @@ const MIN_COUNT: f32 = 6.0;
 const MAX_ATTEMPTS: usize = 4;
 /// How far from a doorway the probes before and behind it are.
 const DOORSTEP_M: f32 = 0.8;
-/// Doorways get no more probes than this share of the grid's, or than a large flat needs.
-const DOORWAY_SHARE: f32 = 0.4;
+/// Doorways get no more probes than this fraction of the grid's, or than a large flat needs.
+const DOORWAY_FRACTION: f32 = 0.4;
 const MIN_DOORWAYS_SERVED: usize = 8;
-/// A probe of the grid is left out when another is in sight within this many spacings.
+/// A probe of the grid is left out when another is visible within this many spacings.
 const CROWDED_SPACINGS: f32 = 0.55;
 /// Every place sees a probe within this many spacings, unless it is a nook with less clearance than `NOOK_M`.
 const COVERED_SPACINGS: f32 = 1.5;
@@ -55,29 +55,31 @@ pub(super) fn check_spacing(spacing_m: f32, area_m2: f32) -> Result<()> {
 
 pub(super) fn spaced(floor: &Floor, regions: &Regions, geometry: &Geometry, spacing_m: f32) -> Result<Vec<Vec3>> {
     let mut probes = Probes::new(geometry, COVERED_SPACINGS * spacing_m);
-    let doorway_count = (DOORWAY_SHARE * floor.area_m2() / spacing_m.powi(2) / 3.0) as usize;
+    let doorway_count = (DOORWAY_FRACTION * floor.area_m2() / spacing_m.powi(2) / 3.0) as usize;
     for doorway in regions.doorways.iter().take(doorway_count.max(MIN_DOORWAYS_SERVED)) {
         for place in std::iter::once(doorway.middle).chain(doorsteps(doorway, floor)) {
             probes.add_unless_served(place, 0.5 * DOORSTEP_M);
         }
     }
     for patch in grid_patches(floor, spacing_m) {
-        // A sliver that a wall cuts off a cell is left to the last step.
+        // A sliver that a wall splits off a cell is left to the last step.
         if floor.area_of(patch.len()) >= 0.2 * spacing_m.powi(2) {
             probes.add_unless_served(floor.nearest(&patch, floor.centroid(&patch)), CROWDED_SPACINGS * spacing_m);
         }
     }
     for region in &regions.members {
         let nook_m = NOOK_M.min(floor.best_clearance_m(region));
-        let mut stands: Vec<_> =
-            region.iter().map(|&at| &floor.stands[at]).filter(|at| at.clearance_m >= nook_m).collect();
-        stands.sort_by(|a, b| b.clearance_m.total_cmp(&a.clearance_m));
-        if let Some(middle) = stands.first() {
+        let mut nodes: Vec<_> =
+            region.iter().map(|&at| &floor.nodes[at]).filter(|at| at.clearance_m >= nook_m).collect();
+        nodes.sort_by(|a, b| b.clearance_m.total_cmp(&a.clearance_m));
+        if let Some(middle) = nodes.first() {
             // In a large level, the probes at a house's door would otherwise count as serving all of it.
             let radius_m = middle.clearance_m.max(COVERED_SPACINGS * USUAL_SPACING_M);
             probes.add_unless_served(middle.ear, radius_m.min(COVERED_SPACINGS * spacing_m));
         }
-        stands.iter().for_each(|stand| probes.add_unless_served(stand.ear, COVERED_SPACINGS * spacing_m));
+        for node in nodes.iter() {
+            probes.add_unless_served(node.ear, COVERED_SPACINGS * spacing_m);
+        }
     }
     let count = probes.places.len();
     ensure!(
@@ -101,7 +103,7 @@ pub(super) fn spacing_of(positions: &[Vec3], floor: &Floor) -> f32 {
 
 /// The connected pieces of floor in each cell of a grid that fits the floor's extent.
 fn grid_patches(floor: &Floor, spacing_m: f32) -> Vec<Vec<usize>> {
-    let extent = Bounds::around(floor.stands.iter().map(|stand| stand.ear)).grown(0.5 * floor.step_m);
+    let extent = Bounds::around(floor.nodes.iter().map(|node| node.ear)).grown(0.5 * floor.step_m);
     let size_m = extent.size().truncate();
     let cells_per_m = (size_m / spacing_m).round().max(Vec2::ONE) / size_m;
     let cell = |ear: Vec3| ((ear - extent.min).truncate() * cells_per_m).as_ivec2();
@@ -110,20 +112,20 @@ fn grid_patches(floor: &Floor, spacing_m: f32) -> Vec<Vec<usize>> {
 
 /// The most open place a step away from a doorway, and the most open on its other side.
 fn doorsteps(doorway: &Doorway, floor: &Floor) -> Vec<Vec3> {
-    let mut near = vec![doorway.stand];
-    let mut seen = HashSet::from([doorway.stand]);
+    let mut near = vec![doorway.node];
+    let mut seen = HashSet::from([doorway.node]);
     let mut next = 0;
-    while let Some(&stand) = near.get(next) {
+    while let Some(&node) = near.get(next) {
         let is_near =
-            |&other: &usize| floor.stands[other].ear.distance(doorway.middle) <= DOORSTEP_M + 0.5 * floor.step_m;
-        near.extend(floor.stands[stand].neighbours().filter(is_near).filter(|&other| seen.insert(other)));
+            |&other: &usize| floor.nodes[other].ear.distance(doorway.middle) <= DOORSTEP_M + 0.5 * floor.step_m;
+        near.extend(floor.nodes[node].neighbours().filter(is_near).filter(|&other| seen.insert(other)));
         next += 1;
     }
     let most_open_away_from = |side: Vec3| {
-        let stands = near.iter().map(|&stand| &floor.stands[stand]);
+        let nodes = near.iter().map(|&node| &floor.nodes[node]);
         let away =
-            stands.filter(|stand| (stand.ear - doorway.middle).normalize_or_zero().dot(side) <= -0.7 * side.length());
-        away.max_by(|a, b| a.clearance_m.total_cmp(&b.clearance_m)).map(|stand| stand.ear)
+            nodes.filter(|node| (node.ear - doorway.middle).normalize_or_zero().dot(side) <= -0.7 * side.length());
+        away.max_by(|a, b| a.clearance_m.total_cmp(&b.clearance_m)).map(|node| node.ear)
     };
     let first = most_open_away_from(Vec3::ZERO);
     first.into_iter().chain(first.and_then(|first| most_open_away_from(first - doorway.middle))).collect()

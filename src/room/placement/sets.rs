@@ -1,11 +1,11 @@
 //! Disjoint sets, for finding what is connected to what.
 
 /// Sets of the numbers below a count, each named by its lowest member.
-pub(super) struct Sets {
+pub(super) struct DisjointSets {
     parents: Vec<usize>,
 }
 
-impl Sets {
+impl DisjointSets {
     pub fn new(count: usize) -> Self {
         Self { parents: (0..count).collect() }
     }
@@ -19,7 +19,8 @@ impl Sets {
     }
 
     pub fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.find(a), self.find(b));
+        let a = self.find(a);
+        let b = self.find(b);
         self.parents[a.max(b)] = a.min(b);
     }
 

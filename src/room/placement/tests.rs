@@ -5,7 +5,9 @@ use crate::room::{Bounds, Material, Mesh};
 
 fn add_block(mesh: &mut Mesh, min: Vec3, max: Vec3) {
     let block = Mesh::shoebox(max - min);
-    (0..block.triangles.len()).for_each(|at| mesh.add_convex_face(&block.corners(at).map(|corner| corner + min), 0));
+    for at in 0..block.triangles.len() {
+        mesh.add_convex_face(&block.corners(at).map(|corner| corner + min), 0);
+    }
 }
 
 /// A wall with no thickness at `x_m`, over a span of y and one of z.
@@ -86,8 +88,11 @@ fn sealed_rooms_each_get_probes_and_emitters() {
 #[test]
 fn a_doorway_gets_probes_in_it_and_on_both_sides_at_any_angle() {
     for angle in [0.0, 0.5, 0.8] {
-        let (mut mesh, turn) = (two_rooms(true), Quat::from_rotation_z(angle));
-        mesh.vertices.iter_mut().for_each(|vertex| *vertex = turn * *vertex);
+        let mut mesh = two_rooms(true);
+        let turn = Quat::from_rotation_z(angle);
+        for vertex in &mut mesh.vertices {
+            *vertex = turn * *vertex;
+        }
         let probes = placed(&recipe(mesh)).probes;
         for x_m in [7.2, 8.0, 8.8] {
             assert!(probes.iter().any(|probe| probe.distance(turn * vec3(x_m, 3.0, 1.6)) < 0.45), "{x_m} m at {angle}");
@@ -104,19 +109,22 @@ fn a_balcony_is_served_and_solids_and_furniture_are_not_stood_in_or_on() {
         Bounds { min: vec3(13.0, 7.0, 0.0), max: vec3(18.0, 8.0, 0.75) },
     ];
     let mut mesh = Mesh::shoebox(vec3(20.0, 12.0, 9.0));
-    solids.iter().for_each(|solid| add_block(&mut mesh, solid.min, solid.max));
+    for solid in solids.iter() {
+        add_block(&mut mesh, solid.min, solid.max);
+    }
     let placement = placed(&recipe(mesh));
     assert!(all_places(&placement).all(|place| !solids.iter().any(|solid| solid.contains(place))));
     let count_at = |height_m: f32| placement.probes.iter().filter(|probe| (probe.z - height_m).abs() < 0.01).count();
     assert!(count_at(6.0) >= 16 && count_at(1.6) + count_at(6.0) == placement.probes.len());
-    // The survey's step of 0.2 m blurs the solids' outlines.
+    // The floor grid's step of 0.2 m blurs the solids' outlines.
     let air_m3 = 2_160.0 - solids.iter().map(|solid| solid.size().element_product()).sum::<f32>();
     assert!((placement.volume_m3 / air_m3 - 1.0).abs() < 0.01);
 }
 
 #[test]
 fn out_of_doors_only_the_ground_is_used_unless_a_place_is_given_in_a_block() {
-    let (mut mesh, block) = (Mesh::default(), Bounds { min: vec3(5.0, 5.0, 0.0), max: vec3(15.0, 12.0, 6.0) });
+    let mut mesh = Mesh::default();
+    let block = Bounds { min: vec3(5.0, 5.0, 0.0), max: vec3(15.0, 12.0, 6.0) };
     add_ground(&mut mesh, 30.0);
     add_block(&mut mesh, block.min, block.max);
     let mut street = recipe(mesh);
@@ -136,7 +144,9 @@ fn thick_walls_and_a_roof_that_reaches_the_ground_are_not_floors() {
     let mut tent = Mesh::default();
     add_ground(&mut tent, 12.0);
     let corners = tent.vertices.clone();
-    (0..4).for_each(|at| tent.add_convex_face(&[corners[at], corners[(at + 1) % 4], vec3(6.0, 6.0, 5.0)], 0));
+    for at in 0..4 {
+        tent.add_convex_face(&[corners[at], corners[(at + 1) % 4], vec3(6.0, 6.0, 5.0)], 0);
+    }
     assert!(all_places(&placed(&recipe(tent))).all(|place| place.z < 1.7));
 }
 
@@ -158,7 +168,8 @@ fn seat_backs_make_no_doorways_and_a_recess_in_the_shell_is_outside() {
 
 #[test]
 fn a_lone_wall_and_a_bare_ground_get_places() {
-    let (mut wall, mut ground) = (Mesh::default(), Mesh::default());
+    let mut wall = Mesh::default();
+    let mut ground = Mesh::default();
     add_sheet(&mut wall, 0.0, [0.0, 10.0], [0.0, 5.0]);
     add_ground(&mut ground, 10.0);
     for mesh in [wall, ground] {
@@ -187,7 +198,8 @@ fn any_heap_of_triangles_is_placed_in_the_same_way_twice() {
         for _ in 0..triangle_count {
             mesh.add_convex_face(&[(); 3].map(|()| 8.0 * vec3(random.f32(), random.f32(), random.f32())), 0);
         }
-        let (geometry, heap) = (Geometry::new(&mesh), recipe(mesh));
+        let geometry = Geometry::new(&mesh);
+        let heap = recipe(mesh);
         let placement = place(&heap, &geometry).unwrap();
         assert!(!placement.probes.is_empty() && !placement.emitters.is_empty());
         assert_eq!(placement, place(&heap, &geometry).unwrap());

@@ -32,17 +32,17 @@ pub(super) struct Figures {
     #[serde(skip_serializing_if = "Option::is_none")]
     base: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    absorption: Option<Shares>,
+    absorption: Option<BandCoefficients>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    scattering: Option<Shares>,
+    scattering: Option<BandCoefficients>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    transmission: Option<Shares>,
+    transmission: Option<BandCoefficients>,
 }
 
-/// One share for all bands, or a table of shares by frequency.
+/// One coefficient for all bands, or a table of coefficients by frequency.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Value", into = "Value")]
-struct Shares {
+struct BandCoefficients {
     written: Value,
     bands: Bands,
 }
@@ -61,7 +61,8 @@ pub(super) fn assign(
             warnings.push(format!("`materials` lists `{name}`, which the mesh does not use; it has `{nearest}`"));
         }
     }
-    let (mut from_library, mut unknown) = (Vec::new(), Vec::new());
+    let mut from_library = Vec::new();
+    let mut unknown = Vec::new();
     let mut guess = |name: &String| match Material::from_library(&library_spelling(name)) {
         Some(material) => {
             from_library.push(name.clone());
@@ -123,7 +124,9 @@ impl Figures {
             (None, None, None) => bail!("give its `absorption`, from 0 to 1, or a library name as its `base`"),
             _ => Material::uniform("", 0.0, DEFAULT_SCATTERING),
         };
-        let given_or = |shares: &Option<Shares>, usual| shares.as_ref().map_or(usual, |shares| shares.bands);
+        let given_or = |coefficients: &Option<BandCoefficients>, usual| {
+            coefficients.as_ref().map_or(usual, |coefficients| coefficients.bands)
+        };
         Ok(Material {
             absorption: given_or(&self.absorption, base.absorption),
             scattering: given_or(&self.scattering, base.scattering),
@@ -142,28 +145,28 @@ impl<'de> Deserialize<'de> for MaterialEntry {
     }
 }
 
-impl TryFrom<Value> for Shares {
+impl TryFrom<Value> for BandCoefficients {
     type Error = crate::Error;
 
     fn try_from(written: Value) -> Result<Self> {
         let bands = match &written {
             Value::Object(table) => interpolate(table)?,
             Value::Array(_) => bail!(r#"a list does not say which bands it is for; write {{"125": 0.2, "250": 0.3}}"#),
-            number => [share(number)?; BAND_COUNT],
+            number => [read_coefficient(number)?; BAND_COUNT],
         };
         Ok(Self { written, bands })
     }
 }
 
-impl From<Shares> for Value {
-    fn from(shares: Shares) -> Self {
-        shares.written
+impl From<BandCoefficients> for Value {
+    fn from(coefficients: BandCoefficients) -> Self {
+        coefficients.written
     }
 }
 
-fn share(written: &Value) -> Result<f32> {
+fn read_coefficient(written: &Value) -> Result<f32> {
     match written.as_f64() {
-        Some(share) if (0.0..=1.0).contains(&share) => Ok(share as f32),
+        Some(coefficient) if (0.0..=1.0).contains(&coefficient) => Ok(coefficient as f32),
         _ => bail!("{written} is not a share of energy; give a number from 0 to 1"),
     }
 }
@@ -176,12 +179,13 @@ fn interpolate(table: &Map<String, Value>) -> Result<Bands> {
         let Some(octave) = key.trim().parse().ok().map(f32::log2).filter(|octave| octave.is_finite()) else {
             bail!(r#"`{key}` is not a frequency; write it as a number of hertz, such as "1000""#);
         };
-        points.push((octave, share(written).within(key)?));
+        points.push((octave, read_coefficient(written).within(key)?));
     }
     points.sort_by(|a, b| a.0.total_cmp(&b.0));
     Ok(BAND_CENTRES_HZ.map(f32::log2).map(|octave| {
         let above = points.partition_point(|point| point.0 <= octave);
-        let (low, high) = (points[above.saturating_sub(1)], points[above.min(points.len() - 1)]);
+        let low = points[above.saturating_sub(1)];
+        let high = points[above.min(points.len() - 1)];
         if low.0 == high.0 { low.1 } else { low.1 + (high.1 - low.1) * (octave - low.0) / (high.0 - low.0) }
     }))
 }

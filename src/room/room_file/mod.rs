@@ -154,9 +154,11 @@ impl RoomFile {
                 let (mesh, names) = import::read(&entry.file, entry.units, entry.up, warnings)?;
                 (mesh, materials::assign(&names, &self.materials, warnings)?)
             }
-            (None, Some(shoebox)) => shoebox
-                .build(&self.materials, warnings)
-                .inspect(|(mesh, _)| warnings.extend(import::doubt_about_units(mesh)))?,
+            (None, Some(shoebox)) => {
+                let (mesh, materials) = shoebox.build(&self.materials, warnings)?;
+                warnings.extend(import::units_warning(&mesh));
+                (mesh, materials)
+            }
             (None, None) => bail!("a room needs a `mesh` or a `shoebox`"),
             (Some(_), Some(_)) => bail!("a room has a `mesh` or a `shoebox`, not both; remove one"),
         };

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::synthesis::{Track, burst, pluck, ring};
+use super::synthesis::{Mixdown, burst, decaying_sine, pluck};
 
 /// The recording is four bars long.
 const BAR_S: f32 = 10.674 / 4.0;
@@ -35,50 +35,54 @@ fn frequency_hz(note: u8) -> f32 {
 }
 
 /// Up to 8 ms late and 2 dB softer, as a player would be.
-fn loosely(random: &mut Rng, eighths: f32) -> (f32, f32) {
+fn humanize(random: &mut Rng, eighths: f32) -> (f32, f32) {
     (eighths * EIGHTH_S + 0.008 * random.f32(), 1.0 - 0.2 * random.f32())
 }
 
 pub fn guitar() -> Vec<f32> {
-    let (mut track, mut random) = (Track::new(LENGTH_S), Rng::with_seed(1));
+    let mut mixdown = Mixdown::new(LENGTH_S);
+    let mut random = Rng::with_seed(1);
     for eighth in 0..8 * BARS {
-        let (time_s, gain) = loosely(&mut random, eighth as f32);
+        let (time_s, gain) = humanize(&mut random, eighth as f32);
         let note = CHORDS[eighth / 8 % CHORDS.len()][PICKING[eighth % 8]];
-        // It rings until the hand moves to the next chord.
+        // The note rings until the hand moves to the next chord.
         let length_s = (8 - eighth % 8) as f32 * EIGHTH_S + 0.1;
-        track.add(time_s, gain, &pluck(&mut random, frequency_hz(note), length_s));
+        mixdown.add(time_s, gain, &pluck(&mut random, frequency_hz(note), length_s));
     }
     for (string, note) in C_ADD_9.into_iter().enumerate() {
         let time_s = BARS as f32 * BAR_S + 0.025 * string as f32;
-        track.add(time_s, 0.8, &pluck(&mut random, frequency_hz(note), LAST_CHORD_S));
+        mixdown.add(time_s, 0.8, &pluck(&mut random, frequency_hz(note), LAST_CHORD_S));
     }
-    track.finish()
+    mixdown.finish()
 }
 
 pub fn kalimba() -> Vec<f32> {
     /// A tine's modes: frequency as a multiple of the lowest, amplitude, and decay time in seconds.
     const MODES: [(f32, f32, f32); 3] = [(1.0, 1.0, 2.2), (2.0, 0.12, 0.7), (6.27, 0.35, 0.25)];
     const LAST_NOTE: u8 = 84;
-    let (mut track, mut random) = (Track::new(LENGTH_S), Rng::with_seed(2));
+    let mut mixdown = Mixdown::new(LENGTH_S);
+    let mut random = Rng::with_seed(2);
     let notes = MELODY.as_flattened().iter().chain(&[LAST_NOTE]).zip(8 * (BARS - MELODY.len())..);
     for (&note, eighth) in notes.filter(|&(&note, _)| note > 0) {
-        let (time_s, gain) = loosely(&mut random, eighth as f32);
+        let (time_s, gain) = humanize(&mut random, eighth as f32);
         for (multiple, amplitude, decay_s) in MODES {
-            track.add(time_s, gain * amplitude, &ring(multiple * frequency_hz(note), decay_s, 0.0));
+            mixdown.add(time_s, gain * amplitude, &decaying_sine(multiple * frequency_hz(note), decay_s, 0.0));
         }
-        track.add(time_s, gain, &burst(&mut random, [300.0, 5_000.0], 0.0, 0.02));
+        mixdown.add(time_s, gain, &burst(&mut random, [300.0, 5_000.0], 0.0, 0.02));
     }
-    track.finish()
+    mixdown.finish()
 }
 
 pub fn shaker() -> Vec<f32> {
     const ACCENTS: [f32; 4] = [0.8, 0.3, 1.0, 0.45];
-    let (mut track, mut random) = (Track::new(LENGTH_S), Rng::with_seed(3));
+    let mut mixdown = Mixdown::new(LENGTH_S);
+    let mut random = Rng::with_seed(3);
     for sixteenth in 1..=16 * BARS {
         // The seeds land on the beat, so the stroke begins before it.
-        let ((time_s, gain), attack_s) = (loosely(&mut random, 0.5 * sixteenth as f32), 0.025);
+        let (time_s, gain) = humanize(&mut random, 0.5 * sixteenth as f32);
+        let attack_s = 0.025;
         let stroke = burst(&mut random, [3_000.0, 11_000.0], attack_s, 0.14);
-        track.add(time_s - attack_s, gain * ACCENTS[sixteenth % 4], &stroke);
+        mixdown.add(time_s - attack_s, gain * ACCENTS[sixteenth % 4], &stroke);
     }
-    track.finish()
+    mixdown.finish()
 }

@@ -17,11 +17,12 @@ pub fn frames_of(time_s: f32) -> usize {
     (time_s * RATE) as usize
 }
 
-/// A sine that starts at once and falls by 60 dB in `decay_s`, while its frequency rises by the share `rise`.
-pub fn ring(frequency_hz: f32, decay_s: f32, rise: f32) -> Vec<f32> {
+/// A sine that starts at once and falls by 60 dB in `decay_s`, while its frequency rises by the fraction `rise`.
+pub fn decaying_sine(frequency_hz: f32, decay_s: f32, rise: f32) -> Vec<f32> {
     let sample = |frame: usize| {
         let time_s = frame as f32 / RATE;
-        let (progress, turns) = (time_s / decay_s, frequency_hz * time_s);
+        let progress = time_s / decay_s;
+        let turns = frequency_hz * time_s;
         (TAU * (turns * (1.0 + 0.5 * rise * progress)).fract()).sin() * (-LIFE_NEPERS * progress).exp()
     };
     (0..frames_of(decay_s)).map(sample).collect()
@@ -72,16 +73,19 @@ pub fn pluck(random: &mut Rng, frequency_hz: f32, length_s: f32) -> Vec<f32> {
 }
 
 /// Sounds laid out in time. What runs past the end comes round to the start, so a track can be looped.
-pub struct Track(Vec<f32>);
+pub struct Mixdown(Vec<f32>);
 
-impl Track {
+impl Mixdown {
     pub fn new(length_s: f32) -> Self {
         Self(vec![0.0; frames_of(length_s)])
     }
 
     pub fn add(&mut self, time_s: f32, gain: f32, sound: &[f32]) {
-        let (start, length) = (frames_of(time_s), self.0.len());
-        sound.iter().zip(start..).for_each(|(sample, frame)| self.0[frame % length] += gain * sample);
+        let start = frames_of(time_s);
+        let length = self.0.len();
+        for (sample, frame) in sound.iter().zip(start..) {
+            self.0[frame % length] += gain * sample;
+        }
     }
 
     pub fn finish(self) -> Vec<f32> {

@@ -1,7 +1,7 @@
 //! Makes a choice of probes or emitters continuous.
 //!
-//! What is in sight changes in jumps. So the choice is made only at the corners of a fine lattice, and a place blends
-//! the corners of its cell. It blends only those that it sees, which keeps it on its own side of every wall.
+//! Visibility changes in jumps. So the choice is made only at the corners of a fine lattice, and a position blends
+//! the corners of its cell. It blends only the visible corners, which keeps it on its own side of every wall.
 
 use std::collections::HashMap;
 
@@ -10,60 +10,68 @@ use glam::{IVec3, Vec3};
 use crate::room::Geometry;
 
 const CELL_M: f32 = 0.3;
-/// In cells. It keeps corners out of the round coordinates at which walls stand.
+/// The lattice's offset in cells, which keeps corners out of the round coordinates at which walls stand.
 const ORIGIN: Vec3 = Vec3::new(0.138_197, 0.207_107, 0.272_459);
-/// When this many corners are remembered, they are forgotten.
+/// The cache of corners is emptied when it holds this many.
 const MAX_CORNERS: usize = 16_384;
 
-/// Indices of probes or emitters, with weights that sum to one. It is empty where nothing can be heard.
-pub type Weights = Vec<(usize, f32)>;
+/// Indices of probes or emitters, with weights that sum to one. The list is empty where nothing can be heard.
+pub type BlendWeights = Vec<(usize, f32)>;
 
 #[derive(Clone, Default)]
 pub struct Lattice {
-    corners: HashMap<IVec3, Weights>,
+    corners: HashMap<IVec3, BlendWeights>,
 }
 
 impl Lattice {
-    /// `choose` must always give the same for the same place.
-    pub fn blend(&mut self, geometry: &Geometry, position: Vec3, choose: impl Fn(Vec3) -> Weights) -> Weights {
+    /// Blends the weights that `choose` gives at the corners around `position`. They are cached, so `choose` must
+    /// depend on the position alone.
+    pub fn blend(
+        &mut self,
+        geometry: &Geometry,
+        position: Vec3,
+        choose: impl Fn(Vec3) -> BlendWeights,
+    ) -> BlendWeights {
         if !position.is_finite() {
-            return Weights::new();
+            return BlendWeights::new();
         }
         if self.corners.len() >= MAX_CORNERS {
             self.corners.clear();
         }
         let in_cells = position / CELL_M - ORIGIN;
-        let mut blend = Weights::new();
-        let mut seen_share = 0.0;
+        let mut blend = BlendWeights::new();
+        let mut visible_weight = 0.0;
         for bits in 0..8 {
             let step = IVec3::new(bits & 1, bits >> 1 & 1, bits >> 2);
             let corner = in_cells.floor().as_ivec3().saturating_add(step);
-            let share = (1.0 - (corner.as_vec3() - in_cells).abs()).max(Vec3::ZERO).element_product();
+            let corner_weight = (1.0 - (corner.as_vec3() - in_cells).abs()).max(Vec3::ZERO).element_product();
             let corner_position = (corner.as_vec3() + ORIGIN) * CELL_M;
-            if share > 0.0 && sees(geometry, position, corner_position) {
-                seen_share += share;
-                add(&mut blend, self.corners.entry(corner).or_insert_with(|| choose(corner_position)), share);
+            if corner_weight > 0.0 && is_corner_visible(geometry, position, corner_position) {
+                visible_weight += corner_weight;
+                add(&mut blend, self.corners.entry(corner).or_insert_with(|| choose(corner_position)), corner_weight);
             }
         }
-        if seen_share == 0.0 {
+        if visible_weight == 0.0 {
             return choose(position);
         }
-        blend.iter_mut().for_each(|(_, weight)| *weight /= seen_share);
+        for (_, weight) in blend.iter_mut() {
+            *weight /= visible_weight;
+        }
         blend
     }
 }
 
 /// A corner that lies in a wall would see both sides of it, so the line must be clear a little past the corner.
-fn sees(geometry: &Geometry, position: Vec3, corner: Vec3) -> bool {
+fn is_corner_visible(geometry: &Geometry, position: Vec3, corner: Vec3) -> bool {
     const PAST_M: f32 = 0.01;
     geometry.is_clear(position, corner + PAST_M * (corner - position).normalize_or_zero())
 }
 
-fn add(blend: &mut Weights, weights: &Weights, share: f32) {
+fn add(blend: &mut BlendWeights, weights: &BlendWeights, corner_weight: f32) {
     for &(index, weight) in weights {
         match blend.iter_mut().find(|(known, _)| *known == index) {
-            Some((_, sum)) => *sum += share * weight,
-            None => blend.push((index, share * weight)),
+            Some((_, sum)) => *sum += corner_weight * weight,
+            None => blend.push((index, corner_weight * weight)),
         }
     }
 }

@@ -17,29 +17,29 @@ use crate::dsp::exp2::fast_exp2;
 use crate::room::Room;
 use crate::room::echogram::Echogram;
 use crate::room::time_bins::BIN_COUNT;
-use lattice::{Lattice, Weights};
+use lattice::{BlendWeights, Lattice};
 pub use neighbours::is_served;
-use neighbours::{emitters_for, home_energies, probes_for};
-use reciprocity::Profile;
+use neighbours::{emitters_for, probes_for, self_energies};
+use reciprocity::ErrorProfile;
 
-/// It remembers where it has looked, which makes it faster and never changes a result.
+/// Interpolates between a room's baked probes and emitters. Its caches make it faster, and never change a result.
 #[derive(Clone)]
 pub struct ProbeInterpolator {
     room: Arc<Room>,
-    home_energies: Vec<f32>,
+    self_energies: Vec<f32>,
     probes: Lattice,
     emitters: Lattice,
-    /// The last listener's place and probes, which many sources share.
-    listener: Option<(Vec3, Weights)>,
-    /// The last source's place, and its errors by the emitter that witnessed them.
-    errors: (Vec3, HashMap<usize, Profile>),
+    /// The last listener's position and probes, which many sources share.
+    listener: Option<(Vec3, BlendWeights)>,
+    /// The last source's position, and its reciprocity errors by the emitter near the listener that gave them.
+    errors: (Vec3, HashMap<usize, ErrorProfile>),
 }
 
-/// An echogram's part in a blend.
-struct Part<'a> {
+/// An echogram and its weight in a blend.
+struct WeightedEchogram<'a> {
     echogram: &'a Echogram,
     weight: f32,
-    /// What its energy is multiplied by at the actual distance.
+    /// What the echogram's energy is multiplied by at the actual distance.
     gains: Bands,
 }
 
@@ -55,10 +55,10 @@ pub struct ReverbLevels {
 
 impl ProbeInterpolator {
     pub fn new(room: Arc<Room>) -> Self {
-        let home_energies = home_energies(&room);
+        let self_energies = self_energies(&room);
         Self {
             room,
-            home_energies,
+            self_energies,
             probes: Lattice::default(),
             emitters: Lattice::default(),
             listener: None,
@@ -75,16 +75,16 @@ impl ProbeInterpolator {
         self.listener.insert((listener, weights)).1.clone()
     }
 
-    /// The emitters that stand for a source, likewise.
+    /// The emitters that stand for a source, as indices into the placement's, with weights that sum to one.
     pub fn emitter_weights(&mut self, source: Vec3) -> Vec<(usize, f32)> {
         self.emitters
-            .blend(self.room.geometry(), source, |corner| emitters_for(&self.room, &self.home_energies, corner))
+            .blend(self.room.geometry(), source, |corner| emitters_for(&self.room, &self.self_energies, corner))
     }
 
     /// The tail of a source, without the specular paths that taps play. With no source it is the shared reverb: all
-    /// the reflections of a source at the listener's own place.
+    /// the reflections of a source at the listener's own position.
     pub fn mix(&mut self, source: Option<Vec3>, listener: Vec3) -> EnergyField {
-        let mut field = blend(&self.parts(source, listener));
+        let mut field = blend(&self.echograms(source, listener));
         if let Some(error) = source.and_then(|source| self.error(source, listener)) {
             field.scale(&error.map(|doublings| fast_exp2(-doublings)));
         }
@@ -93,40 +93,42 @@ impl ProbeInterpolator {
 
     /// How loud a source's reflections are at the listener.
     pub fn levels(&mut self, source: Vec3, listener: Vec3) -> ReverbLevels {
-        /// Where the listener's own place hardly reflects, no gain would make it sound like the source's.
+        /// Where the listener's own position hardly reflects, no gain would make it sound like the source's.
         const MAX_GAIN: f32 = 4.0;
-        let shared = mean_root(&self.parts(None, listener), |echogram| echogram.reflected_energy);
-        let parts = self.parts(Some(source), listener);
-        let own = mean_root(&parts, |echogram| echogram.reflected_energy);
+        let shared = mean_cube_root(&self.echograms(None, listener), |echogram| echogram.reflected_energy);
+        let echograms = self.echograms(Some(source), listener);
+        let own = mean_cube_root(&echograms, |echogram| echogram.reflected_energy);
         ReverbLevels {
             reverb_gain: if shared > 0.0 { (own / shared).powi(3).sqrt().min(MAX_GAIN) } else { 0.0 },
             reflected_energy: own.powi(3),
-            tail_energy: mean_root(&parts, |echogram| echogram.energy).powi(3),
+            tail_energy: mean_cube_root(&echograms, |echogram| echogram.energy).powi(3),
         }
     }
 
-    fn parts(&mut self, source: Option<Vec3>, listener: Vec3) -> Vec<Part<'_>> {
+    fn echograms(&mut self, source: Option<Vec3>, listener: Vec3) -> Vec<WeightedEchogram<'_>> {
         let probes = self.probe_weights(listener);
         let Some(source) = source else {
-            let part = |(probe, weight)| Part {
+            let weighted = |(probe, weight)| WeightedEchogram {
                 echogram: self.room.bundle().own_echogram(probe),
                 weight,
                 gains: [1.0; BAND_COUNT],
             };
-            return probes.into_iter().map(part).collect();
+            return probes.into_iter().map(weighted).collect();
         };
         let emitters = self.emitter_weights(source);
-        pairs(&self.room, &emitters, &probes, source.distance(listener))
+        pair_echograms(&self.room, &emitters, &probes, source.distance(listener))
     }
 
     /// How far off the blend is, by [`reciprocity`].
-    fn error(&mut self, source: Vec3, listener: Vec3) -> Option<Profile> {
-        let (emitters, witnesses) = (self.emitter_weights(source), self.emitter_weights(listener));
-        let (room, placement) = (&*self.room, self.room.placement());
-        let mut probes_at = |place| self.probes.blend(room.geometry(), place, |corner| probes_for(room, corner));
+    fn error(&mut self, source: Vec3, listener: Vec3) -> Option<ErrorProfile> {
+        let emitters = self.emitter_weights(source);
+        let listener_emitters = self.emitter_weights(listener);
+        let room = &*self.room;
+        let placement = self.room.placement();
+        let mut probes_at = |position| self.probes.blend(room.geometry(), position, |corner| probes_for(room, corner));
         let probes = probes_at(source);
-        let mean_distance_m = |places: &[Vec3], weights: &Weights| {
-            weights.iter().map(|&(index, weight)| weight * places[index].distance(source)).sum()
+        let mean_distance_m = |positions: &[Vec3], weights: &BlendWeights| {
+            weights.iter().map(|&(index, weight)| weight * positions[index].distance(source)).sum()
         };
         let trust = reciprocity::trust(
             mean_distance_m(&placement.emitters, &emitters),
@@ -139,53 +141,62 @@ impl ProbeInterpolator {
             self.errors = (source, HashMap::new());
         }
         let mut sum = [0.0; BIN_COUNT];
-        for (witness, weight) in witnesses {
-            let error = self.errors.1.entry(witness).or_insert_with(|| {
-                let (place, alone) = (placement.emitters[witness], vec![(witness, 1.0)]);
-                let blended = blend(&pairs(room, &emitters, &probes_at(place), source.distance(place)));
-                reciprocity::error(&blended, &blend(&pairs(room, &alone, &probes, source.distance(place))))
+        for (listener_emitter, weight) in listener_emitters {
+            let error = self.errors.1.entry(listener_emitter).or_insert_with(|| {
+                let position = placement.emitters[listener_emitter];
+                let alone = vec![(listener_emitter, 1.0)];
+                let blended = blend(&pair_echograms(room, &emitters, &probes_at(position), source.distance(position)));
+                reciprocity::error(&blended, &blend(&pair_echograms(room, &alone, &probes, source.distance(position))))
             });
-            sum.iter_mut().zip(error).for_each(|(sum, error)| *sum += trust * weight * *error);
+            for (sum, error) in sum.iter_mut().zip(error) {
+                *sum += trust * weight * *error;
+            }
         }
         Some(sum)
     }
 }
 
-/// The parts for a source and a listener who are `distance_m` apart.
-fn pairs<'a>(room: &'a Room, emitters: &Weights, probes: &Weights, distance_m: f32) -> Vec<Part<'a>> {
-    let (placement, speed_m_s) = (room.placement(), room.recipe().air.sound_speed_m_s());
-    let mut parts = Vec::with_capacity(emitters.len() * probes.len());
+/// The echograms of every emitter and probe pair, for a source and a listener who are `distance_m` apart.
+fn pair_echograms<'a>(
+    room: &'a Room,
+    emitters: &BlendWeights,
+    probes: &BlendWeights,
+    distance_m: f32,
+) -> Vec<WeightedEchogram<'a>> {
+    let placement = room.placement();
+    let speed_m_s = room.recipe().air.sound_speed_m_s();
+    let mut echograms = Vec::with_capacity(emitters.len() * probes.len());
     for &(emitter, emitter_weight) in emitters {
         for &(probe, probe_weight) in probes {
             let echogram = room.bundle().echogram(emitter, probe);
             if echogram.reflected_energy > 0.0 {
                 let baked_m = placement.emitters[emitter].distance(placement.probes[probe]);
                 let gains = distance_gains(echogram, baked_m, distance_m, speed_m_s);
-                parts.push(Part { echogram, weight: emitter_weight * probe_weight, gains });
+                echograms.push(WeightedEchogram { echogram, weight: emitter_weight * probe_weight, gains });
             }
         }
     }
-    parts
+    echograms
 }
 
-fn blend(parts: &[Part]) -> EnergyField {
-    /// A part with less than this share of the energy is not worth its time.
+fn blend(echograms: &[WeightedEchogram]) -> EnergyField {
+    /// An echogram with less than this fraction of the energy is not worth its time.
     const NEGLIGIBLE: f32 = 5e-4;
     let energy_of = |echogram: &Echogram| echogram.energy;
-    let mean_root = mean_root(parts, energy_of);
+    let mean_cube_root = mean_cube_root(echograms, energy_of);
     let mut field = EnergyField::SILENT;
-    for part in parts {
-        let root = part.energy(energy_of).cbrt();
-        if part.weight * root > NEGLIGIBLE * mean_root {
-            // Each part gives its shape in proportion to its root, and together they have the mean's cube.
-            let scale = part.weight * (mean_root / root).powi(2);
-            field.add(part.echogram, &part.gains.map(|gain| gain * scale));
+    for weighted in echograms {
+        let root = weighted.energy(energy_of).cbrt();
+        if weighted.weight * root > NEGLIGIBLE * mean_cube_root {
+            // Each echogram gives its shape in proportion to its root, and together they have the mean's cube.
+            let scale = weighted.weight * (mean_cube_root / root).powi(2);
+            field.add(weighted.echogram, &weighted.gains.map(|gain| gain * scale));
         }
     }
     field
 }
 
-impl Part<'_> {
+impl WeightedEchogram<'_> {
     fn energy(&self, of: impl Fn(&Echogram) -> f32) -> f32 {
         of(self.echogram) * self.gains.iter().sum::<f32>() / BAND_COUNT as f32
     }
@@ -193,8 +204,8 @@ impl Part<'_> {
 
 /// The weighted mean of the cube roots of the energies, which go as loudness does. In a plain mean, a little weight
 /// on a loud probe beyond a door would drown the others, and the level would leap when that probe came into play.
-fn mean_root(parts: &[Part], of: impl Fn(&Echogram) -> f32) -> f32 {
-    parts.iter().map(|part| part.weight * part.energy(&of).cbrt()).sum()
+fn mean_cube_root(echograms: &[WeightedEchogram], of: impl Fn(&Echogram) -> f32) -> f32 {
+    echograms.iter().map(|weighted| weighted.weight * weighted.energy(&of).cbrt()).sum()
 }
 
 /// A room decays from the moment of emission, so a tail that starts later starts lower (Barron's revised theory).

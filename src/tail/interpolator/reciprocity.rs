@@ -1,4 +1,4 @@
-//! Corrects a tail for the way from the emitters that stand for a source to the source itself.
+//! Corrects a tail for the offset between a source and the emitters that stand for it.
 //!
 //! Emitters are few and probes many. But sound is reciprocal: what an emitter near the listener would hear of the
 //! source is what the probes at the source hear of that emitter. Set against what the blend says of the same pair, that
@@ -10,20 +10,20 @@ use crate::room::time_bins::BIN_COUNT;
 use crate::tail::EnergyField;
 
 /// A value for each time bin.
-pub type Profile = [f32; BIN_COUNT];
+pub type ErrorProfile = [f32; BIN_COUNT];
 
 /// The error of `blended` in doublings of energy, beyond what noise would explain.
-pub fn error(blended: &EnergyField, reciprocal: &EnergyField) -> Profile {
-    /// Either way from a bin, which is from 0.6 to 1.7 times its time.
+pub fn error(blended: &EnergyField, reciprocal: &EnergyField) -> ErrorProfile {
+    /// Bins summed on each side of a bin, which spans from 0.6 to 1.7 times its time.
     const SMOOTHED_BINS: usize = 6;
-    /// 1 dB.
+    /// Errors within 1 dB are taken for noise.
     const NOISE: f32 = 1.0 / 3.0;
-    /// 12 dB.
+    /// The largest correction: 12 dB.
     const LIMIT: f32 = 4.0;
-    /// Of the whole. What is weaker than this is not heard, and was extrapolated.
-    const FLOOR_SHARE: f32 = 1e-6;
+    /// What is weaker than this fraction of the whole is not heard, and was extrapolated.
+    const FLOOR_ENERGY_RATIO: f32 = 1e-6;
     let energies = [blended, reciprocal].map(EnergyField::broadband);
-    let floor = (FLOOR_SHARE * energies.as_flattened().iter().sum::<f32>()).max(EnergyField::INAUDIBLE);
+    let floor = (FLOOR_ENERGY_RATIO * energies.as_flattened().iter().sum::<f32>()).max(EnergyField::INAUDIBLE);
     array::from_fn(|bin| {
         let around = bin.saturating_sub(SMOOTHED_BINS)..(bin + SMOOTHED_BINS + 1).min(BIN_COUNT);
         let [blended, reciprocal] = energies.each_ref().map(|bins| floor + bins[around.clone()].iter().sum::<f32>());

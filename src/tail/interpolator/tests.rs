@@ -37,12 +37,12 @@ fn largest_step(levels_db: &[f32], stride: usize) -> f32 {
 #[test]
 fn the_level_glides_through_a_doorway_and_into_its_shadow() {
     let mut interpolator = SUITE.clone();
-    let ways =
+    let routes =
         [([6.0, 3.0], [12.0, 3.0]), ([6.0, 1.5], [10.0, 4.5]), ([8.6, 0.3], [8.6, 5.7]), ([10.0, 3.0], [10.0, 5.7])];
-    for ([from_x, from_y], [to_x, to_y]) in ways {
-        let way = || walk(Vec3::new(from_x, from_y, 1.5), Vec3::new(to_x, to_y, 1.5));
-        let listening: Vec<f32> = way().map(|listener| level_db(&interpolator.mix(Some(TALKER), listener))).collect();
-        let talking: Vec<f32> = way().map(|source| level_db(&interpolator.mix(Some(source), TALKER))).collect();
+    for ([from_x, from_y], [to_x, to_y]) in routes {
+        let route = || walk(Vec3::new(from_x, from_y, 1.5), Vec3::new(to_x, to_y, 1.5));
+        let listening: Vec<f32> = route().map(|listener| level_db(&interpolator.mix(Some(TALKER), listener))).collect();
+        let talking: Vec<f32> = route().map(|source| level_db(&interpolator.mix(Some(source), TALKER))).collect();
         for levels_db in [listening, talking] {
             let steps_db = [1, 10].map(|stride| largest_step(&levels_db, stride));
             assert!(steps_db[0] < 0.5 && steps_db[1] < 2.5, "{steps_db:?} from {from_x}, {from_y}");
@@ -113,7 +113,8 @@ fn a_blend_agrees_with_a_bake_at_the_very_place() {
 
 #[test]
 fn the_next_room_is_heard_from_its_door_with_its_own_decay() {
-    let (mut interpolator, seat) = (SUITE.clone(), Vec3::new(10.0, 5.2, 1.4));
+    let mut interpolator = SUITE.clone();
+    let seat = Vec3::new(10.0, 5.2, 1.4);
     let (beyond, within) =
         (interpolator.mix(Some(TALKER), seat), interpolator.mix(Some(TALKER), Vec3::new(6.0, 4.0, 1.5)));
     let [y, z, x, ..] = beyond.moments(4)[1];
@@ -155,7 +156,8 @@ fn rebuilds_are_rare_in_one_room_and_close_together_at_a_door() {
 #[test]
 fn a_source_at_a_door_agrees_with_a_bake_from_the_very_place() {
     let (sources, seat) = ([8.5, 9.0].map(|x_m| Vec3::new(x_m, 3.0, 1.5)), Vec3::new(2.5, 2.5, 1.6));
-    let (mut blended, mut exact) = (SUITE.clone(), interpolator(two_rooms(true, &sources, &[seat])));
+    let mut blended = SUITE.clone();
+    let mut exact = interpolator(two_rooms(true, &sources, &[seat]));
     for source in sources {
         let error_db = level_db(&blended.mix(Some(source), seat)) - level_db(&exact.mix(Some(source), seat));
         // The level falls steeply here, and the probes are 1 m apart.

@@ -2,7 +2,7 @@
 //!
 //! Uncorrelated plane waves with a given power over the sphere have an ambisonic signal with a certain covariance.
 //! Its Cholesky factor gives noise the same covariance. The factor is triangular, so the omni channel is always the
-//! first noise alone: direction never changes a tail's level, and tails for nearby places crossfade without a dip.
+//! first noise alone: direction never changes a tail's level, and tails for nearby positions crossfade without a dip.
 
 use std::array;
 use std::sync::LazyLock;
@@ -16,7 +16,7 @@ use crate::space::harmonics::{encode, order_of};
 type Harmonics = [f32; TAIL_CHANNELS];
 
 /// Indexed by output channel, then noise. Only the lower triangle is used.
-pub type Mixing = [Harmonics; TAIL_CHANNELS];
+pub type MixingMatrix = [Harmonics; TAIL_CHANNELS];
 
 const POINT_COUNT: usize = 50;
 
@@ -35,7 +35,7 @@ static POINTS: LazyLock<Vec<(Harmonics, f32)>> = LazyLock::new(|| {
     grid.filter_map(|point| Some((harmonics(point), weight(point)?))).collect()
 });
 
-pub fn mixing_for(moments: &Moments) -> Mixing {
+pub fn mixing_for(moments: &Moments) -> MixingMatrix {
     let mut covariance = [[0.0; TAIL_CHANNELS]; TAIL_CHANNELS];
     for ((harmonics, _), power) in POINTS.iter().zip(powers(moments)) {
         for (row, gain) in covariance.iter_mut().zip(harmonics) {
@@ -45,7 +45,7 @@ pub fn mixing_for(moments: &Moments) -> Mixing {
     cholesky(&covariance)
 }
 
-/// The share of the energy from each of [`POINTS`]: the smoothest that has these moments and is nowhere negative.
+/// The fraction of the energy from each of [`POINTS`]: the smoothest that has these moments and is nowhere negative.
 ///
 /// A second-order series for sound from a doorway has negative lobes. Merely clipping them would smear the door over
 /// half the sphere, so the series is corrected until what survives the clipping has the right moments.
@@ -58,7 +58,8 @@ fn powers(moments: &Moments) -> [f32; POINT_COUNT] {
     let wanted: Harmonics = array::from_fn(|channel| if channel == 0 { 1.0 } else { moments[channel - 1] });
     let per_moment: Harmonics = array::from_fn(|channel| (2 * order_of(channel) + 1) as f32);
     let mut series: Harmonics = array::from_fn(|channel| per_moment[channel] * wanted[channel]);
-    let (mut powers, mut change) = ([0.0; POINT_COUNT], [0.0; TAIL_CHANNELS]);
+    let mut powers = [0.0; POINT_COUNT];
+    let mut change = [0.0; TAIL_CHANNELS];
     for _ in 0..ROUNDS {
         let mut missing = wanted;
         for ((harmonics, weight), power) in POINTS.iter().zip(&mut powers) {
@@ -76,7 +77,7 @@ fn powers(moments: &Moments) -> [f32; POINT_COUNT] {
     powers.map(|power| power / total)
 }
 
-fn cholesky(covariance: &Mixing) -> Mixing {
+fn cholesky(covariance: &MixingMatrix) -> MixingMatrix {
     const MIN_PIVOT: f32 = 1e-6;
     let mut factor = [[0.0; TAIL_CHANNELS]; TAIL_CHANNELS];
     for row in 0..TAIL_CHANNELS {
@@ -94,7 +95,7 @@ mod tests {
     use super::*;
     use crate::space::even_directions;
 
-    fn covariance(mixing: &Mixing, a: usize, b: usize) -> f32 {
+    fn covariance(mixing: &MixingMatrix, a: usize, b: usize) -> f32 {
         (0..TAIL_CHANNELS).map(|noise| mixing[a][noise] * mixing[b][noise]).sum()
     }
 

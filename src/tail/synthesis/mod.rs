@@ -4,11 +4,11 @@
 //! multiplications, and nothing needs storing. Windows are about 20 ms long, which resolves the lowest octaves. What
 //! happens faster, such as the onset, is one gain for all bands that is applied to the samples.
 
-mod colour;
 mod direction;
 mod envelope;
-mod lapped;
+mod mdct;
 mod noise;
+mod spectral_envelope;
 #[cfg(test)]
 mod tests;
 
@@ -23,10 +23,10 @@ use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::room::echogram::GROUP_COUNT;
 use crate::room::{RoomControls, time_bins};
 use crate::space::harmonics::channel_count;
-use colour::Colour;
-use direction::{Mixing, mixing_for};
-use lapped::{InverseTransform, LANES, Lanes, Spectrum, load, split};
-use noise::Noise;
+use direction::{MixingMatrix, mixing_for};
+use mdct::{InverseMdct, LANES, MdctLanes, MdctSpectrum, load, split};
+use noise::SignNoise;
+use spectral_envelope::SpectralEnvelope;
 
 pub const TAIL_CHANNELS: usize = channel_count(2);
 
@@ -34,17 +34,17 @@ pub const TAIL_CHANNELS: usize = channel_count(2);
 const MIN_HOP_S: f32 = 0.01;
 /// The envelope's resolution.
 const STEPS_PER_HOP: usize = 8;
-/// The last part of a tail fades out, in case it had to be cut off at the longest response.
-const FADED_SHARE: f32 = 0.03;
+/// The last part of a tail fades out, in case it had to be truncated at the longest response.
+const FADE_FRACTION: f32 = 0.03;
 
 pub struct TailSynthesizer {
-    level: Level,
+    simd_level: Level,
     hop_frames: usize,
     step_s: f32,
-    noise: Noise,
-    colour: Colour,
-    transform: InverseTransform,
-    /// The share of each step of a hop that the later of its two windows supplies.
+    noise: SignNoise,
+    spectral_envelope: SpectralEnvelope,
+    transform: InverseMdct,
+    /// The fraction of each step of a hop that the later of its two windows supplies.
     rising: [f32; STEPS_PER_HOP],
     /// The energy wanted in each step.
     steps: Vec<Bands>,
@@ -52,26 +52,26 @@ pub struct TailSynthesizer {
     windows: Vec<Bands>,
     /// What each step of the windows' sum is multiplied by.
     step_gains: Vec<f32>,
-    spectra: [Spectrum; TAIL_CHANNELS],
-    overlaps: [Vec<Lanes>; TAIL_CHANNELS],
-    hop_gains: Vec<Lanes>,
+    spectra: [MdctSpectrum; TAIL_CHANNELS],
+    overlaps: [Vec<MdctLanes>; TAIL_CHANNELS],
+    hop_gains: Vec<MdctLanes>,
 }
 
 impl TailSynthesizer {
     pub fn new(rate_hz: u32, seed: u64) -> Self {
         let hop_frames = ((MIN_HOP_S * rate_hz as f32) as usize).next_power_of_two().max(STEPS_PER_HOP * LANES);
         Self {
-            level: Level::new(),
+            simd_level: Level::new(),
             hop_frames,
             step_s: (hop_frames / STEPS_PER_HOP) as f32 / rate_hz as f32,
-            noise: Noise::new(seed),
-            colour: Colour::new(rate_hz, hop_frames),
-            transform: InverseTransform::new(hop_frames),
+            noise: SignNoise::new(seed),
+            spectral_envelope: SpectralEnvelope::new(rate_hz, hop_frames),
+            transform: InverseMdct::new(hop_frames),
             rising: array::from_fn(|step| (FRAC_PI_2 * (step as f32 + 0.5) / STEPS_PER_HOP as f32).sin().powi(2)),
             steps: Vec::new(),
             windows: Vec::new(),
             step_gains: Vec::new(),
-            spectra: array::from_fn(|_| Spectrum::new(hop_frames)),
+            spectra: array::from_fn(|_| MdctSpectrum::new(hop_frames)),
             overlaps: array::from_fn(|_| vec![[0.0; LANES]; hop_frames / 2 / LANES]),
             hop_gains: vec![[0.0; LANES]; hop_frames / LANES],
         }
@@ -89,7 +89,9 @@ impl TailSynthesizer {
     ) {
         self.plan(field, controls);
         let hop_count = self.step_gains.len() / STEPS_PER_HOP;
-        out.iter_mut().for_each(|channel| channel.resize(hop_count * self.hop_frames, 0.0));
+        for channel in out.iter_mut() {
+            channel.resize(hop_count * self.hop_frames, 0.0);
+        }
         if hop_count == 0 {
             return;
         }
@@ -102,7 +104,7 @@ impl TailSynthesizer {
             // The first window only fills the overlaps: the second writes over its hop.
             let hop = window.saturating_sub(1);
             let mixings = &mixings[span_at(window)];
-            dispatch!(self.level, simd => {
+            dispatch!(self.simd_level, simd => {
                 self.fill_spectra(simd, variant, window, mixings);
                 self.write_hop(simd, hop, out);
             });
@@ -115,13 +117,14 @@ impl TailSynthesizer {
             return;
         }
         envelope::energies_by_step(field, controls, self.step_s, &mut self.steps);
-        let fade_steps = FADED_SHARE * self.steps.len() as f32;
+        let fade_steps = FADE_FRACTION * self.steps.len() as f32;
         self.steps.resize(self.steps.len().next_multiple_of(STEPS_PER_HOP), [0.0; BAND_COUNT]);
         self.average_under_windows();
         let total = |bands: &Bands| bands.iter().sum::<f32>();
         let levels = [0.0, f32::MAX].map(|time_s| controls.gain_after(time_s));
         for (step, wanted) in self.steps.iter().enumerate() {
-            let (hop, rising) = (step / STEPS_PER_HOP, self.rising[step % STEPS_PER_HOP]);
+            let hop = step / STEPS_PER_HOP;
+            let rising = self.rising[step % STEPS_PER_HOP];
             let supplied = (1.0 - rising) * total(&self.windows[hop]) + rising * total(&self.windows[hop + 1]);
             let end_s = (step + 1) as f32 * self.step_s;
             let level = if end_s > 2.0 * RoomControls::EARLY_S { levels[1] } else { controls.gain_after(end_s) };
@@ -136,20 +139,26 @@ impl TailSynthesizer {
         self.windows.clear();
         self.windows.resize(self.steps.len() / STEPS_PER_HOP + 1, [0.0; BAND_COUNT]);
         for (step, energies) in self.steps.iter().enumerate() {
-            let (hop, rising) = (step / STEPS_PER_HOP, self.rising[step % STEPS_PER_HOP]);
+            let hop = step / STEPS_PER_HOP;
+            let rising = self.rising[step % STEPS_PER_HOP];
             // Only half of the first window is heard.
             let falling = (1.0 - rising) * if hop == 0 { 2.0 } else { 1.0 };
-            for (window, share) in self.windows[hop..].iter_mut().zip([falling, rising]) {
-                *window = array::from_fn(|band| window[band] + energies[band] * (share / STEPS_PER_HOP as f32));
+            for (window, weight) in self.windows[hop..].iter_mut().zip([falling, rising]) {
+                *window = array::from_fn(|band| window[band] + energies[band] * (weight / STEPS_PER_HOP as f32));
             }
         }
     }
 
     #[simd]
-    fn fill_spectra<S: Simd>(&mut self, simd: S, variant: usize, window: usize, mixings: &[Mixing; GROUP_COUNT]) {
+    fn fill_spectra<S: Simd>(&mut self, simd: S, variant: usize, window: usize, mixings: &[MixingMatrix; GROUP_COUNT]) {
         let step_frames = (self.hop_frames / STEPS_PER_HOP) as f32;
-        self.colour.set(&self.windows[window].map(|energy| energy / step_frames));
-        let tiles = self.colour.amplitudes.iter().zip(&self.colour.groups).zip(self.noise.window(variant, window));
+        self.spectral_envelope.set(&self.windows[window].map(|energy| energy / step_frames));
+        let tiles = self
+            .spectral_envelope
+            .amplitudes
+            .iter()
+            .zip(&self.spectral_envelope.groups)
+            .zip(self.noise.window(variant, window));
         let last = self.hop_frames / 2 / LANES - 1;
         for (index, ((amplitudes, &group), signs)) in tiles.enumerate() {
             let (even_amplitudes, odd_amplitudes) = split(simd, amplitudes);
@@ -157,7 +166,8 @@ impl TailSynthesizer {
             for (spectrum, mixed) in self.spectra.iter_mut().zip(evens) {
                 spectrum.evens[index] = (mixed * even_amplitudes).to_array();
             }
-            let (odds, odd_amplitudes) = (mix(simd, &mixings[group], &signs[1]), odd_amplitudes.reverse());
+            let odds = mix(simd, &mixings[group], &signs[1]);
+            let odd_amplitudes = odd_amplitudes.reverse();
             for (spectrum, mixed) in self.spectra.iter_mut().zip(odds) {
                 spectrum.odds_reversed[last - index] = (mixed * odd_amplitudes).to_array();
             }
@@ -184,7 +194,7 @@ impl TailSynthesizer {
 
 /// The lower triangle of `mixing` times the noises. The loops have fixed lengths, so that they unroll.
 #[inline(always)]
-fn mix<S: Simd>(simd: S, mixing: &Mixing, noises: &[Lanes; TAIL_CHANNELS]) -> [f32x8<S>; TAIL_CHANNELS] {
+fn mix<S: Simd>(simd: S, mixing: &MixingMatrix, noises: &[MdctLanes; TAIL_CHANNELS]) -> [f32x8<S>; TAIL_CHANNELS] {
     let mut channels = [f32x8::splat(simd, 0.0); TAIL_CHANNELS];
     for noise in 0..TAIL_CHANNELS {
         let signs = load(simd, &noises[noise]);

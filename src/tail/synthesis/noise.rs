@@ -1,4 +1,4 @@
-//! Noise with no chance in its level: coefficients that are all +1 or -1.
+//! Noise whose level is not random: coefficients that are all +1 or -1.
 //!
 //! Gaussian noise would make each octave of a tail up to a decibel too loud or too soft, bend its decay, and lean it
 //! to one ear. Here every coefficient has the same energy, and in every 16 of them the channels are exactly orthogonal.
@@ -9,20 +9,20 @@ use std::array;
 use fastrand::Rng;
 
 use super::TAIL_CHANNELS;
-use super::lapped::{LANES, Lanes};
+use super::mdct::{LANES, MdctLanes};
 
 pub const TILE_COEFFICIENTS: usize = 2 * LANES;
 const TILE_COUNT: usize = 256;
 
 /// The signs of 16 neighbouring coefficients. Indexed by even or odd, then channel.
-pub type Tile = [[Lanes; TAIL_CHANNELS]; 2];
+pub type SignTile = [[MdctLanes; TAIL_CHANNELS]; 2];
 
-pub struct Noise {
+pub struct SignNoise {
     seed: u64,
-    tiles: Vec<Tile>,
+    tiles: Vec<SignTile>,
 }
 
-impl Noise {
+impl SignNoise {
     pub fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         Self { tiles: (0..TILE_COUNT).map(|_| random_tile(&mut random)).collect(), seed: random.u64(..) }
@@ -30,14 +30,14 @@ impl Noise {
 
     /// One window's tiles, from the lowest frequency up.
     #[inline(always)]
-    pub fn window(&self, variant: usize, window: usize) -> impl Iterator<Item = &Tile> {
+    pub fn window(&self, variant: usize, window: usize) -> impl Iterator<Item = &SignTile> {
         let mut random = Rng::with_seed(self.seed ^ ((variant as u64) << 32 | window as u64)).fork();
         std::iter::repeat_with(move || &self.tiles[random.usize(..TILE_COUNT)])
     }
 }
 
 /// Rows of a Hadamard matrix whose rows and columns have been shuffled and negated at random.
-fn random_tile(random: &mut Rng) -> Tile {
+fn random_tile(random: &mut Rng) -> SignTile {
     let mut shuffled = || {
         let mut lines: [(usize, u32); TILE_COEFFICIENTS] = array::from_fn(|index| (index, random.u32(..2)));
         random.shuffle(&mut lines);

@@ -37,14 +37,17 @@ fn render(field: &EnergyField, controls: RoomControls) -> Tail {
 fn band(response: &[f32], rate_hz: u32, centre_hz: f32, octaves: f32) -> (Vec<f32>, f64) {
     let length = (2 * response.len()).next_power_of_two();
     let mut planner = RealFftPlanner::new();
-    let (mut signal, mut spectrum) = (response.to_vec(), vec![Default::default(); length / 2 + 1]);
+    let mut signal = response.to_vec();
+    let mut spectrum = vec![Default::default(); length / 2 + 1];
     signal.resize(length, 0.0);
     planner.plan_fft_forward(length).process(&mut signal, &mut spectrum).unwrap();
     // Soft edges, so that the filter does not ring for longer than the response.
     let gain = |bin: usize| {
         1.0 / (1.0 + (2.0 * (bin as f32 * rate_hz as f32 / length as f32 / centre_hz).log2() / octaves).powi(12))
     };
-    spectrum.iter_mut().enumerate().for_each(|(bin, value)| *value *= gain(bin));
+    for (bin, value) in spectrum.iter_mut().enumerate() {
+        *value *= gain(bin);
+    }
     spectrum[length / 2].im = 0.0;
     let passed: f32 = spectrum.iter().map(|value| value.norm_sqr()).sum();
     let gain_db = power_db((passed / (0..spectrum.len()).map(|bin| gain(bin).powi(2)).sum::<f32>()).into());
@@ -157,10 +160,11 @@ fn early_and_late_part_at_80_ms() {
     let (field, neutral) = (diffuse(1.0), RoomControls::default());
     let [early, ..] = render(&field, RoomControls { late_db: -100.0, ..neutral });
     let [late, ..] = render(&field, RoomControls { early_db: -100.0, late_db: 6.0, ..neutral });
-    let late_share = 1e-6f64.powf(0.08);
-    assert!(early.len() < RATE_HZ as usize / 10 && power_db(energy(&early) / (1.0 - late_share)).abs() < 0.2);
+    let late_fraction = 1e-6f64.powf(0.08);
+    assert!(early.len() < RATE_HZ as usize / 10 && power_db(energy(&early) / (1.0 - late_fraction)).abs() < 0.2);
     assert!(
-        late[..3_700].iter().all(|&sample| sample == 0.0) && (power_db(energy(&late) / late_share) - 6.0).abs() < 0.2
+        late[..3_700].iter().all(|&sample| sample == 0.0)
+            && (power_db(energy(&late) / late_fraction) - 6.0).abs() < 0.2
     );
     assert!(render(&field, RoomControls { early_db: -100.0, late_db: -100.0, ..neutral })[0].is_empty());
     assert!(render(&EnergyField::SILENT, neutral)[0].is_empty());

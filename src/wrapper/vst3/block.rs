@@ -26,7 +26,7 @@ pub unsafe fn read_events(data: &ProcessData, rate_hz: f64, ids: &ParameterIds, 
     for index in 0..lane_count {
         let Some(lane) = (unsafe { ComRef::from_raw(changes.getParameterData(index)) }) else { continue };
         let Some(param) = ids.parameter(unsafe { lane.getParameterId() }) else { continue };
-        // A lane with more than its share of points is thinned, in a way that keeps the last.
+        // A lane with more points than its part of the queue holds is thinned, keeping the last.
         let point_count = unsafe { lane.getPointCount() }.max(0) as usize;
         let max_points = ((BlockEvents::CAPACITY - 1) / lane_count as usize).max(1);
         let stride = point_count.div_ceil(max_points).max(1);

@@ -36,7 +36,7 @@ pub struct Component<P: Vst3Plugin> {
     handler: Arc<Handler>,
     editor: Arc<SharedEditor>,
     is_set_up_offline: AtomicBool,
-    /// The bits of an `f64`.
+    /// The host's sample rate, as the bits of an `f64`.
     rate_hz: AtomicU64,
     /// What the host last asked of the Bus, indexed by direction: input, output.
     arrangements: [AtomicU64; 2],

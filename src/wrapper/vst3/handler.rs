@@ -57,7 +57,7 @@ pub type Waker = Arc<dyn Fn() + Send + Sync>;
 
 #[derive(Default)]
 struct Connection {
-    /// With the thread that it came on, which VST3 says is the main one.
+    /// The handler and the thread that it came on, which VST3 says is the main one.
     handler: Option<(ComPtr<IComponentHandler>, ThreadId)>,
     /// Has the main thread call [`Handler::flush`]. Only Linux runs an editor on another.
     waker: Option<Waker>,
@@ -66,7 +66,7 @@ struct Connection {
 
 pub struct Handler {
     pub ids: ParameterIds,
-    /// While it is, a value that the editor sets comes back from the host with a block.
+    /// Whether the host is processing. Then a value that the editor sets comes back from the host with a block.
     pub is_processing: AtomicBool,
     instance: Arc<Instance>,
     connection: Mutex<Connection>,
@@ -113,7 +113,9 @@ impl Handler {
 
     pub fn wake_main_thread(&self) {
         let waker = lock(&self.connection).waker.clone();
-        waker.inspect(|wake| wake());
+        if let Some(wake) = waker {
+            wake();
+        }
     }
 
     /// Makes the calls that are waiting, and tells of changed properties. On another thread, it asks the main one to.

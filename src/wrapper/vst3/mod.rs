@@ -28,18 +28,18 @@ use vst3::{Class, ComPtr, ComWrapper};
 use super::effect::{Bus, Insert};
 use class::Component;
 
-struct Product {
+struct PluginClass {
     info: PluginInfo,
     make: fn() -> Option<ComPtr<FUnknown>>,
 }
 
-impl Product {
+impl PluginClass {
     fn of<P: Vst3Plugin>() -> Self {
         Self { info: PluginInfo::for_plugin::<P>(), make: || ComWrapper::new(Component::<P>::new()?).to_com_ptr() }
     }
 }
 
-struct Factory([Product; 2]);
+struct Factory([PluginClass; 2]);
 
 impl Factory {
     /// # Safety
@@ -47,8 +47,8 @@ impl Factory {
     /// `answer` is null or can be written.
     unsafe fn describe<T>(&self, index: int32, answer: *mut T, describe: fn(&PluginInfo) -> T) -> tresult {
         match self.0.get(index as usize) {
-            Some(product) if !answer.is_null() => {
-                unsafe { answer.write(describe(&product.info)) };
+            Some(plugin_class) if !answer.is_null() => {
+                unsafe { answer.write(describe(&plugin_class.info)) };
                 kResultOk
             }
             _ => kInvalidArgument,
@@ -79,8 +79,10 @@ impl IPluginFactoryTrait for Factory {
             return kInvalidArgument;
         }
         let class = unsafe { class.cast::<[u8; 16]>().as_ref() };
-        let product = self.0.iter().find(|product| Some(product.info.cid) == class);
-        let Some(component) = product.and_then(|product| (product.make)()) else { return kInvalidArgument };
+        let plugin_class = self.0.iter().find(|plugin_class| Some(plugin_class.info.cid) == class);
+        let Some(component) = plugin_class.and_then(|plugin_class| (plugin_class.make)()) else {
+            return kInvalidArgument;
+        };
         let unknown = component.as_ptr();
         unsafe { ((*(*unknown).vtbl).queryInterface)(unknown, interface.cast(), object) }
     }
@@ -104,7 +106,7 @@ impl IPluginFactory3Trait for Factory {
 
 #[unsafe(no_mangle)]
 extern "system" fn GetPluginFactory() -> *mut c_void {
-    let factory = ComWrapper::new(Factory([Product::of::<Insert>(), Product::of::<Bus>()]));
+    let factory = ComWrapper::new(Factory([PluginClass::of::<Insert>(), PluginClass::of::<Bus>()]));
     factory.to_com_ptr::<IPluginFactory>().map_or(std::ptr::null_mut(), |factory| factory.into_raw().cast())
 }
 

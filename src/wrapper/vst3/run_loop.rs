@@ -1,4 +1,4 @@
-//! The way to a Linux host's main thread: a socket that its run loop watches.
+//! Wakes a Linux host's main thread, through a socket that its run loop watches.
 
 use std::io::{Read, Write};
 use std::os::fd::AsRawFd;
@@ -30,7 +30,7 @@ impl IEventHandlerTrait for EventHandler {
     }
 }
 
-/// Until it is dropped.
+/// An event handler's registration with the run loop, which lasts until this is dropped.
 pub struct Registration {
     run_loop: ComPtr<IRunLoop>,
     handler: ComPtr<IEventHandler>,
@@ -51,7 +51,7 @@ impl Registration {
         let wake = move || {
             // The other end is kept open, since writing to a closed one raises a signal that hosts may not expect.
             let _open = &watched;
-            // A full socket has wakes enough.
+            // If the socket is full, a wake is pending already.
             let _ = (&written).write(&[0]);
         };
         Some((Self { run_loop, handler }, Arc::new(wake)))

@@ -51,7 +51,7 @@ struct Attachment {
     /// The view itself, which outlives this.
     view: Cell<*mut IPlugView>,
     frame: RefCell<Option<ComPtr<IPlugFrame>>>,
-    /// Counted, since the host may call back into the view during any call to the window.
+    /// Reference-counted, since the host may call back into the view during any call to the window.
     window: RefCell<Option<Rc<SpawnedEditor<WindowHandle>>>>,
     scale_factor: Cell<Option<f64>>,
     #[cfg(target_os = "linux")]
@@ -190,9 +190,14 @@ impl IPlugViewTrait for View {
         let Some(parent) = NonNull::new(parent).and_then(parent_window).filter(|_| is_supported) else {
             return kInvalidArgument;
         };
-        result_of(
-            !self.0.editor.has_window.load(Relaxed) && self.0.open(parent).inspect_err(|_| self.0.close()).is_ok(),
-        )
+        if self.0.editor.has_window.load(Relaxed) {
+            return kResultFalse;
+        }
+        let is_open = self.0.open(parent).is_ok();
+        if !is_open {
+            self.0.close();
+        }
+        result_of(is_open)
     }
 
     unsafe fn removed(&self) -> tresult {

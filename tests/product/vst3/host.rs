@@ -9,7 +9,7 @@ use vst3::Steinberg::Vst::*;
 use vst3::Steinberg::*;
 use vst3::{ComPtr, ComWrapper, Interface};
 
-use super::objects::{Lane, Lanes, Stream, Supervisor};
+use super::objects::{Lane, Lanes, Stream, StrictHandler};
 use crate::built_plugin;
 
 pub const BLOCK_FRAMES: usize = 256;
@@ -25,7 +25,8 @@ pub fn succeed(result: tresult) {
 /// `prepare` may set that process up, and what it returns is kept until the process has ended.
 pub fn in_own_process<T>(prepare: impl FnOnce(&mut Command) -> T, test: impl FnOnce(&Module)) {
     if std::env::var_os(CHILD_MARK).is_some() {
-        let (threads_before, module) = (thread_names(), Module::load());
+        let threads_before = thread_names();
+        let module = Module::load();
         test(&module);
         // A thread that has been joined may still be listed for a moment.
         wait_until(|| format!("{:?} end", thread_names()), || thread_names() == threads_before);
@@ -39,7 +40,7 @@ pub fn in_own_process<T>(prepare: impl FnOnce(&mut Command) -> T, test: impl FnO
     assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"));
 }
 
-/// Where the system tells.
+/// The names of the process's threads, on systems that list them in `/proc`.
 pub fn thread_names() -> Vec<String> {
     let tasks = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
     tasks.filter_map(|task| std::fs::read_to_string(task.path().join("comm")).ok()).collect()
@@ -77,19 +78,20 @@ impl Module {
             succeed(self.factory.createInstance(class.cid.as_ptr(), IComponent::IID.as_ptr().cast(), &mut object));
             let component = ComPtr::<IComponent>::from_raw(object.cast()).unwrap();
             succeed(component.initialize(std::ptr::null_mut()));
-            let (controller, supervisor) = (component.cast::<IEditController>().unwrap(), Supervisor::new());
-            succeed(controller.setComponentHandler(supervisor.as_com_ref().unwrap().as_ptr()));
-            Plugin { processor: component.cast().unwrap(), component, controller, supervisor }
+            let controller = component.cast::<IEditController>().unwrap();
+            let strict_handler = StrictHandler::new();
+            succeed(controller.setComponentHandler(strict_handler.as_com_ref().unwrap().as_ptr()));
+            Plugin { processor: component.cast().unwrap(), component, controller, strict_handler }
         }
     }
 }
 
-/// When it goes, it checks what it was told.
+/// A plugin instance. Dropping it asserts that the plugin kept VST3's rules.
 pub struct Plugin {
     component: ComPtr<IComponent>,
     pub controller: ComPtr<IEditController>,
     pub processor: ComPtr<IAudioProcessor>,
-    pub supervisor: ComWrapper<Supervisor>,
+    pub strict_handler: ComWrapper<StrictHandler>,
 }
 
 impl Plugin {
@@ -172,8 +174,8 @@ impl Drop for Plugin {
         }
         self.deactivate();
         succeed(unsafe { self.component.terminate() });
-        let record = self.supervisor.record();
-        assert_eq!(record.breaches, [""; 0]);
+        let record = self.strict_handler.record();
+        assert_eq!(record.violations, [""; 0]);
         assert!(record.open_gestures.is_empty(), "a gesture was never ended");
         assert!(record.watched.is_empty(), "a handler is still in the run loop");
     }

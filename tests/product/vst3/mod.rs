@@ -12,7 +12,7 @@ mod window;
 use std::thread;
 
 use host::{BLOCK_FRAMES, Plugin, in_own_process};
-use objects::{Lane, Supervisor};
+use objects::{Lane, StrictHandler};
 use roomwalk::Scene;
 use roomwalk::internals::{Activation, Bundle, HostedPlugin, clap_state};
 use vst3::Steinberg::Vst::ProcessModes_::{kOffline, kRealtime};
@@ -20,7 +20,7 @@ use vst3::Steinberg::Vst::{IAudioProcessorTrait, IComponentHandlerTrait, IEditCo
 
 use crate::{built_plugin, residual_db};
 
-/// CLAP's is the same, after its length.
+/// A scene as a VST3 state, which is the CLAP state without its length prefix.
 fn state_of(scene: &str) -> Vec<u8> {
     clap_state(&Scene::parse(scene).unwrap()).unwrap().split_off(size_of::<u64>())
 }
@@ -39,11 +39,11 @@ fn play_automated(plugin: &Plugin, block: usize) {
 
 #[test]
 fn the_host_notices_a_wrong_thread_and_a_wrong_order() {
-    let supervisor = Supervisor::new();
-    thread::scope(|scope| drop(scope.spawn(|| unsafe { supervisor.beginEdit(1) })));
-    unsafe { supervisor.performEdit(2, 0.5) };
-    let record = supervisor.record();
-    assert!(record.breaches[0].contains("came from the thread") && record.breaches[1].contains("out of order"));
+    let strict_handler = StrictHandler::new();
+    thread::scope(|scope| drop(scope.spawn(|| unsafe { strict_handler.beginEdit(1) })));
+    unsafe { strict_handler.performEdit(2, 0.5) };
+    let record = strict_handler.record();
+    assert!(record.violations[0].contains("came from the thread") && record.violations[1].contains("out of order"));
     assert!(record.open_gestures.contains(&1));
 }
 
@@ -64,7 +64,9 @@ fn a_thousand_automated_instances_are_removed_as_they_play() {
                 thread::scope(|scope| {
                     scope.spawn(|| {
                         play_automated(&kept, round);
-                        (0..8).for_each(|block| play_automated(&removed, block));
+                        for block in 0..8 {
+                            play_automated(&removed, block);
+                        }
                     });
                 });
             }
@@ -83,11 +85,14 @@ fn automation_and_state_give_what_the_clap_gives() {
             let mut clap =
                 HostedPlugin::new(&Bundle::load(&built_plugin()).unwrap(), "org.roomwalk.roomwalk", 2).unwrap();
             clap.activate(Activation { rate_hz: 48_000, max_block_frames: input.len(), is_offline: true }).unwrap();
-            points.iter().for_each(|&(name, frame, value)| clap.automate(name, frame as i64, value).unwrap());
+            for &(name, frame, value) in points.iter() {
+                clap.automate(name, frame as i64, value).unwrap();
+            }
             let mut expected = vec![0.0; input.len()];
             clap.process(&[&input[..]; 2], &mut [&mut expected]).unwrap();
 
-            let (vst3, reopened) = (module.insert(), module.insert());
+            let vst3 = module.insert();
+            let reopened = module.insert();
             vst3.activate(48_000.0, kOffline);
             let blocks = input.chunks(BLOCK_FRAMES).zip((0..).step_by(BLOCK_FRAMES)).flat_map(|(block, start)| {
                 let due = points.iter().filter(|point| (start..start + BLOCK_FRAMES).contains(&point.1));
@@ -123,9 +128,9 @@ fn a_new_latency_is_announced_on_the_main_thread_and_is_true() {
             plugin.activate(44_100.0, kOffline);
             assert_eq!(latency_frames(), 0);
             thread::scope(|scope| drop(scope.spawn(|| plugin.load_state(&joc))));
-            assert_eq!(plugin.supervisor.record().restart_flags, 0);
+            assert_eq!(plugin.strict_handler.record().restart_flags, 0);
             plugin.load_state(&joc);
-            assert_eq!(plugin.supervisor.record().restart_flags, RestartFlags_::kLatencyChanged);
+            assert_eq!(plugin.strict_handler.record().restart_flags, RestartFlags_::kLatencyChanged);
 
             plugin.activate(44_100.0, kOffline);
             let mut input = vec![0.0; 16 * BLOCK_FRAMES];
@@ -143,7 +148,8 @@ fn fractional_rates_play_or_pass_dry() {
     in_own_process(
         |_| (),
         |module| {
-            let (plugin, input) = (module.insert(), noise(BLOCK_FRAMES));
+            let plugin = module.insert();
+            let input = noise(BLOCK_FRAMES);
             for (rate_hz, is_dry) in [(1_234.567_8, true), (45_678.901, false), (767_999.5, true)] {
                 plugin.activate(rate_hz, kOffline);
                 let output = plugin.process(&input, 0, Vec::new());

@@ -15,7 +15,7 @@ use vst3::{Class, ComPtr, ComRef, ComWrapper};
 #[derive(Default)]
 pub struct Record {
     /// Each breach of the rules. A panic could not cross the plugin's frames.
-    pub breaches: Vec<String>,
+    pub violations: Vec<String>,
     pub open_gestures: BTreeSet<ParamID>,
     pub edit_count: usize,
     pub restart_flags: int32,
@@ -23,12 +23,12 @@ pub struct Record {
 }
 
 /// The component handler, the view's frame and the run loop, all of them for the thread that makes it.
-pub struct Supervisor {
+pub struct StrictHandler {
     main_thread: ThreadId,
     record: Mutex<Record>,
 }
 
-impl Supervisor {
+impl StrictHandler {
     pub fn new() -> ComWrapper<Self> {
         ComWrapper::new(Self { main_thread: thread::current().id(), record: Mutex::default() })
     }
@@ -41,20 +41,20 @@ impl Supervisor {
     fn check(&self, call: &str, act: impl FnOnce(&mut Record) -> bool) -> tresult {
         let mut record = self.record();
         if thread::current().id() != self.main_thread {
-            record.breaches.push(format!("{call} came from the thread {:?}", thread::current().name()));
+            record.violations.push(format!("{call} came from the thread {:?}", thread::current().name()));
         }
         if !act(&mut record) {
-            record.breaches.push(format!("{call} was out of order"));
+            record.violations.push(format!("{call} was out of order"));
         }
         kResultOk
     }
 }
 
-impl Class for Supervisor {
+impl Class for StrictHandler {
     type Interfaces = (IComponentHandler, IPlugFrame, IRunLoop);
 }
 
-impl IComponentHandlerTrait for Supervisor {
+impl IComponentHandlerTrait for StrictHandler {
     unsafe fn beginEdit(&self, id: ParamID) -> tresult {
         self.check("beginEdit", |record| record.open_gestures.insert(id))
     }
@@ -78,14 +78,14 @@ impl IComponentHandlerTrait for Supervisor {
     }
 }
 
-impl IPlugFrameTrait for Supervisor {
+impl IPlugFrameTrait for StrictHandler {
     unsafe fn resizeView(&self, view: *mut IPlugView, size: *mut ViewRect) -> tresult {
         self.check("resizeView", |_| true);
         unsafe { ComRef::from_raw_unchecked(view).onSize(size) }
     }
 }
 
-impl IRunLoopTrait for Supervisor {
+impl IRunLoopTrait for StrictHandler {
     unsafe fn registerEventHandler(&self, handler: *mut IEventHandler, descriptor: FileDescriptor) -> tresult {
         self.check("registerEventHandler", |record| {
             record.watched.push((unsafe { ComRef::from_raw_unchecked(handler) }.to_com_ptr(), descriptor));
@@ -161,7 +161,7 @@ impl IParameterChangesTrait for Lanes {
     }
 }
 
-/// It cannot seek, and gives few bytes at a time, as a host's may.
+/// A stream that cannot seek, and gives few bytes at a time, as a host's may.
 #[derive(Default)]
 pub struct Stream {
     pub bytes: RefCell<Vec<u8>>,

@@ -39,7 +39,7 @@ impl Display {
 
 impl Drop for Display {
     fn drop(&mut self) {
-        // Asked to end, it removes its socket.
+        // On SIGTERM, unlike SIGKILL, Xvfb removes its socket.
         unsafe { libc::kill(self.0.id() as i32, libc::SIGTERM) };
         self.0.wait().unwrap();
     }
@@ -56,14 +56,15 @@ struct HostWindow<'a> {
 impl<'a> HostWindow<'a> {
     fn open(plugin: &'a Plugin) -> Self {
         let (connection, screen) = RustConnection::connect(None).unwrap();
-        let (root, parent) = (connection.setup().roots[screen].root, connection.generate_id().unwrap());
+        let root = connection.setup().roots[screen].root;
+        let parent = connection.generate_id().unwrap();
         // With the redirect, the editor's window is mapped only when the host does it.
         let events = CreateWindowAux::new().event_mask(EventMask::SUBSTRUCTURE_REDIRECT | EventMask::KEY_PRESS);
         let class = WindowClass::INPUT_OUTPUT;
         connection.create_window(0, parent, root, 0, 0, SIZE.0, SIZE.1, 0, class, 0, &events).unwrap().check().unwrap();
         let view = unsafe { ComPtr::from_raw(plugin.controller.createView(ViewType::kEditor)) }.unwrap();
         unsafe {
-            succeed(view.setFrame(plugin.supervisor.as_com_ref().unwrap().as_ptr()));
+            succeed(view.setFrame(plugin.strict_handler.as_com_ref().unwrap().as_ptr()));
             succeed(view.attached(parent as usize as *mut _, kPlatformTypeX11EmbedWindowID));
         }
         thread::sleep(Duration::from_millis(200));
@@ -88,7 +89,7 @@ impl<'a> HostWindow<'a> {
         wait_until(
             || what.to_owned(),
             || {
-                let watched = self.plugin.supervisor.record().watched.clone();
+                let watched = self.plugin.strict_handler.record().watched.clone();
                 for (handler, fd) in watched {
                     if unsafe { libc::poll(&mut libc::pollfd { fd, events: libc::POLLIN, revents: 0 }, 1, 0) } > 0 {
                         unsafe { handler.onFDIsSet(fd) };
@@ -116,10 +117,10 @@ impl<'a> HostWindow<'a> {
     }
 
     fn start_walking(&self) {
-        let edit_count = self.plugin.supervisor.record().edit_count;
+        let edit_count = self.plugin.strict_handler.record().edit_count;
         self.send_key(KEY_PRESS_EVENT, 'w', KeyButMask::default());
-        self.run_until("the walk is recorded", || self.plugin.supervisor.record().edit_count > edit_count + 2);
-        assert!(!self.plugin.supervisor.record().open_gestures.is_empty());
+        self.run_until("the walk is recorded", || self.plugin.strict_handler.record().edit_count > edit_count + 2);
+        assert!(!self.plugin.strict_handler.record().open_gestures.is_empty());
     }
 
     fn check_keys_reach_the_host(&self) {
@@ -151,7 +152,8 @@ impl Drop for StopOnDrop<'_> {
 #[test]
 fn the_editor_paints_records_passes_keys_and_leaves_nothing_behind() {
     in_own_process(Display::start_for, |module| {
-        let (plugin, is_over) = (module.insert(), AtomicBool::new(false));
+        let plugin = module.insert();
+        let is_over = AtomicBool::new(false);
         plugin.activate(48_000.0, kRealtime);
         thread::scope(|scope| {
             scope.spawn(|| {
@@ -167,14 +169,14 @@ fn the_editor_paints_records_passes_keys_and_leaves_nothing_behind() {
                 window.check_keys_reach_the_host();
 
                 window.connection.unmap_window(window.parent).unwrap().check().unwrap();
-                window.run_until("hiding ends the gesture", || plugin.supervisor.record().open_gestures.is_empty());
+                window.run_until("hiding ends the gesture", || plugin.strict_handler.record().open_gestures.is_empty());
                 let is_the_editors = |name: &String| ["roomwalk-view\n", "roomwalk-paint\n"].contains(&name.as_str());
                 window.run_until("its threads end", || !thread_names().iter().any(is_the_editors));
 
                 window.show();
                 window.start_walking();
                 succeed(unsafe { window.view.removed() });
-                assert!(plugin.supervisor.record().open_gestures.is_empty(), "closing ends the gesture");
+                assert!(plugin.strict_handler.record().open_gestures.is_empty(), "closing ends the gesture");
             }
         });
     });

@@ -1,4 +1,4 @@
-//! What is heard.
+//! The renderer's levels, delays, room and motion.
 
 use std::f64::consts::TAU;
 
@@ -17,7 +17,8 @@ fn level_db(response: &[f32], from_hz: f64, to_hz: f64) -> f64 {
 
 #[test]
 fn direction_only_is_as_loud_as_the_hrir_renderer() {
-    let (hrtf, mut errors_db) = (Hrtf::new(&KEMAR, RATE_HZ, true).unwrap(), Vec::new());
+    let hrtf = Hrtf::new(&KEMAR, RATE_HZ, true).unwrap();
+    let mut errors_db = Vec::new();
     for direction in even_directions(12) {
         let ears = play_at(5.0 * direction, Profile::Far, JocMode::DirectionOnly, &click(0, 2048));
         for (ear, expected) in ears.iter().zip(hrtf.response(direction, 5.0)) {
@@ -73,7 +74,8 @@ fn the_room_decays_as_set_at_one_level_and_differently_in_each_ear() {
     for t60_s in [0.3, 0.85] {
         let [wet, dry] =
             [JocMode::Room { t60_s }, JocMode::Dry].map(|mode| play_at(Vec3::X, Profile::Mid, mode, &click(0, 30_000)));
-        let [left, right] = [0, 1].map(|side| wet[side].iter().zip(&dry[side]).map(|(a, b)| a - b).collect::<Vec<_>>());
+        let [left, right] =
+            [0, 1].map(|ear_index| wet[ear_index].iter().zip(&dry[ear_index]).map(|(a, b)| a - b).collect::<Vec<_>>());
         let decay_db = power_db(energy(&left[5_000..9_800]) / energy(&left[14_600..19_400]));
         assert!((0.2 * 60.0 / decay_db / f64::from(t60_s) - 1.0).abs() < 0.1, "{decay_db} dB in 0.2 s");
         for (from_hz, to_hz) in [(50.0, 1_200.0), (2_000.0, 14_000.0)] {
@@ -104,7 +106,7 @@ fn motion_leaves_no_zipper_at_any_rate() {
 }
 
 #[test]
-fn a_place_applies_to_the_sound_that_came_with_it() {
+fn a_position_applies_to_the_sound_that_came_with_it() {
     for rate_hz in [8_000, 44_100, 48_000, 192_000] {
         for jumps in [false, true] {
             let (frames, middle) = (rate_hz as usize / 4, (rate_hz as usize / 8).next_multiple_of(TICK_FRAMES));
@@ -128,15 +130,15 @@ fn a_place_applies_to_the_sound_that_came_with_it() {
 }
 
 #[test]
-fn faulty_samples_and_places_do_not_stay() {
+fn faulty_samples_and_positions_do_not_stay() {
     let mut input = noise(8_000, 1);
     input[100..104].copy_from_slice(&[f32::NAN, f32::INFINITY, f32::MIN, f32::MAX]);
     let mut renderer = renderer(44_100, 1, JocMode::default());
     renderer.start_object(0, [f32::NAN; 3], Profile::Far);
-    let places =
+    let positions =
         [Vec3::MAX, Vec3::NEG_INFINITY, Vec3::splat(1e-40), Vec3::ZERO, Vec3::NAN, 0.0875 * Vec3::Y, Vec3::MIN];
     let ears = play(&mut renderer, &input, |renderer, frame| {
-        renderer.set_object(0, places[frame / TICK_FRAMES % places.len()], Profile::Far);
+        renderer.set_object(0, positions[frame / TICK_FRAMES % positions.len()], Profile::Far);
         renderer.start_object(1, FRONT, Profile::Far);
     });
     assert!(ears.iter().flatten().all(|sample| sample.abs() < 50.0) && energy(&ears[0]) > 1.0);

@@ -12,9 +12,9 @@ fn the_latency_is_true_to_the_sample_at_any_rate() {
     for rate_hz in RATES_HZ {
         let mut renderer = renderer(rate_hz, 1, JocMode::Dry);
         let (latency, frames) = (renderer.latency_frames(), rate_hz as usize / 4);
-        // Up to 20 kHz, or to as large a share of a lower rate as that is of 44.1 kHz.
+        // Up to 20 kHz, or to as large a fraction of a lower rate as that is of 44.1 kHz.
         let top_hz = 20_000.0 * f64::from(RATE_HZ) / f64::from(rate_hz.max(44_100));
-        let tones = [0.01, 0.37, 1.0].map(|share| tone(share * top_hz, frames));
+        let tones = [0.01, 0.37, 1.0].map(|fraction| tone(fraction * top_hz, frames));
         let input: Vec<f32> = (0..frames).map(|frame| tones.iter().map(|tone| tone[frame]).sum()).collect();
         renderer.start_object(0, LEFT, Profile::Off);
         let [left, _] = play(&mut renderer, &input, |_, _| ());
@@ -55,11 +55,20 @@ fn busy_scene(renderer: &mut JocRenderer, mut block_frames: impl FnMut() -> usiz
         renderer.reset();
         for step in 0..FRAMES / STEP {
             match step {
-                1 | 12 | 30 => [1, 0].into_iter().for_each(|index| renderer.start_object(index, LEFT, Profile::Far)),
+                1 | 12 | 30 => {
+                    for index in [1, 0] {
+                        renderer.start_object(index, LEFT, Profile::Far);
+                    }
+                }
                 10 | 15 => renderer.stop_object(0),
-                _ => (0..2).for_each(|index| renderer.set_object(index, circling(step * STEP, 9_000), Profile::Mid)),
+                _ => {
+                    for index in 0..2 {
+                        renderer.set_object(index, circling(step * STEP, 9_000), Profile::Mid);
+                    }
+                }
             }
-            let (mut start, end) = (step * STEP, (step + 1) * STEP);
+            let mut start = step * STEP;
+            let end = (step + 1) * STEP;
             while start < end {
                 let span = start..end.min(start + block_frames());
                 let [first, second, lfe] = inputs.each_ref().map(|input| &input[span.clone()]);
@@ -75,7 +84,8 @@ fn busy_scene(renderer: &mut JocRenderer, mut block_frames: impl FnMut() -> usiz
 fn blocks_and_resets_change_nothing_and_nothing_allocates() {
     for rate_hz in [8_000, 44_100, 48_000, 192_000] {
         let mut renderer = renderer(rate_hz, 2, JocMode::default());
-        let (whole, mut random) = (busy_scene(&mut renderer, || 333), fastrand::Rng::with_seed(1));
+        let whole = busy_scene(&mut renderer, || 333);
+        let mut random = fastrand::Rng::with_seed(1);
         assert!(energy(&whole[0]) > 1.0);
         assert!(busy_scene(&mut renderer, || 1) == whole);
         assert!(busy_scene(&mut renderer, || random.usize(..150)) == whole);
@@ -84,7 +94,8 @@ fn blocks_and_resets_change_nothing_and_nothing_allocates() {
 
 #[test]
 fn pieces_of_ticks_add_what_blocks_give() {
-    let (input, mut renderer) = (noise(64 * 50, 1), renderer(RATE_HZ, 1, JocMode::default()));
+    let input = noise(64 * 50, 1);
+    let mut renderer = renderer(RATE_HZ, 1, JocMode::default());
     let [expected, _] = play_at(FRONT, Profile::Mid, JocMode::default(), &input);
     renderer.start_object(0, FRONT, Profile::Mid);
     for (tick, expected) in input.as_chunks().0.iter().zip(expected.as_chunks::<TICK_FRAMES>().0) {
@@ -100,7 +111,8 @@ fn pieces_of_ticks_add_what_blocks_give() {
 fn a_stopped_object_rings_out_and_then_is_left_alone() {
     for rate_hz in RATES_HZ {
         let mut renderer = renderer(rate_hz, 300, JocMode::Dry);
-        let (mut input, mut awake) = (noise(640 + renderer.tail_frames(), 1), self::renderer(rate_hz, 1, JocMode::Dry));
+        let mut input = noise(640 + renderer.tail_frames(), 1);
+        let mut awake = self::renderer(rate_hz, 1, JocMode::Dry);
         renderer.start_object(0, LEFT, Profile::Mid);
         let stopped = play(&mut renderer, &input, |renderer, frame| {
             if frame == 640 {
@@ -110,7 +122,8 @@ fn a_stopped_object_rings_out_and_then_is_left_alone() {
         assert_eq!(renderer.active, [300]);
 
         input[640..].fill(0.0);
-        (awake.channel_ring_ticks, awake.tail_ticks) = (usize::MAX, usize::MAX);
+        awake.channel_ring_ticks = usize::MAX;
+        awake.tail_ticks = usize::MAX;
         awake.start_object(0, LEFT, Profile::Mid);
         assert!(play(&mut awake, &input, |_, _| ()) == stopped, "{rate_hz} Hz");
     }

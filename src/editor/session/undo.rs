@@ -8,11 +8,11 @@ use crate::plugin::Project;
 
 const MAX_STEPS: usize = 200;
 
-/// How things were before a step, as far as it changed them.
+/// The state before one step, as far as the step changed it.
 #[derive(Default)]
-pub struct Step {
+pub struct UndoStep {
     pub change: Option<Change>,
-    pub shares: Vec<(usize, f32)>,
+    pub normalized_values: Vec<(usize, f32)>,
 }
 
 pub struct Change {
@@ -20,8 +20,8 @@ pub struct Change {
     after: Arc<Project>,
 }
 
-impl Step {
-    /// Of several changes, it keeps the first one's start and the last one's end.
+impl UndoStep {
+    /// Of several changes in one step, the first one's start and the last one's end are kept.
     pub fn add_change(&mut self, before: Arc<Project>, after: &Arc<Project>) {
         let before = self.change.take().map_or(before, |change| change.before);
         self.change = Some(Change { before, after: Arc::clone(after) });
@@ -29,22 +29,22 @@ impl Step {
 }
 
 #[derive(Default)]
-pub struct History {
-    undos: VecDeque<Step>,
-    redos: VecDeque<Step>,
+pub struct UndoHistory {
+    undos: VecDeque<UndoStep>,
+    redos: VecDeque<UndoStep>,
     undo_epoch: u64,
 }
 
-impl History {
-    pub fn record(&mut self, step: Step) {
-        if step.change.is_some() || !step.shares.is_empty() {
+impl UndoHistory {
+    pub fn record(&mut self, step: UndoStep) {
+        if step.change.is_some() || !step.normalized_values.is_empty() {
             self.undos.truncate(MAX_STEPS - 1);
             self.undos.push_front(step);
             self.redos.clear();
         }
     }
 
-    /// The steps of one state or room mean nothing in another.
+    /// Clears the history when the epoch changes, since the steps of one state or room mean nothing in another.
     pub fn forget_unless_from(&mut self, undo_epoch: u64) {
         if self.undo_epoch != undo_epoch {
             *self = Self { undo_epoch, ..Self::default() };
@@ -54,41 +54,43 @@ impl History {
 
 impl Session {
     pub fn can_undo(&self) -> bool {
-        !self.memory.history.undos.is_empty()
+        !self.ui_state.undo_history.undos.is_empty()
     }
 
     pub fn can_redo(&self) -> bool {
-        !self.memory.history.redos.is_empty()
+        !self.ui_state.undo_history.redos.is_empty()
     }
 
     pub fn undo(&mut self) {
         self.end_step();
-        if let Some(step) = self.memory.history.undos.pop_front() {
+        if let Some(step) = self.ui_state.undo_history.undos.pop_front() {
             // Undo leaves a shared scene, and only its own button joins it.
             let unlinks = step.change.as_ref().is_some_and(|change| !change.before.is_linked_as(&change.after));
             let opposite = self.go_back_to(step);
             match unlinks {
-                true => self.memory.history.redos.clear(),
-                false => self.memory.history.redos.push_front(opposite),
+                true => self.ui_state.undo_history.redos.clear(),
+                false => self.ui_state.undo_history.redos.push_front(opposite),
             }
         }
     }
 
     pub fn redo(&mut self) {
         self.end_step();
-        if let Some(step) = self.memory.history.redos.pop_front() {
+        if let Some(step) = self.ui_state.undo_history.redos.pop_front() {
             let opposite = self.go_back_to(step);
-            self.memory.history.undos.push_front(opposite);
+            self.ui_state.undo_history.undos.push_front(opposite);
         }
     }
 
-    fn go_back_to(&mut self, step: Step) -> Step {
+    fn go_back_to(&mut self, step: UndoStep) -> UndoStep {
         let instance = Arc::clone(&self.instance);
         if let Some(Change { before, after }) = step.change {
             self.edit(|project| project.undo(&before, &after));
             self.mark_unsaved();
         }
-        step.shares.into_iter().for_each(|(index, share)| self.set_share(instance.params.continuous()[index], share));
+        for (index, normalized) in step.normalized_values {
+            self.set_normalized(instance.params.continuous()[index], normalized);
+        }
         let opposite = std::mem::take(&mut self.step);
         self.end_step();
         opposite

@@ -1,4 +1,4 @@
-//! What the pointer and the keys do to the things in the room.
+//! What the pointer and the keys do to the listener and the sources.
 
 use std::sync::Arc;
 
@@ -32,17 +32,17 @@ pub enum Tool {
 #[derive(Clone, Copy)]
 pub struct Drawing {
     pub pace_m_s: f32,
-    pub faces_the_way: bool,
+    pub faces_forward: bool,
 }
 
 impl Default for Drawing {
     fn default() -> Self {
-        Self { pace_m_s: WALK_M_S, faces_the_way: true }
+        Self { pace_m_s: WALK_M_S, faces_forward: true }
     }
 }
 
-struct Recording {
-    thing: Selection,
+struct PathRecording {
+    selection: Selection,
     original: Path,
     take: Take,
     pose: EulerPose,
@@ -50,7 +50,7 @@ struct Recording {
 
 #[derive(Default)]
 pub struct Mover {
-    recording: Option<Recording>,
+    recording: Option<PathRecording>,
 }
 
 fn turn(yaw_deg: f32) -> EulerPose {
@@ -58,11 +58,13 @@ fn turn(yaw_deg: f32) -> EulerPose {
 }
 
 impl Mover {
-    /// Called in every frame of a drag. `way_m` is how far the pointer has gone, and `yaw_deg` how far round the head.
-    pub fn drag(&mut self, session: &mut Session, handle: &Handle, way_m: Vec3, yaw_deg: f32) {
-        let by = if *handle == Handle::Nose { turn(wrap_degrees(yaw_deg)) } else { EulerPose::at(way_m) };
-        let (instance, selected) = (Arc::clone(&session.instance), session.memory.selected.clone());
-        if session.tool == Tool::Record && session.live.is_running && !matches!(handle, Handle::Point(_)) {
+    /// Called in every frame of a drag. `delta_m` is how far the pointer has gone, and `yaw_deg` how far round the
+    /// head.
+    pub fn drag(&mut self, session: &mut Session, handle: &Handle, delta_m: Vec3, yaw_deg: f32) {
+        let by = if *handle == Handle::Nose { turn(wrap_degrees(yaw_deg)) } else { EulerPose::at(delta_m) };
+        let instance = Arc::clone(&session.instance);
+        let selected = session.ui_state.selected.clone();
+        if session.tool == Tool::Record && session.telemetry.is_running && !matches!(handle, Handle::Point(_)) {
             return self.record(session, selected, by);
         }
         if by == EulerPose::at(Vec3::ZERO) {
@@ -73,24 +75,28 @@ impl Mover {
         }
         let params = &instance.params;
         let mut shift = |position_m: &[_; 3]| {
-            position_m.iter().zip(way_m.to_array()).for_each(|(param, change)| session.add_to(param, change))
+            for (param, change) in position_m.iter().zip(delta_m.to_array()) {
+                session.add_to(param, change);
+            }
         };
         match (handle, &params.source) {
             (Handle::Inputs, Some(source)) => shift(&source.position_m),
             (Handle::Object(channel), _) => {
-                params.objects.get(*channel).into_iter().for_each(|object| shift(&object.position_m))
+                if let Some(object) = params.objects.get(*channel) {
+                    shift(&object.position_m);
+                }
             }
             (Handle::Width(arm), Some(source)) => {
-                session.add_to(&source.width, way_m.dot(*arm) / arm.length_squared().max(0.01))
+                session.add_to(&source.width, delta_m.dot(*arm) / arm.length_squared().max(0.01))
             }
             (Handle::Listener | Handle::Nose, _) => session.move_listener(by),
-            (Handle::Whole(thing), _) => session.shift(thing, None, by),
+            (Handle::Whole(selection), _) => session.shift(selection, None, by),
             (Handle::Point(index), _) => session.shift(&selected, Some(*index), by),
             (Handle::Inputs | Handle::Width(_), None) => {}
         }
     }
 
-    /// With the keys. Returns whether any is held.
+    /// Walks the listener with the keys. Returns whether any is held.
     pub fn walk(&mut self, ui: &Ui, session: &mut Session) -> bool {
         let axis = |more: &[Key], less: &[Key]| {
             let is_down = |keys: &[Key]| {
@@ -111,26 +117,28 @@ impl Mover {
         let heading = Quat::from_rotation_z(session.listener().angles_deg.x.to_radians());
         let by =
             EulerPose { position: heading * stride * WALK_M_S * elapsed_s, ..turn(turning * TURN_DEG_S * elapsed_s) };
-        match session.tool == Tool::Record && session.live.is_running {
+        match session.tool == Tool::Record && session.telemetry.is_running {
             true => self.record(session, Selection::Listener, by),
             false => session.move_listener(by),
         }
         true
     }
 
-    pub fn rest(&mut self) {
+    pub fn end_recording(&mut self) {
         self.recording = None;
     }
 
-    fn record(&mut self, session: &mut Session, thing: Selection, by: EulerPose) {
-        let time_s = session.live.time_s + RECORDING_LEAD_S;
-        self.recording.take_if(|recording| recording.thing != thing);
+    fn record(&mut self, session: &mut Session, selection: Selection, by: EulerPose) {
+        let time_s = session.telemetry.time_s + RECORDING_LEAD_S;
+        self.recording.take_if(|recording| recording.selection != selection);
         if self.recording.is_none() {
-            let Some(original) = session.path(&thing).filter(|_| !matches!(thing, Selection::Sound(_))) else { return };
+            let Some(original) = session.path(&selection).filter(|_| !matches!(selection, Selection::Sound(_))) else {
+                return;
+            };
             let take = Take::new(TakeSource::Automation);
-            self.recording = Some(Recording { pose: original.at(time_s), take, original, thing });
+            self.recording = Some(PathRecording { pose: original.at(time_s), take, original, selection });
         }
-        let Some(Recording { thing, original, take, pose }) = &mut self.recording else { return };
+        let Some(PathRecording { selection, original, take, pose }) = &mut self.recording else { return };
         *pose = EulerPose { position: pose.position + by.position, angles_deg: pose.angles_deg + by.angles_deg };
         let old = original.at(time_s);
         take.record(
@@ -139,28 +147,29 @@ impl Mover {
         );
         let mut points = take.written_into(original).path;
         if original.keys().all(|key| key.time_s <= time_s) {
-            // There is nothing to rejoin, so it stays where it is let go.
+            // There is nothing to rejoin, so the path ends where the drag does.
             points.pop();
         }
-        session.set_points(thing, points);
+        session.set_points(selection, points);
     }
 }
 
 /// Puts what stands still in the scene back on the room's spot.
 fn return_to_spot(session: &mut Session, handle: &Handle) -> Option<()> {
-    let (spots, thing) = (session.room()?.placement().spots, session.memory.selected.clone());
-    let now = session.path(&thing).filter(|_| !session.has_path(&thing))?.at(0.0);
+    let spots = session.room()?.placement().spots;
+    let selection = session.ui_state.selected.clone();
+    let now = session.path(&selection).filter(|_| !session.has_path(&selection))?.at(0.0);
     let by = match handle {
         Handle::Listener => EulerPose::at(spots.listener - now.position),
         Handle::Nose => turn(spots.yaw_deg - now.angles_deg.x),
         Handle::Inputs => EulerPose::at(spots.source - now.position),
         _ => return None,
     };
-    session.shift(&thing, None, by);
+    session.shift(&selection, None, by);
     Some(())
 }
 
-/// For a double-click: takes back what the parameters add, and what drags have changed in the scene.
+/// Handles a double-click: takes back what the parameters add, and what drags have changed in the scene.
 pub fn reset(session: &mut Session, handle: &Handle) {
     if session.edits_scene() {
         return_to_spot(session, handle);
@@ -179,24 +188,27 @@ pub fn reset(session: &mut Session, handle: &Handle) {
     }
 }
 
-/// Extends the selected path, to `target`, on the level.
+/// Extends the selected path to `target`, at the height of its last point.
 pub fn draw_to(session: &mut Session, target: Vec3) {
-    let thing = session.memory.selected.clone();
-    let mut points = if matches!(thing, Selection::Sound(_)) { Vec::new() } else { session.points(&thing) };
+    let selection = session.ui_state.selected.clone();
+    let mut points = if matches!(selection, Selection::Sound(_)) { Vec::new() } else { session.points(&selection) };
     let Some(last) = points.last_mut() else { return };
-    if !session.has_path(&thing) {
-        last.t = session.live.time_s;
+    if !session.has_path(&selection) {
+        last.t = session.telemetry.time_s;
     }
-    let (from, yaw_deg) = (last.position.unwrap_or_default(), last.yaw.unwrap_or_default());
-    let offset = session.offset_of(&thing);
-    let way = (target - offset.position).with_z(from.z) - from;
+    let from = last.position.unwrap_or_default();
+    let yaw_deg = last.yaw.unwrap_or_default();
+    let offset = session.offset_of(&selection);
+    let delta = (target - offset.position).with_z(from.z) - from;
     let mut next = *last;
-    (next.t, next.position, next.cut) =
-        (last.t + f64::from((way.length() / session.memory.drawing.pace_m_s).max(0.01)), Some(from + way), false);
-    if session.memory.drawing.faces_the_way && way != Vec3::ZERO {
-        next.yaw = Some(yaw_deg + wrap_degrees(way.truncate().to_angle().to_degrees() - offset.angles_deg.x - yaw_deg));
+    next.t = last.t + f64::from((delta.length() / session.ui_state.drawing.pace_m_s).max(0.01));
+    next.position = Some(from + delta);
+    next.cut = false;
+    if session.ui_state.drawing.faces_forward && delta != Vec3::ZERO {
+        next.yaw =
+            Some(yaw_deg + wrap_degrees(delta.truncate().to_angle().to_degrees() - offset.angles_deg.x - yaw_deg));
     }
     points.push(next);
     session.selected_point = Some(points.len() - 1);
-    session.set_points(&thing, points);
+    session.set_points(&selection, points);
 }

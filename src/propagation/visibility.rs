@@ -1,4 +1,4 @@
-//! Lines of sight that do not slip through the cracks of a mesh, and what passes through walls.
+//! Visibility tests that do not slip through the cracks of a mesh, and transmission through walls.
 
 use glam::Vec3;
 
@@ -7,7 +7,7 @@ use crate::room::{Geometry, Hit, Material};
 
 /// A line is in a crack if two others, this far to either side of it, run into the same obstacle.
 const CRACK_REACH_M: f32 = 0.008;
-/// Those two stop short of the ends, which may lie on a surface.
+/// The two side lines stop this far short of the ends, which may lie on a surface.
 pub const CRACK_TRIM_M: f32 = 0.02;
 /// Hits this near each other belong to one obstacle, as where a wall meets a floor.
 const SAME_OBSTACLE_M: f32 = 0.1;
@@ -19,11 +19,11 @@ const SAME_WALL_M: f32 = 0.002;
 const MAX_WALLS: usize = 16;
 
 /// Whether sound passes freely between two points.
-pub fn is_open(geometry: &Geometry, from: Vec3, to: Vec3) -> bool {
+pub fn is_visible(geometry: &Geometry, from: Vec3, to: Vec3) -> bool {
     geometry.is_clear(from, to) && crack(geometry, from, to).is_none()
 }
 
-/// The first face in the way, with its distance from `from`.
+/// The first face that blocks the line, with its distance from `from`.
 pub fn obstacle(geometry: &Geometry, from: Vec3, to: Vec3) -> Option<Hit> {
     let (direction, length_m) = (to - from).normalize_and_length();
     first_hit(geometry, from, direction, length_m).or_else(|| crack(geometry, from, to))

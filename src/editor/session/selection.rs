@@ -1,4 +1,4 @@
-//! The things that have a place: where each is now, and how it is moved.
+//! What can be selected in the room: where each is now, and how it is moved.
 
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ pub enum Selection {
 }
 
 /// Where a part is heard from, unless it is an LFE.
-pub fn place_of(part: &Part, score: &Score, offsets: &Offsets, listener: EulerPose, time_s: f64) -> Option<Vec3> {
+pub fn position_of(part: &Part, score: &Score, offsets: &Offsets, listener: EulerPose, time_s: f64) -> Option<Vec3> {
     let mut position = part.path.at(time_s).position;
     if let Some(channel) = part.host_channel() {
         position = offsets.place_input(channel, position, score.middle_of_inputs(time_s));
@@ -35,14 +35,14 @@ pub fn place_of(part: &Part, score: &Score, offsets: &Offsets, listener: EulerPo
     }
 }
 
-/// Beds and ADM masters bring their own places.
+/// Whether the user can position a source. Beds and ADM masters bring their own positions.
 pub fn can_be_placed(source: &SourceEntry) -> bool {
     source.layout.is_none() && source.adm.is_none() && source.oamd.is_none() && !source.lfe
 }
 
 impl Session {
-    pub fn exists(&self, thing: &Selection) -> bool {
-        match thing {
+    pub fn exists(&self, selection: &Selection) -> bool {
+        match selection {
             Selection::Listener => true,
             Selection::Pair => self.pair().is_some(),
             Selection::Source(index) => *index < self.scene().sources.len(),
@@ -50,7 +50,7 @@ impl Session {
         }
     }
 
-    /// The sources that make up [`Thing::Pair`].
+    /// The sources that make up [`Selection::Pair`].
     pub fn pair(&self) -> Option<[usize; 2]> {
         let mut fed = self.scene().sources.iter().enumerate().filter(|(_, source)| source.input.is_some());
         let pair = [fed.next()?, fed.next()?];
@@ -58,12 +58,12 @@ impl Session {
         (is_pair && fed.next().is_none()).then(|| pair.map(|(index, _)| index))
     }
 
-    /// What the parameters add to a thing's path.
-    pub fn offset_of(&self, thing: &Selection) -> EulerPose {
-        let (Offsets { listener_m, listener_deg, source_m, objects, .. }, sources) =
-            (self.offsets, &self.scene().sources);
+    /// What the parameters add to the selection's path.
+    pub fn offset_of(&self, selection: &Selection) -> EulerPose {
+        let Offsets { listener_m, listener_deg, source_m, objects, .. } = self.offsets;
+        let sources = &self.scene().sources;
         let of_input = |input: usize| source_m + objects.get(input - 1).map_or(Vec3::ZERO, |object| object.position_m);
-        match thing {
+        match selection {
             Selection::Listener => EulerPose { position: listener_m, angles_deg: listener_deg },
             Selection::Pair => EulerPose::at(source_m),
             Selection::Source(index) => {
@@ -73,20 +73,21 @@ impl Session {
         }
     }
 
-    /// Where its path's points are heard.
-    pub fn places_on_path(&self, thing: &Selection) -> Vec<(Vec3, PathPoint)> {
-        let offset_m = self.offset_of(thing).position;
-        self.points(thing).into_iter().map(|point| (point.position.unwrap_or_default() + offset_m, point)).collect()
+    /// Where the points of the selection's path are heard.
+    pub fn positions_on_path(&self, selection: &Selection) -> Vec<(Vec3, PathPoint)> {
+        let offset_m = self.offset_of(selection).position;
+        self.points(selection).into_iter().map(|point| (point.position.unwrap_or_default() + offset_m, point)).collect()
     }
 
-    pub fn select(&mut self, thing: Selection) {
-        if self.memory.selected != thing {
-            (self.memory.selected, self.selected_point) = (thing, None);
+    pub fn select(&mut self, selection: Selection) {
+        if self.ui_state.selected != selection {
+            self.ui_state.selected = selection;
+            self.selected_point = None;
         }
     }
 
-    pub fn name_of(&self, thing: &Selection) -> String {
-        match thing {
+    pub fn name_of(&self, selection: &Selection) -> String {
+        match selection {
             Selection::Listener => "Listener".to_owned(),
             Selection::Pair if self.status.track_name.is_empty() => "This track".to_owned(),
             Selection::Pair => self.status.track_name.clone(),
@@ -95,11 +96,12 @@ impl Session {
         }
     }
 
-    /// With the parameters and the tracker.
+    /// The listener's pose, with the parameters and the tracker added.
     pub fn listener(&self) -> EulerPose {
         let on_path =
-            self.path(&Selection::Listener).map_or(EulerPose::at(Vec3::ZERO), |path| path.at(self.live.time_s));
-        let (tracked, angles_deg) = (self.instance.head.offset(), on_path.angles_deg + self.offsets.listener_deg);
+            self.path(&Selection::Listener).map_or(EulerPose::at(Vec3::ZERO), |path| path.at(self.telemetry.time_s));
+        let tracked = self.instance.head.offset();
+        let angles_deg = on_path.angles_deg + self.offsets.listener_deg;
         let stepped_m = Quat::from_rotation_z(angles_deg.x.to_radians()) * tracked.position;
         EulerPose {
             position: on_path.position + self.offsets.listener_m + stepped_m,
@@ -108,23 +110,24 @@ impl Session {
     }
 
     /// The place whose sound the plots and the layers show: the selected source's, or else the inputs'.
-    pub fn place_in_focus(&self) -> Vec3 {
-        let (listener, time_s) = (self.listener(), self.live.time_s);
+    pub fn focused_position(&self) -> Vec3 {
+        let listener = self.listener();
+        let time_s = self.telemetry.time_s;
         let of_parts = self.loaded().and_then(|loaded| {
             let score = &loaded.score;
-            let is_selected = |part: &&Part| self.memory.selected == Selection::Source(part.entry);
+            let is_selected = |part: &&Part| self.ui_state.selected == Selection::Source(part.entry);
             let mut parts = score.parts.iter().filter(is_selected).chain(&score.parts);
             // A pair is heard as one, from its middle.
             let offsets = Offsets { width: if self.instance.kind == Kind::Insert { 0.0 } else { 1.0 }, ..self.offsets };
-            parts.find_map(|part| place_of(part, score, &offsets, listener, time_s))
+            parts.find_map(|part| position_of(part, score, &offsets, listener, time_s))
         });
         let of_sound =
-            matches!(self.memory.selected, Selection::Sound(_)).then(|| self.path(&self.memory.selected)).flatten();
-        of_sound.map(|path| path.at(0.0).position).or(of_parts).unwrap_or_else(|| self.free_place())
+            matches!(self.ui_state.selected, Selection::Sound(_)).then(|| self.path(&self.ui_state.selected)).flatten();
+        of_sound.map(|path| path.at(0.0).position).or(of_parts).unwrap_or_else(|| self.free_position())
     }
 
-    /// For a new source: a step ahead of the listener, on this side of any wall.
-    pub fn free_place(&self) -> Vec3 {
+    /// A position for a new source: a step ahead of the listener, on this side of any wall.
+    pub fn free_position(&self) -> Vec3 {
         const AHEAD_M: f32 = 1.5;
         let listener = self.listener();
         let ahead = Quat::from_rotation_z(listener.angles_deg.x.to_radians()) * Vec3::X;
@@ -132,8 +135,8 @@ impl Session {
         listener.position + ahead * wall.map_or(AHEAD_M, |wall| wall.distance_m / 2.0)
     }
 
-    pub fn has_path(&self, thing: &Selection) -> bool {
-        match thing {
+    pub fn has_path(&self, selection: &Selection) -> bool {
+        match selection {
             Selection::Listener => !self.scene().listener.path.is_empty(),
             Selection::Source(index) => self.scene().sources.get(*index).is_some_and(|source| !source.path.is_empty()),
             Selection::Pair => self.pair().into_iter().flatten().any(|index| self.has_path(&Selection::Source(index))),
@@ -141,11 +144,11 @@ impl Session {
         }
     }
 
-    /// As the scene has it, without the parameters. `None` for what cannot be placed.
-    pub fn path(&self, thing: &Selection) -> Option<Path> {
+    /// The selection's path as the scene has it, without the parameters. `None` for what cannot be placed.
+    pub fn path(&self, selection: &Selection) -> Option<Path> {
         let score = &self.loaded()?.score;
         let start = |path: &Path| path.at(f64::NEG_INFINITY);
-        match thing {
+        match selection {
             Selection::Listener => Some(Path::new(&self.scene().listener, start(&score.listener))),
             Selection::Pair => {
                 let [first, second] = self.pair()?.map(|index| self.path(&Selection::Source(index)));
@@ -171,33 +174,37 @@ impl Session {
         }
     }
 
-    /// With every value written out. What stands still has one.
-    pub fn points(&self, thing: &Selection) -> Vec<PathPoint> {
-        self.path(thing).map(|path| path.points(|key| key.pose)).unwrap_or_default()
+    /// The points of the selection's path, with every value written out. A selection that stands still has one.
+    pub fn points(&self, selection: &Selection) -> Vec<PathPoint> {
+        self.path(selection).map(|path| path.points(|key| key.pose)).unwrap_or_default()
     }
 
-    /// With one point, it stands still there.
-    pub fn set_points(&mut self, thing: &Selection, points: Vec<PathPoint>) {
+    /// Replaces the selection's path. With one point, the selection stands still there.
+    pub fn set_points(&mut self, selection: &Selection, points: Vec<PathPoint>) {
         if points.is_empty() {
             return;
         }
-        if let (Selection::Pair, Some(pair)) = (thing, self.pair()) {
+        if let (Selection::Pair, Some(pair)) = (selection, self.pair()) {
             return self.set_pairs_points(pair, &points);
         }
         let motion = Motion::through(points);
-        self.edit_scene(|scene| match thing {
+        self.edit_scene(|scene| match selection {
             Selection::Pair => {}
             Selection::Listener => scene.listener = motion,
             Selection::Source(index) => {
-                scene.sources.get_mut(*index).into_iter().for_each(|source| source.set_motion(motion.clone()))
+                if let Some(source) = scene.sources.get_mut(*index) {
+                    source.set_motion(motion);
+                }
             }
             Selection::Sound(name) => {
-                scene.sounds.get_mut(name).into_iter().for_each(|sound| sound.position = motion.position)
+                if let Some(sound) = scene.sounds.get_mut(name) {
+                    sound.position = motion.position;
+                }
             }
         });
     }
 
-    /// The two keep the spacing that they start with.
+    /// Gives the middle of a pair a path. Its two sources keep the spacing that they start with.
     fn set_pairs_points(&mut self, pair: [usize; 2], middle: &[PathPoint]) {
         let starts = pair.map(|index| self.points(&Selection::Source(index)).first().and_then(|point| point.position));
         let [Some(first), Some(second)] = starts else { return };
@@ -209,35 +216,32 @@ impl Session {
         });
     }
 
-    /// Moves and turns it in the scene: one point of its path, or all.
-    pub fn shift(&mut self, thing: &Selection, only_point: Option<usize>, mut by: EulerPose) {
-        if matches!(thing, Selection::Source(index) if self.scene().sources.get(*index).is_some_and(|source| source.head_locked))
+    /// Moves and turns the selection in the scene: one point of its path, or all.
+    pub fn shift(&mut self, selection: &Selection, only_point: Option<usize>, mut by: EulerPose) {
+        if matches!(selection, Selection::Source(index) if self.scene().sources.get(*index).is_some_and(|source| source.head_locked))
         {
             by.position = orientation_from_degrees(self.listener().angles_deg.into()).inverse() * by.position;
         }
-        let mut points = self.points(thing);
+        let mut points = self.points(selection);
         for (_, point) in
             points.iter_mut().enumerate().filter(|(index, _)| only_point.is_none_or(|only| only == *index))
         {
             point.position = point.position.map(|position| position + by.position);
-            (point.yaw, point.pitch) =
-                (point.yaw.map(|yaw| yaw + by.angles_deg.x), point.pitch.map(|pitch| pitch + by.angles_deg.y));
+            point.yaw = point.yaw.map(|yaw| yaw + by.angles_deg.x);
+            point.pitch = point.pitch.map(|pitch| pitch + by.angles_deg.y);
         }
-        self.set_points(thing, points);
+        self.set_points(selection, points);
     }
 
-    /// Through the parameters, or in the scene.
+    /// Moves the listener through the parameters, or in the scene if that is being edited.
     pub fn move_listener(&mut self, by: EulerPose) {
         if self.edits_scene() {
             return self.shift(&Selection::Listener, None, by);
         }
         let instance = Arc::clone(&self.instance);
-        instance
-            .params
-            .listener_m
-            .iter()
-            .zip(by.position.to_array())
-            .for_each(|(param, change)| self.add_to(param, change));
+        for (param, change) in instance.params.listener_m.iter().zip(by.position.to_array()) {
+            self.add_to(param, change);
+        }
         for (param, change) in instance.params.listener_deg.iter().zip(by.angles_deg.to_array()) {
             let value = self.value(param);
             if change != 0.0 {

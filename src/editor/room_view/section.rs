@@ -1,4 +1,4 @@
-//! The room, cut open: lines where the cut meets the mesh, over a picture of what lies beyond it.
+//! A section drawing of the room: lines where the section plane meets the mesh, over a picture of what lies beyond it.
 //!
 //! The picture is cast with one ray a pixel, so that a frame costs the same however many triangles there are.
 
@@ -6,7 +6,7 @@ use egui::{Color32, ColorImage, Context, Painter, Rect, Stroke, TextureHandle, T
 use glam::Vec2;
 
 use super::camera::Camera;
-use crate::editor::background::Background;
+use crate::editor::background::BackgroundWorker;
 use crate::editor::theme;
 use crate::plugin::Instance;
 use crate::room::Room;
@@ -17,29 +17,34 @@ const MAX_PIXELS: f32 = 2e6;
 const MAX_LINES: usize = 4_000;
 
 #[derive(Clone, PartialEq)]
-struct Cut {
+struct SectionRequest {
     room: Identified<Room>,
     camera: Camera,
     level_m: f32,
     pixels_per_point: f32,
 }
 
-/// Its ends and its material.
+/// A line of the section: its ends and its material.
 type Line = ([Vec2; 2], u16);
 
 pub struct Section {
-    cutter: Background<Cut, (Cut, ColorImage, Vec<Line>)>,
-    shown: Option<(Cut, TextureHandle, Vec<Line>)>,
+    worker: BackgroundWorker<SectionRequest, (SectionRequest, ColorImage, Vec<Line>)>,
+    shown: Option<(SectionRequest, TextureHandle, Vec<Line>)>,
 }
 
 impl Section {
     pub fn new() -> Self {
-        Self { cutter: Background::new(|cut: Cut| (cut.clone(), cut.picture(), cut.lines())), shown: None }
+        Self {
+            worker: BackgroundWorker::new(|section: SectionRequest| {
+                (section.clone(), section.picture(), section.lines())
+            }),
+            shown: None,
+        }
     }
 
     #[cfg(all(test, feature = "editor-tests"))]
     pub fn is_busy(&self) -> bool {
-        self.cutter.is_busy()
+        self.worker.is_busy()
     }
 
     pub fn refresh(
@@ -50,22 +55,22 @@ impl Section {
         camera: Camera,
         level_m: f32,
     ) {
-        if let Some((cut, picture, lines)) = self.cutter.new_answer(instance) {
-            self.shown = Some((cut, context.load_texture("section", picture, TextureOptions::LINEAR), lines));
+        if let Some((section, picture, lines)) = self.worker.take_result(instance) {
+            self.shown = Some((section, context.load_texture("section", picture, TextureOptions::LINEAR), lines));
         }
-        if self.shown.take_if(|(cut, ..)| cut.room != *room).is_some() {
-            self.cutter.forget();
+        if self.shown.take_if(|(section, ..)| section.room != *room).is_some() {
+            self.worker.invalidate();
         }
         let pixels_per_point = context.pixels_per_point().min((MAX_PIXELS / camera.rect.area()).sqrt());
-        // Off any round level, where whole faces would lie in the cut.
-        self.cutter.ask(Cut { room: room.clone(), camera, level_m: level_m + 0.003, pixels_per_point });
+        // Avoid round levels, where whole faces would lie in the section plane.
+        self.worker.request(SectionRequest { room: room.clone(), camera, level_m: level_m + 0.003, pixels_per_point });
     }
 
     /// Until the next picture comes, the last is moved with the camera.
     pub fn draw(&self, painter: &Painter, camera: Camera) {
-        let Some((cut, picture, lines)) = &self.shown else { return };
-        let [min, max] =
-            [cut.camera.rect.min, cut.camera.rect.max].map(|corner| camera.flat_to_screen(cut.camera.to_flat(corner)));
+        let Some((section, picture, lines)) = &self.shown else { return };
+        let [min, max] = [section.camera.rect.min, section.camera.rect.max]
+            .map(|corner| camera.flat_to_screen(section.camera.to_flat(corner)));
         painter.image(
             picture.id(),
             Rect { min, max },
@@ -81,18 +86,21 @@ impl Section {
     }
 }
 
-impl Cut {
+impl SectionRequest {
     fn picture(&self) -> ColorImage {
-        let (Self { camera, level_m, .. }, geometry) = (self, self.room.geometry());
+        let Self { camera, level_m, .. } = self;
+        let geometry = self.room.geometry();
         let size = (camera.rect.size() * self.pixels_per_point).ceil().max(egui::Vec2::splat(1.0));
-        let (width, height, gaze) = (size.x as usize, size.y as usize, camera.side.gaze());
-        let depth_m = camera.side.level(geometry.bounds().size()).max(1.0);
-        let builder = |pixel: usize| {
-            let share = egui::vec2((pixel % width) as f32 + 0.5, (pixel / width) as f32 + 0.5) / size;
-            let origin = camera.side.lift(camera.to_flat(camera.rect.lerp_inside(share)), *level_m);
-            geometry.closest_hit(origin, gaze, f32::MAX)
+        let width = size.x as usize;
+        let height = size.y as usize;
+        let view_direction = camera.projection.view_direction();
+        let depth_m = camera.projection.level(geometry.bounds().size()).max(1.0);
+        let cast_ray = |pixel: usize| {
+            let fraction = egui::vec2((pixel % width) as f32 + 0.5, (pixel / width) as f32 + 0.5) / size;
+            let origin = camera.projection.unproject(camera.to_flat(camera.rect.lerp_inside(fraction)), *level_m);
+            geometry.closest_hit(origin, view_direction, f32::MAX)
         };
-        let hits: Vec<_> = (0..width * height).map(builder).collect();
+        let hits: Vec<_> = (0..width * height).map(cast_ray).collect();
         let face = |pixel: usize| {
             hits[pixel].map(|hit| (geometry.plane_index(hit.triangle), geometry.material_index(hit.triangle)))
         };
@@ -100,20 +108,21 @@ impl Cut {
             let Some(hit) = hits[pixel] else { return Color32::TRANSPARENT };
             let is_edge = [1, width].iter().any(|&back| pixel >= back && face(pixel - back) != face(pixel));
             let nearness = 1.0 - (hit.distance_m / depth_m).min(1.0).sqrt();
-            let light = 0.08 + 0.06 * geometry.normal(hit.triangle).dot(gaze).abs() + 0.16 * nearness;
+            let light = 0.08 + 0.06 * geometry.normal(hit.triangle).dot(view_direction).abs() + 0.16 * nearness;
             let colour = theme::material(geometry.material_index(hit.triangle));
-            theme::VOID.lerp_to_gamma(colour, light + if is_edge { 0.14 } else { 0.0 })
+            theme::BACKGROUND.lerp_to_gamma(colour, light + if is_edge { 0.14 } else { 0.0 })
         };
         ColorImage::new([width, height], (0..hits.len()).map(shade).collect())
     }
 
     fn lines(&self) -> Vec<Line> {
-        let (mesh, side) = (&self.room.recipe().mesh, self.camera.side);
+        let mesh = &self.room.recipe().mesh;
+        let projection = self.camera.projection;
         let line = |triangle: usize| {
             let [a, b, c] = mesh.corners(triangle);
             let mut ends = [(a, b), (b, c), (c, a)].into_iter().filter_map(|(from, to)| {
-                let (above, beyond) = (side.level(from) - self.level_m, side.level(to) - self.level_m);
-                ((above > 0.0) != (beyond > 0.0)).then(|| side.flatten(from.lerp(to, above / (above - beyond))))
+                let (above, beyond) = (projection.level(from) - self.level_m, projection.level(to) - self.level_m);
+                ((above > 0.0) != (beyond > 0.0)).then(|| projection.flatten(from.lerp(to, above / (above - beyond))))
             });
             Some(([ends.next()?, ends.next()?], mesh.triangle_materials[triangle]))
         };

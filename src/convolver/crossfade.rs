@@ -4,22 +4,23 @@ use std::mem;
 
 use rtrb::Producer;
 
-use super::ducking::{self, Block};
-use super::fade::{Fade, Side};
-use super::parcel::Retired;
-use super::segment::Segment;
+use super::ducking::{self, BlockLevels};
+use super::fade::{Fade, FadeSide};
+use super::ir_update::Retired;
+use super::segment::IrSegment;
 
 #[derive(Default)]
-pub struct Succession {
-    /// Stays after its fade for as long as the retire queue is full, which holds up the next one.
-    old: Option<Segment>,
-    new: Segment,
-    pub waiting: Option<Segment>,
+pub struct SegmentCrossfade {
+    /// The segment that fades out. It stays after its fade for as long as the retire queue is full, which holds up the
+    /// next fade.
+    old: Option<IrSegment>,
+    new: IrSegment,
+    pub waiting: Option<IrSegment>,
     /// How far into the fade the block being computed begins.
     faded_frames: usize,
 }
 
-impl Succession {
+impl SegmentCrossfade {
     /// Moves on to the next block, and begins a fade with it if a segment is waiting and the last fade is over.
     pub fn advance(&mut self, block_frames: usize, retire_queue: &mut Producer<Retired>) {
         if self.old.is_some() || self.waiting.is_some() {
@@ -38,7 +39,7 @@ impl Succession {
 
     fn promote(&mut self, retire_queue: &mut Producer<Retired>) {
         if let Some(old) = self.old.take_if(|_| !retire_queue.is_full()) {
-            Retired::Segment(old).send(retire_queue);
+            Retired::IrSegment(old).send(retire_queue);
         }
         if let Some(waiting) = self.waiting.take_if(|_| self.old.is_none()) {
             self.old = Some(mem::replace(&mut self.new, waiting));
@@ -51,10 +52,10 @@ impl Succession {
     }
 
     /// The segment on one side of the fade, if it is heard in this block.
-    pub fn heard(&self, side: Side) -> Option<&Segment> {
+    pub fn audible_segment(&self, side: FadeSide) -> Option<&IrSegment> {
         match side {
-            Side::Old => self.old.as_ref().filter(|_| self.is_fading()),
-            Side::New => Some(&self.new),
+            FadeSide::Old => self.old.as_ref().filter(|_| self.is_fading()),
+            FadeSide::New => Some(&self.new),
         }
     }
 
@@ -64,14 +65,14 @@ impl Succession {
         (self.old.is_some() && position < self.new.fade.frames).then_some((self.new.fade, position))
     }
 
-    /// What the old segment is ducked to throughout its fade.
+    /// The ducking gain of the old segment throughout its fade.
     pub fn old_gain(&self) -> f32 {
         self.old.as_ref().map_or(1.0, |old| ducking::gain_for(old.energy, self.new.energy))
     }
 
-    /// The block being computed.
-    pub fn block(&self) -> Block {
-        Block { energy: self.new.energy, old_gain: if self.faded_frames == 0 { self.old_gain() } else { 1.0 } }
+    /// The levels of the block being computed.
+    pub fn block_levels(&self) -> BlockLevels {
+        BlockLevels { energy: self.new.energy, old_gain: if self.faded_frames == 0 { self.old_gain() } else { 1.0 } }
     }
 
     pub fn newest_energy(&self) -> f32 {
@@ -79,7 +80,7 @@ impl Succession {
     }
 
     /// The segments that are heard or will be.
-    pub fn segments(&self) -> impl Iterator<Item = &Segment> {
-        [self.heard(Side::Old), Some(&self.new), self.waiting.as_ref()].into_iter().flatten()
+    pub fn segments(&self) -> impl Iterator<Item = &IrSegment> {
+        [self.audible_segment(FadeSide::Old), Some(&self.new), self.waiting.as_ref()].into_iter().flatten()
     }
 }

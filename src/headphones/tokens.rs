@@ -6,26 +6,26 @@ use crate::Result;
 use crate::error::{bail, ensure};
 
 /// A line in lower case, with units and labels parted from the numbers that they touch.
-pub struct Words {
-    words: Vec<String>,
+pub struct Tokens {
+    tokens: Vec<String>,
     taken: usize,
 }
 
-impl Words {
+impl Tokens {
     pub fn new(text: &str) -> Self {
         let text = text.to_lowercase().replace(['\u{2212}', '\u{2013}'], "-");
-        let mut words = Vec::new();
+        let mut tokens = Vec::new();
         for word in text.split(|c: char| c.is_whitespace() || matches!(c, '=' | ':' | ';' | '"')) {
             let word = word.trim_end_matches(',');
             let (label, rest) = word.split_at(word.find(|c: char| !c.is_alphabetic()).unwrap_or(word.len()));
             let (number, unit) = rest.split_at(rest.trim_end_matches(char::is_alphabetic).len());
-            words.extend([label, number, unit].into_iter().filter(|part| !part.is_empty()).map(str::to_owned));
+            tokens.extend([label, number, unit].into_iter().filter(|part| !part.is_empty()).map(str::to_owned));
         }
-        Self { words, taken: 0 }
+        Self { tokens, taken: 0 }
     }
 
     pub fn peek(&self) -> Option<&str> {
-        self.words.get(self.taken).map(String::as_str)
+        self.tokens.get(self.taken).map(String::as_str)
     }
 
     pub fn take(&mut self) -> Option<String> {
@@ -40,7 +40,7 @@ impl Words {
     }
 
     pub fn contains(&self, word: &str) -> bool {
-        self.words.iter().any(|other| other == word)
+        self.tokens.iter().any(|other| other == word)
     }
 
     pub fn is_at_number(&self) -> bool {
@@ -56,17 +56,17 @@ impl Words {
     /// A number and its unit, if any. Three digits after a point or a comma may be decimals or thousands.
     pub fn frequency_hz(&mut self, range: RangeInclusive<f64>) -> Result<f64> {
         /// Read as thousands, anything from here up would be beyond hearing.
-        const LOWEST_SURE_HZ: f64 = 20.0;
+        const MIN_UNAMBIGUOUS_HZ: f64 = 20.0;
         let word = self.peek().unwrap_or_default().to_owned();
         let number = self.number("the frequency", f64::MIN..=f64::MAX)?;
         let is_kilo = self.accept("khz") || self.accept("k");
         self.accept("hz");
         let scale = match grouping_mark(&word) {
             _ if is_kilo => 1_000.0,
-            Some(mark) if self.words.iter().any(|other| decimal_mark(other).is_some_and(|used| used != mark)) => {
+            Some(mark) if self.tokens.iter().any(|other| decimal_mark(other).is_some_and(|used| used != mark)) => {
                 1_000.0
             }
-            Some(_) if number < LOWEST_SURE_HZ => {
+            Some(_) if number < MIN_UNAMBIGUOUS_HZ => {
                 bail!("\"{word}\" could be {number} Hz or {:.0} Hz; write it as one of those", 1_000.0 * number)
             }
             _ => 1.0,

@@ -1,7 +1,8 @@
 //! The inverse modified discrete cosine transform (Princen and Bradley), with a sine window.
 //!
-//! It is orthonormal: whatever energy is put in a coefficient comes out, at that time and frequency, and none is made
-//! or lost where windows or bands overlap. A type-IV cosine transform does the work, through an FFT of half its length.
+//! The transform is orthonormal: whatever energy is put in a coefficient comes out, at that time and frequency, and
+//! none is made or lost where windows or bands overlap. A type-IV cosine transform does the work, through an FFT of
+//! half its length.
 
 use std::f64::consts::{FRAC_PI_4, PI};
 use std::sync::Arc;
@@ -11,38 +12,39 @@ use rustfft::num_complex::Complex32;
 use rustfft::{Fft, FftPlanner};
 
 pub const LANES: usize = 8;
-pub type Lanes = [f32; LANES];
+pub type MdctLanes = [f32; LANES];
 
 /// One window's coefficients, in the order that the FFT takes them.
 #[derive(Clone)]
-pub struct Spectrum {
+pub struct MdctSpectrum {
     /// Coefficients 0, 2, 4 and so on.
-    pub evens: Vec<Lanes>,
+    pub evens: Vec<MdctLanes>,
     /// The odd coefficients, from the last to the first.
-    pub odds_reversed: Vec<Lanes>,
+    pub odds_reversed: Vec<MdctLanes>,
 }
 
-impl Spectrum {
+impl MdctSpectrum {
     pub fn new(hop_frames: usize) -> Self {
         let zeros = vec![[0.0; LANES]; hop_frames / 2 / LANES];
         Self { evens: zeros.clone(), odds_reversed: zeros }
     }
 }
 
-pub struct InverseTransform {
+pub struct InverseMdct {
     fft: Arc<dyn Fft<f32>>,
-    /// Cosines and sines that turn the values before the FFT, and again after it.
-    twiddles: Vec<[Lanes; 2]>,
+    /// Cosines and sines that rotate the values before the FFT, and again after it.
+    twiddles: Vec<[MdctLanes; 2]>,
     /// The window, going outwards from the middle of an overlap: where it is above √½, and where below.
-    window: Vec<[Lanes; 2]>,
+    window: Vec<[MdctLanes; 2]>,
     points: Vec<Complex32>,
     scratch: Vec<Complex32>,
 }
 
-impl InverseTransform {
+impl InverseMdct {
     /// `hop_frames` is a power of two, at least 32.
     pub fn new(hop_frames: usize) -> Self {
-        let (length, fft) = (hop_frames as f64, FftPlanner::new().plan_fft_forward(hop_frames / 2));
+        let length = hop_frames as f64;
+        let fft = FftPlanner::new().plan_fft_forward(hop_frames / 2);
         let table = |scale: f64, angle: &dyn Fn(f64) -> f64| {
             let lanes = |block: usize, of: fn(f64) -> f64| {
                 std::array::from_fn(|lane| (scale * of(angle((block * LANES + lane) as f64))) as f32)
@@ -64,15 +66,15 @@ impl InverseTransform {
     pub fn next_hop<S: Simd>(
         &mut self,
         simd: S,
-        spectrum: &Spectrum,
-        overlap: &mut [Lanes],
-        gains: &[Lanes],
-        hop: &mut [Lanes],
+        spectrum: &MdctSpectrum,
+        overlap: &mut [MdctLanes],
+        gains: &[MdctLanes],
+        hop: &mut [MdctLanes],
     ) {
         let points = self.points.as_chunks_mut::<LANES>().0;
         let coefficients = spectrum.evens.iter().zip(&spectrum.odds_reversed);
         for ((point, twiddle), (even, odd)) in points.iter_mut().zip(&self.twiddles).zip(coefficients) {
-            let (real, imaginary) = turn(simd, (load(simd, even), load(simd, odd)), twiddle);
+            let (real, imaginary) = rotate(simd, (load(simd, even), load(simd, odd)), twiddle);
             let (first, second) = real.interleave(imaginary);
             let parts: [[f32; 2]; LANES] = bytemuck::cast([first.to_array(), second.to_array()]);
             *point = std::array::from_fn(|lane| Complex32::new(parts[lane][0], parts[lane][1]));
@@ -83,8 +85,8 @@ impl InverseTransform {
         let middle = points.len();
         for front in 0..middle / 2 {
             let back = middle - 1 - front;
-            let (front_real, front_imaginary) = turn(simd, parts(simd, &points[front]), &self.twiddles[front]);
-            let (back_real, back_imaginary) = turn(simd, parts(simd, &points[back]), &self.twiddles[back]);
+            let (front_real, front_imaginary) = rotate(simd, parts(simd, &points[front]), &self.twiddles[front]);
+            let (back_real, back_imaginary) = rotate(simd, parts(simd, &points[back]), &self.twiddles[back]);
             // The cosine transform's first half, and its second half backwards.
             let heads = front_real.interleave(-back_imaginary.reverse());
             let tails = (-front_imaginary).interleave(back_real.reverse());
@@ -100,13 +102,13 @@ impl InverseTransform {
 }
 
 #[inline(always)]
-pub fn load<S: Simd>(simd: S, lanes: &Lanes) -> f32x8<S> {
+pub fn load<S: Simd>(simd: S, lanes: &MdctLanes) -> f32x8<S> {
     f32x8::load_array_ref(simd, lanes)
 }
 
 /// Sixteen values as the even ones and the odd ones.
 #[inline(always)]
-pub fn split<S: Simd>(simd: S, values: &[Lanes; 2]) -> (f32x8<S>, f32x8<S>) {
+pub fn split<S: Simd>(simd: S, values: &[MdctLanes; 2]) -> (f32x8<S>, f32x8<S>) {
     load(simd, &values[0]).deinterleave(load(simd, &values[1]))
 }
 
@@ -117,7 +119,7 @@ fn parts<S: Simd>(simd: S, points: &[Complex32; LANES]) -> (f32x8<S>, f32x8<S>) 
 }
 
 #[inline(always)]
-fn turn<S: Simd>(simd: S, (real, imaginary): (f32x8<S>, f32x8<S>), twiddle: &[Lanes; 2]) -> (f32x8<S>, f32x8<S>) {
+fn rotate<S: Simd>(simd: S, (real, imaginary): (f32x8<S>, f32x8<S>), twiddle: &[MdctLanes; 2]) -> (f32x8<S>, f32x8<S>) {
     let (cosine, sine) = (load(simd, &twiddle[0]), load(simd, &twiddle[1]));
     (real.mul_sub(cosine, imaginary * sine), real.mul_add(sine, imaginary * cosine))
 }
@@ -133,14 +135,16 @@ mod tests {
     fn it_is_a_sum_of_windowed_cosines() {
         const HOP: usize = 64;
         let coefficients = noise(HOP, 1);
-        let mut spectrum = Spectrum::new(HOP);
+        let mut spectrum = MdctSpectrum::new(HOP);
         for (index, pair) in coefficients.chunks(2).enumerate() {
             spectrum.evens.as_flattened_mut()[index] = pair[0];
             spectrum.odds_reversed.as_flattened_mut()[HOP / 2 - 1 - index] = pair[1];
         }
-        let (mut transform, mut overlap) = (InverseTransform::new(HOP), [[0.0; LANES]; HOP / 2 / LANES]);
-        let (mut output, gains) = ([[0.0; LANES]; 2 * HOP / LANES], [[1.0; LANES]; HOP / LANES]);
-        for (spectrum, hop) in [spectrum, Spectrum::new(HOP)].iter().zip(output.chunks_mut(HOP / LANES)) {
+        let mut transform = InverseMdct::new(HOP);
+        let mut overlap = [[0.0; LANES]; HOP / 2 / LANES];
+        let mut output = [[0.0; LANES]; 2 * HOP / LANES];
+        let gains = [[1.0; LANES]; HOP / LANES];
+        for (spectrum, hop) in [spectrum, MdctSpectrum::new(HOP)].iter().zip(output.chunks_mut(HOP / LANES)) {
             dispatch!(Level::new(), simd => transform.next_hop(simd, spectrum, &mut overlap, &gains, hop));
         }
         let sample = |frame: usize| {

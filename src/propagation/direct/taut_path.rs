@@ -1,4 +1,4 @@
-//! A string from the source to the listener, led round a sequence of edges and pulled tight.
+//! The shortest path from the source to the listener round a given sequence of edges, found by pulling it taut.
 
 use glam::Vec3;
 
@@ -10,56 +10,58 @@ const SETTLED_M: f32 = 1e-3;
 /// Corners this near each other are one.
 pub const SAME_CORNER_M: f32 = 4e-3;
 
-/// An open or blocked polyline from the source to the listener.
+/// A path from the source to the listener, which may be clear or blocked.
 #[derive(Clone, Debug)]
-pub struct Way {
+pub struct Polyline {
     pub points: Vec<Vec3>,
     pub length_m: f32,
 }
 
-impl Way {
+impl Polyline {
     pub fn through(points: Vec<Vec3>) -> Self {
         Self { length_m: points.windows(2).map(|leg| leg[0].distance(leg[1])).sum(), points }
     }
 
-    /// The place at a share of the length.
-    pub fn point_at(&self, share: f32) -> Vec3 {
-        let mut left_m = share * self.length_m;
+    /// The point at a fraction of the length.
+    pub fn point_at(&self, fraction: f32) -> Vec3 {
+        let mut left_m = fraction * self.length_m;
         self.points.windows(2).fold(self.points[0], |point, leg| {
             let (direction, length_m) = (leg[1] - leg[0]).normalize_and_length();
-            let stride_m = left_m.min(length_m);
-            left_m -= stride_m;
-            point + stride_m * direction
+            let advance_m = left_m.min(length_m);
+            left_m -= advance_m;
+            point + advance_m * direction
         })
     }
 }
 
-/// Corner `i`, on `edges[i]`, is `way.points[i + 1]`.
+/// A diffraction path and the edges that it bends at. Corner `i`, on `edges[i]`, is `polyline.points[i + 1]`.
 #[derive(Clone, Debug)]
-pub struct TightString<'a> {
+pub struct TautPath<'a> {
     edges: Vec<&'a Edge>,
-    pub way: Way,
+    pub polyline: Polyline,
 }
 
-impl<'a> TightString<'a> {
-    /// Pulls a string that passes `points` (both ends included), letting go of the edges that it does not press on.
+impl<'a> TautPath<'a> {
+    /// Pulls a path through `points` (both ends included) taut, and drops the edges that it does not bend at.
     pub fn new(mut edges: Vec<&'a Edge>, mut points: Vec<Vec3>) -> Self {
         loop {
             pull(&edges, &mut points);
             let is_slack = |&corner: &usize| {
                 points[corner].distance(points[corner + 1]) < SAME_CORNER_M
-                    || !edges[corner].holds(points[corner], points[corner + 2])
+                    || !edges[corner].bends_path(points[corner], points[corner + 2])
             };
-            let Some(slack) = (0..edges.len()).find(is_slack) else { return Self { edges, way: Way::through(points) } };
+            let Some(slack) = (0..edges.len()).find(is_slack) else {
+                return Self { edges, polyline: Polyline::through(points) };
+            };
             edges.remove(slack);
             points.remove(slack + 1);
         }
     }
 
-    /// The same string with one leg led round another edge, which it first touches at `point`.
+    /// This path with one leg led round another edge, which it first touches at `point`.
     pub fn led_round(&self, leg: usize, edge: &'a Edge, point: Vec3) -> Self {
         let edges = [&self.edges[..leg], &[edge], &self.edges[leg..]].concat();
-        Self::new(edges, [&self.way.points[..=leg], &[point], &self.way.points[leg + 1..]].concat())
+        Self::new(edges, [&self.polyline.points[..=leg], &[point], &self.polyline.points[leg + 1..]].concat())
     }
 }
 
@@ -96,14 +98,17 @@ fn slide_together(edges: &[&Edge], points: &mut [Vec3]) -> f32 {
         let force = (back * legs[0] + ahead * legs[1]).dot(edge.along);
         let tie =
             |other: Option<&&Edge>, stiffness: f32| other.map_or(0.0, |other| stiffness * other.along.dot(edge.along));
-        let (to_last, to_next) = (tie(edges[..corner].last(), back), tie(edges.get(corner + 1), ahead));
+        let to_last = tie(edges[..corner].last(), back);
+        let to_next = tie(edges.get(corner + 1), ahead);
         let (own, coupling) = rows.last().copied().unwrap_or_default();
         let pivot = back + ahead - to_last * coupling;
         rows.push(((force + to_last * own) / pivot, to_next / pivot));
     }
-    let (mut next_move_m, mut longest_m) = (0.0, 0.0f32);
+    let mut next_move_m = 0.0;
+    let mut longest_m = 0.0f32;
     for (corner, (own, coupling)) in rows.into_iter().enumerate().rev() {
-        let (edge, at_m) = (edges[corner], place_m(corner, points));
+        let edge = edges[corner];
+        let at_m = place_m(corner, points);
         next_move_m = (at_m + own + coupling * next_move_m).clamp(0.0, edge.length_m) - at_m;
         points[corner + 1] = edge.point(at_m + next_move_m);
         longest_m = longest_m.max(next_move_m.abs());

@@ -1,4 +1,4 @@
-//! Between the room's metres and the window's points.
+//! Converts between the room's metres and the window's points.
 
 use egui::{Pos2, Rect, pos2};
 use glam::{Vec2, Vec3};
@@ -8,16 +8,16 @@ use crate::room::Bounds;
 /// The limits of the zoom, in points to a metre.
 const SCALES: std::ops::RangeInclusive<f32> = 0.02..=800.0;
 
-/// Both have x to the right.
+/// The direction that the room is seen from. Both projections have x to the right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
+pub enum Projection {
     /// From above, with y up the screen.
     Plan,
     /// Looking along y, with z up.
     Elevation,
 }
 
-impl Side {
+impl Projection {
     pub fn flatten(self, point: Vec3) -> Vec2 {
         Vec2::new(point.x, if self == Self::Plan { point.y } else { point.z })
     }
@@ -27,38 +27,38 @@ impl Side {
         if self == Self::Plan { point.z } else { point.y }
     }
 
-    pub fn lift(self, flat: Vec2, level_m: f32) -> Vec3 {
+    pub fn unproject(self, flat: Vec2, level_m: f32) -> Vec3 {
         if self == Self::Plan { flat.extend(level_m) } else { Vec3::new(flat.x, level_m, flat.y) }
     }
 
-    pub fn gaze(self) -> Vec3 {
+    pub fn view_direction(self) -> Vec3 {
         if self == Self::Plan { Vec3::NEG_Z } else { Vec3::Y }
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Camera {
-    pub side: Side,
+    pub projection: Projection,
     pub rect: Rect,
     centre: Vec2,
     pub points_per_m: f32,
 }
 
 impl Camera {
-    pub fn fitting(side: Side, rect: Rect, bounds: Bounds) -> Self {
-        let margin = if side == Side::Plan { 72.0 } else { 28.0 };
+    pub fn fitting(projection: Projection, rect: Rect, bounds: Bounds) -> Self {
+        let margin = if projection == Projection::Plan { 72.0 } else { 28.0 };
         let space = Vec2::new(rect.width(), rect.height()) - margin;
-        let points_per_m = (space / side.flatten(bounds.size()).max(Vec2::ONE)).min_element();
+        let points_per_m = (space / projection.flatten(bounds.size()).max(Vec2::ONE)).min_element();
         Self {
-            side,
+            projection,
             rect,
-            centre: side.flatten(bounds.centre()),
+            centre: projection.flatten(bounds.centre()),
             points_per_m: points_per_m.clamp(*SCALES.start(), *SCALES.end()),
         }
     }
 
     pub fn to_screen(self, point: Vec3) -> Pos2 {
-        self.flat_to_screen(self.side.flatten(point))
+        self.flat_to_screen(self.projection.flatten(point))
     }
 
     pub fn flat_to_screen(self, flat: Vec2) -> Pos2 {
@@ -70,15 +70,15 @@ impl Camera {
         self.centre + self.metres(screen - self.rect.center())
     }
 
-    pub fn metres(self, way: egui::Vec2) -> Vec2 {
-        Vec2::new(way.x, -way.y) / self.points_per_m
+    pub fn metres(self, delta: egui::Vec2) -> Vec2 {
+        Vec2::new(delta.x, -delta.y) / self.points_per_m
     }
 
-    pub fn pan(&mut self, way: egui::Vec2) {
-        self.centre -= self.metres(way);
+    pub fn pan(&mut self, delta: egui::Vec2) {
+        self.centre -= self.metres(delta);
     }
 
-    /// What is under `pointer` stays there.
+    /// Zooms so that what is under `pointer` stays there.
     pub fn zoom(&mut self, factor: f32, pointer: Pos2) {
         let held = self.to_flat(pointer);
         self.points_per_m = (self.points_per_m * factor).clamp(*SCALES.start(), *SCALES.end());

@@ -1,44 +1,46 @@
-//! Turns the engine's aims into steps that taps can follow: it eases the controls of time, and decides what is a cut.
+//! Turns the engine's aims into steps that taps can follow: smooths pre-delay and size, and decides what is a cut.
 
-use super::tap::Conditions;
+use super::tap::TapContext;
 use super::{STEP_FRAMES, TapAim};
 use crate::dsp::smoothing::OnePole;
 
 /// Pre-delay and size follow a host's stepwise automation with this time constant, or each step would chirp.
-const EASE_S: f32 = 0.04;
-/// A larger change of either at once would be a swoop, and is crossfaded.
+const SMOOTHING_S: f32 = 0.04;
+/// A larger change of pre-delay or size at once would be heard as a pitch sweep, and is crossfaded.
 const LARGEST_PREDELAY_GLIDE_MS: f32 = 8.0;
 const LARGEST_SIZE_GLIDE: f32 = 0.1;
-/// Moving faster than this share of the speed of sound is jumping.
+/// Motion faster than this fraction of the speed of sound counts as a jump.
 const FASTEST_MACH: f32 = 0.5;
 
-pub struct Steering {
+pub struct AimSmoother {
     wanted: Option<TapAim>,
-    /// What the last step headed for.
+    /// The aim that the last step headed for.
     present: Option<TapAim>,
     wants_cut: bool,
     frames_per_s: f32,
-    metres_per_s: f32,
+    sound_speed_m_s: f32,
     longest_delay_frames: f64,
 }
 
-pub struct Step {
-    pub conditions: Conditions,
+pub struct TapStep {
+    pub context: TapContext,
     pub is_cut: bool,
     /// Whether something has changed that the taps' filters depend on.
-    pub is_colour_new: bool,
+    pub is_spectrum_new: bool,
 }
 
-impl Steering {
-    pub fn new(frames_per_s: f32, metres_per_s: f32, longest_delay_frames: f64) -> Self {
-        Self { wanted: None, present: None, wants_cut: false, frames_per_s, metres_per_s, longest_delay_frames }
+impl AimSmoother {
+    pub fn new(frames_per_s: f32, sound_speed_m_s: f32, longest_delay_frames: f64) -> Self {
+        Self { wanted: None, present: None, wants_cut: false, frames_per_s, sound_speed_m_s, longest_delay_frames }
     }
 
     pub fn reset(&mut self) {
-        (self.wanted, self.present, self.wants_cut) = (None, None, false);
+        self.wanted = None;
+        self.present = None;
+        self.wants_cut = false;
     }
 
-    /// An aim that is not made of numbers is ignored.
+    /// Sets the next aim, unless it is not finite.
     pub fn aim(&mut self, aim: &TapAim) {
         let sum =
             aim.source.position.length() + aim.listener.length() + aim.source.orientation.length() + aim.direct_gain;
@@ -60,28 +62,28 @@ impl Steering {
     }
 
     /// The next step, once there is an aim. While a cut must wait for the last one to end, everything holds still.
-    pub fn step(&mut self, may_cut: bool) -> Option<Step> {
+    pub fn step(&mut self, may_cut: bool) -> Option<TapStep> {
         let wanted = self.wanted?;
         let (aim, is_cut) = match self.present {
             Some(present) if !self.wants_cut && self.can_glide(&present, &wanted) => {
-                (self.eased(&present, wanted), false)
+                (self.smoothed(&present, wanted), false)
             }
             Some(present) if !may_cut => (present, false),
             _ => (wanted, true),
         };
         self.wants_cut &= !is_cut;
-        let colour = |aim: TapAim| (aim.directivity, aim.controls.decay_scale, aim.controls.damping);
-        let is_colour_new = self.present.replace(aim).map(colour) != Some(colour(aim));
-        let conditions = Conditions {
+        let spectral_settings = |aim: TapAim| (aim.directivity, aim.controls.decay_scale, aim.controls.damping);
+        let is_spectrum_new = self.present.replace(aim).map(spectral_settings) != Some(spectral_settings(aim));
+        let context = TapContext {
             aim,
             facing: aim.source.facing(),
             straight_m: aim.source.position.distance(aim.listener),
-            metres_per_s: self.metres_per_s,
+            sound_speed_m_s: self.sound_speed_m_s,
             frames_per_s: self.frames_per_s,
             longest_delay_frames: self.longest_delay_frames,
             common_gain: (aim.controls.early_db == aim.controls.late_db).then(|| aim.controls.gain_after(0.0)),
         };
-        Some(Step { conditions, is_cut, is_colour_new })
+        Some(TapStep { context, is_cut, is_spectrum_new })
     }
 
     fn step_s(&self) -> f32 {
@@ -90,14 +92,14 @@ impl Steering {
 
     fn can_glide(&self, from: &TapAim, to: &TapAim) -> bool {
         let travel_m = from.source.position.distance(to.source.position) + from.listener.distance(to.listener);
-        travel_m < FASTEST_MACH * self.metres_per_s * self.step_s()
+        travel_m < FASTEST_MACH * self.sound_speed_m_s * self.step_s()
             && from.propagation_delay == to.propagation_delay
             && (from.controls.predelay_ms - to.controls.predelay_ms).abs() < LARGEST_PREDELAY_GLIDE_MS
             && (from.controls.size_scale - to.controls.size_scale).abs() < LARGEST_SIZE_GLIDE
     }
 
-    fn eased(&self, present: &TapAim, mut wanted: TapAim) -> TapAim {
-        let pole = OnePole::for_step_s(EASE_S, self.step_s());
+    fn smoothed(&self, present: &TapAim, mut wanted: TapAim) -> TapAim {
+        let pole = OnePole::for_step_s(SMOOTHING_S, self.step_s());
         wanted.controls.predelay_ms = pole.step(present.controls.predelay_ms, wanted.controls.predelay_ms);
         wanted.controls.size_scale = pole.step(present.controls.size_scale, wanted.controls.size_scale);
         wanted

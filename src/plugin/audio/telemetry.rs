@@ -24,17 +24,18 @@ pub struct Telemetry {
     pub time_s: f64,
     pub is_running: bool,
     pub input_count: usize,
-    /// Since the last hand-over.
+    /// The peaks since the editor last read them.
     pub peaks: Peaks,
     pub stats: Stats,
     pub sources: Vec<SourceTelemetry>,
     pub clusters: Vec<Cluster>,
-    /// The lists are filled once for each hand-over, and not in every block.
+    /// Whether `sources` and `clusters` are filled. That is done once for each read by the editor, and not in every
+    /// block.
     has_lists: bool,
 }
 
 impl Telemetry {
-    pub(in crate::plugin) fn with_room_for_all() -> Self {
+    pub(in crate::plugin) fn preallocated() -> Self {
         Self {
             sources: Vec::with_capacity(MAX_SOURCES),
             clusters: Vec::with_capacity(MAX_SOURCES / 2),
@@ -44,13 +45,17 @@ impl Telemetry {
 
     pub(super) fn update(&mut self, player: Option<&ScenePlayer>, is_running: bool, peaks: &Peaks) {
         for (held, new) in [(&mut self.peaks.inputs, &peaks.inputs), (&mut self.peaks.outputs, &peaks.outputs)] {
-            held.iter_mut().zip(new).for_each(|(held, new)| *held = held.max(*new));
+            for (held, new) in held.iter_mut().zip(new) {
+                *held = held.max(*new);
+            }
         }
         let Some(player) = player else { return };
-        (self.time_s, self.is_running) = (player.scene_time_s(), is_running);
-        if std::mem::replace(&mut self.has_lists, true) {
+        self.time_s = player.scene_time_s();
+        self.is_running = is_running;
+        if self.has_lists {
             return;
         }
+        self.has_lists = true;
         let spatializer = player.spatializer();
         let placed = spatializer.sources().iter().filter(|source| source.params.anchor != Anchor::Nowhere);
         self.stats = spatializer.stats();
@@ -63,8 +68,10 @@ impl Telemetry {
         self.clusters.extend(spatializer.clusters().take(self.clusters.capacity()));
     }
 
-    pub(in crate::plugin) fn hand_over(&mut self, copy: &mut Self) {
-        (copy.time_s, copy.is_running, copy.stats) = (self.time_s, self.is_running, self.stats);
+    pub(in crate::plugin) fn drain_into(&mut self, copy: &mut Self) {
+        copy.time_s = self.time_s;
+        copy.is_running = self.is_running;
+        copy.stats = self.stats;
         copy.input_count = self.input_count;
         copy.peaks = std::mem::take(&mut self.peaks);
         if std::mem::take(&mut self.has_lists) {

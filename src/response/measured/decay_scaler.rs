@@ -2,8 +2,8 @@
 //!
 //! Where a band has fallen by L dB, a gain of L (1 - 1/scale) dB divides its whole decay curve by the scale, bends
 //! included. That would raise the noise of a lengthened band too. So from where the decay nears the noise, the band
-//! is continued with spectra from just before, in random phases. All channels get the same phases, which keeps the
-//! width and direction of the sound.
+//! is continued with *donor* spectra from just before, in random phases. All channels get the same phases, which keeps
+//! the width and direction of the sound.
 
 use std::f32::consts::{LN_10, SQRT_2, TAU};
 
@@ -21,30 +21,30 @@ const END_DB: f32 = 80.0;
 const PHASE_RUNS: usize = 1 << 14;
 
 /// A bin of the spectrum, which lies between two bands.
-struct Bin {
+struct SpectrumBin {
     lower_band: usize,
-    upper_share: f32,
+    upper_weight: f32,
     last_trusted_hop: usize,
 }
 
-impl Bin {
-    fn between(&self, values: &Bands) -> f32 {
+impl SpectrumBin {
+    fn interpolate(&self, values: &Bands) -> f32 {
         let (lower, upper) = (values[self.lower_band], values[self.lower_band + 1]);
-        lower + (upper - lower) * self.upper_share
+        lower + (upper - lower) * self.upper_weight
     }
 }
 
-pub struct Redecay {
+pub struct DecayScaler {
     transform: ShortTimeTransform,
     curves: Vec<DecayCurve>,
-    bins: Vec<Bin>,
+    bins: Vec<SpectrumBin>,
     /// `[channel][donor][bin]`: the last trusted spectra, raised to the level of the onset.
     donors: Vec<Vec<Vec<Complex32>>>,
     phases: Vec<Complex32>,
 }
 
-impl Redecay {
-    /// The decay is that of the `omni` channels. `None` if they have none.
+impl DecayScaler {
+    /// Measures the decay in the `omni` channels. `None` if they do not decay.
     pub fn new(channels: &[Vec<f32>], omni: &[&[f32]], onset: usize, rate_hz: u32) -> Option<Self> {
         let transform = ShortTimeTransform::new(onset, rate_hz);
         let from_onset: Vec<_> = omni.iter().map(|channel| &channel[onset..]).collect();
@@ -55,15 +55,15 @@ impl Redecay {
                 let frequency_hz = index as f32 * rate_hz as f32 / (2 * transform.hop_frames) as f32;
                 let octaves = (frequency_hz / BAND_CENTRES_HZ[0]).log2().clamp(0.0, (BAND_COUNT - 1) as f32);
                 let lower_band = (octaves as usize).min(BAND_COUNT - 2);
-                let bin = Bin { lower_band, upper_share: octaves - lower_band as f32, last_trusted_hop: 0 };
-                Bin { last_trusted_hop: bin.between(&trusted_hops) as usize, ..bin }
+                let bin = SpectrumBin { lower_band, upper_weight: octaves - lower_band as f32, last_trusted_hop: 0 };
+                SpectrumBin { last_trusted_hop: bin.interpolate(&trusted_hops) as usize, ..bin }
             })
             .collect();
         let mut random = fastrand::Rng::with_seed(1);
         let phases = (0..PHASE_RUNS + bins.len()).map(|_| Complex32::cis(TAU * random.f32())).collect();
-        let mut redecay = Self { transform, curves, bins, donors: Vec::new(), phases };
-        redecay.donors = channels.iter().map(|channel| redecay.collect_donors(channel)).collect();
-        Some(redecay)
+        let mut decay_scaler = Self { transform, curves, bins, donors: Vec::new(), phases };
+        decay_scaler.donors = channels.iter().map(|channel| decay_scaler.collect_donors(channel)).collect();
+        Some(decay_scaler)
     }
 
     fn falls_db(&self, hop: usize) -> Bands {
@@ -81,8 +81,10 @@ impl Redecay {
                 let span = (bin.last_trusted_hop / 3).clamp(1, DONOR_COUNT);
                 let Some(age) = bin.last_trusted_hop.checked_sub(hop).filter(|&age| age < span) else { continue };
                 // Random phases spread a frame's energy evenly, and the second window then takes half of it.
-                let value = buffers.spectrum[index] * SQRT_2 * amplitude(bin.between(&falls_db));
-                donors.iter_mut().skip(age).step_by(span).for_each(|donor| donor[index] = value);
+                let value = buffers.spectrum[index] * SQRT_2 * amplitude(bin.interpolate(&falls_db));
+                for donor in donors.iter_mut().skip(age).step_by(span) {
+                    donor[index] = value;
+                }
             }
         }
         donors
@@ -110,14 +112,15 @@ impl Redecay {
         let mut gains = vec![(0.0, Complex32::ZERO); self.bins.len()];
         let mut random = fastrand::Rng::with_seed(2);
         for hop in 0..=hops {
-            let (donor, phase_run) = (random.u32(..DONOR_COUNT as u32), random.u32(..PHASE_RUNS as u32));
+            let donor = random.u32(..DONOR_COUNT as u32);
+            let phase_run = random.u32(..PHASE_RUNS as u32);
             self.fill_gains(hop, scales, &self.phases[phase_run as usize..], &mut gains);
             for ((channel, donors), output) in channels.iter().zip(&self.donors[first_channel..]).zip(&mut *out) {
                 self.transform.analyse(channel, hop, &mut buffers);
-                for ((value, donor), (own, borrowed)) in
+                for ((value, donor), (own_gain, donor_gain)) in
                     buffers.spectrum.iter_mut().zip(&donors[donor as usize]).zip(&gains)
                 {
-                    *value = *value * own + donor * borrowed;
+                    *value = *value * own_gain + donor * donor_gain;
                 }
                 self.transform.add_synthesis(&mut buffers, hop, output);
             }
@@ -138,8 +141,8 @@ impl Redecay {
         let falls_db = self.falls_db(hop);
         let new_levels_db: Bands = std::array::from_fn(|band| -falls_db[band] / scales[band]);
         for ((gain, bin), phase) in gains.iter_mut().zip(&self.bins).zip(phases) {
-            let level_db = bin.between(&new_levels_db);
-            let change_db = level_db + bin.between(&falls_db);
+            let level_db = bin.interpolate(&new_levels_db);
+            let change_db = level_db + bin.interpolate(&falls_db);
             *gain = if hop > bin.last_trusted_hop && change_db > 0.0 {
                 (0.0, phase * amplitude(level_db))
             } else {
@@ -149,7 +152,7 @@ impl Redecay {
     }
 }
 
-/// Unlike a level control's, this has no floor.
+/// Decibels to a gain. Unlike `db_to_gain`, this has no floor at which it gives silence.
 fn amplitude(level_db: f32) -> f32 {
     (level_db * (LN_10 / 20.0)).exp()
 }

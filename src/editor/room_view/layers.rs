@@ -5,8 +5,8 @@ use std::sync::Arc;
 use egui::{Align2, Painter, Shape, Stroke, Ui};
 use glam::Vec3;
 
-use super::camera::{Camera, Side};
-use crate::editor::background::Background;
+use super::camera::{Camera, Projection};
+use crate::editor::background::BackgroundWorker;
 use crate::editor::session::Session;
 use crate::editor::theme;
 use crate::propagation::{PathFinder, Reflections};
@@ -19,13 +19,13 @@ use crate::tail::ProbeInterpolator;
 pub struct Layers {
     pub probes: bool,
     pub reflections: bool,
-    pub direct_way: bool,
+    pub direct_path: bool,
     pub voices: bool,
 }
 
 impl Default for Layers {
     fn default() -> Self {
-        Self { probes: false, reflections: false, direct_way: true, voices: false }
+        Self { probes: false, reflections: false, direct_path: true, voices: false }
     }
 }
 
@@ -39,7 +39,7 @@ impl Layers {
             ),
             (&mut self.probes, "Probes", "Where the room was baked. The larger, the more it counts at the listener"),
             (&mut self.reflections, "Reflections", "The early reflections of the selected source"),
-            (&mut self.direct_way, "Direct", "The way that the selected source's sound takes, round doors too"),
+            (&mut self.direct_path, "Direct", "The way that the selected source's sound takes, round doors too"),
         ] {
             ui.toggle_value(is_on, name).on_hover_text(tip);
         }
@@ -47,29 +47,29 @@ impl Layers {
 }
 
 #[derive(Clone, PartialEq)]
-struct Places {
+struct PathQuery {
     room: Identified<Room>,
     source: Vec3,
     listener: Vec3,
 }
 
 #[derive(Default)]
-struct Ways {
+struct SoundPaths {
     direct: Vec<Vec3>,
-    /// Each with its strength, the strongest being 1.
+    /// Each reflection path with its strength, the strongest being 1.
     reflected: Vec<(Vec<Vec3>, f32)>,
     probe_weights: Vec<(Vec3, f32)>,
 }
 
 pub struct Overlay {
-    finder: Background<Places, Ways>,
-    ways: Ways,
+    finder: BackgroundWorker<PathQuery, SoundPaths>,
+    sound_paths: SoundPaths,
 }
 
 impl Overlay {
     pub fn new() -> Self {
         let mut tools: Option<(Identified<Room>, PathFinder, ProbeInterpolator)> = None;
-        let find = move |Places { room, source, listener }| {
+        let find = move |PathQuery { room, source, listener }| {
             tools.take_if(|tools| tools.0 != room);
             let new = || {
                 (
@@ -78,7 +78,8 @@ impl Overlay {
                     ProbeInterpolator::new(Arc::clone(&room.value)),
                 )
             };
-            let ((_, finder, mixer), mut reflections) = (tools.get_or_insert_with(new), Reflections::default());
+            let (_, finder, interpolator) = tools.get_or_insert_with(new);
+            let mut reflections = Reflections::default();
             finder.reflections(0, source, listener, &mut reflections);
             let paths = reflections.paths().iter().filter(|path| !path.bounces().is_empty());
             let strength = |path: &crate::propagation::Reflection| {
@@ -86,19 +87,19 @@ impl Overlay {
             };
             let strongest = paths.clone().map(strength).fold(f32::MIN_POSITIVE, f32::max);
             let probes = &room.placement().probes;
-            Ways {
+            SoundPaths {
                 direct: finder.direct_way(source, listener),
                 reflected: paths
                     .map(|path| ([&[source], path.bounces(), &[listener]].concat(), strength(path) / strongest))
                     .collect(),
-                probe_weights: mixer
+                probe_weights: interpolator
                     .probe_weights(listener)
                     .into_iter()
                     .map(|(probe, weight)| (probes[probe], weight))
                     .collect(),
             }
         };
-        Self { finder: Background::new(find), ways: Ways::default() }
+        Self { finder: BackgroundWorker::new(find), sound_paths: SoundPaths::default() }
     }
 
     #[cfg(all(test, feature = "editor-tests"))]
@@ -107,32 +108,32 @@ impl Overlay {
     }
 
     pub fn refresh(&mut self, session: &Session) {
-        if let Some(ways) = self.finder.new_answer(&session.instance) {
-            self.ways = ways;
+        if let Some(sound_paths) = self.finder.take_result(&session.instance) {
+            self.sound_paths = sound_paths;
         }
-        let Layers { probes, reflections, direct_way, .. } = session.memory.layers;
-        match session.room().filter(|_| probes || reflections || direct_way).cloned() {
-            Some(room) => self.finder.ask(Places {
+        let Layers { probes, reflections, direct_path, .. } = session.ui_state.layers;
+        match session.room().filter(|_| probes || reflections || direct_path).cloned() {
+            Some(room) => self.finder.request(PathQuery {
                 room,
-                source: session.place_in_focus(),
+                source: session.focused_position(),
                 listener: session.listener().position,
             }),
             None if session.room().is_none() => {
-                self.ways = Ways::default();
-                self.finder.forget();
+                self.sound_paths = SoundPaths::default();
+                self.finder.invalidate();
             }
             None => {}
         }
     }
 
     pub fn draw(&self, painter: &Painter, camera: Camera, session: &Session) {
-        let layers = session.memory.layers;
+        let layers = session.ui_state.layers;
         let on_screen = |points: &[Vec3]| points.iter().map(|&point| camera.to_screen(point)).collect::<Vec<_>>();
         if let Some(room) = session.room().filter(|_| layers.probes) {
             for &probe in &room.placement().probes {
                 painter.circle_filled(camera.to_screen(probe), 1.8, theme::MUTED);
             }
-            for &(probe, weight) in &self.ways.probe_weights {
+            for &(probe, weight) in &self.sound_paths.probe_weights {
                 painter.circle_filled(
                     camera.to_screen(probe),
                     2.0 + 11.0 * weight.sqrt(),
@@ -140,32 +141,35 @@ impl Overlay {
                 );
             }
         }
-        for (points, strength) in self.ways.reflected.iter().filter(|_| layers.reflections) {
+        for (points, strength) in self.sound_paths.reflected.iter().filter(|_| layers.reflections) {
             let stroke = Stroke::new(1.0, theme::SOURCE.gamma_multiply(0.04 + 0.6 * strength * strength));
             for &ends in on_screen(points).array_windows() {
                 painter.line_segment(ends, stroke);
             }
         }
-        if layers.direct_way && session.loaded().is_some_and(|loaded| !loaded.score.parts.is_empty()) {
-            painter.add(Shape::line(on_screen(&self.ways.direct), Stroke::new(1.5, theme::TEXT.gamma_multiply(0.4))));
+        if layers.direct_path && session.loaded().is_some_and(|loaded| !loaded.score.parts.is_empty()) {
+            painter.add(Shape::line(
+                on_screen(&self.sound_paths.direct),
+                Stroke::new(1.5, theme::TEXT.gamma_multiply(0.4)),
+            ));
         }
     }
 }
 
-/// Over the sources' own markers.
+/// Draws each source's voice state over its marker.
 pub fn draw_voices(painter: &Painter, camera: Camera, session: &Session) {
-    for source in &session.live.sources {
+    for source in &session.telemetry.sources {
         let at = camera.to_screen(source.position);
         match source.voice_state {
             VoiceState::Inaudible => painter.circle_filled(at, 3.0, theme::LINE),
-            VoiceState::Virtual => painter.circle(at, 3.0, theme::VOID, Stroke::new(1.0, theme::MUTED)),
+            VoiceState::Virtual => painter.circle(at, 3.0, theme::BACKGROUND, Stroke::new(1.0, theme::MUTED)),
             VoiceState::Voiced => painter.circle_filled(at, 3.0, theme::TEXT),
             VoiceState::Clustered { .. } => painter.circle_filled(at, 3.0, theme::PEER),
         };
     }
-    for cluster in session.live.clusters.iter().filter(|_| camera.side == Side::Plan) {
+    for cluster in session.telemetry.clusters.iter().filter(|_| camera.projection == Projection::Plan) {
         let at = camera.to_screen(cluster.position.into());
         painter.circle_filled(at, 9.0, theme::PEER);
-        painter.text(at, Align2::CENTER_CENTER, cluster.members, theme::small(), theme::VOID);
+        painter.text(at, Align2::CENTER_CENTER, cluster.members, theme::small(), theme::BACKGROUND);
     }
 }

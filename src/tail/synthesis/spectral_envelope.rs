@@ -3,7 +3,7 @@
 use std::array;
 use std::ops::Range;
 
-use super::lapped::{LANES, Lanes};
+use super::mdct::{LANES, MdctLanes};
 use super::noise::TILE_COEFFICIENTS;
 use crate::dsp::bands::{BAND_CENTRES_HZ, BAND_COUNT, Bands};
 use crate::dsp::exp2::fast_exp2;
@@ -14,18 +14,18 @@ const TOP_HZ: f32 = 24_000.0;
 /// No band is taken to be more than 80 dB below the rest, or a silent one would pull its neighbours down with it.
 const MAX_RANGE: f32 = 1e-8;
 
-pub struct Colour {
+pub struct SpectralEnvelope {
     /// The coefficients between each band's centre and the next. The first and the last run to the ends.
-    stretches: [Range<usize>; BAND_COUNT - 1],
+    ranges: [Range<usize>; BAND_COUNT - 1],
     /// How far each coefficient's level is from the lower band's to the upper's.
     blends: Vec<f32>,
     /// The band group that each tile takes its direction from.
     pub groups: Vec<usize>,
     /// Each coefficient's amplitude, by tile.
-    pub amplitudes: Vec<[Lanes; 2]>,
+    pub amplitudes: Vec<[MdctLanes; 2]>,
 }
 
-impl Colour {
+impl SpectralEnvelope {
     pub fn new(rate_hz: u32, hop_frames: usize) -> Self {
         let spacing_hz = rate_hz as f32 / (2 * hop_frames) as f32;
         let count = ((TOP_HZ / spacing_hz) as usize).next_multiple_of(TILE_COEFFICIENTS).min(hop_frames);
@@ -34,14 +34,14 @@ impl Colour {
         };
         let lower_band = |index| (band_at(index) as usize).min(BAND_COUNT - 2);
         let first_of = |band| (0..count).take_while(|&index| lower_band(index) < band).count();
-        // Level at each centre, so that an octave measures as its band does.
+        // The curve is flat at each centre, so that an octave measures as its band does.
         let ease = |x: f32| x * x * (3.0 - 2.0 * x);
         let group = |tile| {
             let band = band_at(tile * TILE_COEFFICIENTS + LANES).round() as usize;
             BAND_GROUPS.iter().take_while(|bands| bands.end <= band).count()
         };
         Self {
-            stretches: array::from_fn(|band| first_of(band)..first_of(band + 1)),
+            ranges: array::from_fn(|band| first_of(band)..first_of(band + 1)),
             blends: (0..count).map(|index| ease(band_at(index) - lower_band(index) as f32)).collect(),
             groups: (0..count / TILE_COEFFICIENTS).map(group).collect(),
             amplitudes: vec![[[0.0; LANES]; 2]; count / TILE_COEFFICIENTS],
@@ -54,9 +54,9 @@ impl Colour {
         let floor = (powers.iter().sum::<f32>() * MAX_RANGE).max(f32::MIN_POSITIVE);
         let levels = powers.map(|power| 0.5 * power.max(floor).log2());
         let amplitudes = self.amplitudes.as_flattened_mut().as_flattened_mut();
-        for (band, stretch) in self.stretches.iter().enumerate() {
+        for (band, range) in self.ranges.iter().enumerate() {
             let (lower, upper) = (levels[band], levels[band + 1]);
-            let coefficients = amplitudes[stretch.clone()].iter_mut().zip(&self.blends[stretch.clone()]);
+            let coefficients = amplitudes[range.clone()].iter_mut().zip(&self.blends[range.clone()]);
             for (amplitude, blend) in coefficients {
                 *amplitude = fast_exp2(lower + blend * (upper - lower));
             }

@@ -3,9 +3,9 @@
 use egui::{Align2, Color32, Painter, Pos2, Shape, Stroke, vec2};
 use glam::Vec3;
 
-use super::camera::{Camera, Side};
+use super::camera::{Camera, Projection};
 use crate::editor::panels::Tab;
-use crate::editor::session::{Selection, Session, can_be_placed, place_of};
+use crate::editor::session::{Selection, Session, can_be_placed, position_of};
 use crate::editor::theme;
 use crate::plugin::Kind;
 use crate::propagation::Directivity;
@@ -21,13 +21,13 @@ const NOSE_POINTS: f32 = 34.0;
 pub enum Handle {
     Listener,
     Nose,
-    /// All that the host feeds, through the `Source` parameters or in the scene.
+    /// All sources that the host feeds, moved through the `Source` parameters or in the scene.
     Inputs,
     /// One side of a pair, through `Width`, with where it is from the middle at a width of 1.
     Width(Vec3),
-    /// Through an `Object`'s parameters.
+    /// One input of the Bus, moved through its `Object` parameters.
     Object(usize),
-    /// In the scene.
+    /// A source or a sound with its whole path, moved in the scene.
     Whole(Selection),
     Point(usize),
 }
@@ -37,7 +37,7 @@ pub struct Marker {
     /// `None` for what cannot be moved here.
     pub handle: Option<Handle>,
     /// What a click selects.
-    pub thing: Option<Selection>,
+    pub selection: Option<Selection>,
     name: Option<String>,
     radius: f32,
     colour: Color32,
@@ -47,11 +47,11 @@ pub struct Marker {
 
 impl Marker {
     fn new(position: Vec3, handle: Option<Handle>, radius: f32, colour: Color32) -> Self {
-        Self { position, handle, thing: None, name: None, radius, colour, aim: None }
+        Self { position, handle, selection: None, name: None, radius, colour, aim: None }
     }
 }
 
-/// The later ones lie on top.
+/// The markers of one frame. Later ones lie on top.
 pub struct Markers {
     pub all: Vec<Marker>,
     /// The two ends of a stereo pair.
@@ -67,16 +67,16 @@ impl Markers {
         markers.add_peers(session);
         markers.add_sources(session);
         for name in session.scene().sounds.keys() {
-            let thing = Selection::Sound(name.clone());
-            let Some(path) = session.path(&thing) else { continue };
-            let marker = Marker::new(path.at(0.0).position, Some(Handle::Whole(thing.clone())), 5.0, theme::TEXT);
-            markers.all.push(Marker { name: Some(name.clone()), thing: Some(thing), ..marker });
+            let selection = Selection::Sound(name.clone());
+            let Some(path) = session.path(&selection) else { continue };
+            let marker = Marker::new(path.at(0.0).position, Some(Handle::Whole(selection.clone())), 5.0, theme::TEXT);
+            markers.all.push(Marker { name: Some(name.clone()), selection: Some(selection), ..marker });
         }
         let head = Marker::new(listener.position, Some(Handle::Listener), 10.0, theme::LISTENER);
-        markers.all.push(Marker { thing: Some(Selection::Listener), ..head });
-        let selected = &session.memory.selected;
-        if session.memory.tab == Tab::Path && session.has_path(selected) {
-            for (index, (place, point)) in session.places_on_path(selected).into_iter().enumerate() {
+        markers.all.push(Marker { selection: Some(Selection::Listener), ..head });
+        let selected = &session.ui_state.selected;
+        if session.ui_state.tab == Tab::Path && session.has_path(selected) {
+            for (index, (place, point)) in session.positions_on_path(selected).into_iter().enumerate() {
                 let marker = Marker::new(place, Some(Handle::Point(index)), 3.5, theme::TEXT);
                 markers.all.push(Marker {
                     name: (session.selected_point == Some(index)).then(|| format!("{:.2} s", point.t)),
@@ -92,8 +92,9 @@ impl Markers {
         for peer in &session.peers {
             let Some(score) = peer.loaded.as_ref().map(|loaded| &loaded.score) else { continue };
             let fed = score.parts.iter().filter(|part| part.host_channel().is_some());
-            let places: Vec<Vec3> =
-                fed.filter_map(|part| place_of(part, score, &peer.offsets, listener, session.live.time_s)).collect();
+            let places: Vec<Vec3> = fed
+                .filter_map(|part| position_of(part, score, &peer.offsets, listener, session.telemetry.time_s))
+                .collect();
             self.all.extend(places.iter().map(|&place| Marker::new(place, None, 2.5, theme::PEER)));
             if !places.is_empty() {
                 let middle = Marker::new(places.iter().sum::<Vec3>() / places.len() as f32, None, 6.0, theme::PEER);
@@ -104,17 +105,21 @@ impl Markers {
 
     fn add_sources(&mut self, session: &Session) {
         let Some(score) = session.loaded().map(|loaded| &loaded.score) else { return };
-        let (listener, time_s, is_crowd) = (session.listener(), session.live.time_s, score.parts.len() > MAX_NAMED);
-        let (is_insert, middle) = (session.instance.kind == Kind::Insert, score.middle_of_inputs(time_s));
+        let listener = session.listener();
+        let time_s = session.telemetry.time_s;
+        let is_crowd = score.parts.len() > MAX_NAMED;
+        let is_insert = session.instance.kind == Kind::Insert;
+        let middle = score.middle_of_inputs(time_s);
         // Only where the user has asked for the scene itself do the two sides of a pair come apart.
         let by_parameters = session.is_linked() || !session.edits_scene() || (is_insert && session.is_mono());
         let mut inputs = Vec::new();
         for part in &score.parts {
-            let Some(position) = place_of(part, score, &session.offsets, listener, time_s) else { continue };
+            let Some(position) = position_of(part, score, &session.offsets, listener, time_s) else { continue };
             let Some(source) = session.scene().sources.get(part.entry) else { continue };
-            let (thing, channel) = (Selection::Source(part.entry), part.host_channel());
+            let selection = Selection::Source(part.entry);
+            let channel = part.host_channel();
             let mut marker = Marker::new(position, None, if is_crowd { 2.5 } else { 7.0 }, theme::SOURCE);
-            marker.name = (!is_crowd || session.memory.selected == thing).then(|| match channel {
+            marker.name = (!is_crowd || session.ui_state.selected == selection).then(|| match channel {
                 Some(channel) if source.name.is_none() || source.layout.is_some() => (channel + 1).to_string(),
                 _ if source.adm.is_some() || source.layout.is_some() => String::new(),
                 _ => source.label(),
@@ -122,12 +127,12 @@ impl Markers {
             marker.handle = match channel.filter(|_| by_parameters) {
                 Some(_) if is_insert => Some(Handle::Width(part.path.at(time_s).position - middle)),
                 Some(channel) => Some(Handle::Object(channel)),
-                None => can_be_placed(source).then(|| Handle::Whole(thing.clone())),
+                None => can_be_placed(source).then(|| Handle::Whole(selection.clone())),
             };
             if part.params.directivity != Directivity::Omni {
                 marker.aim = Some(orientation_from_degrees(part.path.at(time_s).angles_deg.into()) * Vec3::X);
             }
-            marker.thing = Some(thing);
+            marker.selection = Some(selection);
             if is_insert && by_parameters && channel.is_some() { inputs.push(marker) } else { self.all.push(marker) }
         }
         self.add_inputs(inputs, session);
@@ -141,15 +146,18 @@ impl Markers {
             self.pair = Some([left.position, right.position]);
             let middle = Marker::new(left.position.midpoint(right.position), Some(Handle::Inputs), 10.0, theme::SOURCE);
             let middle = Marker {
-                thing: session.pair().map(|_| Selection::Pair),
+                selection: session.pair().map(|_| Selection::Pair),
                 name: Some(session.name_of(&Selection::Pair)),
                 ..middle
             };
             for (end, letter) in [(left, "L"), (right, "R")] {
-                (end.radius, end.name) = (7.0, Some(letter.to_owned()));
+                end.radius = 7.0;
+                end.name = Some(letter.to_owned());
             }
-            inputs.truncate(if session.is_mono() { 0 } else { 2 });
-            self.pair.take_if(|_| session.is_mono());
+            if session.is_mono() {
+                inputs.clear();
+                self.pair = None;
+            }
             inputs.push(middle);
         }
         self.all.append(&mut inputs);
@@ -159,11 +167,11 @@ impl Markers {
         self.all.iter().rfind(|marker| marker.handle == Some(Handle::Listener))
     }
 
-    /// Only the plan has it.
+    /// Where the handle that turns the head is. Only the plan has one.
     pub fn nose(&self, camera: Camera) -> Option<Pos2> {
         let ahead = vec2(self.facing.x, -self.facing.y).normalized();
         self.head()
-            .filter(|_| camera.side == Side::Plan)
+            .filter(|_| camera.projection == Projection::Plan)
             .map(|head| camera.to_screen(head.position) + NOSE_POINTS * ahead)
     }
 
@@ -171,12 +179,12 @@ impl Markers {
     pub fn under(&self, camera: Camera, pointer: Pos2) -> Option<(Option<Handle>, Option<Selection>)> {
         const REACH: f32 = 5.0;
         let gap = |marker: &Marker| camera.to_screen(marker.position).distance(pointer);
-        let near = self.all.iter().rev().filter(|marker| marker.thing.is_some() || marker.handle.is_some());
+        let near = self.all.iter().rev().filter(|marker| marker.selection.is_some() || marker.handle.is_some());
         match near
             .filter(|marker| gap(marker) < marker.radius + REACH)
             .min_by(|a, b| gap(a).round().total_cmp(&gap(b).round()))
         {
-            Some(marker) => Some((marker.handle.clone(), marker.thing.clone())),
+            Some(marker) => Some((marker.handle.clone(), marker.selection.clone())),
             None => self
                 .nose(camera)
                 .filter(|nose| nose.distance(pointer) < 2.0 * REACH)
@@ -194,9 +202,9 @@ impl Markers {
         for marker in &self.all {
             let at = camera.to_screen(marker.position);
             if marker.handle == Some(Handle::Listener) {
-                self.draw_gaze(painter, camera, at);
+                self.draw_heading(painter, camera, at);
             }
-            if let Some(aim) = marker.aim.map(|aim| camera.side.flatten(aim)) {
+            if let Some(aim) = marker.aim.map(|aim| camera.projection.flatten(aim)) {
                 painter.line_segment(
                     [at, at + (marker.radius + 9.0) * vec2(aim.x, -aim.y)],
                     Stroke::new(2.5, marker.colour),
@@ -204,20 +212,20 @@ impl Markers {
             }
             // A number or a letter goes inside, where a neighbour cannot cover it.
             let is_inside = marker.name.as_ref().is_some_and(|name| (1..=2).contains(&name.len()));
-            let radius = match camera.side {
-                Side::Plan if is_inside => marker.radius.max(8.5),
-                Side::Plan => marker.radius,
-                Side::Elevation => marker.radius.min(6.0),
+            let radius = match camera.projection {
+                Projection::Plan if is_inside => marker.radius.max(8.5),
+                Projection::Plan => marker.radius,
+                Projection::Elevation => marker.radius.min(6.0),
             };
             painter.circle_filled(at, radius, marker.colour);
-            if marker.thing.as_ref() == Some(selected)
+            if marker.selection.as_ref() == Some(selected)
                 && !matches!(marker.handle, Some(Handle::Width(_) | Handle::Listener))
             {
                 painter.circle_stroke(at, radius + 3.0, Stroke::new(1.2, theme::TEXT));
             }
-            if let Some(name) = marker.name.as_ref().filter(|_| camera.side == Side::Plan) {
+            if let Some(name) = marker.name.as_ref().filter(|_| camera.projection == Projection::Plan) {
                 match is_inside {
-                    true => painter.text(at, Align2::CENTER_CENTER, name, theme::small(), theme::VOID),
+                    true => painter.text(at, Align2::CENTER_CENTER, name, theme::small(), theme::BACKGROUND),
                     false => painter.text(
                         at + vec2(radius + 6.0, 0.0),
                         Align2::LEFT_CENTER,
@@ -230,7 +238,7 @@ impl Markers {
         }
     }
 
-    fn draw_gaze(&self, painter: &Painter, camera: Camera, head: Pos2) {
+    fn draw_heading(&self, painter: &Painter, camera: Camera, head: Pos2) {
         let Some(nose) = self.nose(camera) else { return };
         let ahead = (nose - head) / NOSE_POINTS;
         let rim = (-6..=6).map(|step| head + NOSE_POINTS * egui::Vec2::angled(ahead.angle() + 0.09 * step as f32));
@@ -240,8 +248,8 @@ impl Markers {
             Stroke::NONE,
         ));
         painter.circle_filled(nose, 4.0, theme::LISTENER);
-        for side in [-10.5, 10.5] {
-            let ear = head + side * ahead.rot90();
+        for offset in [-10.5, 10.5] {
+            let ear = head + offset * ahead.rot90();
             painter.line_segment([ear - 4.0 * ahead, ear + 4.0 * ahead], Stroke::new(5.0, theme::TEXT));
         }
     }

@@ -1,0 +1,215 @@
+//! Asks the path finder, on its worker, which paths lead from each source to the listener.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::StepContext;
+use super::reflection_slots::ReflectionSlots;
+use crate::Result;
+use crate::dsp::bands::BAND_COUNT;
+use crate::propagation::{DirectPath, PathFinder, Reflections};
+use crate::room::Room;
+use crate::spatializer::{Anchor, SourceId, Spatializer};
+use crate::tail::{ProbeInterpolator, ReverbLevels};
+use crate::workers::{Job, JobHandle, Workers};
+
+/// How many sources have their direct path queried again in each scan, round robin.
+const SOURCES_PER_SCAN: usize = 32;
+/// How many visibility rays the audio thread casts in one step, for sources that cannot wait for the worker.
+const MAX_VISIBILITY_RAYS: usize = 64;
+
+struct DirectQuery {
+    id: SourceId,
+    position: Vec3,
+    path: DirectPath,
+    levels: ReverbLevels,
+    /// The energy of the source's reflections and tail together.
+    room_energy: f32,
+}
+
+struct ReflectionQuery {
+    /// The slot's source, that source's position and the listener's, as last requested.
+    request: Option<(SourceId, [Vec3; 2])>,
+    frame: i64,
+    is_pending: bool,
+    reflections: Reflections,
+}
+
+struct PathJob {
+    finder: PathFinder,
+    interpolator: ProbeInterpolator,
+    frame: i64,
+    resets_finder: bool,
+    listener: Vec3,
+    direct: Vec<DirectQuery>,
+    /// One query for each reflection slot.
+    reflected: Vec<ReflectionQuery>,
+}
+
+impl Job for PathJob {
+    fn run(&mut self) -> Result<()> {
+        if self.resets_finder {
+            // What the finder remembers would make a second bounce differ from the first.
+            self.finder.reset();
+        }
+        for query in &mut self.direct {
+            query.path = self.finder.direct(query.position, self.listener);
+            query.levels = self.interpolator.levels(query.position, self.listener);
+            query.room_energy = query.levels.reflected_energy;
+        }
+        self.finder.divide_taps_among(self.reflected.iter().filter(|query| query.request.is_some()).count());
+        for (slot_index, query) in self.reflected.iter_mut().enumerate().filter(|(_, query)| query.is_pending) {
+            let Some((id, [source, listener])) = query.request else { continue };
+            self.finder.reflections(slot_index, source, listener, &mut query.reflections);
+            // Near a wall, the actual paths are much louder than the probes suggest.
+            if let Some(direct) = self.direct.iter_mut().find(|direct| direct.id == id) {
+                let specular_energy =
+                    query.reflections.energy(source, listener).iter().sum::<f32>() / BAND_COUNT as f32;
+                direct.room_energy = direct.levels.tail_energy + specular_energy;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub struct PathQueries {
+    job: JobHandle<PathJob>,
+    room: Arc<Room>,
+    /// Whether nothing has been sent since the reset, so that a result can only be stale.
+    is_reset_pending: bool,
+    /// Whether a source is waiting for its first result.
+    is_urgent: bool,
+    round_robin_cursor: usize,
+}
+
+impl PathQueries {
+    pub fn new(
+        room: &Arc<Room>,
+        finder: PathFinder,
+        source_capacity: usize,
+        slot_count: usize,
+        workers: &Workers,
+    ) -> Self {
+        let query =
+            |_| ReflectionQuery { request: None, frame: 0, is_pending: false, reflections: Reflections::default() };
+        let job = PathJob {
+            finder,
+            interpolator: ProbeInterpolator::new(Arc::clone(room)),
+            frame: 0,
+            resets_finder: false,
+            listener: Vec3::ZERO,
+            direct: Vec::with_capacity(source_capacity),
+            reflected: (0..slot_count).map(query).collect(),
+        };
+        Self {
+            job: JobHandle::new(job, &workers.paths, &workers.failure),
+            room: Arc::clone(room),
+            is_reset_pending: true,
+            is_urgent: false,
+            round_robin_cursor: 0,
+        }
+    }
+
+    pub fn reset(&mut self) {
+        self.is_reset_pending = true;
+        self.round_robin_cursor = 0;
+    }
+
+    /// Drops what is known about sources that are new or have jumped, and returns whether there are any.
+    ///
+    /// Until the worker answers, such a source is heard if it is visible from the listener, and not otherwise.
+    pub fn invalidate_jumped(&mut self, step: &StepContext, spatializer: &mut Spatializer) -> bool {
+        let listener = spatializer.conditions.listener;
+        let planar = spatializer.conditions.settings.planar;
+        let mut count = 0;
+        for source in spatializer.sources_mut().iter_mut().filter(|source| source.is_new || source.has_jumped) {
+            count += 1;
+            let position = source.pose_in_room(&listener, planar).position;
+            let is_visible = source.params.anchor == Anchor::Head
+                || (count <= MAX_VISIBILITY_RAYS && self.room.geometry().is_clear(position, listener.position));
+            let state = &mut source.propagation;
+            state.path = (!is_visible).then_some(DirectPath::BLOCKED);
+            state.target_reverb_gain = f32::from(is_visible);
+            state.queried_positions = None;
+            state.since_frame = step.frame;
+        }
+        self.is_urgent |= count > 0;
+        count > 0
+    }
+
+    pub fn exchange(&mut self, step: &StepContext, spatializer: &mut Spatializer, slots: &mut ReflectionSlots) {
+        self.collect(step, spatializer, slots);
+        if step.is_scan || self.is_urgent {
+            self.send_queries(step, spatializer, slots);
+            self.collect(step, spatializer, slots);
+        }
+    }
+
+    fn send_queries(&mut self, step: &StepContext, spatializer: &mut Spatializer, slots: &ReflectionSlots) {
+        let Some(job) = self.job.job() else { return };
+        let listener = spatializer.conditions.listener;
+        let planar = spatializer.conditions.settings.planar;
+        job.frame = step.frame;
+        job.listener = listener.position;
+        job.resets_finder = std::mem::take(&mut self.is_reset_pending);
+        self.is_urgent = false;
+
+        let source_count = spatializer.sources().len().max(1);
+        let first = self.round_robin_cursor % source_count;
+        self.round_robin_cursor = first + SOURCES_PER_SCAN;
+        job.direct.clear();
+        for (index, source) in spatializer.sources_mut().iter_mut().enumerate() {
+            let position = source.pose_in_room(&listener, planar).position;
+            let state = &mut source.propagation;
+            let is_in_rotation = (index + source_count - first) % source_count < SOURCES_PER_SCAN;
+            let is_due = is_in_rotation || state.own_room_fraction > 0.0 || state.queried_positions.is_none();
+            let positions = Some([position, listener.position]);
+            if is_due && state.queried_positions != positions && source.params.anchor != Anchor::Nowhere {
+                state.queried_positions = positions;
+                job.direct.push(DirectQuery {
+                    id: source.id,
+                    position,
+                    path: DirectPath::default(),
+                    levels: ReverbLevels::default(),
+                    room_energy: 0.0,
+                });
+            }
+        }
+        for (query, slot) in job.reflected.iter_mut().zip(&slots.all) {
+            let wanted = slot.source.map(|id| (id, [slot.pose.position, listener.position]));
+            query.is_pending =
+                wanted.is_some() && (wanted != query.request || slot.since_frame > query.frame || job.resets_finder);
+            query.request = wanted;
+            query.frame = step.frame;
+        }
+        if !job.direct.is_empty() || job.reflected.iter().any(|query| query.is_pending) {
+            self.job.send();
+        } else {
+            self.is_reset_pending = job.resets_finder;
+        }
+    }
+
+    fn collect(&mut self, step: &StepContext, spatializer: &mut Spatializer, slots: &mut ReflectionSlots) {
+        let Some(results) = self.job.collect(step.may_wait).filter(|_| !self.is_reset_pending) else { return };
+        for result in &results.direct {
+            let source = spatializer.source_mut(result.id);
+            if let Some(source) = source.filter(|source| source.propagation.since_frame <= results.frame) {
+                // A head-locked source would otherwise vanish whenever the listener came near a wall.
+                let is_occluded = !result.path.is_straight() && source.params.anchor != Anchor::Head;
+                source.propagation.path = is_occluded.then_some(result.path);
+                source.propagation.target_reverb_gain = result.levels.reverb_gain;
+                source.propagation.target_room_energy = Some(result.room_energy);
+            }
+        }
+        for (result, slot) in results.reflected.iter().zip(&mut slots.all) {
+            if result.is_pending && result.request.map(|(id, _)| id) == slot.source && slot.since_frame <= results.frame
+            {
+                slot.player.set_paths(&result.reflections);
+            }
+            if let Some(source) = slot.source.and_then(|id| spatializer.source(id)) {
+                slot.reverb_gain = source.propagation.target_reverb_gain;
+            }
+        }
+    }
+}
