@@ -73,6 +73,7 @@ fn scene_menu(ui: &mut Ui, session: &mut Session) {
         let dialog =
             Dialog { save_as: Some("response.wav".to_owned()), ..Dialog::open("Export the response", &["wav"]) };
         session.run_file_task(dialog, move |path| {
+            loaded.protect_files(&path)?;
             setup.export(&path)?;
             Ok(FileOutcome::Notes(vec![format!("Saved {}", path.display())]))
         });

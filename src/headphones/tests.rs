@@ -177,11 +177,17 @@ fn a_damaged_file_is_refused_or_stable() {
 #[test]
 fn the_stored_form_never_changes() {
     let response = EqSource::Response { rate_hz: 48_000, channels: vec![vec![0.5]] };
-    let cases: [(&[u8], _); 2] = [
-        (b"\x00\x0aPreamp: -3", EqSource::Settings("Preamp: -3".into())),
-        (b"\x01\x80\xf7\x02\x01\x01\x00\x00\x00\x3f", response),
+    // The bytes of version 1, and those of version 2.
+    let cases: [(&[u8], &[u8], _); 2] = [
+        (b"\x00\x0aPreamp: -3", b"\x01\x08settings\x0b\x0aPreamp: -3", EqSource::Settings("Preamp: -3".into())),
+        (
+            b"\x01\x80\xf7\x02\x01\x01\x00\x00\x00\x3f",
+            b"\x01\x08response\x09\x80\xf7\x02\x01\x01\x00\x00\x00\x3f",
+            response,
+        ),
     ];
-    for (bytes, source) in cases {
+    for (old_bytes, bytes, source) in cases {
+        assert_eq!(crate::stored::version_1::headphone_eq(old_bytes).unwrap().to_bytes(), bytes);
         let eq = HeadphoneEq::from_bytes(bytes).unwrap();
         assert_eq!((&eq.source, &eq.to_bytes()[..]), (&source, bytes));
     }

@@ -33,6 +33,41 @@ fn a_sound_plays_whole_at_its_place_and_then_its_handle_is_stale() {
 }
 
 #[test]
+fn an_unloaded_sound_fades_out_and_makes_room_for_another() {
+    let (mut control, mut renderer) = open(Options { max_sounds: 1, ..plain(OutputFormat::Omni) }).unwrap();
+    let options = SourceOptions::default();
+    let hum = control.add_sound(&tone(100.0, 4_800), RATE_HZ, SoundSettings::default()).unwrap();
+    control.create_source(Feed::Loop(hum), [1.0, 0.0, 0.0], &options).unwrap();
+    let [mut heard, _] = play(&mut renderer, &[], 4_900);
+    control.unload_sound(hum).unwrap();
+    heard.extend(&play(&mut renderer, &[], 4_700)[0]);
+    assert!(band_power_db(&heard[2_400..], |hz| hz > 2_000.0) < -60.0 && energy(&heard[7_200..]) == 0.0);
+
+    // The new sound takes the old one's slot, and the old handle must not reach it.
+    let burst = noise(500, 1);
+    let next = control.add_sound(&burst, RATE_HZ, SoundSettings::default()).unwrap();
+    assert!(control.play_at(hum, [1.0, 0.0, 0.0], &options).is_err() && control.unload_sound(hum).is_err());
+    play(&mut renderer, &[], 128);
+    control.play_at(next, [1.0, 0.0, 0.0], &options).unwrap();
+    assert!(residual_db(&play(&mut renderer, &[], 500)[0], &burst) < -120.0);
+}
+
+#[test]
+fn a_room_from_memory_sounds_as_it_does_by_name() {
+    let room = crate::Room::open("booth", &crate::BakeMonitor::default()).unwrap();
+    let [by_name, from_memory] = [Ambience::Room("booth".into()), Ambience::Baked(room)].map(|ambience| {
+        let (mut control, mut renderer) =
+            open(Options { ambience, offline: true, ..plain(OutputFormat::Omni) }).unwrap();
+        control.set_listener([0.6, 0.6, 1.5], [0.0; 3]).unwrap();
+        control.create_source(Feed::Input(0), [1.2, 1.0, 1.4], &SourceOptions::default()).unwrap();
+        let mut output = [vec![0.0; 4_800]];
+        renderer.process(&[&[1.0]], &mut output);
+        output
+    });
+    assert!(energy(&by_name[0][480..]) > 1e-4 && from_memory == by_name);
+}
+
+#[test]
 fn bad_numbers_and_a_full_queue_are_errors_that_change_nothing() {
     let (mut control, mut renderer) = open(plain(OutputFormat::Omni)).unwrap();
     let source = control.create_source(Feed::Input(0), [2.0, 0.0, 0.0], &SourceOptions::default()).unwrap();

@@ -14,9 +14,15 @@ impl Loaded {
         Scene { sample_rate: self.score.config.rate_hz, ..apply_offsets(&self.project.scene, &self.score, offsets) }
     }
 
+    /// Fails if writing `output` would replace a file that the scene is made from.
+    pub fn protect_files(&self, output: &Path) -> Result<()> {
+        files::protect_inputs(&self.project.scene.files(), output)
+    }
+
     /// Writes the scene file. A room that its files no longer describe is written beside it, as a bundle. Returns
     /// warnings.
     pub fn export(&self, offsets: &Offsets, path: &Path) -> Result<Vec<String>> {
+        self.protect_files(path)?;
         let mut scene = self.scene_with_offsets(offsets);
         let embedded = &self.project.embedded;
         let room_alone = Scene { room: scene.room.clone(), ..Scene::default() };

@@ -171,7 +171,9 @@ fn an_exported_scene_sounds_as_the_plugin_does_with_its_parameters_and_its_chang
     let offsets = params.offsets();
     let path = folder.path().join("scene.json");
     let heard = track.bounce(&input);
-    assert!(track.instance.status().loaded.unwrap().export(&offsets, &path).unwrap().is_empty());
+    let loaded = track.instance.status().loaded.unwrap();
+    assert!(loaded.export(&offsets, &path).unwrap().is_empty());
+    assert!(loaded.export(&offsets, &room_file).unwrap_err().to_string().contains("would overwrite"));
 
     let exported = Scene::read(&path).unwrap();
     assert_eq!(exported.sample_rate, RATE_HZ);

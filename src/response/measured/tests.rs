@@ -180,7 +180,7 @@ fn the_stored_form_is_small_and_sounds_the_same() {
     }
 }
 
-/// The version, the layout, 8000 Hz, the counts of channels and frames, and a zlib stream: for each channel, the low
+/// Version 1 is the version, the layout, 8000 Hz, the counts of channels and frames, and a zlib stream: for each channel, the low
 /// and then the high bytes of 32768 times its samples in half precision.
 #[test]
 fn the_stored_form_never_changes() {
@@ -207,7 +207,14 @@ fn the_stored_form_never_changes() {
         let expected = MeasuredResponse { audio: Audio { rate_hz: 8_000, ..expected.audio }, ..expected };
         assert_eq!(MeasuredResponse::from_bytes(bytes).unwrap(), expected);
     }
-    assert!(MeasuredResponse::from_bytes(&[2]).unwrap_err().to_string().contains("newer"));
+    let version_2 = [
+        b"\x02\x03\x06layout\x05\x04mono".as_slice(),
+        b"\x07samples\x0c\x78\x9c\x63\x60\xa8\x28\x01\x00\x01\x68\x00\xed",
+        b"\x04size\x04\xc0\x3e\x01\x02",
+    ];
+    let audio = Audio { rate_hz: 8_000, channels: vec![vec![1.0, 0.5]] };
+    assert_eq!(MeasuredResponse::from_bytes(&version_2.concat()).unwrap().audio, audio);
+    assert!(MeasuredResponse::from_bytes(&[3]).unwrap_err().to_string().contains("newer"));
 }
 
 #[test]
