@@ -3,12 +3,11 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use serde_json::{Value, json};
 use sofar::render::FilterTransition;
 
 use crate::harness::{Table, figure, is_chosen, resident_mb, time_in_turn};
+use crate::scenes::{BLOCK_FRAMES, Playback, crowd};
 use crate::voices;
-use crate::walk::{BLOCK_FRAMES, Playback};
 use roomwalk::internals::STEP_FRAMES;
 
 const PASSES: usize = 6;
@@ -16,21 +15,6 @@ const UPDATE_PASSES: usize = 16;
 const SCANS_PER_PASS: usize = 21;
 /// Frames from one control update to the next, and from one that also allocates the voices to the next.
 const SCAN_FRAMES: usize = 1_024;
-
-/// Each source plays the same loop from another point, on its way between two random places in a box.
-fn crowd(count: usize, room: Option<&str>) -> Value {
-    let (low, high) = match room {
-        Some(_) => ([2.0, -9.0, 1.2], [42.0, 9.0, 3.0]),
-        None => ([-70.0, -70.0, 0.0], [70.0, 70.0, 3.0]),
-    };
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut place = || [0, 1, 2].map(|axis| low[axis] + (high[axis] - low[axis]) * random.f64());
-    let source = |index: usize| {
-        let path = [0, 30].map(|t| json!({"t": t, "position": place()}));
-        json!({"audio": "factory:tabla", "loop": true, "start_s": -1.0 - 0.0137 * index as f64, "path": path})
-    };
-    json!({"room": room, "sources": (0..count).map(source).collect::<Vec<_>>()})
-}
 
 pub fn cpu() {
     const PEER_VOICES: usize = 64;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use cpu_time::ProcessTime;
 
 pub const RATE_HZ: u32 = 48_000;
+pub const ROW_VARIABLE: &str = "ROOMWALK_BENCH_ROW";
 
 /// Runs every contender once to warm up, then all in turn `passes` times, and returns each one's shortest pass in
 /// seconds of CPU time over all threads. Disturbances only ever add time, so the shortest pass is the truest.
@@ -33,7 +34,7 @@ pub fn cpu_time(work: impl FnOnce()) -> Duration {
 /// Whether a row is to be measured: `ROOMWALK_BENCH_ROW` may hold a part of one's name. A row that runs alone can be
 /// profiled, and its memory includes nothing that the rows before it left behind.
 pub fn is_chosen(row: &str) -> bool {
-    row.contains(&std::env::var("ROOMWALK_BENCH_ROW").unwrap_or_default())
+    row.contains(&std::env::var(ROW_VARIABLE).unwrap_or_default())
 }
 
 /// This process's resident memory, where the system is Linux.

@@ -4,10 +4,12 @@ mod harness;
 
 mod bake;
 mod convolver;
+mod cost;
 mod crowd;
 mod joc;
 mod plugin;
 mod rays;
+mod scenes;
 mod voices;
 mod walk;
 
@@ -23,7 +25,9 @@ const TOPICS: &[(&str, fn())] = &[
     ("rays", rays::closest_hit),
     ("bake-scaling", bake::scaling),
     ("bake-rebuild", bake::rebuild),
-    ("walk-cpu", walk::cpu),
+    ("cost-cpu", cost::cpu),
+    ("cost-worst-block", cost::worst_block),
+    ("cost-memory", cost::memory),
     ("walk-start", walk::start),
     ("walk-latency", walk::latency),
     ("walk-hour", walk::hour),
@@ -32,7 +36,6 @@ const TOPICS: &[(&str, fn())] = &[
     ("joc-objects", joc::objects),
     ("joc-fit", joc::fit),
     ("plugin-start", plugin::start),
-    ("plugin-linked", plugin::linked),
     ("plugin-editor", plugin::editor),
 ];
 
