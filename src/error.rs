@@ -47,7 +47,7 @@ impl Error {
         Self { kind, message: message.to_string() }
     }
 
-    /// From any other error. One of Roomwalk's keeps its kind.
+    /// Converts any other error. An error of Roomwalk's own keeps its kind.
     pub(crate) fn from_cause(cause: impl Display + 'static) -> Self {
         let any: &dyn Any = &cause;
         let kind = match (any.downcast_ref::<Self>(), any.downcast_ref::<io::Error>().map(io::Error::kind)) {

@@ -9,8 +9,8 @@
 //! | [`Convolver`] | Convolution with no latency, whose response can be swapped while it plays |
 //! | [`JocRenderer`] | Objects to two ears, through a filterbank |
 //!
-//! Positions are metres, with x forward, y left and z up. `examples/` has whole programs, and `docs/architecture.md` says
-//! how the modules fit together.
+//! Positions are metres, with x forward, y left and z up. `examples/` has whole programs, and `docs/architecture.md`
+//! says how the modules fit together.
 //!
 //! # Features
 //!
@@ -79,7 +79,8 @@ pub use space::OutputFormat;
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 
-/// What this package's benchmarks need, and a CLAP host for its product tests. It is no part of the API and changes without notice.
+/// What this package's benchmarks need, and a CLAP host for its product tests. It is no part of the API and changes
+/// without notice.
 #[cfg(all(feature = "plugin", feature = "cli"))]
 #[doc(hidden)]
 pub mod internals {

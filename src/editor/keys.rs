@@ -1,4 +1,5 @@
-//! Which keys are the editor's. All others go on to the host, so that its shortcuts work while the editor has the focus.
+//! Which keys are the editor's. All others go on to the host, so that its shortcuts work while the editor has the
+//! focus.
 
 use egui::{EventFilter, Id, Key, Modifiers, Rect, Sense, Ui};
 

@@ -1,8 +1,8 @@
 //! The two plugins, apart from their editor and the formats that hosts load.
 //!
 //! A [`Project`] is what one of them saves. Its [`Instance`] is what the host's main thread, the editor and a loader
-//! thread share, and `audio` plays the players that the loader thread builds. Only `params` and `preset` know the
-//! plugin framework.
+//! thread share, and `audio` plays the players that the loader thread builds. Only `params`, `block_events` and
+//! `preset` know the plugin framework.
 
 mod audio;
 pub mod block_events;

@@ -164,7 +164,7 @@ impl<'a> Loader<'a> {
             Some(RoomAsset::Measured(response)) => {
                 self.warnings.extend(response.warning_about(&scene.room_controls).map(str::to_owned));
             }
-            // A factory room's openings are meant.
+            // A factory room's openings are intended, and need no warning.
             Some(RoomAsset::Traced(room)) if !matches!(scene.room, Some(RoomChoice::Factory(_))) => {
                 self.warnings.extend(room.warnings());
             }

@@ -1,8 +1,8 @@
 //! How binary data is stored so that it can grow: bundles, and what a plugin's state holds.
 //!
-//! Stored data is a list of tagged [`Sections`]. A section's contents are numbers, text and tuples in postcard's layout,
-//! and never a struct of the program's, so no change to one can change a format. A section's layout is fixed once it is
-//! released: what is new goes into a new section, which a reader treats as optional.
+//! Stored data is a list of tagged [`Sections`]. A section's contents are numbers, text and tuples in postcard's
+//! layout, and never a struct of the program's, so no change to one can change a format. A section's layout is fixed
+//! once it is released: what is new goes into a new section, which a reader treats as optional.
 
 pub mod version_1;
 
@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use crate::Result;
 use crate::error::{ensure, error};
 
-/// By tag, in order, so that equal data gives equal bytes.
+/// Each section's bytes by its tag. Tags are sorted, so that equal data gives equal bytes.
 ///
 /// A reader takes the sections that it knows. What is left came from a later Roomwalk, and is kept to be written again.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -74,7 +74,7 @@ fn decode<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(|_| error!(Damaged, "it is cut short or damaged"))
 }
 
-/// As a zlib stream.
+/// Packs `bytes` into a zlib stream.
 pub fn compress(bytes: &[u8], effort: Compression) -> Vec<u8> {
     let mut encoder = ZlibEncoder::new(Vec::new(), effort);
     encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("memory takes any write")

@@ -12,7 +12,7 @@ const FILL_VALUE: f32 = 9.969_21e36;
 pub struct Variable {
     pub name: &'static str,
     pub shape: Vec<usize>,
-    /// With the last dimension running fastest. Never empty.
+    /// The values, with the last dimension running fastest. There is at least one.
     pub values: Vec<f32>,
 }
 

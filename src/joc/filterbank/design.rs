@@ -45,7 +45,7 @@ fn split_taps((count, beta): (usize, f64)) -> [f64; HYBRID_REACH + 1] {
 /// One of the 77 bands. Its frequencies have a sign: a negative one stands for the conjugate of the positive one.
 #[derive(Clone, Copy)]
 pub struct Subband {
-    /// The band's lane in a [`QmfSlot`](super::Slot).
+    /// The band's lane in a [`QmfSlot`](super::QmfSlot).
     pub lane: usize,
     pub centre_hz: f64,
     /// The centre of the QMF band that it is, or is a part of.

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::error::{bail, ensure};
 use crate::space::harmonics::{self, MAX_CHANNELS};
 
-/// Saved states know a layout by its position here, so a new one goes at the end.
+/// What the channels of a measured response carry. Scenes and saved states know a layout by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Layout {

@@ -1,7 +1,7 @@
 //! Follows rays from one source until its sound has died away.
 //!
-//! Rays travel in batches, a bounce or two at a time; between those rounds the batch is rebalanced. A batch depends only
-//! on its seed, and batches are summed in a fixed tree, so the result is the same on any number of threads.
+//! Rays travel in batches, a bounce or two at a time; between those rounds the batch is rebalanced. A batch depends
+//! only on its seed, and batches are summed in a fixed tree, so the result is the same on any number of threads.
 
 use std::f32::consts::{PI, TAU};
 use std::ops::Range;

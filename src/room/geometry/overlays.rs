@@ -1,6 +1,7 @@
 //! Faces that lie on other faces, as a carpet drawn on a floor or a panel on a wall.
 //!
-//! Rounding would decide which of the two a ray meets. What the modeller means is the one that covers less of the plane.
+//! Rounding would decide which of the two a ray meets. What the modeller means is the one that covers less of the
+//! plane.
 
 use std::collections::HashMap;
 

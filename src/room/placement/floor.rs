@@ -179,7 +179,8 @@ impl Floor {
     }
 }
 
-/// Where the ears of someone in a gap are. A steep face, such as a seat's back, is no obstacle if a floor is just below.
+/// Where the ears of someone in a gap are. A steep face, such as a seat's back, is no obstacle if a floor is just
+/// below.
 fn ear_in(columns: &Columns, gap: usize, headroom_m: f32) -> Option<Vec3> {
     let Gap { cell, bottom_m, top_m, .. } = columns.gaps[gap];
     let downwards = columns.gaps[columns.gaps_in(cell).start..=gap].iter().rev();
