@@ -180,8 +180,8 @@ fn the_stored_form_is_small_and_sounds_the_same() {
     }
 }
 
-/// Version 1 is the version, the layout, 8000 Hz, the counts of channels and frames, and a zlib stream: for each channel,
-/// the low and then the high bytes of 32768 times its samples in half precision.
+/// Version 1 is the version, the layout, 8000 Hz, the counts of channels and frames, and a zlib stream: for each
+/// channel, the low and then the high bytes of 32768 times its samples in half precision.
 #[test]
 fn the_stored_form_never_changes() {
     let cases: [(&[u8], _, &[[f32; 2]]); 4] = [
