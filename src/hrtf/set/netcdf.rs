@@ -64,14 +64,22 @@ fn text(attribute: Result<Attribute, HdfError>) -> Result<Option<String>> {
 }
 
 fn if_present<T>(result: Result<T, HdfError>) -> Result<Option<T>> {
-    match result {
+    match result.map_err(root_cause) {
         Err(HdfError::DatasetNotFound(_) | HdfError::AttributeNotFound(_)) => Ok(None),
         result => result.map(Some).map_err(explain),
     }
 }
 
+/// The reader wraps some errors in the path of their object, which our own context already names.
+fn root_cause(error: HdfError) -> HdfError {
+    match error {
+        HdfError::Context { source, .. } => root_cause(*source),
+        error => error,
+    }
+}
+
 fn explain(cause: HdfError) -> Error {
-    match cause {
+    match root_cause(cause) {
         HdfError::InvalidMagic => error!(Unsupported, "this is not a SOFA file; choose an HRTF that was saved as one"),
         HdfError::UnsupportedFilter(filter) => {
             error!(Unsupported, "it is packed with {filter}; store it plainly with: nccopy -d0 IN.sofa OUT.sofa")

@@ -188,6 +188,12 @@ fn a_sofa_file_gives_its_turning_listener_and_stored_delays() {
 }
 
 #[test]
+fn a_sofa_file_needs_no_optional_variable() {
+    let set = from_sofa_bytes(include_bytes!("fixture/bare.sofa")).unwrap();
+    assert!(matches!(set.facts(), HrtfFacts { directions: 8, taps: 16, rate_hz: 48_000, .. }));
+}
+
+#[test]
 fn other_conventions_and_truncated_files_are_refused_by_name() {
     assert!(from_sofa_bytes(include_bytes!("fixture/filters.sofa")).unwrap_err().to_string().contains("GeneralSOS"));
     for length in [0, 8, 100, TURNTABLE.len() / 2, TURNTABLE.len() - 1] {
