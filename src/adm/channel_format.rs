@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::TrackKind;
 use super::block::{Block, unrendered_features};
 use super::keyframes::Keyframe;
-use super::timeline::Timeline;
+use super::timeline::BlockTimeline;
 use super::xml::{Element, is_true};
 use crate::Result;
 use crate::error::bail;
@@ -120,7 +120,7 @@ fn is_lfe_label(label: &str) -> bool {
 /// Gathers the blocks of the channel that is being read.
 #[derive(Default)]
 pub struct ChannelBuilder {
-    timeline: Timeline,
+    timeline: BlockTimeline,
     format: ChannelFormat,
     has_lfe_label: bool,
 }

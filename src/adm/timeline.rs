@@ -14,7 +14,7 @@ const ROUNDING_S: f64 = 1.6e-5;
 const ARC_STEP_DEG: f32 = 5.0;
 
 #[derive(Default)]
-pub struct Timeline {
+pub struct BlockTimeline {
     keyframes: Thinner,
     /// The newest block, held back because the next may shorten it.
     latest: Option<Block>,
@@ -23,7 +23,7 @@ pub struct Timeline {
     pub has_overlaps: bool,
 }
 
-impl Timeline {
+impl BlockTimeline {
     pub fn push(&mut self, block: Block) -> Result<()> {
         if let Some(mut previous) = self.latest {
             ensure!(block.start_s >= previous.start_s, "it starts before the block above it; put them in order");

@@ -62,7 +62,7 @@ fn describe(ProbeBundle { recipe, placement, report, .. }: &ProbeBundle, byte_co
         ("Area", format!("{:.0} m²", report.area_m2)),
         ("Probes", format!("{}, about {:.1} m apart", placement.probes.len(), placement.probe_spacing_m)),
         ("Emitters", format!("{}, with {} rays each", placement.emitters.len(), report.rays)),
-        ("Escaped", format!("{:.2}% of the sound", 100.0 * report.escaped_share)),
+        ("Escaped", format!("{:.2}% of the sound", 100.0 * report.escaped_fraction)),
         ("Octave, Hz", octaves),
         ("T30, s", decays),
         ("Bundle", format!("{} kB", byte_count.div_ceil(1_000))),

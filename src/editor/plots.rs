@@ -4,7 +4,7 @@ use egui::{Align2, Painter, Rect, Sense, Stroke, Ui, pos2, vec2};
 use glam::Vec3;
 
 use super::background::BackgroundWorker;
-use super::response::{Measurement, ResponseSetup, measure};
+use super::response::{ResponseAnalysis, ResponseSetup, measure};
 use super::session::Session;
 use super::theme;
 use super::widgets::round_step;
@@ -20,8 +20,8 @@ const GRID_M: f32 = 0.1;
 const MIN_INTERVAL_S: f64 = 0.25;
 
 pub struct Plots {
-    pub(super) measurer: BackgroundWorker<ResponseSetup, Option<Measurement>>,
-    pub(super) measurement: Option<Measurement>,
+    pub(super) measurer: BackgroundWorker<ResponseSetup, Option<ResponseAnalysis>>,
+    pub(super) measurement: Option<ResponseAnalysis>,
     measured_s: f64,
 }
 
@@ -78,7 +78,7 @@ impl Plots {
     }
 }
 
-fn draw_echogram(painter: &Painter, rect: Rect, measurement: &Measurement) {
+fn draw_echogram(painter: &Painter, rect: Rect, measurement: &ResponseAnalysis) {
     let levels = &measurement.echogram_db;
     let count = levels.iter().rposition(|&level_db| level_db > -RANGE_DB).map_or(1, |last| last + 1);
     let point_s = measurement.duration_s / levels.len() as f32;
@@ -107,7 +107,7 @@ fn draw_echogram(painter: &Painter, rect: Rect, measurement: &Measurement) {
     painter.add(bars);
 }
 
-fn draw_decays(painter: &Painter, rect: Rect, measurement: &Measurement) {
+fn draw_decays(painter: &Painter, rect: Rect, measurement: &ResponseAnalysis) {
     let times_s = measurement.bands.iter().map(|band| band.t30_s.or(band.t20_s).map(|time_s| time_s as f32));
     let longest_s = times_s.clone().flatten().fold(0.05, f32::max);
     let width = rect.width() / measurement.bands.len() as f32;
@@ -139,7 +139,7 @@ fn draw_decays(painter: &Painter, rect: Rect, measurement: &Measurement) {
     }
 }
 
-fn show_figures(ui: &Ui, rect: Rect, measurement: Option<&Measurement>) {
+fn show_figures(ui: &Ui, rect: Rect, measurement: Option<&ResponseAnalysis>) {
     // ISO 3382-1 averages the octaves of 500 Hz and 1 kHz.
     let middle = |figure: fn(&_) -> Option<f64>| {
         measurement?.bands.get(2..4)?.iter().map(figure).sum::<Option<f64>>().map(|sum| sum / 2.0)

@@ -27,7 +27,7 @@ impl PartialEq for ResponseSetup {
 }
 
 /// What an omnidirectional microphone would measure.
-pub struct Measurement {
+pub struct ResponseAnalysis {
     pub echogram_db: Vec<f32>,
     pub duration_s: f32,
     /// When the direct sound would arrive in a straight line.
@@ -84,7 +84,7 @@ fn render_unit_impulse(player: &mut ScenePlayer, max_frames: usize) -> Vec<Vec<f
 }
 
 /// Measures the response of `player`, which must come from a setup with omni output.
-pub fn measure(player: &mut ScenePlayer, point_count: usize) -> Option<Measurement> {
+pub fn measure(player: &mut ScenePlayer, point_count: usize) -> Option<ResponseAnalysis> {
     let rate_hz = player.score().config.rate_hz;
     player.solo(Stem::Room);
     let mut whole = render_unit_impulse(player, usize::MAX).swap_remove(0);
@@ -100,7 +100,7 @@ pub fn measure(player: &mut ScenePlayer, point_count: usize) -> Option<Measureme
     }
     let spatializer = player.spatializer();
     let flight_frames = spatializer.conditions.flight_frames(spatializer.sources().first()?.pose.position);
-    Some(Measurement {
+    Some(ResponseAnalysis {
         bands: analyze(&whole, rate_hz).ok()?.bands,
         echogram_db: echogram_db(&whole, whole.len().div_ceil(point_count)),
         duration_s: whole.len() as f32 / rate_hz as f32,

@@ -127,12 +127,12 @@ impl Mixer {
         }
     }
 
-    /// `index` is the next free one, or that of a clip that has been unloaded.
+    /// Adds a clip. `index` is the next free one, or that of a clip that has been unloaded.
     pub fn load_clip(&mut self, index: usize, clip: Clip) {
         self.spatializer.set_clip(index, clip);
     }
 
-    /// `index` is the next free one, or that of a sound whose clip has been unloaded.
+    /// Adds a sound or sets its rules. `index` is the next free one, or that of an existing sound.
     pub fn define_sound(&mut self, index: usize, clip: usize, settings: SoundSettings) {
         self.spatializer.set_sound(index, clip, settings);
     }

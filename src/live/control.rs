@@ -12,6 +12,7 @@ use crate::engine::{Command, EngineConfig};
 use crate::error::{Context, bail, ensure, error};
 use crate::limits::{MAX_COORDINATE_M, check_sample_rate};
 use crate::scene::Recording;
+use crate::space::wrap_degrees;
 use crate::space::{Pose, orientation_from_degrees};
 use crate::spatializer::{Playback, Signal, SourceParams, Trigger, check_level, speed_of};
 use crate::workers::JobFailure;
@@ -74,7 +75,7 @@ fn checked_position(position_m: impl Into<[f32; 3]>) -> Result<Vec3> {
 
 fn checked_angles(angles_deg: [f32; 3]) -> Result<Vec3> {
     ensure!(Vec3::from(angles_deg).is_finite(), "the angles {angles_deg:?} are not finite");
-    Ok(Vec3::from(angles_deg) % 360.0)
+    Ok(Vec3::from(angles_deg).map(wrap_degrees))
 }
 
 fn checked_gain(gain_db: f32) -> Result<f32> {

@@ -110,6 +110,7 @@ impl Options {
         let mut assets = loader.assets(&Scene { room, hrtf, ..Scene::default() })?;
         if let Ambience::Baked(room) = &self.ambience {
             assets.room = Some(RoomAsset::of(room));
+            loader.inspect_room(assets.room.as_ref(), &Scene::default());
         }
         let mut formats = OutputFormat::ALL.to_vec();
         formats.sort_by_key(|&format| format != self.format);

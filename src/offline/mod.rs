@@ -38,7 +38,7 @@ const USUAL_BLOCK_FRAMES: usize = 512;
 /// ```
 pub struct SceneRenderer {
     score: Arc<Score>,
-    /// Held so that whoever else loads the scene meanwhile shares them.
+    /// The assets are held so that whoever else loads the scene meanwhile shares them.
     _assets: Assets,
     duration_s: Option<f64>,
     input: Option<Input>,
@@ -70,6 +70,7 @@ impl SceneRenderer {
         scene.check()?;
         let mut loader = Loader::new(scene.sample_rate, monitor);
         let mut assets = loader.assets(scene)?;
+        loader.inspect_room(room.as_ref(), scene);
         assets.room = room.or(assets.room);
         Self::with_assets(scene, assets, loader.warnings)
     }
@@ -112,7 +113,7 @@ impl SceneRenderer {
     fn note_channels(&mut self, name: &str, given: usize) {
         let wanted = self.score.config.input_count;
         if given < wanted {
-            self.warnings.push(format!("{name}: the scene plays input {wanted}, and the file has only {given}"));
+            self.warnings.push(format!("{name}: the scene plays input {wanted}, and this has only {given}"));
         } else if wanted == 0 {
             self.warnings.push(format!("{name}: it is not heard, since no source has an `input`"));
         }

@@ -45,9 +45,7 @@ impl ScenePlayer {
         for (index, clip) in score.clips.iter().enumerate() {
             engine.mixer.load_clip(index, clip.clone());
         }
-        for (index, sound) in score.sounds.iter().enumerate() {
-            engine.mixer.define_sound(index, sound.clip, sound.settings);
-        }
+        define_sounds(&score, &mut engine);
         if score.is_streamed {
             engine.connect_disk(config, workers)?;
         }
@@ -103,6 +101,7 @@ impl ScenePlayer {
         let is_ready = self.engine.replace_mixdown(&mut revision.mixdown);
         if is_ready {
             self.sequencer.revise(self.engine.frame(), &mut revision.score, revision.transition);
+            define_sounds(&self.sequencer.score, &mut self.engine);
         }
         is_ready
     }
@@ -147,5 +146,11 @@ impl ScenePlayer {
     /// How many responses the workers have built since the reset.
     pub fn rebuild_count(&self) -> u64 {
         self.engine.rebuild_count()
+    }
+}
+
+fn define_sounds(score: &Score, engine: &mut Engine) {
+    for (index, sound) in score.sounds.iter().enumerate() {
+        engine.mixer.define_sound(index, sound.clip, sound.settings);
     }
 }

@@ -201,9 +201,9 @@ impl Score {
     /// Whether both have the same sources, sounds and clips, wherever those are and however loud.
     pub fn has_sources_of(&self, other: &Self) -> bool {
         let role = |part: &Part| (part.signal, part.params.anchor, part.params.priority);
-        let rules = |sound: &ScoreSound| (sound.clip, sound.settings);
+        let clip = |sound: &ScoreSound| sound.clip;
         self.parts.iter().map(role).eq(other.parts.iter().map(role))
-            && self.sounds.iter().map(rules).eq(other.sounds.iter().map(rules))
+            && self.sounds.iter().map(clip).eq(other.sounds.iter().map(clip))
             && self.clips.iter().zip(&other.clips).all(|(a, b)| a.is_same_as(b))
     }
 

@@ -91,7 +91,7 @@ impl PathFinder {
     }
 
     /// The points of the direct sound's path, both ends included, for drawing. Empty if there is no clear path.
-    pub fn direct_way(&mut self, source: Vec3, listener: Vec3) -> Vec<Vec3> {
+    pub fn direct_path_points(&mut self, source: Vec3, listener: Vec3) -> Vec<Vec3> {
         if !self.is_occluded(source, listener) {
             return vec![source, listener];
         }

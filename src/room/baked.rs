@@ -1,5 +1,6 @@
 //! A room that is ready to be heard.
 
+use std::fmt;
 use std::sync::Arc;
 
 use super::{Geometry, Placement, ProbeBundle, Recipe};
@@ -10,6 +11,12 @@ pub struct Room {
     bundle: ProbeBundle,
     /// The bundle's mesh, prepared for ray queries.
     geometry: Geometry,
+}
+
+impl fmt::Debug for Room {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Room").field("name", &self.recipe().name).finish_non_exhaustive()
+    }
 }
 
 impl Room {

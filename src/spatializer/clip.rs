@@ -8,7 +8,7 @@ use crate::streaming::{PageCache, StreamedFile};
 /// Clones share the samples.
 #[derive(Clone, Default)]
 pub enum Clip {
-    /// In place of a file that is missing, or a sound that has been unloaded.
+    /// Silence, which stands for a file that is missing, or a sound that has been unloaded.
     #[default]
     Empty,
     InMemory(Arc<Vec<f32>>),

@@ -184,12 +184,12 @@ impl Spatializer {
         self.step_frame = 0;
     }
 
-    /// `index` is the next free one, or that of a clip that has been taken. Within the capacity, this does not allocate.
+    /// Adds a clip at the next free index, or where one has been taken. Within the capacity, this does not allocate.
     pub fn set_clip(&mut self, index: usize, clip: Clip) {
         set_or_push(&mut self.signals.clips, index, clip);
     }
 
-    /// Leaves an empty clip in its place, unless a source still plays it.
+    /// Takes a clip out and leaves an empty one, unless a source still plays it.
     pub fn take_unused_clip(&mut self, index: usize) -> Option<Clip> {
         let is_used = self.sources.all().iter().any(|source| source.signal.clip() == Some(index));
         (!is_used).then(|| std::mem::take(&mut self.signals.clips[index]))

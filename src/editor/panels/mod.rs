@@ -32,8 +32,8 @@ impl Tab {
 /// What has been entered and not yet applied.
 #[derive(Default)]
 pub struct Panels {
-    room: room::Form,
-    path: path::Form,
+    room: room::RoomForm,
+    path: path::PathForm,
     bus_name: String,
     scene_name: String,
 }

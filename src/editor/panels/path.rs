@@ -14,12 +14,12 @@ const PACE: NumberField = NumberField { range: 0.1..=50.0, neutral: 1.4, unit: "
 const MAX_LISTED: usize = 100;
 
 #[derive(Default)]
-pub struct Form {
+pub struct PathForm {
     from_s: f64,
     by_s: f64,
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, form: &mut Form) {
+pub fn show(ui: &mut Ui, session: &mut Session, form: &mut PathForm) {
     let mut selection = Some(session.ui_state.selected.clone())
         .filter(|selection| !matches!(selection, Selection::Sound(_)))
         .unwrap_or_default();
@@ -120,7 +120,7 @@ fn points(ui: &mut Ui, session: &mut Session, selection: &Selection) {
     }
 }
 
-fn shift(ui: &mut Ui, session: &mut Session, form: &mut Form) {
+fn shift(ui: &mut Ui, session: &mut Session, form: &mut PathForm) {
     heading(ui, "Follow an edit");
     row(ui, "All from", "Every path, event and sound file of this scene", |ui, name| {
         NumberField::TIME.show(ui, name, &mut form.from_s);

@@ -28,20 +28,20 @@ const LAYOUTS: [(Option<Layout>, &str); 6] = [
 /// The most materials that are listed. A longer list would be too slow to draw.
 const MAX_MATERIALS_SHOWN: usize = 200;
 
-pub struct Form {
+pub struct RoomForm {
     size_m: Option<[f64; 3]>,
     units: &'static str,
     up: Option<&'static str>,
     layout: Option<Layout>,
 }
 
-impl Default for Form {
+impl Default for RoomForm {
     fn default() -> Self {
         Self { size_m: None, units: "m", up: None, layout: None }
     }
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, form: &mut Form) {
+pub fn show(ui: &mut Ui, session: &mut Session, form: &mut RoomForm) {
     browser(ui, session);
     heading(ui, "Your own room");
     ui.collapsing("Build a box", |ui| shoebox(ui, session, form));
@@ -120,7 +120,7 @@ fn choose_written(session: &mut Session, written: Value) {
     }
 }
 
-fn shoebox(ui: &mut Ui, session: &mut Session, form: &mut Form) {
+fn shoebox(ui: &mut Ui, session: &mut Session, form: &mut RoomForm) {
     let built_m = || json::from_value(written_room(session, "shoebox")?["shoebox"]["size"].take()).ok();
     let size_m = form.size_m.get_or_insert_with(|| built_m().unwrap_or([8.0, 6.0, 3.5]));
     for (name, side_m) in ["Length, m", "Width, m", "Height, m"].into_iter().zip(size_m) {
@@ -134,7 +134,7 @@ fn shoebox(ui: &mut Ui, session: &mut Session, form: &mut Form) {
     }
 }
 
-fn mesh(ui: &mut Ui, session: &mut Session, form: &mut Form) {
+fn mesh(ui: &mut Ui, session: &mut Session, form: &mut RoomForm) {
     let has_changed =
         row(ui, "Units", "What a length of 1 in the file means", |ui, name| choice(ui, name, &mut form.units, UNITS))
             | row(ui, "Up axis", "glTF usually has y up, and the others z", |ui, name| {
@@ -155,7 +155,7 @@ fn mesh(ui: &mut Ui, session: &mut Session, form: &mut Form) {
     }
 }
 
-fn measured(ui: &mut Ui, session: &mut Session, form: &mut Form) {
+fn measured(ui: &mut Ui, session: &mut Session, form: &mut RoomForm) {
     let tip = "Four channels may be true stereo, AmbiX or FuMa";
     let has_changed = row(ui, "Channels", tip, |ui, name| choice(ui, name, &mut form.layout, LAYOUTS));
     let layout = form.layout;

@@ -83,12 +83,12 @@ impl Overlay {
             finder.reflections(0, source, listener, &mut reflections);
             let paths = reflections.paths().iter().filter(|path| !path.bounces().is_empty());
             let strength = |path: &crate::propagation::Reflection| {
-                path.gains[path.gains.len() / 2] / path.mirror.transform_point3(source).distance(listener)
+                path.gains[path.gains.len() / 2] / path.image_transform.transform_point3(source).distance(listener)
             };
             let strongest = paths.clone().map(strength).fold(f32::MIN_POSITIVE, f32::max);
             let probes = &room.placement().probes;
             SoundPaths {
-                direct: finder.direct_way(source, listener),
+                direct: finder.direct_path_points(source, listener),
                 reflected: paths
                     .map(|path| ([&[source], path.bounces(), &[listener]].concat(), strength(path) / strongest))
                     .collect(),

@@ -196,7 +196,7 @@ impl Viewport {
                 self.section.refresh(painter.ctx(), &session.instance, room, camera, level_m);
                 self.section.draw(painter, camera);
                 match camera.projection {
-                    Projection::Plan => format!("{}, cut at {level_m:.1} m", room.recipe().name),
+                    Projection::Plan => format!("{}, section at {level_m:.1} m", room.recipe().name),
                     Projection::Elevation => "From the side".to_owned(),
                 }
             }

@@ -35,7 +35,7 @@ pub enum InputMode {
     Right,
 }
 
-pub struct SourceParameters {
+pub struct InsertParameters {
     pub position_m: [FloatParam; 3],
     pub width: FloatParam,
     pub input: EnumParam<InputMode>,
@@ -51,7 +51,7 @@ pub struct Parameters {
     /// Yaw, pitch and roll.
     pub listener_deg: [FloatParam; 3],
     /// Only the insert has source parameters. The Bus has `objects` in their place.
-    pub source: Option<SourceParameters>,
+    pub source: Option<InsertParameters>,
     pub objects: Vec<ObjectParameters>,
     pub direct: FloatParam,
     pub early: FloatParam,
@@ -106,7 +106,7 @@ impl Parameters {
     }
 
     pub fn new(kind: Kind) -> Self {
-        let source = || SourceParameters {
+        let source = || InsertParameters {
             position_m: position_m("Source"),
             width: units::width("Width"),
             input: EnumParam::new("Input", InputMode::Scene),
@@ -196,7 +196,7 @@ impl Parameters {
         let [yaw, pitch, roll] = &self.listener_deg;
         let listener = entries("listener_", ["x", "y", "z", "yaw", "pitch", "roll"], [x, y, z, yaw, pitch, roll]);
         let mut groups = vec![("Listener".to_owned(), listener)];
-        if let Some(SourceParameters { position_m: [x, y, z], width, .. }) = &self.source {
+        if let Some(InsertParameters { position_m: [x, y, z], width, .. }) = &self.source {
             groups.push(("Source".to_owned(), entries("source_", ["x", "y", "z", "width"], [x, y, z, width])));
         }
         let Self { direct, early, late, decay, size, damping, predelay, low_cut, high_cut, output, mix, .. } = self;

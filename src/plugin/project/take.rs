@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use crate::scene::{EulerPose, Key, Motion, Path, PathPoint};
+use crate::space::wrap_degrees;
 
 const SAMPLE_S: f64 = 0.01;
 const MAX_TAKE_S: f64 = 3_600.0;
@@ -57,7 +58,8 @@ impl Take {
 
 /// The whole turns that bring `angles_deg` nearest to `near_deg`.
 fn turns_deg(angles_deg: Vec3, near_deg: Vec3) -> Vec3 {
-    ((near_deg - angles_deg) / 360.0).round() * 360.0
+    let apart_deg = near_deg - angles_deg;
+    (apart_deg - apart_deg.map(wrap_degrees)).round()
 }
 
 /// Where the listener was during one pass: the fewest keys for each stretch between the path's cuts.

@@ -77,6 +77,13 @@ fn the_room_rings_on_through_an_edit_of_a_scene_that_lacks_a_file() {
 }
 
 #[test]
+fn the_room_rings_on_through_a_change_of_a_sounds_level() {
+    let scene = json!({"room": small_room(), "sources": [{"input": 1}], "sounds": {"crow": {"audio": "factory:crow"}}});
+    let edited = tail_after(&scene, |project| project.scene.sounds.get_mut("crow").unwrap().gain_db = -3.0);
+    assert!(energy(&edited[0]) > 0.0 && residual_db(&edited[0], &tail_after(&scene, |_| {})[0]) < -100.0);
+}
+
+#[test]
 fn the_room_rings_on_through_a_change_of_format_or_of_the_spatializer() {
     let scene = json!({"room": "concert-hall", "sources": [{"input": 1}]});
     let mut in_stereo = scene.clone();

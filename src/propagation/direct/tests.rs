@@ -50,7 +50,7 @@ fn a_hidden_source_is_heard_from_the_door_with_maekawas_loss() {
 }
 
 #[test]
-fn the_way_through_a_door_is_the_shortest_of_all_points_in_it() {
+fn the_path_through_a_door_is_the_shortest_of_all_points_in_it() {
     let mut finder = finder(two_rooms(0.0));
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..200 {
@@ -67,7 +67,7 @@ fn the_way_through_a_door_is_the_shortest_of_all_points_in_it() {
 }
 
 #[test]
-fn a_way_winds_through_three_thick_doors() {
+fn a_path_winds_through_three_thick_doors() {
     let mut mesh = long_room();
     for (x_m, door_y_m) in [(3.0, 4.5), (6.0, 0.5), (9.0, 4.5)] {
         add_wall_with_door(&mut mesh, x_m, 0.2, door_y_m);
@@ -77,7 +77,7 @@ fn a_way_winds_through_three_thick_doors() {
     let corners =
         [(3.0, 4.5), (3.2, 4.5), (6.0, 1.5), (6.2, 1.5), (9.0, 4.5), (9.2, 4.5)].map(|(x, y)| vec3(x, y, 0.0));
     let on_plan_m = length_of(&[&[source.with_z(0.0)], &corners[..], &[listener.with_z(0.0)]].concat());
-    let points = finder(mesh).direct_way(source, listener);
+    let points = finder(mesh).direct_path_points(source, listener);
     assert_eq!(points.len(), 8, "{points:?}");
     assert!((0.0..4.0 * PER_CORNER_M).contains(&(length_of(&points) - on_plan_m.hypot(1.5))), "{points:?}");
 }
@@ -93,7 +93,7 @@ fn a_door_in_another_wall_is_found() {
     let listener = vec3(2.0, 1.0, 1.5);
     let corners = [(9.0, 1.0), (9.0, 4.1), (6.0, 4.1)].map(|(x, y)| vec3(x, y, 1.5));
     let expected_m = length_of(&[&[source], &corners[..], &[listener]].concat());
-    let points = finder(mesh).direct_way(source, listener);
+    let points = finder(mesh).direct_path_points(source, listener);
     assert!((length_of(&points) - expected_m).abs() < 3.0 * PER_CORNER_M, "{points:?}");
 }
 

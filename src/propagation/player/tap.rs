@@ -190,7 +190,7 @@ impl Tap {
 
     fn aim(&mut self, context: &TapContext) -> Option<Bands> {
         let TapContext { aim, .. } = context;
-        let offset = self.path.mirror.transform_point3(aim.source.position) - aim.listener;
+        let offset = self.path.image_transform.transform_point3(aim.source.position) - aim.listener;
         let (arrival, length_m) = offset.normalize_and_length();
         let (delay_frames, control_gain) = if self.path.order == 0 {
             (context.delay_frames(0.0), aim.direct_gain)
@@ -209,7 +209,7 @@ impl Tap {
         // The image source faces in the reflected direction, and radiates along the line to the listener.
         let radiated = match aim.directivity {
             Directivity::Omni => [1.0; BAND_COUNT],
-            pattern => pattern.gains(-self.path.mirror.transform_vector3(context.facing).dot(arrival)),
+            pattern => pattern.gains(-self.path.image_transform.transform_vector3(context.facing).dot(arrival)),
         };
         let loudest = peak(&radiated);
         let gain = if delay_frames.is_some() { control_gain * loudest / length_m.max(NEAREST_M) } else { 0.0 };

@@ -107,7 +107,7 @@ impl FaceSequence {
             origin = lifted(geometry, origin + hit.distance_m * direction, direction, geometry.normal(hit.triangle));
         }
         geometry.is_clear(origin, source).then(|| Reflection {
-            mirror: self
+            image_transform: self
                 .faces()
                 .iter()
                 .fold(Affine3A::IDENTITY, |before, &face| reflection_transform(geometry.plane(face)) * before),

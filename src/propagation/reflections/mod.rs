@@ -24,7 +24,7 @@ pub const NEAREST_M: f32 = 0.2;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reflection {
     /// The transform from the source to its image source.
-    pub mirror: Affine3A,
+    pub image_transform: Affine3A,
     /// Amplitudes on top of 1 / length.
     pub gains: Bands,
     /// The part of `gains` that absorption and air account for. The decay controls act on it, and spare the scattering.
@@ -38,7 +38,7 @@ impl Reflection {
     /// The straight line, with what walls and air leave of it.
     pub(super) const fn straight(gains: Bands) -> Self {
         let bounces = [Vec3::ZERO; SPECULAR_ORDER];
-        Self { mirror: Affine3A::IDENTITY, gains, unabsorbed: [1.0; BAND_COUNT], order: 0, bounces }
+        Self { image_transform: Affine3A::IDENTITY, gains, unabsorbed: [1.0; BAND_COUNT], order: 0, bounces }
     }
 
     /// Where the path meets the walls, from the source on.
@@ -49,8 +49,8 @@ impl Reflection {
     pub fn is_same_path(&self, other: &Self) -> bool {
         const SAME_SHIFT_M: f32 = 1e-3;
         const SAME_TURN: f32 = 1e-4;
-        self.mirror.translation.abs_diff_eq(other.mirror.translation, SAME_SHIFT_M)
-            && self.mirror.matrix3.abs_diff_eq(other.mirror.matrix3, SAME_TURN)
+        self.image_transform.translation.abs_diff_eq(other.image_transform.translation, SAME_SHIFT_M)
+            && self.image_transform.matrix3.abs_diff_eq(other.image_transform.matrix3, SAME_TURN)
     }
 }
 
@@ -80,7 +80,7 @@ impl Reflections {
     /// The energy of all the paths together, where the direct sound at 1 m has 1.
     pub fn energy(&self, source: Vec3, listener: Vec3) -> Bands {
         self.paths().iter().fold([0.0; BAND_COUNT], |sums, path| {
-            let length_m = path.mirror.transform_point3(source).distance(listener).max(NEAREST_M);
+            let length_m = path.image_transform.transform_point3(source).distance(listener).max(NEAREST_M);
             std::array::from_fn(|band| sums[band] + (path.gains[band] / length_m).powi(2))
         })
     }

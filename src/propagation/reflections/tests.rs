@@ -32,7 +32,10 @@ fn found(finder: &mut PathFinder, source: Vec3, listener: Vec3) -> Reflections {
 fn assert_lattice(finder: &mut PathFinder, source: Vec3, listener: Vec3) {
     let reflections = found(finder, source, listener);
     for (image, order) in lattice(source) {
-        let path = reflections.paths().iter().find(|path| path.mirror.transform_point3(source).distance(image) < 1e-4);
+        let path = reflections
+            .paths()
+            .iter()
+            .find(|path| path.image_transform.transform_point3(source).distance(image) < 1e-4);
         assert!(
             path.is_some_and(|path| (path.gains[0] - bounce_gain(order)).abs() < 1e-5),
             "{source} to {listener} by {image}: {path:?}"
@@ -99,8 +102,9 @@ fn walking_through_a_furnished_suite_finds_what_trying_every_sequence_finds() {
     let mut true_energy = 0.0;
     for step in 0..150 {
         let listener = vec3(1.0, 4.1, 1.6).lerp(vec3(12.0, 2.4, 1.7), step as f32 / 150.0);
-        let energy =
-            |path: &Reflection| (path.gains[0] / path.mirror.transform_point3(source).distance(listener)).powi(2);
+        let energy = |path: &Reflection| {
+            (path.gains[0] / path.image_transform.transform_point3(source).distance(listener)).powi(2)
+        };
         let heard: f32 = tracker.update(&faces, source, listener, 0.0).unwrap().iter().map(energy).sum();
         if step % 5 == 0 {
             let follow = |sequence: &image::FaceSequence| {

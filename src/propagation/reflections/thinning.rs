@@ -60,7 +60,7 @@ pub fn thin(
 
 impl RankedReflection {
     fn new(path: &Reflection, source: Vec3, listener: Vec3, air_loss_per_m: &Bands) -> Self {
-        let offset = path.mirror.transform_point3(source) - listener;
+        let offset = path.image_transform.transform_point3(source) - listener;
         let length_m = offset.length().max(NEAREST_M);
         let air = air_gains(air_loss_per_m, length_m);
         let energies: Bands = from_fn(|band| (path.gains[band] * air[band] / length_m).powi(2));

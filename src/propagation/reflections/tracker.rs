@@ -179,9 +179,9 @@ impl ImageCandidate {
         self.is_audible = true;
         self.wait_m = 0.0;
         self.lifetime_m = OCCLUDED_LIFETIME_M;
-        let image = path.mirror.transform_point3(source);
+        let image = path.image_transform.transform_point3(source);
         let is_duplicate = |other: &Reflection| {
-            other.order == path.order && other.mirror.transform_point3(source).abs_diff_eq(image, SAME_IMAGE_M)
+            other.order == path.order && other.image_transform.transform_point3(source).abs_diff_eq(image, SAME_IMAGE_M)
         };
         if !audible.iter().any(is_duplicate) {
             audible.push(path);

@@ -110,7 +110,7 @@ fn bake_in_pool(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
     let report = BakeReport {
         volume_m3: placement.volume_m3,
         area_m2: recipe.mesh.area_m2(),
-        escaped_share: (escaped_fractions.iter().sum::<f32>() / escaped_fractions.len().max(1) as f32).min(1.0),
+        escaped_fraction: (escaped_fractions.iter().sum::<f32>() / escaped_fractions.len().max(1) as f32).min(1.0),
         decay_s: report::mean_decay_s(&from_probes),
         unreached_probes: probes
             .filter(|&probe| from_probes[probe].energy > 0.0)

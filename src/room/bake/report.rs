@@ -17,7 +17,7 @@ pub struct BakeReport {
     /// The area of all triangles, each counted once.
     pub area_m2: f32,
     /// The fraction of the emitters' sound that left through openings and cracks.
-    pub escaped_share: f32,
+    pub escaped_fraction: f32,
     /// T30 in each octave from 125 Hz to 16 kHz, of the mean response to a source at a probe.
     pub decay_s: Bands,
     /// How many probes hear no emitter. A source gives no reverberation there.

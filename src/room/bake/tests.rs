@@ -45,7 +45,7 @@ fn a_diffuse_room_decays_as_eyring_says_with_and_without_air() {
             assert!((actual_s / expected_s - 1.02).abs() < 0.03, "{actual_s} s for {expected_s} s");
         }
     }
-    assert_eq!(bundle.report.escaped_share, 0.0);
+    assert_eq!(bundle.report.escaped_fraction, 0.0);
 }
 
 #[test]
@@ -173,7 +173,7 @@ fn open_ground_scatters_once_by_lamberts_law() {
     let bundle = baked(recipe);
     // The integral of (cos θ / r²)(cos θ / π r²) over a plane at distance h is 1 / 2h².
     assert!(ratio_db(bundle.echogram(0, 0).energy, 0.5 / above.length_squared()).abs() < 0.3);
-    assert!((bundle.report.escaped_share - 1.0).abs() < 1e-3);
+    assert!((bundle.report.escaped_fraction - 1.0).abs() < 1e-3);
 }
 
 #[test]

@@ -62,13 +62,13 @@ impl ProbeBundle {
     pub(super) fn to_sections(&self) -> Sections {
         let Self { recipe, placement, report, from_emitters, from_probes, unknown_sections } = self;
         let Placement { probes, emitters, spots, probe_spacing_m, volume_m3 } = placement;
-        let BakeReport { area_m2, escaped_share, decay_s, unreached_probes, rays, .. } = report;
+        let BakeReport { area_m2, escaped_fraction, decay_s, unreached_probes, rays, .. } = report;
         let stored = |row: &Vec<Echogram>| row.iter().map(Echogram::to_stored).collect::<Vec<_>>();
         let mut sections = unknown_sections.clone();
         sections.put_bytes("recipe", recipe.to_bytes());
         let spots = (spots.listener, spots.yaw_deg, spots.source);
         sections.put("placement", &(probes, emitters, spots, probe_spacing_m, volume_m3));
-        sections.put("report", &(report.volume_m3, area_m2, escaped_share, decay_s, unreached_probes, rays));
+        sections.put("report", &(report.volume_m3, area_m2, escaped_fraction, decay_s, unreached_probes, rays));
         sections.put("emitter echograms", &from_emitters.iter().map(stored).collect::<Vec<_>>());
         sections.put("probe echograms", &stored(from_probes));
         sections
@@ -78,12 +78,12 @@ impl ProbeBundle {
         let (probes, emitters, (listener, yaw_deg, source), probe_spacing_m, volume_m3) = sections.take("placement")?;
         let placement =
             Placement { probes, emitters, spots: Spots { listener, yaw_deg, source }, probe_spacing_m, volume_m3 };
-        let (volume_m3, area_m2, escaped_share, decay_s, unreached_probes, rays) = sections.take("report")?;
+        let (volume_m3, area_m2, escaped_fraction, decay_s, unreached_probes, rays) = sections.take("report")?;
         let row = |stored: Vec<StoredEchogram>| stored.into_iter().map(Echogram::from_stored).collect();
         Ok(Self {
             recipe: Recipe::from_bytes(&sections.take_bytes("recipe")?)?,
             placement,
-            report: BakeReport { volume_m3, area_m2, escaped_share, decay_s, unreached_probes, rays },
+            report: BakeReport { volume_m3, area_m2, escaped_fraction, decay_s, unreached_probes, rays },
             from_emitters: sections.take::<Vec<_>>("emitter echograms")?.into_iter().map(row).collect(),
             from_probes: row(sections.take("probe echograms")?),
             unknown_sections: sections,

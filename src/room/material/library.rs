@@ -121,7 +121,7 @@ pub fn material_names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Material {
-    /// The library's material of this name.
+    /// The library's material of this name. `docs/materials.md` lists them, and so does `roomwalk list`.
     pub fn from_library(name: &str) -> Option<Self> {
         let &(_, absorption, roughness, mass_kg_m2) = LIBRARY.iter().find(|row| row.0 == name)?;
         Some(Self {

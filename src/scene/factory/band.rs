@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::synthesis::{Mixdown, burst, decaying_sine, pluck};
+use super::synthesis::{MonoMix, burst, decaying_sine, pluck};
 
 /// The recording is four bars long.
 const BAR_S: f32 = 10.674 / 4.0;
@@ -40,7 +40,7 @@ fn humanize(random: &mut Rng, eighths: f32) -> (f32, f32) {
 }
 
 pub fn guitar() -> Vec<f32> {
-    let mut mixdown = Mixdown::new(LENGTH_S);
+    let mut mixdown = MonoMix::new(LENGTH_S);
     let mut random = Rng::with_seed(1);
     for eighth in 0..8 * BARS {
         let (time_s, gain) = humanize(&mut random, eighth as f32);
@@ -60,7 +60,7 @@ pub fn kalimba() -> Vec<f32> {
     /// A tine's modes: frequency as a multiple of the lowest, amplitude, and decay time in seconds.
     const MODES: [(f32, f32, f32); 3] = [(1.0, 1.0, 2.2), (2.0, 0.12, 0.7), (6.27, 0.35, 0.25)];
     const LAST_NOTE: u8 = 84;
-    let mut mixdown = Mixdown::new(LENGTH_S);
+    let mut mixdown = MonoMix::new(LENGTH_S);
     let mut random = Rng::with_seed(2);
     let notes = MELODY.as_flattened().iter().chain(&[LAST_NOTE]).zip(8 * (BARS - MELODY.len())..);
     for (&note, eighth) in notes.filter(|&(&note, _)| note > 0) {
@@ -75,7 +75,7 @@ pub fn kalimba() -> Vec<f32> {
 
 pub fn shaker() -> Vec<f32> {
     const ACCENTS: [f32; 4] = [0.8, 0.3, 1.0, 0.45];
-    let mut mixdown = Mixdown::new(LENGTH_S);
+    let mut mixdown = MonoMix::new(LENGTH_S);
     let mut random = Rng::with_seed(3);
     for sixteenth in 1..=16 * BARS {
         // The seeds land on the beat, so the stroke begins before it.

@@ -73,9 +73,9 @@ pub fn pluck(random: &mut Rng, frequency_hz: f32, length_s: f32) -> Vec<f32> {
 }
 
 /// Sounds laid out in time. What runs past the end comes round to the start, so a track can be looped.
-pub struct Mixdown(Vec<f32>);
+pub struct MonoMix(Vec<f32>);
 
-impl Mixdown {
+impl MonoMix {
     pub fn new(length_s: f32) -> Self {
         Self(vec![0.0; frames_of(length_s)])
     }

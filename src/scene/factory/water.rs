@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::synthesis::{Mixdown, burst, decaying_sine};
+use super::synthesis::{MonoMix, burst, decaying_sine};
 
 const LOOP_S: f32 = 17.0;
 
@@ -24,7 +24,7 @@ pub fn drips() -> Vec<f32> {
 }
 
 fn drops(seed: u64, per_s: f32, drop: impl Fn(&mut Rng) -> Vec<f32>) -> Vec<f32> {
-    let mut mixdown = Mixdown::new(LOOP_S);
+    let mut mixdown = MonoMix::new(LOOP_S);
     let mut random = Rng::with_seed(seed);
     for _ in 0..(per_s * LOOP_S) as usize {
         // Most drops are small.
