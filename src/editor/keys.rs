@@ -1,7 +1,7 @@
 //! Which keys are the editor's. All others go on to the host, so that its shortcuts work while the editor has the
 //! focus.
 
-use egui::{EventFilter, Id, Key, Modifiers, Rect, Sense, Ui};
+use egui::{Event, EventFilter, Id, Key, Modifiers, Rect, Sense, Ui};
 
 /// The keys that walk, and that move the focus.
 const PLAIN_KEYS: &[Key] = &[
@@ -47,8 +47,23 @@ pub fn begin_frame(ui: &mut Ui) {
     ui.memory_mut(|memory| memory.set_focus_lock_filter(walk_focus_id(), arrows));
 }
 
+/// The framework reports no letter while Shift or Caps Lock is on, and so misses presses and releases.
+const WALKING_LETTERS: [Key; 6] = [Key::W, Key::A, Key::S, Key::D, Key::Q, Key::E];
+
+/// Replaces the framework's idea of which walking letters are held with the system's own. Where the system cannot tell,
+/// Shift or any capital lets go of them all, so that the listener never walks on alone.
+pub fn correct_held_letters(ui: &Ui, held: Option<&[Key]>) {
+    ui.input_mut(|input| {
+        let is_capital = |event: &Event| matches!(event, Event::Text(text) if text.chars().any(char::is_uppercase));
+        if held.is_some() || input.modifiers.shift || input.events.iter().any(is_capital) {
+            input.keys_down.retain(|key| !WALKING_LETTERS.contains(key));
+        }
+        input.keys_down.extend(held.unwrap_or_default().iter().filter(|key| WALKING_LETTERS.contains(key)));
+    });
+}
+
 /// Who had the keyboard when the frame's keys were pressed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct KeyOwners {
     pub is_typing: bool,
     has_widget_focus: bool,

@@ -8,7 +8,7 @@ use nice_plug_egui::baseview::HandlerError;
 use nice_plug_egui::resizable_window::ResizableWindow;
 use nice_plug_egui::{Frame, NiceEguiApp};
 
-use super::keys::KeyOwners;
+use super::keys::{self, KeyOwners};
 use super::system::{self, NativeWindow};
 use super::{Editor, INITIAL_SIZE, MIN_SIZE, UiState, file_tasks, theme};
 use crate::Error;
@@ -81,6 +81,7 @@ impl NiceEguiApp for Window {
         let Some(native) = &mut state.native else { return };
         let is_visible = native.begin_frame(ui.ctx());
         native.pass_keys_to_host(ui, frame, KeyOwners::of(ui));
+        keys::correct_held_letters(ui, native.held_keys().as_deref());
         if let Some(fault) = &state.fault {
             ui.colored_label(theme::ALERT, format!("{fault}. The sound goes on."));
         }

@@ -21,6 +21,9 @@ impl NativeWindow {
         true
     }
 
+    /// The system is not asked here.
+    pub fn held_keys(&mut self) -> Option<Vec<Key>> { None }
+
     /// Sets which of the coming keys are captured. A change of modifiers gets a frame of its own, before the key that
     /// they go with.
     pub fn pass_keys_to_host(&mut self, ui: &Ui, frame: &mut Frame, owners: KeyOwners) {

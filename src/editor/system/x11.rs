@@ -1,7 +1,7 @@
 //! The window on X11, through a connection of our own beside the framework's.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
@@ -69,7 +69,8 @@ pub struct NativeWindow {
     thread_exit: Receiver<()>,
     /// Keys whose press went to the host, which gets their release too.
     hosts_keys: BTreeSet<Keycode>,
-}
+/// The editor's keys that were pressed in this window, until they are seen to be up.
+own_keys: BTreeMap<Keycode, Key>, }
 
 impl NativeWindow {
     /// Call this on the window's thread.
@@ -85,7 +86,7 @@ impl NativeWindow {
         let first_frame = Some(FirstFrame::ask_for(Arc::clone(&connection), window)?);
         let (held, thread_exit) = mpsc::channel();
         THREAD_EXIT.set(Some(held));
-        Ok(Self { connection, window, first_frame, thread_exit, hosts_keys: BTreeSet::new() })
+        Ok(Self { connection, window, first_frame, thread_exit, hosts_keys: BTreeSet::new(), own_keys: BTreeMap::new() })
     }
 
     /// The host is about to destroy the parent window, which the thread's OpenGL context must not outlive.
@@ -106,6 +107,15 @@ impl NativeWindow {
         let _ = self.pass_keys(owners);
     }
 
+    /// The server is asked, since a key may have been released in another window.
+    pub fn held_keys(&mut self) -> Option<Vec<Key>> {
+        if !self.own_keys.is_empty() {
+            let bits = self.connection.query_keymap().ok()?.reply().ok()?.keys;
+            self.own_keys.retain(|&code, _| bits[usize::from(code / 8)] >> (code % 8) & 1 == 1);
+        }
+        Some(self.own_keys.values().copied().collect())
+    }
+
     fn pass_keys(&mut self, owners: KeyOwners) -> Result<(), ReplyError> {
         while let Some(event) = self.connection.poll_for_event()? {
             match event {
@@ -113,7 +123,7 @@ impl NativeWindow {
                     self.hosts_keys.insert(press.detail);
                     self.send_to_parent(press, EventMask::KEY_PRESS)?;
                 }
-                Event::KeyRelease(release) if self.hosts_keys.remove(&release.detail) => {
+                Event::KeyPress(press) => self.own_keys.extend(self.key_of(&press)?.map(|key| (press.detail, key))), Event::KeyRelease(release) if self.hosts_keys.remove(&release.detail) => {
                     self.send_to_parent(release, EventMask::KEY_RELEASE)?;
                 }
                 _ => {}
