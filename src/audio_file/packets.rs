@@ -21,9 +21,11 @@ pub struct PacketDecoder {
     container: Box<dyn FormatReader>,
     codec: Box<dyn AudioDecoder>,
     track_id: u32,
-    /// The length that the header states. The FLAC reader skips a damaged frame, and only the count shows it.
+    /// The length that the header states.
     stated_frames: Option<u64>,
     next_frame: u64,
+    /// Where the next packet must begin, if one has been read. The FLAC reader skips a damaged frame without a word.
+    next_timestamp: Option<i64>,
     packet: Vec<Vec<f32>>,
 }
 
@@ -63,7 +65,15 @@ impl PacketDecoder {
             symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default()).map_err(explain)?;
         let track_id = track.id;
         Ok((
-            Self { container, codec, track_id, stated_frames: format.frames, next_frame: 0, packet: Vec::new() },
+            Self {
+                container,
+                codec,
+                track_id,
+                stated_frames: format.frames,
+                next_frame: 0,
+                next_timestamp: None,
+                packet: Vec::new(),
+            },
             format,
         ))
     }
@@ -77,7 +87,9 @@ impl PacketDecoder {
             ensure!(self.next_frame >= self.stated_frames.unwrap_or(0), Damaged, "{CUT_SHORT}");
             return Ok(false);
         };
+        ensure!(self.next_timestamp.is_none_or(|expected| packet.pts.get() <= expected), Damaged, "{CUT_SHORT}");
         let decoded = self.codec.decode(&packet).map_err(explain)?;
+        self.next_timestamp = Some(packet.pts.get() + decoded.frames() as i64);
         self.next_frame += decoded.frames() as u64;
         decoded.copy_to_vecs_planar(&mut self.packet);
         Ok(true)
@@ -100,6 +112,7 @@ impl Decoder for PacketDecoder {
         let target = SeekTo::Timestamp { ts: Timestamp::new(frame as i64), track_id: self.track_id };
         let reached = contain_reader_panic(|| self.container.seek(SeekMode::Accurate, target).map_err(explain))?;
         self.codec.reset();
+        self.next_timestamp = None;
         self.next_frame = reached.actual_ts.get() as u64;
         Ok(self.next_frame)
     }

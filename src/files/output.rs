@@ -48,6 +48,12 @@ impl OutputFile {
             bail!("{path}: the output {other} has this name too, or differs only in case; choose another for one");
         }
         let temporary = destination.make_beside(|path| File::create_new(path)).in_file(path)?;
+        // The replacement is as private as the old file. Some file systems keep no permissions, which is no fault.
+        if let Ok(old) = fs::metadata(&destination.path)
+            && !old.permissions().readonly()
+        {
+            let _ = temporary.as_file().set_permissions(old.permissions());
+        }
         unfinished.push(Unfinished { temporary: temporary.path().to_owned(), destination: destination.clone() });
         Ok(Self { temporary, destination })
     }

@@ -12,6 +12,7 @@ use clap_sys::events::{
     CLAP_CORE_EVENT_SPACE_ID, CLAP_EVENT_TRANSPORT, CLAP_TRANSPORT_HAS_BEATS_TIMELINE,
     CLAP_TRANSPORT_HAS_SECONDS_TIMELINE, CLAP_TRANSPORT_HAS_TEMPO, CLAP_TRANSPORT_IS_PLAYING, clap_event_transport,
 };
+use clap_sys::ext::gui::CLAP_EXT_GUI;
 use clap_sys::factory::plugin_factory::{CLAP_PLUGIN_FACTORY_ID, clap_plugin_factory};
 use clap_sys::fixedpoint::{CLAP_BEATTIME_FACTOR, CLAP_SECTIME_FACTOR};
 use clap_sys::host::clap_host;
@@ -89,9 +90,10 @@ unsafe extern "C" fn create_plugin(
 /// The host's pointer to the plugin is a pointer to this.
 #[repr(C)]
 struct ClapShim {
-    /// The framework's functions and data, but for `process` and `destroy`.
+    /// The framework's functions and data, but for `process`, `get_extension` and `destroy`.
     outer: clap_plugin,
     inner: clap_plugin,
+    host: *const clap_host,
     instance: Arc<Instance>,
 }
 
@@ -100,14 +102,30 @@ impl ClapShim {
         // The framework takes this reference back in its `destroy`.
         let wrapper = Arc::into_raw(unsafe { Wrapper::<P>::new(host) });
         let inner = unsafe { *(*wrapper).clap_plugin.as_ptr() };
-        let outer = clap_plugin { process: Some(Self::process), destroy: Some(Self::destroy), ..inner };
-        Some(Self { outer, inner, instance: NEWEST_INSTANCE.take().upgrade()? })
+        let outer = clap_plugin {
+            process: Some(Self::process),
+            get_extension: Some(Self::get_extension),
+            destroy: Some(Self::destroy),
+            ..inner
+        };
+        Some(Self { outer, inner, host, instance: NEWEST_INSTANCE.take().upgrade()? })
     }
 
     unsafe extern "C" fn destroy(plugin: *const clap_plugin) {
         let shim = unsafe { Box::from_raw(plugin.cast::<Self>().cast_mut()) };
         if let Some(destroy) = shim.inner.destroy {
             unsafe { destroy(&shim.inner) };
+        }
+    }
+
+    /// The framework aborts if it opens an editor in a host without the GUI extension, so such a host is offered none.
+    unsafe extern "C" fn get_extension(plugin: *const clap_plugin, id: *const c_char) -> *const c_void {
+        let shim = unsafe { &*plugin.cast::<Self>() };
+        let is_gui = !id.is_null() && unsafe { CStr::from_ptr(id) } == CLAP_EXT_GUI;
+        let host_lacks_it = || unsafe { (*shim.host).get_extension.is_none_or(|get| get(shim.host, id).is_null()) };
+        match shim.inner.get_extension {
+            Some(get) if !(is_gui && host_lacks_it()) => unsafe { get(&shim.inner, id) },
+            _ => std::ptr::null(),
         }
     }
 
