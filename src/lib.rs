@@ -92,5 +92,5 @@ pub mod internals {
     pub use crate::plugin::{Kind, Processor, clap_state};
     pub use crate::room::{Geometry, Mesh, ProbeBundle, ProbeLayout, Recipe, RoomFile, bake};
     pub use crate::scene::Loader;
-    pub use crate::tail::{EnergyField, ProbeInterpolator, TailSynthesizer};
+    pub use crate::tail::{EnergyField, ProbeInterpolator, TailSpec, TailSynthesizer};
 }

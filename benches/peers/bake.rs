@@ -7,9 +7,9 @@ use std::time::Instant;
 use glam::{Vec3, vec3};
 use realfft::RealFftPlanner;
 use roomwalk::internals::{
-    EnergyField, Mesh, ProbeBundle, ProbeInterpolator, ProbeLayout, Recipe, TailSynthesizer, bake,
+    EnergyField, Mesh, ProbeBundle, ProbeInterpolator, ProbeLayout, Recipe, TailSpec, TailSynthesizer, bake,
 };
-use roomwalk::live::RoomControls;
+
 use roomwalk::{BakeMonitor, Material, Room};
 
 use crate::harness::{RATE_HZ, Table, figure, ratio, time_in_turn};
@@ -72,7 +72,8 @@ pub fn rebuild() {
     let field = interpolator.mix(Some(SOURCE), listener_at(0));
     let mut synthesizer = TailSynthesizer::new(RATE_HZ, 1);
     let mut tail = Default::default();
-    synthesizer.render(&field, &RoomControls::default(), 0, &mut tail);
+    let spec = TailSpec { field, ..TailSpec::default() };
+    synthesizer.render(&spec, usize::MAX, &mut tail);
     let samples = tail.concat();
     let length_s = tail[0].len() as f64 / f64::from(RATE_HZ);
 
@@ -98,7 +99,7 @@ pub fn rebuild() {
             }
         }
     };
-    let mut render = || synthesizer.render(&field, &RoomControls::default(), 0, &mut tail);
+    let mut render = || synthesizer.render(&spec, usize::MAX, &mut tail);
     let [render_s, transform_s, walk_s] = time_in_turn(10 * PASSES, [&mut render, &mut transform, &mut walk]);
 
     let title = format!("A nine-channel tail of {length_s:.1} s");

@@ -193,22 +193,28 @@ pub fn worst_block() {
     }
 }
 
-/// The growth from one insert to twelve, which rest and then walk.
+/// What each further insert adds, once every worker has its buffers. They rest, and then the listener walks.
 fn further_insert_mb(room: &str) -> Vec<f64> {
+    const FEW: usize = 4;
+    const FURTHER: usize = 20;
     let walk = if room == "studio" { STUDIO_WALK } else { [[22.0, -3.0, 1.6], [12.0, 2.0, 1.6]] };
     let mut path = pacing(walk, TIMED_S);
     for point in path.as_array_mut().unwrap() {
         point["t"] = json!(point["t"].as_f64().unwrap() + FILLING_S as f64);
     }
-    let [one, twelve] = [1, 12].map(|count| {
-        let mut inserts = linked_inserts(count, room);
-        scenes::edit_scene(&inserts[0], |scene| scene["listener"]["path"] = path.clone());
+    let mut inserts = linked_inserts(1, room);
+    scenes::edit_scene(&inserts[0], |scene| scene["listener"]["path"] = path);
+    let input = track(SECOND);
+    let [few, many] = [FEW, FEW + FURTHER].map(|count| {
+        scenes::add_linked_inserts(&mut inserts, count, room);
+        inserts.iter_mut().for_each(Processor::reset);
         [FILLING_S, TIMED_S].map(|seconds| {
-            play_in_turn(&mut inserts, &track(seconds * SECOND));
+            (0..seconds).for_each(|_| play_in_turn(&mut inserts, &input));
             resident_mb()
         })
     });
-    one.iter().zip(twelve).map(|(one, twelve)| (twelve - one) / 11.0).collect()
+    // The few have walked by the time that the others rest.
+    many.iter().map(|many| (many - few[1]) / FURTHER as f64).collect()
 }
 
 /// The whole process, with Decay at 8 and then back at 1.

@@ -81,6 +81,7 @@ pub fn insert(input_count: usize, edit: impl FnOnce(&mut Value)) -> Processor {
     let mut insert = Processor::new(Kind::Insert);
     insert.activate(RATE_HZ, input_count).unwrap();
     edit_scene(&insert, edit);
+    insert.activate(RATE_HZ, input_count).unwrap();
     insert
 }
 
@@ -95,21 +96,33 @@ pub fn edit_scene(insert: &Processor, edit: impl FnOnce(&mut Value)) {
 
 /// Mono inserts that share a scene, with their sources in rows on the room's stage.
 pub fn linked_inserts(count: usize, room: &str) -> Vec<Processor> {
-    let [x, y] = if room == "studio" { [5.8, 2.6] } else { [6.0, -0.3] };
-    let on_stage = |index: usize| {
-        let position = [x + 0.1 * (index / 10) as f64, y + 0.3 * (index % 10) as f64, 2.2];
-        insert(1, |scene| {
-            scene["room"] = json!(room);
-            scene["listener"] = json!({});
-            scene["sources"] = json!([{"input": 1, "position": position}]);
-        })
-    };
-    let inserts: Vec<Processor> = (0..count).map(on_stage).collect();
-    inserts[0].instance().share_scene("Stage");
-    for insert in &inserts[1..] {
+    let first = insert(1, |scene| {
+        scene["room"] = json!(room);
+        scene["listener"] = json!({});
+        scene["sources"] = on_stage(room, 0);
+    });
+    first.instance().share_scene("Stage");
+    let mut inserts = vec![first];
+    add_linked_inserts(&mut inserts, count, room);
+    inserts
+}
+
+/// Opens inserts with the first one's scene, as a host does a project's, until there are `count`.
+pub fn add_linked_inserts(inserts: &mut Vec<Processor>, count: usize, room: &str) {
+    let mut scene = serde_json::to_value(&inserts[0].instance().status().project.scene).unwrap();
+    for index in inserts.len()..count {
+        scene["sources"] = on_stage(room, index);
+        let insert = inserts.push_mut(Processor::new(Kind::Insert));
+        insert.instance().edit(|project| project.open_scene(Scene::parse(&scene.to_string()).unwrap()));
+        insert.instance().set_offline(true);
+        insert.activate(RATE_HZ, 1).unwrap();
         insert.instance().join_scene(insert.instance().open_scenes()[0].id);
     }
-    inserts
+}
+
+fn on_stage(room: &str, index: usize) -> Value {
+    let [x, y] = if room == "studio" { [5.8, 2.6] } else { [6.0, -0.3] };
+    json!([{"input": 1, "position": [x + 0.1 * (index / 10) as f64, y + 0.3 * (index % 10) as f64, 2.2]}])
 }
 
 /// Up to [`BLOCK_FRAMES`] of `input`, on both channels.

@@ -47,7 +47,8 @@ fn early_reflections(room: &str, source: [f32; 3], place: [f32; 3], offline: boo
     (control, renderer)
 }
 
-/// A listener in real time is teleported back and forth, and compared with two who have stood in those places all along.
+/// A listener in real time is teleported back and forth, and compared with two who have stood in those places all
+/// along.
 pub fn latency() {
     /// Blocks between teleports: out of step with the engine's grid.
     const STAY: usize = 151;

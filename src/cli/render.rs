@@ -21,7 +21,8 @@ use crate::spatializer::Stats;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A scene file, a factory scene's name, or audio to place around the listener: mono, stereo, a bed or an ADM master
+    /// A scene file, a factory scene's name, or audio to place around the listener: mono, stereo, a bed or an ADM
+    /// master
     #[arg(value_name = "SCENE|AUDIO")]
     scene: PathBuf,
     /// Audio for the scene's inputs, as a host would feed them
@@ -65,8 +66,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
         Unsupported,
         "--plugin needs a build with the feature `plugin`"
     );
-    let (scene, input) = choose_scene(&arguments)?;
-    let mut inputs = loading::scene_files(&scene, &arguments.scene);
+    let (named_scene, input) = read_scene(&arguments)?;
+    // A file that a flag stands in for is still the scene's.
+    let mut inputs = loading::scene_files(&named_scene, &arguments.scene);
+    let scene = with_flags(named_scene, &arguments)?;
+    inputs.extend(scene.files());
     inputs.extend([&arguments.input, &arguments.plugin, &arguments.automation].into_iter().flatten().cloned());
     if let Some(stats) = &arguments.stats {
         check_output(stats, &inputs)?;
@@ -88,25 +92,19 @@ pub fn run(arguments: Arguments) -> Result<()> {
     #[cfg(feature = "plugin")]
     if let Some(bundle) = &arguments.plugin {
         let mut plugin = super::hosting::open(bundle, &scene, renderer.block_frames, arguments.automation.as_deref())?;
-        bounce(&mut renderer, &mut [&mut plugin], std::slice::from_mut(&mut writer))?;
+        bounce(&mut renderer, &mut plugin, std::slice::from_mut(&mut writer))?;
         warn(&writer.finish()?);
         return Ok(());
     }
-    let mut players = vec![renderer.player().in_file(&arguments.scene)?];
-    let mut writers = vec![writer];
-    if let Some(folder) = &arguments.stems {
-        for (player, writer) in stems::open(folder, &renderer, create)? {
-            players.push(player);
-            writers.push(writer);
-        }
-    }
-    let mut processors: Vec<&mut dyn BlockProcessor> = players.iter_mut().map(|player| player as _).collect();
-    bounce(&mut renderer, &mut processors, &mut writers)?;
-
+    let stems = arguments.stems.as_deref().map(|folder| stems::open(folder, &renderer, create)).transpose()?;
+    let (stems, mut writers): (Vec<_>, Vec<_>) = stems.into_iter().flatten().unzip();
+    writers.insert(0, writer);
+    let mut player = renderer.player().and_then(|player| player.with_stems(&stems)).in_file(&arguments.scene)?;
+    bounce(&mut renderer, &mut player, &mut writers)?;
     let warnings: Vec<String> = writers.iter().filter_map(WavWriter::level_warning).collect();
     let mut outputs = writers.into_iter().map(WavWriter::into_output).collect::<Result<Vec<_>>>()?;
     if let Some((mut output, path)) = stats_file.zip(arguments.stats.as_deref()) {
-        write_stats(output.file(), &players[0]).in_file(path)?;
+        write_stats(output.file(), &player).in_file(path)?;
         outputs.push(output);
     }
     files::commit_together(outputs)?;
@@ -114,24 +112,27 @@ pub fn run(arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
-/// The scene with the command line's changes, and the file for its inputs.
-fn choose_scene(arguments: &Arguments) -> Result<(Scene, Option<&Path>)> {
+/// The scene, and the file for its inputs.
+fn read_scene(arguments: &Arguments) -> Result<(Scene, Option<&Path>)> {
     let name = arguments.scene.as_path();
-    let (mut scene, input) = if loading::is_audio(name) {
+    Ok(if loading::is_audio(name) {
         ensure!(arguments.input.is_none(), "{}: --input goes with a scene, and this is audio", name.display());
         let scene = scene_around(name)?;
         let is_fed = scene.sources.iter().any(|source| source.input.is_some());
         (scene, is_fed.then_some(name))
     } else {
         (loading::read_scene(name)?, arguments.input.as_deref())
-    };
+    })
+}
+
+fn with_flags(mut scene: Scene, arguments: &Arguments) -> Result<Scene> {
     scene.room = arguments.room.as_deref().map(loading::room_choice).or(scene.room);
     if let Some(hrtf) = &arguments.hrtf {
         loading::choose_hrtf(&mut scene.hrtf, hrtf);
     }
     scene.sample_rate = arguments.rate.unwrap_or(scene.sample_rate);
     scene.check()?;
-    Ok((scene, input))
+    Ok(scene)
 }
 
 /// A scene that plays an audio file as it is meant.
@@ -169,16 +170,13 @@ fn connect_input(renderer: &mut SceneRenderer, input: Option<&Path>, scene_name:
     Ok(())
 }
 
-/// Renders through each processor into its writer, and shows the progress.
-fn bounce(
-    renderer: &mut SceneRenderer,
-    processors: &mut [&mut dyn BlockProcessor],
-    writers: &mut [WavWriter],
-) -> Result<()> {
-    let bar = progress::bar("Rendering", renderer.expected_frames() * writers.len() as u64);
-    renderer.render_through(processors, |index, channels| {
+/// Renders the mix and each stem into its writer, and shows the progress.
+fn bounce(renderer: &mut SceneRenderer, processor: &mut dyn BlockProcessor, writers: &mut [WavWriter]) -> Result<()> {
+    let bar = progress::bar("Rendering", renderer.expected_frames());
+    let channel_count = renderer.channel_count();
+    renderer.render_through(processor, writers.len() - 1, |channels| {
         bar.inc(channels[0].len() as u64);
-        writers[index].write(channels)
+        writers.iter_mut().zip(channels.chunks(channel_count)).try_for_each(|(writer, channels)| writer.write(channels))
     })?;
     bar.finish_and_clear();
     warn(&renderer.take_warnings());

@@ -1,6 +1,4 @@
-//! `--stems`: a player and a file for each bus and for the room.
-//!
-//! Each stem's player plays the whole scene and mutes the rest, so voices and clusters are those of the mix.
+//! `--stems`: a file for each bus and for the room.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,7 +8,6 @@ use crate::audio_file::WavWriter;
 use crate::engine::Stem;
 use crate::error::{Context, bail, ensure};
 use crate::offline::SceneRenderer;
-use crate::player::ScenePlayer;
 
 const MAX_NAME_BYTES: usize = 255;
 /// Names that Windows takes for devices, whatever their extension.
@@ -20,7 +17,7 @@ pub fn open(
     folder: &Path,
     renderer: &SceneRenderer,
     create: impl Fn(&Path) -> Result<WavWriter>,
-) -> Result<Vec<(ScenePlayer, WavWriter)>> {
+) -> Result<Vec<(Stem, WavWriter)>> {
     let buses = renderer.score().bus_names.iter().zip(1..).map(|(name, bus)| (name.as_str(), Stem::Bus(bus)));
     let mut stems = BTreeMap::new();
     for (name, stem) in [("main", Stem::Bus(0)), ("room", Stem::Room)].into_iter().chain(buses) {
@@ -34,12 +31,7 @@ pub fn open(
         }
     }
     std::fs::create_dir_all(folder).in_file(folder)?;
-    let open = |(name, stem)| {
-        let mut player = renderer.player()?;
-        player.solo(stem);
-        Ok((player, create(&folder.join(file_name(name)))?))
-    };
-    stems.into_values().map(open).collect()
+    stems.into_values().map(|(name, stem)| Ok((stem, create(&folder.join(file_name(name)))?))).collect()
 }
 
 /// Writes whatever a file system could take for more than a name as `%XX`, so a bus cannot lead out of the folder.

@@ -1,7 +1,7 @@
 //! Turns down a late stage that still plays a response much louder than the newest.
 //!
 //! Such a stage takes up to two of its blocks to change over. After a cut into a dry room, the old one would ring on
-//! for that long. Energies are zero, and nothing is ducked, unless the sender has ducking enabled.
+//! for that long. Energies are zero, and nothing is ducked, unless the convolver plays a tail.
 
 use crate::dsp::ramp::approach;
 use crate::dsp::{AlignedTick, TICK_FRAMES};

@@ -3,6 +3,9 @@
 
 use std::ops::Range;
 
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+
 use super::layout::padded_frames;
 use super::ring::Ring;
 use crate::dsp::fft::MAX_TILE_SIZE;
@@ -29,11 +32,11 @@ pub struct InputHistory {
 }
 
 impl InputHistory {
-    pub fn new(reserved_frames: usize) -> Self {
-        let pages = Ring::extension(0, page_count(reserved_frames), zeroed_page);
+    /// A history with pages for `stored_frames`. Input beyond its pages is forgotten, but still counts as ringing.
+    pub fn new(reserved_frames: usize, stored_frames: usize) -> Self {
         Self {
-            kept_page_count: pages.len(),
-            pages,
+            pages: Ring::extension(0, page_count(stored_frames), zeroed_page),
+            kept_page_count: page_count(reserved_frames),
             reserved_frames,
             page_start: 0,
             oldest_frame: 0,
@@ -47,8 +50,9 @@ impl InputHistory {
         Ring::extension(page_count(old_frames), page_count(new_frames), zeroed_page)
     }
 
-    pub fn lengthen(&mut self, extension: &mut Ring<Box<HistoryPage>>) {
+    pub fn lengthen(&mut self, extension: &mut Ring<Box<HistoryPage>>, reserved_frames: usize) {
         self.pages.lengthen(extension);
+        self.reserved_frames = reserved_frames;
     }
 
     /// Remembers enough input for the reserve and for a response of this length, whose pages have arrived.
@@ -58,7 +62,7 @@ impl InputHistory {
 
     /// Remembers enough for a response of this length, and no less than before.
     pub fn keep_also_for(&mut self, response_frames: usize) {
-        self.kept_page_count = self.kept_page_count.max(page_count(response_frames));
+        self.kept_page_count = self.kept_page_count.max(page_count(response_frames.max(self.reserved_frames)));
     }
 
     pub fn reset(&mut self) {
@@ -82,8 +86,8 @@ impl InputHistory {
     }
 
     /// Appends a piece of one tick. Samples that are not finite, or are denormal, become silence.
-    #[inline(always)]
-    pub fn push(&mut self, piece: &[f32]) {
+    #[simd]
+    pub fn push<S: Simd>(&mut self, _: S, piece: &[f32]) {
         if self.next_frame - self.page_start == PAGE_FRAMES as i64 {
             self.pages.reuse_oldest();
             self.page_start = self.next_frame;
@@ -118,7 +122,10 @@ impl InputHistory {
             return &SILENCE[..count];
         }
         let age = self.page_start as u64 / PAGE_FRAMES as u64 - start as u64 / PAGE_FRAMES as u64;
-        &self.pages[age as usize].0[start as usize % PAGE_FRAMES..][..count]
+        match self.pages.get(age as usize) {
+            Some(page) => &page.0[start as usize % PAGE_FRAMES..][..count],
+            None => &SILENCE[..count],
+        }
     }
 }
 

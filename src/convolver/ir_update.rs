@@ -12,6 +12,8 @@ use super::workspace::Workspace;
 /// what it no longer needs, and sends the update back.
 pub struct IrUpdate {
     pub pages: Ring<Box<HistoryPage>>,
+    /// How much input is to be remembered, however short the response.
+    pub reserved_frames: usize,
     pub stages: [StageUpdate; STAGE_COUNT],
 }
 

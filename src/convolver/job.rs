@@ -5,16 +5,18 @@
 
 use std::ops::Range;
 
+use fearless_simd::Simd;
 use fearless_simd::{Level, dispatch};
+use fearless_simd_macros::simd;
 
 use super::crossfade::SegmentCrossfade;
 use super::fade::FadeSide;
 use super::history::InputHistory;
 use super::layout::StageSpan;
-use super::prefetch::prefetch_beyond;
 use super::segment::InputWindow;
 use super::workspace::{FftStep, MULTIPLY_COST, OutputStep, Workspace};
 use crate::dsp::fft::{LANES, Points};
+use crate::dsp::prefetch::prefetch_beyond;
 use crate::dsp::{AlignedTick, SILENT_TICK, TICK_FRAMES, Tick};
 
 const TICK_LEN: usize = TICK_FRAMES / LANES;
@@ -94,7 +96,7 @@ impl BlockJob {
                 let FftStep { pass, part, cost } = workspace.input_steps[self.input_step];
                 if pass == 0 {
                     let start = self.first_window_start - (self.windows.start * window.spectrum.len() * LANES) as i64;
-                    dispatch!(*simd_level, _ => load_window(history, start, workspace.fft.ranges(part), &mut window.spectrum));
+                    dispatch!(*simd_level, simd => load_window(simd, history, start, workspace.fft.ranges(part), &mut window.spectrum));
                 }
                 workspace.fft.step::<true>(*simd_level, &mut window.spectrum, pass, part);
                 self.spent_cost += cost;
@@ -130,7 +132,7 @@ impl BlockJob {
                     fft.step::<false>(*simd_level, sum, pass, part);
                     if pass == 0 {
                         let output = &mut computed[channel..];
-                        dispatch!(*simd_level, _ => writer.store(sum, fft.ranges(part), output, channel_count));
+                        dispatch!(*simd_level, simd => writer.store(simd, sum, fft.ranges(part), output, channel_count));
                     }
                     self.spent_cost += cost;
                 }
@@ -153,8 +155,14 @@ fn nonsilent_windows(nonsilent_frames: Range<i64>, first_window_start: i64, bloc
 
 /// Fills `ranges` of the window that begins at frame `start`. The transform takes its earlier block as the real parts
 /// and its later block as the imaginary parts.
-#[inline(always)]
-fn load_window(history: &InputHistory, start: i64, ranges: impl Iterator<Item = Range<usize>>, window: &mut [Points]) {
+#[simd]
+fn load_window<S: Simd>(
+    _: S,
+    history: &InputHistory,
+    start: i64,
+    ranges: impl Iterator<Item = Range<usize>>,
+    window: &mut [Points],
+) {
     for range in ranges {
         let earlier = history.frames(start + (range.start * LANES) as i64, range.len() * LANES);
         let later = history.frames(start + ((window.len() + range.start) * LANES) as i64, range.len() * LANES);
@@ -179,9 +187,10 @@ struct FadeWriter<'a> {
 
 impl FadeWriter<'_> {
     /// Stores `ranges` of a channel's result in every `stride`th tick of `output`.
-    #[inline(always)]
-    fn store(
+    #[simd]
+    fn store<S: Simd>(
         &self,
+        _: S,
         sum: &[Points],
         ranges: impl Iterator<Item = Range<usize>>,
         output: &mut [AlignedTick],

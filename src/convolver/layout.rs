@@ -11,7 +11,7 @@ pub const STAGE_COUNT: usize = 6;
 /// The taps at which the stages begin. A stage begins at least two of its blocks into the response: one block passes
 /// while its input arrives, and the work is spread over the next. The last begins a block later, because its transforms
 /// outgrow the cache and pay only for a response that goes on well beyond that.
-const FIRST_TAPS: [usize; STAGE_COUNT] = [0, 512, 2_048, 8_192, 32_768, 196_608];
+pub const FIRST_TAPS: [usize; STAGE_COUNT] = [0, 512, 2_048, 8_192, 32_768, 196_608];
 
 /// The part of any response that one stage plays, in partitions as long as the stage's blocks.
 #[derive(Clone, Copy)]
@@ -51,6 +51,31 @@ impl StageSpan {
     pub fn fft(self) -> &'static Fft {
         static PLANS: [OnceLock<Fft>; STAGE_COUNT] = [const { OnceLock::new() }; STAGE_COUNT];
         PLANS[self.index].get_or_init(|| Fft::new(self.block_frames()))
+    }
+}
+
+/// The first stages, whose blocks are short enough for them to be paused and to resume before anybody notices.
+#[derive(Clone, Copy)]
+pub struct QuickStages {
+    pub count: usize,
+}
+
+impl QuickStages {
+    const MAX_BLOCK_S: f32 = 0.025;
+
+    pub fn at(rate_hz: u32) -> Self {
+        let is_quick = |span: &StageSpan| span.block_frames() as f32 <= Self::MAX_BLOCK_S * rate_hz as f32;
+        Self { count: StageSpan::all().into_iter().filter(is_quick).count() }
+    }
+
+    /// How many of a response's taps these stages play.
+    pub fn tap_count(self) -> usize {
+        FIRST_TAPS[self.count]
+    }
+
+    /// How long after a pause all of them play again. A stage begins work at the start or in the middle of a block.
+    pub fn resume_frames(self) -> usize {
+        3 * StageSpan { index: self.count - 1 }.block_frames() / 2
     }
 }
 

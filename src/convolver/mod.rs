@@ -13,7 +13,8 @@ mod history;
 mod ir_update;
 mod job;
 mod layout;
-mod prefetch;
+mod precision;
+
 mod ring;
 mod segment;
 mod sender;
@@ -22,30 +23,52 @@ mod stage;
 mod tests;
 mod workspace;
 
-use std::ops::Range;
-
+use fearless_simd::Simd;
 use fearless_simd::{Level, dispatch};
+use fearless_simd_macros::simd;
 use rtrb::{Producer, RingBuffer};
 use triple_buffer::TripleBuffer;
 
 pub use fade::{Fade, FadeCurve};
+pub(crate) use layout::{FIRST_TAPS, QuickStages};
+use sender::Purpose;
 pub use sender::ResponseSender;
 pub(crate) use sender::SpareSegments;
 
 use crate::Result;
+use crate::dsp::bus::TickBus;
 use crate::dsp::denormals::FlushToZero;
+use crate::dsp::prefetch::prefetch_beyond;
+use crate::dsp::ramp::{self, Piece, Ramp};
 use crate::dsp::{AlignedTick, SILENT_TICK, TICK_FRAMES, Tick};
 use crate::error::ensure;
 use crate::limits::{MAX_RESPONSE_S, SAMPLE_RATES_HZ};
 use history::InputHistory;
 use ir_update::{IrUpdate, Retired};
 use layout::{STAGE_COUNT, StageSpan};
-use prefetch::prefetch_beyond;
 use stage::Stage;
 
 /// Every send empties the queue. Until the next, two updates can come back, and from each stage four segments: the two
 /// that those updates replace, and two that it held before. So swaps do not wait for the sender.
 const RETIRE_QUEUE_LEN: usize = 2 + 4 * STAGE_COUNT;
+
+/// Turns a convolver's quick stages down, or off, while something else plays their part of the response.
+#[derive(Clone, Copy)]
+pub(crate) struct Muting {
+    pub stages: QuickStages,
+    pub gain: Ramp,
+    /// Whether the stages do no work. The input is still remembered, so they resume with all of it.
+    pub is_paused: bool,
+}
+
+impl Muting {
+    pub const NONE: Self = Self { stages: QuickStages { count: 0 }, gain: Ramp::UNITY, is_paused: false };
+
+    /// A gain for all stages.
+    pub fn whole(gain: Ramp) -> Self {
+        Self { stages: QuickStages { count: STAGE_COUNT }, gain, is_paused: false }
+    }
+}
 
 /// Convolves one input with an impulse response for each output, without latency and in blocks of any length.
 ///
@@ -94,7 +117,12 @@ impl Convolver {
     ///
     /// There must be 1 to [`Self::MAX_OUTPUTS`] outputs and at most [`Self::MAX_RESPONSE_FRAMES`] reserved frames.
     pub fn new(output_count: usize, reserved_frames: usize) -> Result<(Self, ResponseSender)> {
-        Self::build(Level::new(), RETIRE_QUEUE_LEN, output_count, reserved_frames)
+        Self::build(Level::new(), RETIRE_QUEUE_LEN, Purpose::General, output_count, reserved_frames)
+    }
+
+    /// As [`Self::new`], for the tail of a room. It also remembers as much input as its newest response is long.
+    pub(crate) fn for_tail(output_count: usize, reserved_frames: usize) -> Result<(Self, ResponseSender)> {
+        Self::build(Level::new(), RETIRE_QUEUE_LEN, Purpose::Tail, output_count, reserved_frames)
     }
 
     /// Makes a convolver for one response that never changes, with an output for each of its channels.
@@ -112,6 +140,7 @@ impl Convolver {
     fn build(
         simd_level: Level,
         retire_queue_len: usize,
+        purpose: Purpose,
         output_count: usize,
         reserved_frames: usize,
     ) -> Result<(Self, ResponseSender)> {
@@ -124,15 +153,17 @@ impl Convolver {
         sender::check_length("the reserved history", reserved_frames)?;
         let (mailbox_input, mailbox) = TripleBuffer::default().split();
         let (retire_queue, retired) = RingBuffer::new(retire_queue_len);
+        let stored_frames = if purpose == Purpose::General { reserved_frames } else { 0 };
         let convolver = Self {
             simd_level,
-            history: InputHistory::new(reserved_frames),
+            history: InputHistory::new(reserved_frames, stored_frames),
             stages: StageSpan::all().map(|span| Stage::new(span, simd_level)),
             mix: vec![AlignedTick::SILENT; output_count],
             mailbox,
             retire_queue,
         };
-        Ok((convolver, ResponseSender::new(simd_level, output_count, reserved_frames, mailbox_input, retired)))
+        let frames = [reserved_frames, stored_frames];
+        Ok((convolver, ResponseSender::new(simd_level, purpose, output_count, frames, mailbox_input, retired)))
     }
 
     /// Convolves the next block of input, and overwrites as many frames of each output.
@@ -140,26 +171,39 @@ impl Convolver {
     /// Input that is not finite counts as silence. Frames and outputs for which there is no room are dropped, and
     /// surplus outputs are made silent.
     pub fn process(&mut self, input: &[f32], outputs: &mut [impl AsMut<[f32]>]) {
-        self.for_each_piece(input, |start, mix, frames| {
+        let _flush = FlushToZero::new();
+        let mut start = 0;
+        while start < input.len() {
+            let offset = self.history.next_frame() as usize % TICK_FRAMES;
+            let piece = &input[start..input.len().min(start + TICK_FRAMES - offset)];
+            let tick_start = self.convolve_piece(piece, 0);
+            let Self { stages, mix, .. } = self;
+            dispatch!(self.simd_level, simd => sum_stages(simd, stages, tick_start, mix));
             for (channel, output) in outputs.iter_mut().enumerate() {
-                let tick = mix.and_then(|mix| mix.get(channel)).map_or(&SILENT_TICK, |tick| &tick.0);
+                let tick = mix.get(channel).map_or(&SILENT_TICK, |tick| &tick.0);
                 let output = output.as_mut().get_mut(start..).unwrap_or_default();
-                let count = output.len().min(frames.len());
-                output[..count].copy_from_slice(&tick[frames.start..][..count]);
+                let count = output.len().min(piece.len());
+                output[..count].copy_from_slice(&tick[offset..][..count]);
             }
-        });
+            start += piece.len();
+        }
     }
 
-    /// Convolves a piece of a tick and adds the result to the same frames of the outputs.
-    pub(crate) fn process_tick(&mut self, frames: Range<usize>, input: &Tick, outputs: &mut [Tick]) {
-        self.for_each_piece(&input[frames.clone()], |start, mix, mix_frames| {
-            for (output, tick) in outputs.iter_mut().zip(mix.unwrap_or_default()) {
-                let output = &mut output[frames.start + start..];
-                for (output, sample) in output.iter_mut().zip(&tick.0[mix_frames.clone()]) {
-                    *output += sample;
-                }
+    /// Convolves a piece of a tick and adds the result to the same frames of `output`. Denormals must be flushed.
+    pub(crate) fn process_piece(&mut self, piece: &Piece, input: &Tick, muting: Muting, output: &mut TickBus) {
+        if piece.frames.is_empty() {
+            return;
+        }
+        let paused_count = if muting.is_paused { muting.stages.count } else { 0 };
+        let tick_start = self.convolve_piece(&input[piece.frames.clone()], paused_count);
+        let channel_count = self.mix.len();
+        for (index, stage) in self.stages.iter().enumerate() {
+            if let Some(ticks) = stage.playing_tick(tick_start, channel_count) {
+                let gain = if index < muting.stages.count { muting.gain } else { Ramp::UNITY };
+                let output = output.channels_mut(channel_count);
+                dispatch!(self.simd_level, simd => add_stage(simd, piece, gain, ticks, output));
             }
-        });
+        }
     }
 
     /// Forgets all input and ends any fade, keeping the newest response. It takes no longer than a short block.
@@ -184,52 +228,45 @@ impl Convolver {
             && self.history.next_frame() < self.history.nonsilent_frames().end + self.tail_frames() as i64
     }
 
-    /// Splits the input at tick boundaries. `deliver` gets each piece's offset in the input, the outputs' tick unless
-    /// that is silent, and the piece's frames in the tick.
-    fn for_each_piece(&mut self, input: &[f32], mut deliver: impl FnMut(usize, Option<&[AlignedTick]>, Range<usize>)) {
-        let _flush = FlushToZero::new();
-        let mut start = 0;
-        while start < input.len() {
-            let offset = self.history.next_frame() as usize % TICK_FRAMES;
-            let count = (input.len() - start).min(TICK_FRAMES - offset);
-            deliver(start, self.convolve_piece(&input[start..][..count], offset), offset..offset + count);
-            start += count;
-        }
+    /// Whether all input has been forgotten, so that leaving out silent ticks would change nothing.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.history.is_silent()
     }
 
-    fn convolve_piece(&mut self, piece: &[f32], offset: usize) -> Option<&[AlignedTick]> {
-        let tick_start = self.history.next_frame() - offset as i64;
+    /// Whether memory waits for the sender to free it.
+    pub(crate) fn has_retired_memory(&self) -> bool {
+        self.retire_queue.slots() < self.retire_queue.buffer().capacity()
+    }
+
+    /// Has the stages, but for the first `paused_count`, compute a piece of a tick. Returns the tick's first frame.
+    fn convolve_piece(&mut self, piece: &[f32], paused_count: usize) -> i64 {
+        let offset = self.history.next_frame() % TICK_FRAMES as i64;
+        let tick_start = self.history.next_frame() - offset;
         if offset == 0 {
-            self.begin_tick();
+            self.begin_tick(paused_count);
         }
-        dispatch!(self.simd_level, _ => self.history.push(piece));
-
-        let [first, later @ ..] = &mut self.stages;
-        let channel_count = self.mix.len();
-        let played = later.iter().filter_map(|stage| stage.playing_tick(tick_start, channel_count));
-        let mut stage_ticks = first.compute_tick(tick_start, &self.history).into_iter().chain(played);
-        let first_tick = stage_ticks.next()?;
-        let mix = &mut self.mix[..];
-        dispatch!(self.simd_level, _ => sum_stages(first_tick, stage_ticks, mix));
-        Some(&self.mix)
+        dispatch!(self.simd_level, simd => self.history.push(simd, piece));
+        self.stages[0].compute_tick(tick_start, &self.history, paused_count > 0);
+        tick_start
     }
 
-    fn begin_tick(&mut self) {
+    fn begin_tick(&mut self, paused_count: usize) {
         self.receive_update();
         let [first, later @ ..] = &mut self.stages;
         first.begin_block(&mut self.retire_queue);
-        for stage in later.iter_mut() {
-            stage.work_ahead(&self.history, &mut self.retire_queue);
+        for (stage, index) in later.iter_mut().zip(1..) {
+            stage.work_ahead(&self.history, &mut self.retire_queue, index < paused_count);
         }
     }
 
-    fn receive_update(&mut self) {
+    /// Picks up a new response, if there is one. That may only happen between ticks.
+    pub(crate) fn receive_update(&mut self) {
         if !self.mailbox.updated() || self.retire_queue.is_full() {
             return;
         }
         self.mailbox.update();
         let Some(mut update) = self.mailbox.output_buffer_mut().take() else { return };
-        self.history.lengthen(&mut update.pages);
+        self.history.lengthen(&mut update.pages, update.reserved_frames);
         for (stage, update) in self.stages.iter_mut().zip(&mut update.stages) {
             stage.receive(update);
         }
@@ -254,16 +291,28 @@ impl Convolver {
     }
 }
 
-#[inline(always)]
-fn sum_stages<'a>(first: &[AlignedTick], others: impl Iterator<Item = &'a [AlignedTick]>, sums: &mut [AlignedTick]) {
-    sums.copy_from_slice(first);
-    for ticks in others {
+#[simd]
+fn sum_stages<S: Simd>(_: S, stages: &[Stage], tick_start: i64, sums: &mut [AlignedTick]) {
+    let channel_count = sums.len();
+    sums.fill(AlignedTick::SILENT);
+    for stage in stages {
+        let Some(ticks) = stage.playing_tick(tick_start, channel_count) else { continue };
         for (sum, tick) in sums.iter_mut().zip(ticks) {
             // This channel's next tick lies one tick of every channel further on.
-            prefetch_beyond(tick, ticks.len());
-            for (sum, sample) in sum.0.iter_mut().zip(tick.0) {
-                *sum += sample;
-            }
+            prefetch_beyond(tick, channel_count);
+            ramp::add(0..TICK_FRAMES, &tick.0, &mut sum.0);
+        }
+    }
+}
+
+#[simd]
+fn add_stage<S: Simd>(_: S, piece: &Piece, gain: Ramp, ticks: &[AlignedTick], outputs: &mut [Tick]) {
+    for (tick, output) in ticks.iter().zip(outputs) {
+        prefetch_beyond(tick, ticks.len());
+        if gain.is_unity() {
+            ramp::add(piece.frames.clone(), &tick.0, output);
+        } else {
+            gain.mix(piece, &tick.0, output);
         }
     }
 }

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 
 use super::fade::Fade;
 use super::layout::StageSpan;
-use super::prefetch::prefetch_beyond;
+use super::precision::{HalfPoints, Precision, StoredPoints};
 use crate::dsp::fft::{LANES, Points, Strip, strip_count};
+use crate::dsp::prefetch::prefetch_beyond;
 
 /// Four strips are summed at a time, whose eight vectors hide the latency of the multiply-adds.
 type SpectrumRun = [Points; RUN_LEN];
@@ -24,6 +26,9 @@ pub struct InputWindow {
 pub struct IrSegment {
     /// Indexed by run, channel and partition: the order of use, so that memory is read in one stream.
     spectra: Vec<SpectrumRun>,
+    /// In place of `spectra`, at [`Precision::Half`].
+    half_spectra: Vec<[HalfPoints; RUN_LEN]>,
+    precision: Precision,
     channel_count: usize,
     pub partition_count: usize,
     /// The index of the stage that plays this segment.
@@ -38,37 +43,23 @@ pub struct IrSegment {
 
 impl IrSegment {
     /// Overwrites this segment with the `span` of a response, keeping its memory if that is about the right size.
+    /// Without `channels`, the segment is silent.
     pub fn prepare(
         &mut self,
         simd_level: Level,
         span: StageSpan,
         channels: &[&[f32]],
-        fade: Fade,
+        precision: Precision,
         scratch: &mut Vec<Points>,
     ) {
         self.response_frames = channels.iter().map(|channel| channel.len()).max().unwrap_or(0);
         self.partition_count = span.partition_count(self.response_frames);
         self.stage = span.index;
         self.channel_count = channels.len();
-        self.fade = fade;
-        let block_frames = span.block_frames();
-        let run_count = self.channel_count * self.partition_count * block_frames / (LANES * RUN_LEN);
-        // A tail's length wavers as the listener walks, and trading megabytes each time would fragment the heap.
-        if !(run_count..=run_count + run_count / 2).contains(&self.spectra.capacity()) {
-            self.spectra = Vec::with_capacity(run_count);
-        }
-        self.spectra.resize(run_count, SpectrumRun::default());
-
-        for (channel, taps) in channels.iter().enumerate() {
-            for partition in 0..self.partition_count {
-                let taps = taps.get(span.first_tap() + partition * block_frames..).unwrap_or_default();
-                load_partition(&taps[..taps.len().min(block_frames)], block_frames, scratch);
-                span.fft().forward(simd_level, scratch);
-                let runs = self.spectra.chunks_exact_mut(self.channel_count * self.partition_count);
-                for (run, points) in runs.zip(scratch.as_chunks().0) {
-                    run[channel * self.partition_count + partition] = *points;
-                }
-            }
+        self.precision = precision;
+        match precision {
+            Precision::Full => transform(simd_level, span, channels, scratch, &mut self.spectra),
+            Precision::Half => transform(simd_level, span, channels, scratch, &mut self.half_spectra),
         }
     }
 
@@ -84,15 +75,63 @@ impl IrSegment {
         sums: &mut [Box<[Points]>],
     ) {
         let windows = &windows[partitions.clone()];
-        dispatch!(simd_level, simd => {
-            let mut spectra = &self.spectra[runs.start * self.channel_count * self.partition_count..];
-            for run in runs {
-                for sum in sums.iter_mut() {
-                    multiply_run(simd, &spectra[partitions.clone()], windows, run, &mut sum.as_chunks_mut().0[run]);
-                    spectra = &spectra[self.partition_count..];
-                }
+        let run_len = self.channel_count * self.partition_count;
+        let used = runs.start * run_len..runs.end * run_len;
+        match self.precision {
+            Precision::Full => {
+                dispatch!(simd_level, simd => multiply_spectra(simd, &self.spectra[used], self.partition_count, runs, partitions, windows, sums))
             }
-        });
+            Precision::Half => {
+                dispatch!(simd_level, simd => multiply_spectra(simd, &self.half_spectra[used], self.partition_count, runs, partitions, windows, sums))
+            }
+        }
+    }
+}
+
+/// Replaces `spectra` with those of the `span` of a response.
+fn transform<P: StoredPoints>(
+    simd_level: Level,
+    span: StageSpan,
+    channels: &[&[f32]],
+    scratch: &mut Vec<Points>,
+    spectra: &mut Vec<[P; RUN_LEN]>,
+) {
+    let partition_count = span.partition_count(channels.iter().map(|channel| channel.len()).max().unwrap_or(0));
+    let block_frames = span.block_frames();
+    let run_count = channels.len() * partition_count * block_frames / (LANES * RUN_LEN);
+    // A tail's length wavers as the listener walks, and trading megabytes each time would fragment the heap.
+    if !(run_count..=run_count + run_count / 2).contains(&spectra.capacity()) {
+        *spectra = Vec::with_capacity(run_count);
+    }
+    spectra.resize(run_count, Default::default());
+    for (channel, taps) in channels.iter().enumerate() {
+        for partition in 0..partition_count {
+            let taps = taps.get(span.first_tap() + partition * block_frames..).unwrap_or_default();
+            load_partition(&taps[..taps.len().min(block_frames)], block_frames, scratch);
+            span.fft().forward(simd_level, scratch);
+            let runs = spectra.chunks_exact_mut(channels.len() * partition_count);
+            for (run, points) in runs.zip(scratch.as_chunks::<RUN_LEN>().0) {
+                run[channel * partition_count + partition] = points.each_ref().map(P::of);
+            }
+        }
+    }
+}
+
+#[simd]
+fn multiply_spectra<S: Simd, P: StoredPoints>(
+    simd: S,
+    mut spectra: &[[P; RUN_LEN]],
+    partition_count: usize,
+    runs: Range<usize>,
+    partitions: Range<usize>,
+    windows: &[InputWindow],
+    sums: &mut [Box<[Points]>],
+) {
+    for run in runs {
+        for sum in sums.iter_mut() {
+            multiply_run(simd, &spectra[partitions.clone()], windows, run, &mut sum.as_chunks_mut().0[run]);
+            spectra = &spectra[partition_count..];
+        }
     }
 }
 
@@ -110,9 +149,9 @@ fn load_partition(taps: &[f32], block_frames: usize, points: &mut Vec<Points>) {
 }
 
 #[inline(always)]
-fn multiply_run<S: Simd>(
+fn multiply_run<S: Simd, P: StoredPoints>(
     simd: S,
-    partitions: &[SpectrumRun],
+    partitions: &[[P; RUN_LEN]],
     windows: &[InputWindow],
     run: usize,
     result: &mut SpectrumRun,
@@ -128,7 +167,7 @@ fn multiply_run<S: Simd>(
                     prefetch_beyond(&taps[row], 8 * RUN_LEN);
                     prefetch_beyond(&input[row], 2 * RUN_LEN);
                 }
-                *sum = sum.plus_product(input[row].load_strip(simd, strip), taps[row].load_strip(simd, strip));
+                *sum = sum.plus_product(input[row].load_strip(simd, strip), taps[row].strip(simd, strip));
             }
         }
         for (index, sum) in (first..).zip(sums) {
@@ -145,7 +184,7 @@ fn spectra_take_at_most_three_times_the_memory_of_the_samples() {
     for frames in StageSpan::all()[1..].iter().rev().map(|span| span.first_tap() + 1) {
         let mut bytes = 0;
         for (span, segment) in &mut segments {
-            segment.prepare(Level::new(), *span, &[&taps[..frames]], Fade::default(), &mut Vec::new());
+            segment.prepare(Level::new(), *span, &[&taps[..frames]], Precision::Full, &mut Vec::new());
             bytes += segment.spectra.capacity() * size_of::<SpectrumRun>();
         }
         assert!(bytes <= 3 * size_of_val(&taps[..frames]), "{frames} taps");

@@ -1,5 +1,7 @@
 //! The half of the convolver that lives on another thread, and does all its allocating and freeing.
 
+use std::ops::Range;
+
 use fearless_simd::Level;
 use rtrb::Consumer;
 
@@ -9,17 +11,57 @@ use super::fade::Fade;
 use super::history::InputHistory;
 use super::ir_update::{IrUpdate, Retired, StageUpdate};
 use super::layout::{STAGE_COUNT, StageSpan};
+use super::precision::Precision;
 use super::ring::Ring;
 use super::segment::{InputWindow, IrSegment};
 use super::workspace::Workspace;
 use crate::Result;
 use crate::dsp::denormals::FlushToZero;
+use crate::dsp::energy;
 use crate::dsp::fft::Points;
 use crate::error::{bail, ensure};
 
 /// A retired segment for each stage, kept for reuse: fresh memory would take longer to map than to fill.
 #[derive(Default)]
 pub(crate) struct SpareSegments([Option<IrSegment>; STAGE_COUNT]);
+
+/// From here on, 170 ms at 48 kHz, a tail is stored at half precision.
+const HALF_PRECISION_TAP: usize = 8_192;
+
+/// What a convolver is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// Any response, exactly.
+    General,
+    /// A room's tail. It has [`ducking`], takes its memory only with its first response, and keeps its late part at
+    /// half precision.
+    Tail,
+}
+
+impl Purpose {
+    /// How much input to keep as samples, for `remembered_frames` to ring.
+    pub fn stored_frames(self, remembered_frames: usize) -> usize {
+        let last = StageSpan { index: STAGE_COUNT - 1 };
+        match self {
+            Self::General => remembered_frames,
+            // Older input lives on in the last stage's windows.
+            Self::Tail => remembered_frames.min(last.first_tap() + 2 * last.block_frames()),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Capacity {
+    response_frames: usize,
+    history_frames: usize,
+}
+
+/// A response that has been transformed, and is ready to be sent.
+pub(crate) struct PreparedSegments {
+    segments: [IrSegment; STAGE_COUNT],
+    frames: usize,
+    reserved_frames: usize,
+}
 
 /// Prepares impulse responses and sends them to its [`Convolver`]. Not for the audio thread.
 pub struct ResponseSender {
@@ -29,23 +71,24 @@ pub struct ResponseSender {
     fade: Fade,
     mailbox: triple_buffer::Input<Option<Box<IrUpdate>>>,
     retire_queue: Consumer<Retired>,
-    /// The longest response that the convolver has memory for, without and with the update last sent.
-    longest_delivered_frames: usize,
-    longest_sent_frames: usize,
+    /// The memory that the convolver has, without and with the update last sent.
+    delivered: Capacity,
+    sent: Capacity,
     spares: SpareSegments,
-    /// Whether segments carry their energy, which turns on [`ducking`].
-    pub(crate) is_ducking_enabled: bool,
+    purpose: Purpose,
     scratch: Vec<Points>,
 }
 
 impl ResponseSender {
     pub(super) fn new(
         simd_level: Level,
+        purpose: Purpose,
         output_count: usize,
-        reserved_frames: usize,
+        [reserved_frames, history_frames]: [usize; 2],
         mailbox: triple_buffer::Input<Option<Box<IrUpdate>>>,
         retire_queue: Consumer<Retired>,
     ) -> Self {
+        let capacity = Capacity { response_frames: 0, history_frames };
         Self {
             simd_level,
             output_count,
@@ -53,10 +96,10 @@ impl ResponseSender {
             fade: Fade::default(),
             mailbox,
             retire_queue,
-            longest_delivered_frames: 0,
-            longest_sent_frames: 0,
+            delivered: capacity,
+            sent: capacity,
             spares: Default::default(),
-            is_ducking_enabled: false,
+            purpose,
             scratch: Vec::new(),
         }
     }
@@ -74,33 +117,58 @@ impl ResponseSender {
     /// A response that is empty, is longer than [`Convolver::MAX_RESPONSE_FRAMES`], has a sample that is not finite or
     /// has the wrong number of channels is refused, and the convolver plays on as before.
     pub fn send(&mut self, response: &[impl AsRef<[f32]>]) -> Result<()> {
-        self.send_channels(&response.iter().map(AsRef::as_ref).collect::<Vec<_>>())
-    }
-
-    fn send_channels(&mut self, channels: &[&[f32]]) -> Result<()> {
-        let frames = check_response(channels, self.output_count)?;
-        self.collect();
-        let segments = StageSpan::all().map(|span| self.prepare_segment(span, channels));
-
-        // Taking back an update that was not picked up leaves no doubt about how much memory the convolver has.
-        match self.swap_mailbox(None) {
-            Some(update) => self.recycle(Retired::IrUpdate(update)),
-            None => self.longest_delivered_frames = self.longest_sent_frames,
-        }
-        self.longest_sent_frames = self.longest_delivered_frames.max(frames);
-        let update = self.build_update(segments);
-        self.swap_mailbox(Some(update));
+        let channels: Vec<_> = response.iter().map(AsRef::as_ref).collect();
+        let prepared = self.prepare(&channels, 0..usize::MAX)?;
+        self.deliver(prepared);
         Ok(())
     }
 
-    fn prepare_segment(&mut self, span: StageSpan, channels: &[&[f32]]) -> IrSegment {
+    /// Transforms the `taps` of a response, and leaves the others out. Either end is where a stage begins, or beyond
+    /// the response.
+    pub(crate) fn prepare(&mut self, channels: &[&[f32]], taps: Range<usize>) -> Result<PreparedSegments> {
+        let whole_frames = check_response(channels, self.output_count)?;
+        self.collect();
         let _flush = FlushToZero::new();
-        let mut segment = self.spares.0[span.index].take().unwrap_or_default();
-        segment.prepare(self.simd_level, span, channels, self.fade, &mut self.scratch);
-        let taps = channels[0].get(span.taps(channels[0].len())).unwrap_or_default();
-        let is_ducked = self.is_ducking_enabled && span.block_frames() >= ducking::MIN_BLOCK_FRAMES;
-        segment.energy = if is_ducked { taps.iter().map(|tap| tap * tap).sum() } else { 0.0 };
-        segment
+        let is_tail = self.purpose == Purpose::Tail;
+        let up_to_end: Vec<_> = channels.iter().map(|channel| &channel[..channel.len().min(taps.end)]).collect();
+        let segments = StageSpan::all().map(|span| {
+            let played = if span.first_tap() < taps.start { &[] } else { &up_to_end[..] };
+            let precision =
+                if is_tail && span.first_tap() >= HALF_PRECISION_TAP { Precision::Half } else { Precision::Full };
+            let is_needed = !played.is_empty() && span.first_tap() < whole_frames.min(taps.end);
+            let spare = self.spares.0[span.index].take_if(|_| is_needed);
+            let mut segment = spare.unwrap_or_default();
+            segment.prepare(self.simd_level, span, played, precision, &mut self.scratch);
+            segment.fade = self.fade;
+            // Taps that are left out count too: another convolver takes them over, and this one must not duck first.
+            let own_taps = channels[0].get(span.taps(channels[0].len())).unwrap_or_default();
+            let is_ducked = is_tail && span.block_frames() >= ducking::MIN_BLOCK_FRAMES;
+            segment.energy = if is_ducked { energy(own_taps) } else { 0.0 };
+            segment
+        });
+        let frames = if taps.start < whole_frames { whole_frames.min(taps.end) } else { 0 };
+        let reserved_frames = self.reserved_frames.max(if is_tail { whole_frames } else { 0 });
+        Ok(PreparedSegments { segments, frames, reserved_frames })
+    }
+
+    pub(crate) fn deliver(&mut self, prepared: PreparedSegments) {
+        // Taking back an update that was not picked up leaves no doubt about how much memory the convolver has.
+        match self.swap_mailbox(None) {
+            Some(update) => self.recycle(Retired::IrUpdate(update)),
+            None => self.delivered = self.sent,
+        }
+        let history_frames = self.purpose.stored_frames(prepared.frames.max(prepared.reserved_frames));
+        self.sent = Capacity {
+            response_frames: self.delivered.response_frames.max(prepared.frames),
+            history_frames: self.delivered.history_frames.max(history_frames),
+        };
+        let update = self.build_update(prepared);
+        self.swap_mailbox(Some(update));
+    }
+
+    /// The longest response that the convolver keeps memory for.
+    pub(crate) fn capacity_frames(&self) -> usize {
+        self.sent.response_frames
     }
 
     /// Takes back the responses that the convolver has finished with, and frees all but enough memory for the next
@@ -130,7 +198,8 @@ impl ResponseSender {
 
     fn recycle(&mut self, retired: Retired) {
         let mut keep = |segment: IrSegment| {
-            if segment.partition_count > 0 {
+            // The last stage's segment can be far too large to keep in reserve.
+            if segment.partition_count > 0 && segment.stage + 1 < STAGE_COUNT {
                 let stage = segment.stage;
                 self.spares.0[stage] = Some(segment);
             }
@@ -145,8 +214,8 @@ impl ResponseSender {
         }
     }
 
-    fn build_update(&self, segments: [IrSegment; STAGE_COUNT]) -> Box<IrUpdate> {
-        let (old_frames, new_frames) = (self.longest_delivered_frames, self.longest_sent_frames);
+    fn build_update(&self, PreparedSegments { segments, reserved_frames, .. }: PreparedSegments) -> Box<IrUpdate> {
+        let (old_frames, new_frames) = (self.delivered.response_frames, self.sent.response_frames);
         let stages = segments.map(|segment| {
             let span = StageSpan { index: segment.stage };
             let (old_count, new_count) = (span.partition_count(old_frames), span.partition_count(new_frames));
@@ -157,7 +226,8 @@ impl ResponseSender {
                 workspace: (old_count == 0 && new_count > 0).then(|| Workspace::new(span, self.output_count)),
             }
         });
-        Box::new(IrUpdate { pages: InputHistory::extension(old_frames.max(self.reserved_frames), new_frames), stages })
+        let pages = InputHistory::extension(self.delivered.history_frames, self.sent.history_frames);
+        Box::new(IrUpdate { pages, reserved_frames, stages })
     }
 }
 

@@ -63,7 +63,8 @@ impl Rig {
     }
 
     fn build(simd_level: Level, queue_len: usize, output_count: usize, reserved_frames: usize, seed: u64) -> Self {
-        let (convolver, sender) = Convolver::build(simd_level, queue_len, output_count, reserved_frames).unwrap();
+        let (convolver, sender) =
+            Convolver::build(simd_level, queue_len, Purpose::General, output_count, reserved_frames).unwrap();
         Self { convolver, sender, outputs: vec![Vec::new(); output_count], random: Rng::with_seed(seed) }
     }
 
@@ -359,11 +360,13 @@ fn pieces_of_ticks_are_added_to_the_outputs() {
     let mut convolver = Convolver::with_response(&[&response]).unwrap();
     let mut output = Vec::new();
     for (index, tick) in input.as_chunks().0.iter().enumerate() {
-        let mut bus = [[1.0; TICK_FRAMES]];
+        let mut bus = TickBus::default();
+        bus.channels_mut(1).fill([1.0; TICK_FRAMES]);
         let split = index % TICK_FRAMES;
-        convolver.process_tick(0..split, tick, &mut bus);
-        convolver.process_tick(split..TICK_FRAMES, tick, &mut bus);
-        output.extend(bus[0].map(|sample| sample - 1.0));
+        for frames in [0..split, split..TICK_FRAMES] {
+            convolver.process_piece(&Piece { frames, tick_offset: 0 }, tick, Muting::NONE, &mut bus);
+        }
+        output.extend(bus.used()[0].map(|sample| sample - 1.0));
     }
     assert!(residual_db(&output, &convolve_directly(&input, &response)[..input.len()]) < TOLERANCE_DB);
 }
@@ -374,4 +377,52 @@ fn channels_and_outputs_may_differ_in_length() {
     let mut outputs = [vec![9.0; 3], vec![9.0], vec![9.0; 2], vec![9.0; 2]];
     convolver.process(&[1.0, 1.0], &mut outputs);
     assert!(residual_db(&outputs.concat(), &[0.0, 2.0, 9.0, 3.0, 0.0, 0.0, 0.0, 0.0]) < TOLERANCE_DB);
+}
+
+/// The first output for `input`, with the muting that `muting_at` gives for each tick.
+fn play_ticks(convolver: &mut Convolver, input: &[f32], muting_at: impl Fn(usize) -> Muting) -> Vec<f32> {
+    let play_tick = |(index, tick)| {
+        let mut bus = TickBus::default();
+        without_allocating(|| convolver.process_piece(&Piece::whole(index), tick, muting_at(index), &mut bus));
+        bus.channels_mut(1)[0]
+    };
+    input.as_chunks().0.iter().enumerate().flat_map(play_tick).collect()
+}
+
+#[test]
+fn paused_stages_resume_in_time_with_all_the_input_that_they_missed() {
+    let stages = QuickStages::at(48_000);
+    let (input, response) = (noise(320 * TICK_FRAMES, 1), noise(10_000, 2));
+    let mut late_part = response.clone();
+    late_part[..stages.tap_count()].fill(0.0);
+    let [whole, late] = [&response, &late_part].map(|taps| convolve_directly(&input, taps));
+    for resume_tick in 240..256 {
+        let muting_at = |tick| Muting { stages, gain: Ramp::UNITY, is_paused: (50..resume_tick).contains(&tick) };
+        let output = play_ticks(&mut Convolver::with_response(&[&response]).unwrap(), &input, muting_at);
+        let paused = 200 * TICK_FRAMES..resume_tick * TICK_FRAMES;
+        // The last stage to resume then fades in for a step.
+        let resumed = paused.end + stages.resume_frames() + 256..input.len();
+        assert!(residual_db(&output[paused.clone()], &late[paused]) < TOLERANCE_DB);
+        assert!(residual_db(&output[resumed.clone()], &whole[resumed]) < TOLERANCE_DB, "tick {resume_tick}");
+    }
+}
+
+#[test]
+fn a_long_tail_rings_to_its_end_from_a_short_history_and_at_half_precision() {
+    let response = noise(600_000, 2);
+    let mut input = vec![0.0; 640_000];
+    let clicks = [(100, 1.0), (30_000, -0.5)];
+    let mut expected = input.clone();
+    for (frame, gain) in clicks {
+        input[frame] = gain;
+        for (sum, tap) in expected[frame..].iter_mut().zip(&response) {
+            *sum += gain * tap;
+        }
+    }
+    let (mut convolver, mut sender) = Convolver::for_tail(1, 0).unwrap();
+    sender.send(&[&response]).unwrap();
+    let output = play_ticks(&mut convolver, &input, |_| Muting::NONE);
+    assert!(residual_db(&output[..4_096], &expected[..4_096]) < TOLERANCE_DB);
+    // Eight bits of mantissa.
+    assert!(residual_db(&output, &expected) < -53.0);
 }

@@ -13,8 +13,8 @@ const OUTER_PASS_COST: usize = 1;
 const TILE_PASS_COST: usize = 3;
 const COPY_COST: usize = 1;
 
-/// Enough runs for memory to be read in long stretches, and few enough for a short step.
-const RUNS_PER_STEP: usize = 8;
+/// Runs of all channels together: enough for memory to be read in long stretches, and few enough for a short step.
+const RUNS_PER_STEP: usize = 16;
 
 /// One step of a transform.
 #[derive(Clone, Copy)]
@@ -78,11 +78,12 @@ fn pass_steps(fft: &Fft, pass: usize) -> impl Iterator<Item = FftStep> {
 fn output_steps(fft: &Fft, channel_count: usize) -> Vec<OutputStep> {
     let tile_pass = fft.pass_count() - 1;
     let tile_runs = fft.tile_len() / RUN_LEN;
+    let step_runs = RUNS_PER_STEP.div_ceil(channel_count);
     let mut steps = Vec::new();
     for tile in pass_steps(fft, tile_pass) {
         let (start, end) = (tile.part * tile_runs, (tile.part + 1) * tile_runs);
-        let starts = (start..end).step_by(RUNS_PER_STEP);
-        steps.extend(starts.map(|start| OutputStep::Multiply { runs: start..end.min(start + RUNS_PER_STEP) }));
+        let starts = (start..end).step_by(step_runs);
+        steps.extend(starts.map(|start| OutputStep::Multiply { runs: start..end.min(start + step_runs) }));
         steps.extend((0..channel_count).map(|channel| OutputStep::Inverse { channel, step: tile }));
     }
     for channel in 0..channel_count {

@@ -26,11 +26,31 @@ impl DelayLine {
         }
     }
 
+    /// A line that uses only the start of its memory, and so delays by next to nothing, until it is
+    /// [lengthened](Self::lengthen).
+    pub fn short_for_now(max_delay_frames: usize) -> Self {
+        let line = Self::new(max_delay_frames);
+        Self { ring_frames: line.ring_frames.min(2 * WINDOW_FRAMES), ..line }
+    }
+
+    /// Makes the line as long as it can be. What it has already forgotten stays silent.
+    pub fn lengthen(&mut self) {
+        let ring_frames = self.samples.len() - WINDOW_FRAMES;
+        if self.ring_frames < ring_frames {
+            let mut recent = [0.0; WINDOW_FRAMES];
+            self.read_behind(0, &mut recent);
+            self.samples[..self.ring_frames + WINDOW_FRAMES].fill(0.0);
+            self.ring_frames = ring_frames;
+            self.written_frames -= WINDOW_FRAMES as i64;
+            self.write(&recent);
+        }
+    }
+
     pub fn reset(&mut self) {
         // Only what was written is cleared: a long line that was never used stays unmapped.
         let used_frames = (self.written_frames as usize).min(self.ring_frames);
         self.samples[..used_frames].fill(0.0);
-        self.samples[self.ring_frames..].fill(0.0);
+        self.samples[self.ring_frames..][..WINDOW_FRAMES].fill(0.0);
         self.written_frames = 0;
         self.nonsilent_end_frame = i64::MIN;
     }
@@ -49,8 +69,13 @@ impl DelayLine {
     }
 
     pub fn write(&mut self, mut input: &[f32]) {
-        if let Some(last) = input.iter().rposition(|&sample| sample != 0.0) {
-            self.nonsilent_end_frame = self.written_frames + last as i64 + 1;
+        if !super::is_silent(input) {
+            let trailing_zeros = input.iter().rev().take_while(|&&sample| sample == 0.0).count();
+            self.nonsilent_end_frame = self.written_frames + (input.len() - trailing_zeros) as i64;
+        } else if self.is_silent_since(self.written_frames - self.ring_frames as i64) {
+            // The whole ring is zeros already.
+            self.written_frames += input.len() as i64;
+            return;
         }
         while !input.is_empty() {
             let start = self.index_of(self.written_frames);

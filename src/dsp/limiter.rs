@@ -76,6 +76,11 @@ impl Limiter {
     }
 
     pub fn process(&mut self, frames: Range<usize>, channels: &mut [Tick]) {
+        // A peak under the ceiling never affects the gain, so it need not be followed.
+        let is_idle = self.gain == 1.0 && self.peak <= self.ceiling;
+        if is_idle && channels.iter().all(|channel| super::peak(&channel[frames.clone()]) <= self.ceiling) {
+            return;
+        }
         for frame in frames {
             let decayed_peak = self.peak - self.peak * self.release_coefficient;
             self.peak = channels.iter().fold(decayed_peak, |peak, channel| peak.max(channel[frame].abs()));

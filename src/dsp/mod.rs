@@ -11,6 +11,7 @@ pub mod band_filter;
 pub mod bands;
 pub mod biquad;
 
+pub mod bus;
 pub mod delay;
 pub mod denormals;
 pub mod exp2;
@@ -18,6 +19,7 @@ pub mod fft;
 
 pub mod level;
 pub mod limiter;
+pub mod prefetch;
 pub mod ramp;
 pub mod sinc;
 pub mod smoothing;
@@ -42,3 +44,25 @@ impl AlignedTick {
 
 /// Positions and gains are set once a step and glide in between. Only the head's turning is followed every tick.
 pub const STEP_FRAMES: usize = 4 * TICK_FRAMES;
+
+/// Whether all samples are zero. Without an early exit this vectorises, and the shift drops the sign of -0.
+#[inline(always)]
+pub fn is_silent(samples: &[f32]) -> bool {
+    samples.iter().fold(0, |bits, sample| bits | sample.to_bits()) << 1 == 0
+}
+
+/// The largest magnitude among samples that are numbers.
+#[inline]
+pub fn peak(samples: &[f32]) -> f32 {
+    // Such magnitudes are in the order of their bits, and a maximum of integers vectorises.
+    f32::from_bits(samples.iter().fold(0, |most, sample| most.max(sample.abs().to_bits() as i32)) as u32)
+}
+
+/// The sum of the squares.
+#[inline]
+pub fn energy(samples: &[f32]) -> f32 {
+    // Several sums side by side vectorise, where one would wait for each addition.
+    let (chunks, rest) = samples.as_chunks::<16>();
+    let add_squares = |sums: [f32; 16], chunk: &[f32; 16]| std::array::from_fn(|lane| sums[lane] + chunk[lane].powi(2));
+    chunks.iter().fold([0.0; 16], add_squares).into_iter().chain(rest.iter().map(|sample| sample.powi(2))).sum()
+}

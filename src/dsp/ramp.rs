@@ -29,6 +29,11 @@ pub const TICK_PROGRESS: Tick = progress::<TICK_FRAMES>();
 static STEP_PROGRESS: [f32; STEP_FRAMES] = progress();
 
 impl Piece {
+    /// The whole of a tick, counted from the start of a step.
+    pub fn whole(tick: usize) -> Self {
+        Self { frames: 0..TICK_FRAMES, tick_offset: tick * TICK_FRAMES % STEP_FRAMES }
+    }
+
     #[inline]
     fn progress(&self) -> &'static [f32] {
         &STEP_PROGRESS[self.tick_offset..][self.frames.clone()]
@@ -43,6 +48,8 @@ pub struct Ramp {
 }
 
 impl Ramp {
+    pub const UNITY: Self = Self { from: 1.0, to: 1.0 };
+
     /// Begins the next step, which ends on `gain`; with `jump` it starts there too.
     #[inline]
     pub fn aim(&mut self, gain: f32, jump: bool) {
@@ -51,6 +58,14 @@ impl Ramp {
 
     pub fn is_silent(&self) -> bool {
         self.from == 0.0 && self.to == 0.0
+    }
+
+    pub fn is_steady(&self) -> bool {
+        self.from == self.to
+    }
+
+    pub fn is_unity(&self) -> bool {
+        self.from == 1.0 && self.to == 1.0
     }
 
     /// Adds `input` times the gain to `output`.
@@ -74,7 +89,11 @@ impl Ramp {
         }
     }
 
+    #[inline]
     pub fn apply(&self, piece: &Piece, signal: &mut Tick) {
+        if self.is_unity() {
+            return;
+        }
         for (sample, progress) in signal[piece.frames.clone()].iter_mut().zip(piece.progress()) {
             *sample *= self.from + (self.to - self.from) * progress;
         }
@@ -95,6 +114,17 @@ pub fn mix_over_tick(frames: Range<usize>, [from, to]: [f32; 2], input: &Tick, o
 pub fn mix(frames: Range<usize>, gain: f32, input: &Tick, output: &mut Tick) {
     for (sum, sample) in output[frames.clone()].iter_mut().zip(&input[frames]) {
         *sum += sample * gain;
+    }
+}
+
+/// Adds `input` to `output`.
+#[inline(always)]
+pub fn add(frames: Range<usize>, input: &Tick, output: &mut Tick) {
+    // A whole tick is the usual piece, and with its length known the loop unrolls.
+    if frames.len() == TICK_FRAMES {
+        *output = std::array::from_fn(|frame| output[frame] + input[frame]);
+    } else {
+        mix(frames, 1.0, input, output);
     }
 }
 

@@ -9,6 +9,9 @@ use std::sync::LazyLock;
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use fearless_simd_macros::simd;
 
+use super::TICK_FRAMES;
+use super::prefetch::prefetch_beyond;
+
 const LANES: usize = 8;
 const BASE_TAPS: usize = 16;
 /// Kernels are tabled at this many fractions of a sample, and interpolated between them.
@@ -99,6 +102,10 @@ impl Interpolator {
     /// Sets `output[i]` to the signal at `position + i * speed`. A frame whose reach leaves `samples` is silent.
     pub fn read(&self, samples: &[f32], position: f64, speed: f64, output: &mut [f32]) {
         let whole = position as usize;
+        // The next tick will go on from where this one ends.
+        if let Some(tick) = samples.get(whole + 2 * REACH..).and_then(<[f32]>::first_chunk::<TICK_FRAMES>) {
+            prefetch_beyond(tick, 1);
+        }
         if speed == 1.0
             && whole as f64 == position
             && let Some(exact) = samples.get(whole..whole + output.len())

@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::session::Session;
 use crate::Result;
+use crate::dsp::energy;
 use crate::engine::Stem;
 use crate::offline::SceneRenderer;
 use crate::player::ScenePlayer;
@@ -62,7 +63,7 @@ impl ResponseSetup {
     }
 
     pub fn player(&self) -> Result<ScenePlayer> {
-        self.renderer()?.player()
+        self.renderer()?.player()?.with_stems(&[Stem::Bus(0), Stem::Room])
     }
 
     pub fn export(&self, path: &Path) -> Result<()> {
@@ -70,34 +71,23 @@ impl ResponseSetup {
     }
 }
 
-/// The player's output for a unit impulse.
-fn render_unit_impulse(player: &mut ScenePlayer, max_frames: usize) -> Vec<Vec<f32>> {
-    let mut channels = vec![vec![0.0]; player.score().config.formats[0].channel_count()];
+/// The first `N` output channels for a unit impulse.
+fn render_unit_impulse<const N: usize>(player: &mut ScenePlayer) -> [Vec<f32>; N] {
+    let mut channels = [(); N].map(|()| vec![0.0]);
     player.process(&[[1.0]], &mut channels);
-    let frames = 1 + player.tail_frames().min(max_frames);
-    for channel in channels.iter_mut() {
-        channel.resize(frames, 0.0);
+    for channel in &mut channels {
+        channel.resize(1 + player.tail_frames(), 0.0);
     }
-    let mut rest: Vec<&mut [f32]> = channels.iter_mut().map(|channel| &mut channel[1..]).collect();
-    player.process(&[[0.0; 0]], &mut rest);
+    player.process(&[[0.0; 0]], &mut channels.each_mut().map(|channel| &mut channel[1..]));
     channels
 }
 
 /// Measures the response of `player`, which must come from a setup with omni output.
 pub fn measure(player: &mut ScenePlayer, point_count: usize) -> Option<ResponseAnalysis> {
     let rate_hz = player.score().config.rate_hz;
-    player.solo(Stem::Room);
-    let mut whole = render_unit_impulse(player, usize::MAX).swap_remove(0);
-    player.reset();
-    player.solo(Stem::Bus(0));
-    let direct = render_unit_impulse(player, 2 * rate_hz as usize).swap_remove(0);
-
-    let energy = |signal: &[f32]| signal.iter().map(|sample| sample * sample).sum::<f32>();
-    let ratio_db = 10.0 * (energy(&direct) / energy(&whole)).log10();
-    whole.resize(whole.len().max(direct.len()), 0.0);
-    for (whole, direct) in whole.iter_mut().zip(&direct) {
-        *whole += direct;
-    }
+    let [_, direct, room] = render_unit_impulse(player);
+    let ratio_db = 10.0 * (energy(&direct) / energy(&room)).log10();
+    let whole: Vec<f32> = direct.iter().zip(&room).map(|(direct, room)| direct + room).collect();
     let spatializer = player.spatializer();
     let flight_frames = spatializer.conditions.flight_frames(spatializer.sources().first()?.pose.position);
     Some(ResponseAnalysis {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::acoustics::{Acoustics, MeasuredAcoustics, RoomBusLayout, TracedAcoustics};
+use super::output::RoomDecoding;
 use super::output::{GainPanner, HrirPanner, JocPanner, Mixdown, Output, PanLaw, Panner};
 use super::{Engine, EngineConfig};
 use crate::Result;
@@ -72,7 +73,8 @@ pub fn build_mixdown(
         OutputFormat::Stereo => PanLaw::Stereo { centring_m: config.settings.ref_distance_m },
         OutputFormat::Ambix | OutputFormat::Omni => PanLaw::Ambisonic,
     };
-    Ok(Mixdown::new(format, Box::new(GainPanner::new(law, voice_count, config.rate_hz)), bus_layout, voice_count))
+    let panner = Box::new(GainPanner::new(law, voice_count, config.rate_hz));
+    Ok(Mixdown::new(RoomDecoding { format, bus_layout, hrtf: None }, panner, voice_count, None))
 }
 
 fn build_binaural_mixdown(config: &EngineConfig, bus_layout: RoomBusLayout, voice_count: usize) -> Result<Mixdown> {
@@ -83,7 +85,8 @@ fn build_binaural_mixdown(config: &EngineConfig, bus_layout: RoomBusLayout, voic
         None => Box::new(HrirPanner::new(Arc::clone(&hrtf), voice_count, rate_hz)),
     };
     let equalizer = config.headphone_eq.as_ref().map(|eq| HeadphoneFilter::new(eq, rate_hz)).transpose()?;
-    Ok(Mixdown::new(OutputFormat::Binaural, panner, bus_layout, voice_count).for_headphones(&hrtf, equalizer))
+    let decoding = RoomDecoding { format: OutputFormat::Binaural, bus_layout, hrtf: Some(hrtf) };
+    Ok(Mixdown::new(decoding, panner, voice_count, equalizer))
 }
 
 fn build_joc(config: &EngineConfig, entry: JocEntry, object_count: usize) -> Result<JocRenderer> {

@@ -1,8 +1,8 @@
 //! The signal chain and its clock: sources, room and output, run piece by piece on the control grid.
 //!
-//! What moves, and when, is up to a [`Controller`] and its [`Command`]s: a scene's timeline, or a game's calls. Once built,
-//! nothing here allocates, frees, locks or panics on the audio thread. The exception is an offline engine, which waits
-//! for its workers at fixed points of the grid, so that every render of a scene is the same.
+//! What moves, and when, is up to a [`Controller`] and its [`Command`]s: a scene's timeline, or a game's calls. Once
+//! built, nothing here allocates, frees, locks or panics on the audio thread. The exception is an offline engine, which
+//! waits for its workers at fixed points of the grid, so that every render of a scene is the same.
 
 mod acoustics;
 mod assembly;
@@ -20,8 +20,8 @@ pub use assembly::{build_acoustics, build_engine, build_mixdown};
 pub use command::{Command, Mixer, StartCommand};
 pub use config::EngineConfig;
 use disk::DiskStreamer;
-pub use output::Mixdown;
 use output::Output;
+pub use output::{Mixdown, Stem, StemOutput};
 
 use crate::Result;
 use crate::dsp::denormals::FlushToZero;
@@ -34,18 +34,14 @@ use crate::workers::Workers;
 
 /// About how often voices are reallocated and the workers are sent new jobs.
 const SCAN_S: f32 = 0.021;
+/// Silent sources are followed only in one scan of this many.
+const SCANS_PER_SLOW_SCAN: i64 = 24;
+/// The engine sleeps once its input has been silent for this long after its tail, which outlasts the longest pre-delay.
+const SLEEP_MARGIN_S: f32 = 0.6;
 /// The time constant with which levels follow their controls.
 const LEVEL_SMOOTHING_S: f32 = 0.015;
 /// Input above this level (+120 dB) is taken for garbage, since it could overflow further on.
 pub const MAX_INPUT: f32 = 1e6;
-
-/// A part of the mix. All stems together sum to the mix before the limiter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stem {
-    /// The direct sound of one bus; 0 is the main one.
-    Bus(usize),
-    Room,
-}
 
 #[derive(Clone, Copy)]
 pub struct StepTiming {
@@ -68,7 +64,9 @@ pub struct Engine {
     pub mixer: Mixer,
     /// Whether to wait for the workers, so that the result is the same every time.
     pub is_offline: bool,
-    room_is_muted: bool,
+    /// Whether all has rung out and no sound has come since. The controls move on, but no signal is processed.
+    is_asleep: bool,
+    sleep_margin_frames: usize,
     /// `None` unless a clip is streamed.
     disk: Option<DiskStreamer>,
     acoustics: Option<Box<dyn Acoustics>>,
@@ -86,7 +84,8 @@ impl Engine {
         Self {
             mixer: Mixer::new(spatializer, output),
             is_offline: false,
-            room_is_muted: false,
+            is_asleep: false,
+            sleep_margin_frames: (SLEEP_MARGIN_S * rate_hz as f32) as usize,
             disk: None,
             acoustics,
             room: RoomSignals::default(),
@@ -105,6 +104,8 @@ impl Engine {
             acoustics.reset();
         }
         self.frame = 0;
+        self.is_asleep = false;
+        self.mixer.head = Quat::IDENTITY;
         self.peak_stats = Stats::default();
     }
 
@@ -120,12 +121,9 @@ impl Engine {
         self.disk.as_mut().is_some_and(DiskStreamer::take_lateness)
     }
 
-    /// Makes the engine play one stem, with every decision as in the full mix.
-    pub fn solo(&mut self, stem: Stem) {
-        // No source is on a bus with the last index.
-        let bus = if let Stem::Bus(bus) = stem { bus } else { usize::MAX };
-        self.mixer.spatializer.conditions.solo_bus = Some(bus);
-        self.room_is_muted = stem != Stem::Room;
+    /// Makes the engine play stems too, in the channels after those of the mix.
+    pub fn add_stems(&mut self, stems: Vec<StemOutput>) {
+        self.mixer.output.add_stems(stems);
     }
 
     /// See [`Output::replace`]. Before the first frame there is nothing to fade from.
@@ -139,6 +137,15 @@ impl Engine {
 
     pub fn room_bus_layout(&self) -> RoomBusLayout {
         self.mixer.output.bus_layout()
+    }
+
+    pub fn is_room_folded(&self) -> bool {
+        self.acoustics.as_ref().is_some_and(|acoustics| acoustics.is_folded())
+    }
+
+    #[cfg(test)]
+    pub fn is_asleep(&self) -> bool {
+        self.is_asleep
     }
 
     pub fn latency_frames(&self) -> usize {
@@ -188,8 +195,16 @@ impl Engine {
                 self.begin_tick(controller, tick_offset);
             }
             self.take_input(inputs, block.clone());
-            self.render(&piece);
-            let mut channels = self.mixer.output.channels().iter();
+            if self.is_asleep && !self.mixer.spatializer.are_inputs_silent_since(self.frame) {
+                self.wake();
+                if start > 0 {
+                    self.render(&Piece { frames: 0..start, tick_offset });
+                }
+            }
+            if !self.is_asleep {
+                self.render(&piece);
+            }
+            let mut channels = self.mixer.output.channels().filter(|_| !self.is_asleep);
             for output in outputs.iter_mut() {
                 output.as_mut()[block.clone()]
                     .copy_from_slice(&channels.next().unwrap_or(&SILENT_TICK)[piece.frames.clone()]);
@@ -215,27 +230,59 @@ impl Engine {
             let step = StepContext {
                 frame,
                 is_scan,
+                scan_number: (frame / self.scan_frames) as usize,
+                is_slow_scan: frame % (SCANS_PER_SLOW_SCAN * self.scan_frames) == 0,
                 may_wait: self.is_offline,
-                is_room_audible: !self.room_is_muted,
+                head: mixer.head,
+                decoding: mixer.output.decoding(),
+                is_format_changing: mixer.output.is_format_changing(),
                 controls: mixer.controls,
             };
             acoustics.begin_step(&step, &mut mixer.spatializer);
         }
+        mixer.spatializer.conditions.has_near_field = mixer.output.has_near_field();
         mixer.spatializer.update(is_scan);
         if let Some(disk) = &mut self.disk {
             disk.supply(&mut mixer.spatializer, frame - mixer.seek_frame, self.is_offline);
         }
         self.peak_stats = self.peak_stats.max(mixer.spatializer.stats());
+        mixer.output.begin_step(mixer.spatializer.voices());
+        self.sleep_or_wake(is_scan);
+    }
+
+    fn sleep_or_wake(&mut self, is_scan: bool) {
+        let Mixer { spatializer, output, .. } = &self.mixer;
+        let may_sleep = output.may_skip_silence() && !spatializer.has_clips();
+        if self.is_asleep && !may_sleep {
+            self.wake();
+        } else if !self.is_asleep && may_sleep && is_scan && self.has_rung_out() {
+            self.is_asleep = true;
+            self.mixer.output.release_limiter();
+        }
+    }
+
+    fn has_rung_out(&self) -> bool {
+        let is_silent_for = |frames: usize| self.mixer.spatializer.are_inputs_silent_since(self.frame - frames as i64);
+        is_silent_for(self.sleep_margin_frames)
+            && is_silent_for(self.sleep_margin_frames + self.tail_frames())
+            && self.acoustics.as_ref().is_none_or(|acoustics| acoustics.is_empty())
+    }
+
+    fn wake(&mut self) {
+        self.is_asleep = false;
+        self.mixer.spatializer.finish_glides();
     }
 
     fn begin_tick(&mut self, controller: &mut impl Controller, tick_offset: usize) {
+        let is_room_folded = self.is_room_folded();
         let mixer = &mut self.mixer;
         mixer.head = controller.head(self.frame + TICK_FRAMES as i64);
         if std::mem::take(&mut mixer.is_listener_cut) {
             mixer.output.cut();
         }
         let step_progress = (tick_offset + TICK_FRAMES) as f32 / STEP_FRAMES as f32;
-        mixer.output.begin_tick(mixer.spatializer.voices(), mixer.head, step_progress);
+
+        mixer.output.begin_tick(mixer.spatializer.voices(), mixer.head, step_progress, is_room_folded);
     }
 
     fn take_input(&mut self, inputs: &[impl AsRef<[f32]>], block: std::ops::Range<usize>) {
@@ -252,8 +299,10 @@ impl Engine {
     fn render(&mut self, piece: &Piece) {
         let Mixer { spatializer, output, .. } = &mut self.mixer;
         spatializer.process(piece);
-        if let Some(acoustics) = self.acoustics.as_mut().filter(|_| !self.room_is_muted) {
-            self.room.clear(piece.frames.clone());
+        if let Some(acoustics) = &mut self.acoustics {
+            if piece.frames.start == 0 {
+                self.room.clear();
+            }
             acoustics.process(piece, spatializer, &mut self.room);
         }
         output.process(piece, spatializer, &self.room);

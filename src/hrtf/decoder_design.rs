@@ -16,7 +16,7 @@ use super::minimum_phase::fade_out;
 use super::{Hrtf, sphere};
 use crate::dsp::{TICK_FRAMES, Tick};
 use crate::space::even_directions;
-use crate::space::harmonics::{self, channel_count, order_of};
+use crate::space::harmonics::{self, order_of};
 
 /// The design's directions are about 13° apart, which is far finer than third order resolves.
 const DIRECTION_COUNT: usize = 240;
@@ -29,15 +29,16 @@ const CONSTRAINT_PASSES: usize = 3;
 /// One bin at both ears: the left's real and imaginary parts, then the right's.
 type EarBins = Vec4;
 
-/// The responses of each channel, as `[channel][tick][ear]`.
-pub fn design(hrtf: &Hrtf, order: usize) -> Vec<Vec<[Tick; 2]>> {
+/// The responses of the first `channel_count` channels, as `[channel][tick][ear]`.
+pub fn design(hrtf: &Hrtf, channel_count: usize) -> Vec<Vec<[Tick; 2]>> {
+    let order = order_of(channel_count - 1);
     let directions: Vec<Vec3> = even_directions(DIRECTION_COUNT).collect();
     let mut transform = EarTransform::new(hrtf.tail_frames());
     let responses = directions.iter().map(|&direction| hrtf.response(direction, f32::INFINITY));
     let targets = transform.forward(responses);
     let delays: Vec<_> = directions.iter().map(|&direction| hrtf.delays_samples(direction)).collect();
 
-    let basis = HarmonicBasis::new(&directions, channel_count(order));
+    let basis = HarmonicBasis::new(&directions, channel_count);
     let bin_count = targets.len() - 1;
     let phase_bins = order as f32 * sphere::CIRCUMFERENCE_HZ / (0.5 * hrtf.rate_hz() as f32) * bin_count as f32;
     let mut steps = PhaseSteps::new(&delays, 0.5 * TAU / bin_count as f32);

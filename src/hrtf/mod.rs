@@ -23,5 +23,5 @@ mod tests;
 
 pub use levels::LevelSpectrum;
 pub use render::{AmbisonicDecoder, VoiceRenderer};
-pub use responses::Hrtf;
+pub use responses::{Hrtf, near_field_energy};
 pub use set::{HrtfSet, Measurement};

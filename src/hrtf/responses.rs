@@ -69,6 +69,7 @@ pub struct Hrtf {
     kernels: DelayKernels,
     /// `[order - 1]`, each designed when it is first wanted.
     pub(super) decoder_filters: [OnceLock<DecoderFilters>; MAX_ORDER],
+    pub(super) diffuse_pair_filters: OnceLock<DecoderFilters>,
 }
 
 impl Hrtf {
@@ -93,6 +94,7 @@ impl Hrtf {
             measured_distance_m: set.facts().radius_m.clamp(MIN_DISTANCE_M, FAR_FIELD_M),
             kernels: DelayKernels::new(),
             decoder_filters: Default::default(),
+            diffuse_pair_filters: OnceLock::new(),
         })
     }
 
@@ -219,6 +221,21 @@ fn store_tick<S: Simd>(vectors: [f32x16<S>; TICK_FRAMES / LANES], tick: &mut Tic
     for (vector, stored) in vectors.into_iter().zip(tick.as_chunks_mut().0) {
         vector.store_array(stored);
     }
+}
+
+/// About how much more energy the two ears together get from a near source than its distance alone would give them.
+pub fn near_field_energy(direction: Vec3, distance_m: f32) -> f32 {
+    /// How much of the sum moves to the ear that faces the source, by the shadow of the head.
+    const SHADOW: f32 = 0.25;
+    if distance_m >= FAR_FIELD_M {
+        return 1.0;
+    }
+    let position = HeadRelativePosition::new(direction, distance_m);
+    let of_ear = |cosine: f32| {
+        let gains = NearField::new(cosine, position.distance_m).relative_to(NearField::new(cosine, FAR_FIELD_M));
+        (0.5 + SHADOW * cosine) * 0.5 * (gains.bass_gain.powi(2) + gains.treble_gain.powi(2))
+    };
+    of_ear(position.direction.y) + of_ear(-position.direction.y)
 }
 
 /// Applies what a sphere's ears hear at the source's distance against the measured one, as a first-order shelf.

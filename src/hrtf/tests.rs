@@ -32,8 +32,8 @@ fn diffuse(sources: &[Pair], power: impl Fn(usize) -> f64, frequency_hz: f64, ra
     (powers.map(power_db), cross / (powers[0] * powers[1]).sqrt())
 }
 
-fn channel_responses(hrtf: &Hrtf, order: usize) -> Vec<Pair> {
-    let responses = super::decoder_design::design(hrtf, order);
+fn channel_responses(hrtf: &Hrtf, channel_count: usize) -> Vec<Pair> {
+    let responses = super::decoder_design::design(hrtf, channel_count);
     responses.iter().map(|ticks| [0, 1].map(|ear| ticks.iter().flat_map(|ears| ears[ear]).collect())).collect()
 }
 
@@ -138,12 +138,12 @@ fn close_sources_change_as_they_do_on_a_rigid_sphere() {
 fn a_decoded_diffuse_field_has_the_sets_own_level_and_coherence() {
     for hrtf in [&default_hrtf(), &built_in("kemar", 96_000, false)] {
         let (responses, rate_hz) = (all_round(hrtf), hrtf.rate_hz());
-        for order in 1..=3 {
-            let channels = channel_responses(hrtf, order);
+        for channel_count in [2, 4, 9, 16] {
+            let channels = channel_responses(hrtf, channel_count);
             for frequency_hz in thirds_hz().filter(|&hz| hz > 100.0) {
                 let natural = diffuse(&responses, |_| 1.0 / responses.len() as f64, frequency_hz, rate_hz);
                 let played = diffuse(&channels, |acn| 1.0 / (2 * order_of(acn) + 1) as f64, frequency_hz, rate_hz);
-                let context = format!("order {order} at {frequency_hz} Hz: {played:?} against {natural:?}");
+                let context = format!("{channel_count} channels at {frequency_hz} Hz: {played:?} against {natural:?}");
                 // Under what can be heard in noise: about 1 dB, and 0.3 of coherence near 0.
                 assert!((0..2).all(|ear| (played.0[ear] - natural.0[ear]).abs() < 0.5), "{context}");
                 assert!((played.1 - natural.1).abs() < 0.12, "{context}");
@@ -157,7 +157,7 @@ fn a_decoded_plane_wave_is_like_a_voice_from_there() {
     let hrtf = default_hrtf();
     // Truncating the series instead would miss the treble by 10 dB and more.
     for (order, limit_db, limit_us) in [(1, 4.5, 200.0), (2, 3.5, 60.0), (3, 3.0, 50.0)] {
-        let channels = channel_responses(&hrtf, order);
+        let channels = channel_responses(&hrtf, harmonics::channel_count(order));
         let mut errors_db = Vec::new();
         for direction in even_directions(50) {
             let (played, voice) = (decoded(&channels, direction), hrtf.response(direction, 2.0));

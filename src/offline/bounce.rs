@@ -1,4 +1,4 @@
-//! Runs an input through scene players or a plugin, as a host's offline bounce would, in bounded memory.
+//! Runs an input through a scene player or a plugin, as a host's offline bounce would, in bounded memory.
 
 use std::ops::Range;
 
@@ -76,22 +76,23 @@ pub struct Bounce<'a> {
     /// The length in frames. Without one, the bounce goes on until everything has rung out.
     pub length: Option<i64>,
     pub block_frames: usize,
+    /// The processor's outputs: those of the mix, then those of any stems.
+    pub channel_count: usize,
 }
 
 impl Bounce<'_> {
-    /// The first processor decides the length for all.
     pub fn run<E: From<Error>>(
         &self,
         mut input: Option<&mut Input>,
-        processors: &mut [&mut dyn BlockProcessor],
-        mut sink: impl FnMut(usize, &[&[f32]]) -> Result<(), E>,
+        processor: &mut dyn BlockProcessor,
+        mut sink: impl FnMut(&[&[f32]]) -> Result<(), E>,
     ) -> Result<(), E> {
         let config = &self.score.config;
-        let latency = processors[0].latency_frames() as i64;
+        let latency = processor.latency_frames() as i64;
         let chunk_frames = CHUNK_FRAMES.next_multiple_of(self.block_frames);
         let mut length = self.length;
         let mut inputs = vec![Vec::new(); config.input_count];
-        let mut outputs = vec![Vec::new(); config.formats[0].channel_count()];
+        let mut outputs = vec![Vec::new(); self.channel_count];
         let mut position = 0;
         let mut sounds_end = self.score.last_sound_frame;
         let mut trims_silence = false;
@@ -115,16 +116,15 @@ impl Bounce<'_> {
                 frames = (sounds_end - position) as usize;
             }
             let mut kept = (latency - position).clamp(0, frames as i64) as usize..frames;
-            for (index, processor) in processors.iter_mut().enumerate() {
-                self.process(*processor, &inputs, frames, &mut outputs)?;
-                if trims_silence && index == 0 {
-                    kept.end = sounding_frames(&outputs).max(latency as usize).clamp(kept.start, frames);
-                }
-                sink(index, &slices(&outputs, kept.clone()))?;
+            self.process(processor, &inputs, frames, &mut outputs)?;
+            if trims_silence {
+                let mix = &outputs[..config.formats[0].channel_count()];
+                kept.end = sounding_frames(mix).max(latency as usize).clamp(kept.start, frames);
             }
+            sink(&slices(&outputs, kept))?;
             position += frames as i64;
             if is_last_sound {
-                let tail_end = if sounds_end > 0 { sounds_end + processors[0].tail_frames() as i64 } else { 0 };
+                let tail_end = if sounds_end > 0 { sounds_end + processor.tail_frames() as i64 } else { 0 };
                 length = Some(tail_end.max(self.score.last_loop_frame().unwrap_or(0)));
                 trims_silence = config.is_pure_joc() && self.score.last_loop_frame().is_none();
             }

@@ -168,9 +168,9 @@ impl SceneRenderer {
     /// # Errors
     ///
     /// As for `render`. An error from `sink` ends the render too, which is how to cancel it.
-    pub fn render_with<E: From<Error>>(&mut self, mut sink: impl FnMut(&[&[f32]]) -> Result<(), E>) -> Result<(), E> {
+    pub fn render_with<E: From<Error>>(&mut self, sink: impl FnMut(&[&[f32]]) -> Result<(), E>) -> Result<(), E> {
         let mut player = self.player()?;
-        self.render_through(&mut [&mut player], |_, piece| sink(piece))
+        self.render_through(&mut player, 0, sink)
     }
 
     pub(crate) fn score(&self) -> &Arc<Score> {
@@ -189,16 +189,22 @@ impl SceneRenderer {
         Ok(())
     }
 
-    /// Runs several processors side by side. The first decides the length, and `sink` is told whose piece it gets.
+    /// `sink` gets the channels of the mix, then those of each of the processor's stems.
     pub(crate) fn render_through<E: From<Error>>(
         &mut self,
-        processors: &mut [&mut dyn BlockProcessor],
-        sink: impl FnMut(usize, &[&[f32]]) -> Result<(), E>,
+        processor: &mut dyn BlockProcessor,
+        stem_count: usize,
+        sink: impl FnMut(&[&[f32]]) -> Result<(), E>,
     ) -> Result<(), E> {
         self.check_playable()?;
         let mut input = self.input.take();
-        let bounce = Bounce { score: &self.score, length: self.duration_frames(), block_frames: self.block_frames };
-        bounce.run(input.as_mut(), processors, sink)?;
+        let bounce = Bounce {
+            score: &self.score,
+            length: self.duration_frames(),
+            block_frames: self.block_frames,
+            channel_count: (1 + stem_count) * self.channel_count(),
+        };
+        bounce.run(input.as_mut(), processor, sink)?;
         let of_clips = self.score.clips.iter().filter_map(|clip| clip.streamed_file()?.warning().cloned());
         self.warnings.extend(of_clips.chain(input.and_then(|input| input.warning())).collect::<BTreeSet<_>>());
         Ok(())

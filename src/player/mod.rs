@@ -19,7 +19,8 @@ pub use score::{MAX_EDITABLE_VOICES, Score};
 use sequencer::Sequencer;
 
 use crate::Result;
-use crate::engine::{Engine, Stem, build_acoustics, build_engine};
+use crate::engine::{Engine, RoomBusLayout, Stem, StemOutput, build_acoustics, build_engine, build_mixdown};
+use crate::spatializer::SourceParams;
 use crate::spatializer::{ReceivedEnergy, Spatializer, Stats};
 use crate::workers::{JobFailure, Workers};
 
@@ -52,10 +53,25 @@ impl ScenePlayer {
         Ok(Self { engine, sequencer: Sequencer::new(score, typical_energy), failure: workers.failure.clone() })
     }
 
-    /// Makes the player play one stem, with every decision as in the full mix.
-    pub fn solo(&mut self, stem: Stem) {
-        self.engine.solo(stem);
-        self.sequencer.is_limited = false;
+    /// Makes the player play `stems` too. Their channels follow those of the mix, stem by stem.
+    pub fn with_stems(mut self, stems: &[Stem]) -> Result<Self> {
+        /// A source has three voices at most, and in the 50 ms that those take to ring out it cannot leave many more.
+        const MAX_VOICES_PER_PART: usize = 20;
+        let score = self.score();
+        let capacity = self.spatializer().voices().capacity();
+        let build = |&stem: &Stem| {
+            let is_own = |params: &SourceParams| stem == Stem::Bus(params.bus);
+            let mut triggers =
+                score.sounds.iter().map(|sound| &sound.trigger).chain(score.events.iter().map(|event| &event.trigger));
+            let part_count = score.parts.iter().filter(|part| is_own(&part.params)).count();
+            let has_sounds = triggers.any(|trigger| is_own(&trigger.params));
+            let voice_count = if has_sounds { capacity } else { (MAX_VOICES_PER_PART * part_count).clamp(1, capacity) };
+            let bus_layout = if stem == Stem::Room { self.engine.room_bus_layout() } else { RoomBusLayout::default() };
+            Ok(StemOutput::new(stem, build_mixdown(&score.config, score.config.formats[0], bus_layout, voice_count)?))
+        };
+        let outputs = stems.iter().map(build).collect::<Result<_>>()?;
+        self.engine.add_stems(outputs);
+        Ok(self)
     }
 
     /// Overwrites `outputs` as far as the shortest goes; those beyond the format's become silent. Input that is

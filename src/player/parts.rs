@@ -207,7 +207,8 @@ impl ScoreBuilder<'_> {
                 params = self.among_speakers(params);
             }
             let unit_m = if self.is_pure_joc { profile.distance_m() } else { SPEAKER_DISTANCE_M };
-            // A mix has its levels in it: anywhere from the middle of its cube to a corner, an object is as loud as a speaker.
+            // A mix has its levels in it: anywhere from the middle of its cube to a corner, an object is as loud as a
+            // speaker.
             params.law.nearest_m = CORNER_DISTANCE * unit_m;
             if !self.is_pure_joc && track.kind != TrackKind::Lfe && params.law.model == DistanceModel::Physical {
                 params.gain *= CORNER_DISTANCE;

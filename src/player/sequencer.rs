@@ -69,8 +69,6 @@ pub(super) struct Sequencer {
     pub score: Arc<Score>,
     pub offsets: SmoothOffsets,
     pub timeline: Timeline,
-    /// Whether the limiter runs; false for a stem.
-    pub is_limited: bool,
     /// The energy between the room's spots.
     typical_energy: ReceivedEnergy,
     /// Where the transport last began to play, and so where a host's loop will return to.
@@ -89,7 +87,7 @@ impl Sequencer {
             timeline: Timeline::new(score.config.rate_hz),
             score,
             offsets: SmoothOffsets::default(),
-            is_limited: true,
+
             typical_energy,
             play_start_frame: 0,
             listener: PathCursor::default(),
@@ -156,7 +154,7 @@ impl Sequencer {
         mixer.apply(Command::SetRoomControls(controls));
         mixer.apply(Command::SetSpatializer(score.config.settings));
         mixer.apply(Command::SetOutputGain(score.output_gain * self.offsets.target.output_gain * level_keeping_gain));
-        mixer.apply(Command::SetLimiter(score.limiter.filter(|_| self.is_limited)));
+        mixer.apply(Command::SetLimiter(score.limiter));
         mixer.apply(Command::SetBoostLimit(score.max_boost.map(boost_limit)));
         for (bus, &gain) in score.bus_gains.iter().enumerate() {
             mixer.apply(Command::SetBusGain { bus, gain });

@@ -1,5 +1,6 @@
 //! Answers, away from the audio thread, which paths lead from a source to the listener.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -14,11 +15,24 @@ use crate::room::Room;
 /// The number of taps for all sources together. Many sources at once mask each other's weaker reflections.
 const TAP_BUDGET: usize = 384;
 const MIN_TAPS: usize = 16;
+/// On the move, reflections come and go all the time, and the strong ones alone are told apart. These limits leave a
+/// few taps of a whole batch for those that are fading out.
+const MOVING_TAP_BUDGET: usize = 208;
+const MOVING_TAPS: RangeInclusive<usize> = 13..=28;
 /// Taps follow a move by themselves, so the search for image sources runs only after this much travel. The interval
 /// grows with the number of sources, between these limits.
 const MIN_SEARCH_INTERVAL_M: f32 = 0.05;
-const MAX_SEARCH_INTERVAL_M: f32 = 0.2;
-const SEARCH_INTERVAL_PER_SOURCE_M: f32 = 0.0125;
+const MAX_SEARCH_INTERVAL_M: f32 = 0.4;
+const SEARCH_INTERVAL_PER_SOURCE_M: f32 = 0.025;
+
+/// How a source and the listener have come to where they are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Travel {
+    Resting,
+    Moving,
+    /// One of them has jumped, or the source is another than before.
+    Jumped,
+}
 
 /// Finds paths in one room. A clone shares the room's tables, and answers depend only on the calls made so far.
 #[derive(Clone)]
@@ -28,6 +42,7 @@ pub struct PathFinder {
     air_loss_per_m: Bands,
     transmits: bool,
     tap_limit: usize,
+    moving_tap_limit: usize,
     search_interval_m: f32,
     listener_visibility: ListenerVisibility,
     /// The last answer of [`Self::direct`] for an occluded source, which [`Self::reflections`] mostly needs next.
@@ -39,6 +54,8 @@ pub struct PathFinder {
 struct SlotPaths {
     tracker: ImageSourceTracker,
     playing: Vec<Reflection>,
+    /// Whether `playing` has been thinned for motion.
+    is_moving: bool,
 }
 
 impl PathFinder {
@@ -53,6 +70,7 @@ impl PathFinder {
             air_loss_per_m,
             transmits,
             tap_limit: MAX_PATHS - 1,
+            moving_tap_limit: *MOVING_TAPS.end(),
             search_interval_m: MIN_SEARCH_INTERVAL_M,
             listener_visibility: ListenerVisibility::default(),
             last_occluded: None,
@@ -69,6 +87,8 @@ impl PathFinder {
     /// less often.
     pub fn divide_taps_among(&mut self, source_count: usize) {
         self.tap_limit = (TAP_BUDGET / source_count.max(1)).clamp(MIN_TAPS, MAX_PATHS - 1);
+        self.moving_tap_limit =
+            (MOVING_TAP_BUDGET / source_count.max(1)).clamp(*MOVING_TAPS.start(), *MOVING_TAPS.end());
         self.search_interval_m =
             (SEARCH_INTERVAL_PER_SOURCE_M * source_count as f32).clamp(MIN_SEARCH_INTERVAL_M, MAX_SEARCH_INTERVAL_M);
     }
@@ -102,6 +122,18 @@ impl PathFinder {
     ///
     /// A small `slot` number names the source: what was found for it is the start of its next search.
     pub fn reflections(&mut self, slot: usize, source: Vec3, listener: Vec3, paths: &mut Reflections) {
+        self.reflections_for(Travel::Resting, slot, source, listener, paths);
+    }
+
+    /// As [`Self::reflections`]. On the move there are fewer, which carry the same energy.
+    pub fn reflections_for(
+        &mut self,
+        travel: Travel,
+        slot: usize,
+        source: Vec3,
+        listener: Vec3,
+        paths: &mut Reflections,
+    ) {
         if !are_valid_positions(source, listener) {
             paths.set(source, listener, []);
             return;
@@ -114,9 +146,17 @@ impl PathFinder {
         if slot >= self.slots.len() {
             self.slots.resize_with(slot + 1, SlotPaths::default);
         }
-        let SlotPaths { tracker, playing } = &mut self.slots[slot];
-        if let Some(audible) = tracker.update(&self.faces, source, listener, self.search_interval_m) {
-            thin(audible, source, listener, &self.air_loss_per_m, self.tap_limit, playing);
+        let SlotPaths { tracker, playing, is_moving } = &mut self.slots[slot];
+        // Whatever the searches on the way have missed is found at its end.
+        if *is_moving && travel == Travel::Resting {
+            *tracker = ImageSourceTracker::default();
+        }
+        let has_searched =
+            tracker.update(&self.faces, source, listener, self.search_interval_m, travel == Travel::Jumped);
+        if has_searched || (*is_moving && travel != Travel::Moving) {
+            *is_moving = travel == Travel::Moving;
+            let limit = if *is_moving { self.moving_tap_limit } else { self.tap_limit };
+            thin(tracker.audible(), source, listener, &self.air_loss_per_m, limit, playing);
         }
         paths.set(source, listener, straight.into_iter().chain(playing.iter().copied()));
     }

@@ -16,6 +16,6 @@ mod visibility;
 
 pub use direct::DirectPath;
 pub use directivity::Directivity;
-pub use finder::PathFinder;
-pub use player::{TapAim, TapPlayer};
+pub use finder::{PathFinder, Travel};
+pub use player::{RestingTapPlayer, RestingTaps, TapAim, TapPlayer};
 pub use reflections::{Reflection, Reflections};

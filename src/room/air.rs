@@ -79,7 +79,8 @@ mod tests {
 
     #[test]
     fn absorption_matches_the_table_of_iso_9613_2() {
-        // dB/km at 500 Hz, 1, 2, 4 and 8 kHz. The table is for exact band centres, and is rounded to 0.1 dB or 3 digits.
+        // dB/km at 500 Hz, 1, 2, 4 and 8 kHz. The table is for exact band centres, and is rounded to 0.1 dB or 3
+        // digits.
         let table = [
             (10.0, 70.0, [1.9, 3.7, 9.7, 32.8, 117.0]),
             (20.0, 70.0, [2.8, 5.0, 9.0, 22.9, 76.6]),

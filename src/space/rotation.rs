@@ -5,15 +5,15 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use glam::{Mat3, Quat, Vec3};
 use nalgebra::DMatrix;
 
 use super::even_directions;
 use super::harmonics::{MAX_CHANNELS, encode, order_of};
-use crate::dsp::Tick;
-use crate::dsp::ramp::mix_over_tick;
+use crate::dsp::ramp::TICK_PROGRESS;
+use crate::dsp::{TICK_FRAMES, Tick};
 
 /// Enough directions for the seven channels of the third order, with some to spare for a well-conditioned fit.
 const SAMPLE_COUNT: usize = 11;
@@ -33,6 +33,8 @@ pub struct Rotator {
     matrices: [Matrix; 2],
     /// The orientation that the matrix has reached, if it has.
     settled_on: Option<Quat>,
+    /// Whether the two matrices differ. If not, only the second is kept up.
+    is_turning: bool,
     simd_level: Level,
 }
 
@@ -51,19 +53,28 @@ impl Rotator {
             }
         }
         let directions = std::array::from_fn(|index| directions[index]);
-        Self { directions, inverse, matrices: Default::default(), settled_on: None, simd_level: Level::new() }
+        Self {
+            directions,
+            inverse,
+            matrices: Default::default(),
+            settled_on: None,
+            is_turning: false,
+            simd_level: Level::new(),
+        }
     }
 
     pub fn jump(&mut self, head: Quat) {
         self.matrices = [self.matrix_for(head); 2];
         self.settled_on = Some(head);
+        self.is_turning = false;
     }
 
     /// Begins a tick that moves the matrix by `fraction` of its distance to that of `head`. Less than 1 crossfades, as
     /// a cut should.
     pub fn aim(&mut self, head: Quat, fraction: f32) {
-        self.matrices[0] = self.matrices[1];
-        if self.settled_on != Some(head) {
+        self.is_turning = self.settled_on != Some(head);
+        if self.is_turning {
+            self.matrices[0] = self.matrices[1];
             let target = self.matrix_for(head);
             for (entry, target) in self.matrices[1].as_flattened_mut().iter_mut().zip(target.as_flattened()) {
                 *entry += (target - *entry) * fraction;
@@ -73,37 +84,79 @@ impl Rotator {
     }
 
     fn matrix_for(&self, head: Quat) -> Matrix {
+        dispatch!(self.simd_level, simd => self.fit_matrix(simd, head))
+    }
+
+    #[simd]
+    fn fit_matrix<S: Simd>(&self, simd: S, head: Quat) -> Matrix {
         let into_head = Mat3::from_quat(head.inverse());
+        let gains = self.directions.map(|direction| encode(into_head * direction));
         let mut matrix = Matrix::default();
-        for (&direction, inverse) in self.directions.iter().zip(&self.inverse) {
-            for (row, gain) in matrix.iter_mut().zip(encode(into_head * direction)) {
-                for (entry, weight) in row.iter_mut().zip(inverse) {
-                    *entry += gain * weight;
-                }
+        for (channel, row) in matrix.iter_mut().enumerate() {
+            let mut sum = f32x16::splat(simd, 0.0);
+            for (gains, inverse) in gains.iter().zip(&self.inverse) {
+                sum = f32x16::load_array_ref(simd, inverse).mul_add(gains[channel], sum);
             }
+            sum.store_array(row);
         }
         matrix
     }
 
-    /// Adds `input`, of any order, to the same channels of `output`.
+    /// Sets `frames` of `output`, and maybe some beside them, to `input` turned. Both have the channels of one order.
     pub fn process(&self, frames: Range<usize>, input: &[Tick], output: &mut [Tick]) {
-        dispatch!(self.simd_level, simd => rotate(simd, &self.matrices, frames, input, output));
+        let matrices = if self.is_turning { &self.matrices[..] } else { &self.matrices[1..] };
+        dispatch!(self.simd_level, simd => rotate(simd, matrices, frames, input, output));
     }
 }
 
 #[simd]
-fn rotate<S: Simd>(_: S, [from, to]: &[Matrix; 2], frames: Range<usize>, input: &[Tick], output: &mut [Tick]) {
-    for (row, output) in output[..input.len()].iter_mut().enumerate() {
-        for column in same_order_as(row) {
-            mix_over_tick(frames.clone(), [from[row][column], to[row][column]], &input[column], output);
+fn rotate<S: Simd>(simd: S, matrices: &[Matrix], frames: Range<usize>, input: &[Tick], output: &mut [Tick]) {
+    output[..input.len().min(1)].copy_from_slice(&input[..input.len().min(1)]);
+    rotate_order::<S, 1, 3>(simd, matrices, &frames, input, output);
+    rotate_order::<S, 4, 5>(simd, matrices, &frames, input, output);
+    rotate_order::<S, 9, 7>(simd, matrices, &frames, input, output);
+}
+
+/// Turns the `COUNT` channels from `FIRST` on, if there are such, by one matrix or by a crossfade of two.
+#[inline(always)]
+fn rotate_order<S: Simd, const FIRST: usize, const COUNT: usize>(
+    simd: S,
+    matrices: &[Matrix],
+    frames: &Range<usize>,
+    input: &[Tick],
+    output: &mut [Tick],
+) {
+    let Some(input) = input.get(FIRST..FIRST + COUNT) else { return };
+    let lanes = S::f32s::LEN;
+    for first in (frames.start / lanes..frames.end.min(TICK_FRAMES).div_ceil(lanes)).map(|vector| vector * lanes) {
+        let mut samples = [S::f32s::splat(simd, 0.0); COUNT];
+        for column in 0..COUNT {
+            samples[column] = S::f32s::from_slice(simd, &input[column][first..][..lanes]);
+        }
+        let progress = S::f32s::from_slice(simd, &TICK_PROGRESS[first..][..lanes]);
+        for (row, output) in (FIRST..).zip(&mut output[FIRST..FIRST + COUNT]) {
+            let mut turned = weighted_sum::<S, COUNT>(&samples, &matrices[0][row][FIRST..]);
+            if let [_, to] = matrices {
+                turned = (weighted_sum::<S, COUNT>(&samples, &to[row][FIRST..]) - turned).mul_add(progress, turned);
+            }
+            turned.store_slice(&mut output[first..][..lanes]);
         }
     }
+}
+
+#[inline(always)]
+fn weighted_sum<S: Simd, const COUNT: usize>(samples: &[S::f32s; COUNT], weights: &[f32]) -> S::f32s {
+    let mut sum = samples[0] * weights[0];
+    for column in 1..COUNT {
+        sum = samples[column].mul_add(weights[column], sum);
+    }
+    sum
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dsp::{SILENT_TICK, TICK_FRAMES};
+    use crate::dsp::SILENT_TICK;
     use crate::space::orientation_from_degrees;
 
     #[test]

@@ -112,7 +112,8 @@ impl Allocation<'_> {
         }
     }
 
-    /// A new voice for sources like `index` whose loudness is `loudness`: within the budget, or in a quieter one's place.
+    /// A new voice for sources like `index` whose loudness is `loudness`: within the budget, or in a quieter one's
+    /// place.
     pub fn obtain_voice(&mut self, index: usize, loudness: f32) -> Option<usize> {
         if loudness < self.refused_loudness {
             return None;

@@ -39,7 +39,7 @@ use sounds::Sound;
 pub use sounds::{SoundSettings, Steal, Trigger, check_level, check_pitch, speed_of};
 pub use source::{Anchor, Source, SourceId, SourceParams, VoicePriority};
 pub use stats::{Cluster, Stats, VoiceState};
-pub use voices::{PolarPosition, Voices};
+pub use voices::{PolarPosition, Voice, Voices};
 
 use crate::dsp::delay::DelayLine;
 use crate::dsp::level::db_to_gain;
@@ -94,8 +94,8 @@ pub struct ListeningConditions {
     pub bus_gains: Vec<f32>,
     pub direct_gain: f32,
     pub boost_limit: Option<BoostLimit>,
-    /// Mutes the direct sound of all other buses, leaving every decision as it is.
-    pub solo_bus: Option<usize>,
+    /// Whether the output makes a source louder beside an ear, which the boost limit must allow for.
+    pub has_near_field: bool,
     sends: Sends,
     renderer_applies_distance: bool,
     frames_per_m: f64,
@@ -104,10 +104,6 @@ pub struct ListeningConditions {
 }
 
 impl ListeningConditions {
-    fn direct_gain_of(&self, bus: usize) -> f32 {
-        if self.solo_bus.is_none_or(|solo| solo == bus) { self.direct_gain } else { 0.0 }
-    }
-
     fn silence_threshold(&self) -> f32 {
         db_to_gain(self.settings.silence_threshold_db)
     }
@@ -148,7 +144,8 @@ impl Spatializer {
                 bus_gains: vec![1.0; spatializer_config.bus_count],
                 direct_gain: 1.0,
                 boost_limit: None,
-                solo_bus: None,
+                has_near_field: false,
+
                 sends: spatializer_config.sends,
                 renderer_applies_distance: spatializer_config.renderer_applies_distance,
                 frames_per_m: f64::from(rate_hz) / f64::from(air.sound_speed_m_s()),
@@ -283,6 +280,20 @@ impl Spatializer {
         &mut self.signals.inputs
     }
 
+    pub fn are_inputs_silent_since(&self, frame: i64) -> bool {
+        self.signals.inputs.iter().all(|line| line.is_silent_since(frame))
+    }
+
+    /// Whether any source plays a clip.
+    pub fn has_clips(&self) -> bool {
+        self.sources().iter().any(|source| source.signal.clip().is_some())
+    }
+
+    /// Brings the voices' filters up to date, after silent ticks have been left out.
+    pub fn finish_glides(&mut self) {
+        self.voices.finish_glides();
+    }
+
     /// The counters as of the last allocation.
     pub fn stats(&self) -> Stats {
         self.stats
@@ -314,6 +325,11 @@ impl Spatializer {
     /// Sets up the step from the poses that it ends on. Voices are reallocated if `reallocate`, or if a source needs
     /// one.
     pub fn update(&mut self, mut reallocate: bool) {
+        if self.conditions.settings.propagation_delay {
+            for line in &mut self.signals.inputs {
+                line.lengthen();
+            }
+        }
         let threshold = self.conditions.silence_threshold();
         for source in self.sources.all_mut() {
             source.measure(&self.conditions, self.signals.max_delay_frames(&source.signal));
@@ -380,6 +396,19 @@ impl Spatializer {
             }
         }
         self.voices.filter(piece.frames.clone());
+    }
+
+    /// Adds the low-frequency effects of some buses to `output`.
+    pub fn add_lfe(&self, piece: &Piece, is_meant: impl Fn(usize) -> bool, output: &mut Tick) {
+        let mut signal = SILENT_TICK;
+        for source in self
+            .sources()
+            .iter()
+            .filter(|source| source.params.anchor == Anchor::Nowhere && is_meant(source.params.bus))
+        {
+            self.read_emission(source.id, piece, &mut signal);
+            ramp::add(piece.frames.clone(), &signal, output);
+        }
     }
 
     /// Sets `output` to what a source is sending into the room at this moment; to silence if it is gone.

@@ -58,6 +58,8 @@ pub struct PropagationState {
     pub target_room_energy: Option<f32>,
     /// The fraction of the source's power that goes to its own reflections and tail, and not to the shared reverb.
     pub own_room_fraction: f32,
+    /// Whether the source has long been silent, so that its path need hardly be kept up.
+    pub is_dormant: bool,
     /// The source's and the listener's position at the last path query; `None` if one has jumped since.
     pub queried_positions: Option<[Vec3; 2]>,
     /// When the source began or last jumped. The result of an earlier query is for another position.
@@ -74,6 +76,7 @@ impl Default for PropagationState {
             target_reverb_gain: 1.0,
             target_room_energy: None,
             own_room_fraction: 0.0,
+            is_dormant: false,
             queried_positions: None,
             since_frame: 0,
             deviation: None,

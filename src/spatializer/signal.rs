@@ -60,7 +60,7 @@ pub struct SignalStore {
 
 impl SignalStore {
     pub fn new(input_count: usize, max_delay_frames: usize, clips: Vec<Clip>) -> Self {
-        let inputs = (0..input_count).map(|_| DelayLine::new(max_delay_frames)).collect();
+        let inputs = (0..input_count).map(|_| DelayLine::short_for_now(max_delay_frames)).collect();
         Self { inputs, clips, clock: ClipClock::new(), pages: PageCache::default(), interpolator: Interpolator::new() }
     }
 

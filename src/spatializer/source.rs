@@ -11,6 +11,7 @@ use super::{ListeningConditions, Sends};
 use crate::dsp::STEP_FRAMES;
 use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::dsp::ramp::Ramp;
+use crate::hrtf::near_field_energy;
 use crate::joc::Profile;
 use crate::propagation::Directivity;
 use crate::space::Pose;
@@ -155,6 +156,10 @@ impl Source {
         pose
     }
 
+    pub fn has_voice(&self) -> bool {
+        self.links.voice().is_some()
+    }
+
     /// The loudness that the last update ranked the source by.
     pub fn loudness(&self) -> f32 {
         self.direct_sound.loudness
@@ -178,7 +183,7 @@ impl Source {
         let gain = self.params.gain * self.params.sound_gain;
         let bus_gain = conditions.bus_gains[self.params.bus];
         if anchor == Anchor::Nowhere {
-            self.emission.aim(gain * bus_gain * conditions.direct_gain_of(self.params.bus), self.is_new);
+            self.emission.aim(gain * bus_gain * conditions.direct_gain, self.is_new);
             return;
         }
         let listener = &conditions.listener;
@@ -207,12 +212,13 @@ impl Source {
         let send_gain = self.params.send_gain * law.room_gain(path.length_m);
         let gain = conditions.boost_limit.map_or(gain, |limit| {
             let room_energy = self.propagation.follow_room_energy(limit.typical_room_energy, smoothing);
-            let direct = (distance_gain * broadband_gain).powi(2);
+            let near_field = if conditions.has_near_field { near_field_energy(in_head(), path.length_m) } else { 1.0 };
+            let direct = near_field * (distance_gain * broadband_gain).powi(2);
             gain * limit.gain_for(ReceivedEnergy { direct, room: send_gain.powi(2) * room_energy })
         });
         let room_gain = gain * bus_gain * send_gain;
         self.emission.aim(room_gain, self.is_new);
-        let direct = gain * bus_gain * conditions.direct_gain_of(self.params.bus) * distance_gain * broadband_gain;
+        let direct = gain * bus_gain * conditions.direct_gain * distance_gain * broadband_gain;
         let shared = || room_gain * self.propagation.shared_room_gain() * self.diffuse_gain();
         let levels = match conditions.sends {
             Sends::None => [direct, 0.0, 0.0],

@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use super::distance::{AirModel, OPEN_CUTOFF_HZ};
 use super::links::LinkState;
 use super::source::{Anchor, Source, SourceParams, VoicePriority};
-use crate::dsp::band_filter::BandFilterBank;
+use crate::dsp::band_filter::{BATCH_CHANNELS, BandFilterBank};
 use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::dsp::svf::Butterworth;
 use crate::dsp::{SILENT_TICK, STEP_FRAMES, Tick};
@@ -79,6 +79,10 @@ pub struct Voice {
 }
 
 impl Voice {
+    pub fn bus(&self) -> usize {
+        self.group.bus
+    }
+
     pub fn profile(&self) -> Profile {
         self.group.profile
     }
@@ -134,8 +138,8 @@ pub struct Voices {
 impl Voices {
     pub(super) fn new(capacity: usize, air_loss_per_m: Bands, rate_hz: u32) -> Self {
         let all = vec![Voice::default(); capacity];
-        let signals = vec![SILENT_TICK; capacity];
-        let filters = BandFilterBank::new(rate_hz, capacity);
+        let signals = vec![SILENT_TICK; capacity.next_multiple_of(BATCH_CHANNELS)];
+        let filters = BandFilterBank::new(rate_hz, signals.len());
         Self { all, signals, used: 0, last_generation: 0, filters, air_loss_per_m, rate_hz }
     }
 
@@ -262,6 +266,10 @@ impl Voices {
         voice.band_gains = gains;
     }
 
+    pub(super) fn finish_glides(&mut self) {
+        self.filters.finish_glides();
+    }
+
     pub(super) fn clear_signals(&mut self, frames: Range<usize>) {
         for (_, signal) in
             self.all[..self.used].iter().zip(&mut self.signals).filter(|(voice, _)| voice.generation.is_some())
@@ -271,7 +279,8 @@ impl Voices {
     }
 
     pub(super) fn filter(&mut self, frames: Range<usize>) {
-        self.filters.process(frames.clone(), &mut self.signals);
+        let count = self.used.next_multiple_of(BATCH_CHANNELS);
+        self.filters.process(frames.clone(), &mut self.signals[..count]);
         for (voice, signal) in self.all[..self.used].iter_mut().zip(&mut self.signals) {
             if let Some((_, filter)) = &mut voice.low_pass {
                 filter.low_pass(&mut signal[frames.clone()]);

@@ -2,6 +2,9 @@
 
 use std::array;
 
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
+
 use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::room::echogram::{Echogram, GROUP_COUNT, Moments, group_sums};
 use crate::room::time_bins::{self, BIN_COUNT, SPAN_COUNT};
@@ -28,12 +31,21 @@ impl EnergyField {
     pub(super) const INAUDIBLE: f32 = 1e-12;
 
     pub(super) fn add(&mut self, echogram: &Echogram, gains: &Bands) {
+        dispatch!(Level::new(), simd => self.add_echogram(simd, echogram, gains));
+    }
+
+    #[simd]
+    fn add_echogram<S: Simd>(&mut self, _: S, echogram: &Echogram, gains: &Bands) {
         let mut span_energies = [[0.0; BAND_COUNT]; SPAN_COUNT];
-        echogram.for_each_bin(gains, |bin, energies| {
-            self.energies[bin] = sum(&self.energies[bin], &energies);
-            let span = &mut span_energies[time_bins::span_of(bin)];
-            *span = sum(span, &energies);
-        });
+        echogram.for_each_bin(
+            gains,
+            #[inline(always)]
+            |bin, energies| {
+                self.energies[bin] = sum(&self.energies[bin], &energies);
+                let span = &mut span_energies[time_bins::span_of(bin)];
+                *span = sum(span, &energies);
+            },
+        );
         for (span, weighted_moments) in self.weighted_moments.iter_mut().enumerate() {
             for (group, energy) in group_sums(&span_energies[span]).into_iter().enumerate() {
                 weighted_moments[group] =
@@ -114,6 +126,37 @@ impl EnergyField {
                         )
                 })
         })
+    }
+
+    /// How far from diffuse the tail is from `time_s` on. Up to 1, its direction cannot be heard: neither within the
+    /// whole tail, nor when that part rings on alone.
+    pub(super) fn directionality_after(&self, time_s: f32) -> f32 {
+        /// In a diffuse field, about 1.5 dB between the ears; and for the whole tail, 0.35 dB.
+        const AUDIBLE_ALONE: f32 = 0.22;
+        const AUDIBLE_IN_WHOLE: f32 = 0.05;
+        /// A floor or an audience sends less from below. That hardly shows at the ears, or in a turn of the head.
+        const WEIGHTS: Moments = [1.0, 0.1, 1.0, 0.4, 0.2, 0.5, 0.2, 0.4];
+        let remaining = self.remaining().map(|bands| group_sums(&bands));
+        let masked = (MASKED_ENERGY_RATIO * remaining[0].iter().sum::<f32>()).max(Self::INAUDIBLE);
+        let first_bin = time_bins::bin_at(time_s).min(BIN_COUNT);
+        let mut most = 0.0f32;
+        for group in (0..GROUP_COUNT).filter(|&group| remaining[0][group] > masked) {
+            let mut weighted_moments = Moments::default();
+            for span in (time_bins::span_of(first_bin)..SPAN_COUNT).rev() {
+                let bins = time_bins::bins_of(span);
+                let [in_all, from_first, after] =
+                    [bins.start, bins.start.max(first_bin), bins.end].map(|bin| remaining[bin][group]);
+                let counted = (from_first - after) / (in_all - after).max(f32::MIN_POSITIVE);
+                weighted_moments = sum(&weighted_moments, &self.weighted_moments[span][group].map(|it| it * counted));
+                let size = weighted_moments.iter().zip(WEIGHTS).map(|(it, weight)| weight * (it / from_first).powi(2));
+                let size = size.sum::<f32>().sqrt();
+                let fraction = from_first / remaining[0][group];
+                if fraction > MIN_AUDIBLE_ENERGY_RATIO {
+                    most = most.max(size / AUDIBLE_ALONE).max(fraction * size / AUDIBLE_IN_WHOLE);
+                }
+            }
+        }
+        most
     }
 
     /// The direction of all the `energy` from a span on.

@@ -1,17 +1,23 @@
 //! The reverberant tail, from baked energy to sound.
 //!
 //! The `interpolator` blends the probes around a listener into an [`EnergyField`], and `synthesis` turns that into an
-//! ambisonic impulse response. A [`Tail`] convolves with such responses, or with measured ones, as a worker renews them.
+//! ambisonic impulse response. A [`Tail`] convolves with such responses, or with measured ones, as a worker renews
+//! them.
 
+mod convolver;
 mod field;
 mod interpolator;
 mod player;
+mod rebuild;
 mod revival;
+mod ring_out;
 mod synthesis;
 mod traced;
 
+pub use convolver::{TailOutput, TailResponse, TailShape};
 pub use field::EnergyField;
 pub use interpolator::{ProbeInterpolator, ReverbLevels, is_served};
-pub use player::{Designer, Tail};
-pub use synthesis::{TAIL_CHANNELS, TailSynthesizer};
+pub use player::Tail;
+pub use rebuild::Designer;
+pub use synthesis::{DIFFUSE_CHANNELS, TAIL_CHANNELS, TailSpec, TailSynthesizer};
 pub use traced::{Places, Synthesis};

@@ -3,120 +3,19 @@
 //! Most responses are swapped in, and ring with the input that came before them. One that would revive a sound that
 //! has died away comes in a new convolver instead, and the old convolver rings out with the response that it has.
 
-use std::cell::RefCell;
-
-use super::revival::{InputEnvelope, RevivalGuard};
+use super::convolver::{FADE_S, TailConvolver, TailOutput, TailShape};
+use super::rebuild::{Designer, RebuildJob};
+use super::revival::InputEnvelope;
+use super::ring_out::RingOut;
 use crate::Result;
-use crate::convolver::{Convolver, Fade, FadeCurve, ResponseSender, SpareSegments};
-use crate::dsp::ramp::{Piece, Ramp, approach};
+use crate::convolver::Muting;
+use crate::dsp::ramp::Piece;
 use crate::dsp::{SILENT_TICK, STEP_FRAMES, TICK_FRAMES, Tick};
-use crate::space::harmonics::MAX_CHANNELS;
-use crate::workers::{Job, JobHandle, Workers};
-
-/// How much input a longer response can ring with when it is swapped in.
-const RESERVED_HISTORY_S: usize = 3;
-/// Successive responses are made of the same noise, so a fade of constant amplitude does not dip.
-const FADE_S: f32 = 0.03;
-
-thread_local! {
-    /// A response's samples and the memory for its spectra are megabytes, so all tails on a worker share one of each.
-    static BUFFERS: RefCell<(Vec<Vec<f32>>, SpareSegments)> = RefCell::default();
-}
-
-/// Makes a tail's responses, on the worker.
-pub trait Designer: Send + 'static {
-    type Request: Copy + PartialEq + Send;
-
-    /// Fills `response`, unless the result would sound like the last one. `is_first` says that there is no last one.
-    fn design(&mut self, request: &Self::Request, is_first: bool, response: &mut Vec<Vec<f32>>) -> bool;
-}
-
-fn new_convolver(channel_count: usize, rate_hz: u32) -> Result<(Box<Convolver>, ResponseSender)> {
-    let (convolver, mut sender) = Convolver::new(channel_count, RESERVED_HISTORY_S * rate_hz as usize)?;
-    sender.set_fade(Fade { frames: (FADE_S * rate_hz as f32) as usize, curve: FadeCurve::Smooth });
-    sender.is_ducking_enabled = true;
-    Ok((Box::new(convolver), sender))
-}
-
-struct RebuildJob<D: Designer> {
-    designer: D,
-    sender: ResponseSender,
-    guard: RevivalGuard,
-    rate_hz: u32,
-    /// `None` if the job only brings a convolver to be freed.
-    request: Option<D::Request>,
-    is_first: bool,
-    input: InputEnvelope,
-    /// Convolvers that have rung out.
-    retired: [Option<Box<Convolver>>; 2],
-    has_sent: bool,
-    /// The convolver that the response was sent to, if that is a new one.
-    successor: Option<Box<Convolver>>,
-}
-
-impl<D: Designer> Job for RebuildJob<D> {
-    fn run(&mut self) -> Result<()> {
-        self.retired = Default::default();
-        self.has_sent = false;
-        let Some(request) = self.request.take() else { return Ok(()) };
-        BUFFERS.with_borrow_mut(|(response, spares)| {
-            if !self.designer.design(&request, self.is_first, response) {
-                self.sender.with_spares(spares, ResponseSender::collect);
-                return Ok(());
-            }
-            if self.is_first {
-                self.guard.reset();
-            }
-            if self.guard.would_revive(response, &self.input) {
-                let (convolver, sender) = new_convolver(response.len(), self.rate_hz)?;
-                self.successor = Some(convolver);
-                self.sender = sender;
-            }
-            self.sender.with_spares(spares, |sender| sender.send(response))?;
-            self.has_sent = true;
-            Ok(())
-        })
-    }
-}
-
-/// A convolver that gets no more input.
-struct RingOut {
-    convolver: Box<Convolver>,
-    /// The energy of the next convolver's first response. If later responses are quieter, the ring-out is turned down
-    /// with them.
-    reference_energy: f32,
-    level: f32,
-    gain: Ramp,
-}
-
-impl RingOut {
-    fn new(convolver: Box<Convolver>, reference_energy: f32) -> Self {
-        let mut gain = Ramp::default();
-        gain.aim(1.0, true);
-        Self { convolver, reference_energy, level: 1.0, gain }
-    }
-
-    fn aim(&mut self, response_energy: f32, max_step: f32) {
-        self.level = approach(self.level, (response_energy / self.reference_energy).min(1.0).sqrt(), max_step);
-        self.gain.aim(self.level, false);
-    }
-
-    fn has_ended(&self) -> bool {
-        self.gain.is_silent() || !self.convolver.is_ringing()
-    }
-
-    fn process(&mut self, piece: &Piece, output: &mut [Tick]) {
-        let mut ringing = [SILENT_TICK; MAX_CHANNELS];
-        self.convolver.process_tick(piece.frames.clone(), &SILENT_TICK, &mut ringing);
-        for (ringing, output) in ringing.iter().zip(output) {
-            self.gain.mix(piece, ringing, output);
-        }
-    }
-}
+use crate::workers::{JobHandle, Workers};
 
 pub struct Tail<D: Designer> {
     pub input: Tick,
-    convolver: Box<Convolver>,
+    convolver: Box<TailConvolver>,
     input_envelope: InputEnvelope,
     ringing_out: Option<RingOut>,
     /// The previous ring-out, which a quick fade ends early.
@@ -130,20 +29,10 @@ pub struct Tail<D: Designer> {
 }
 
 impl<D: Designer> Tail<D> {
-    pub fn new(designer: D, channel_count: usize, rate_hz: u32, workers: &Workers) -> Result<Self> {
-        let (convolver, sender) = new_convolver(channel_count, rate_hz)?;
-        let rebuild = RebuildJob {
-            designer,
-            sender,
-            guard: RevivalGuard::new(rate_hz),
-            rate_hz,
-            request: None,
-            is_first: true,
-            input: InputEnvelope::new(rate_hz),
-            retired: Default::default(),
-            has_sent: false,
-            successor: None,
-        };
+    pub fn new(designer: D, shape: TailShape, workers: &Workers) -> Result<Self> {
+        let rate_hz = shape.rate_hz;
+        let (convolver, sender) = TailConvolver::new(shape)?;
+        let rebuild = RebuildJob::new(designer, sender, shape);
         Ok(Self {
             input: SILENT_TICK,
             convolver,
@@ -162,7 +51,7 @@ impl<D: Designer> Tail<D> {
         self.convolver.reset();
         self.input_envelope.reset();
         for old in self.ringing_out.iter_mut().chain(&mut self.fading_out) {
-            old.convolver.reset();
+            old.reset();
         }
         self.request = None;
         self.rebuild_count = 0;
@@ -196,6 +85,7 @@ impl<D: Designer> Tail<D> {
                 self.fading_out = self.ringing_out.replace(old);
                 self.input_envelope.reset();
             }
+            self.convolver.receive_update();
         }
         let Some(job) = self.job.job() else { return };
         for (retired, slot) in job.retired.iter_mut().zip([&mut self.ringing_out, &mut self.fading_out]) {
@@ -205,6 +95,24 @@ impl<D: Designer> Tail<D> {
             self.job.send();
             self.job.collect(wait);
         }
+    }
+
+    /// Has the worker free the responses that have been replaced, which it otherwise does with the next request.
+    pub fn free_retired_memory(&mut self, wait: bool) {
+        if self.job.is_idle() && self.convolver.has_retired_memory() {
+            self.job.send();
+            self.job.collect(wait);
+        }
+    }
+
+    /// The designer of the newest response, unless the worker has it.
+    pub fn designer(&mut self) -> Option<&D> {
+        self.job.job().map(|job| &job.designer)
+    }
+
+    /// Whether all input has been forgotten.
+    pub fn is_empty(&self) -> bool {
+        self.convolver.is_empty() && self.ringing_out.is_none() && self.fading_out.is_none()
     }
 
     /// Sets the step's gains.
@@ -231,11 +139,14 @@ impl<D: Designer> Tail<D> {
     }
 
     /// Adds the convolution of `input` to `output`.
-    pub fn process(&mut self, piece: &Piece, output: &mut [Tick]) {
-        self.convolver.process_tick(piece.frames.clone(), &self.input, output);
-        for old in self.ringing_out.iter_mut().chain(&mut self.fading_out) {
-            old.process(piece, output);
+    pub fn process(&mut self, piece: &Piece, muting: Muting, output: &mut TailOutput) {
+        if self.request.is_none() {
+            return;
         }
+        for old in self.fading_out.iter_mut().chain(&mut self.ringing_out) {
+            old.process(piece, &mut self.input, output);
+        }
+        self.convolver.process(piece, &self.input, muting, output);
         if piece.frames.end == TICK_FRAMES {
             self.input_envelope.push(&self.input);
         }

@@ -19,7 +19,8 @@ pub fn render(flags: &[String]) -> Result<PathBuf> {
     Ok(renders)
 }
 
-/// Writes each session's input, its preset and its bounce through `clap` into `renders`, with the CLI that `cli` starts.
+/// Writes each session's input, its preset and its bounce through `clap` into `renders`, with the CLI that `cli`
+/// starts.
 pub fn render_with(cli: impl Fn() -> Command, clap: &Path, renders: &Path) -> Result {
     let cache = target_folder()?.join(TEST_CACHE);
     let roomwalk = |verb: &str, scene: PathBuf, output: PathBuf| {

@@ -1,16 +1,20 @@
-//! Runs the cascades of eight channels at once, one in each SIMD lane.
+//! Runs the cascades of sixteen channels at once, one in each SIMD lane.
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, f32x4, f32x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x4, f32x8, f32x16, prelude::*};
+use fearless_simd_macros::simd;
 
 use super::design::{Cascade, SHELF_COUNT, SvfSection};
+use crate::dsp::fft::{Floats, transpose_quads};
 use crate::dsp::{TICK_FRAMES, Tick};
 
-pub const LANE_COUNT: usize = 8;
+pub const LANE_COUNT: usize = 16;
+/// Where the processor's vectors are shorter, or only the first half of the lanes is in use, they are run by halves.
+pub const HALF_LANE_COUNT: usize = LANE_COUNT / 2;
 
 #[derive(Clone, Copy, Default)]
-#[repr(align(32))]
+#[repr(align(64))]
 pub struct ChannelLanes([f32; LANE_COUNT]);
 
 #[derive(Clone, Default)]
@@ -62,94 +66,137 @@ impl LaneFilters {
         }
     }
 
-    pub fn process(
-        &mut self,
-        simd_level: Level,
-        is_gliding: bool,
-        frames: Range<usize>,
-        channels: &mut [Tick; LANE_COUNT],
-    ) {
-        dispatch!(simd_level, simd => self.process_with(simd, is_gliding, frames, channels));
+    /// `channels` are all of the lanes, or their first half.
+    pub fn process(&mut self, simd_level: Level, is_gliding: bool, frames: Range<usize>, channels: &mut [Tick]) {
+        dispatch!(simd_level, simd => self.filter_lanes(simd, is_gliding, frames, channels));
+    }
+
+    #[simd]
+    fn filter_lanes<S: Simd>(&mut self, simd: S, is_gliding: bool, frames: Range<usize>, channels: &mut [Tick]) {
+        let mut by_frame = [ChannelLanes::default(); TICK_FRAMES];
+        let quads = frames.start / 4..frames.end.div_ceil(4);
+        let channel_count = channels.len();
+        // The second half of the lanes, if it is missing, repeats the first and is never stored.
+        let channel_at = |lane: usize| if lane < channel_count { lane } else { lane - HALF_LANE_COUNT };
+        for quad in quads.clone() {
+            let mut rows = [f32x16::splat(simd, 0.0); 4];
+            for (lane, row) in rows.iter_mut().enumerate() {
+                let mut blocks = [f32x4::splat(simd, 0.0); 4];
+                for (index, block) in blocks.iter_mut().enumerate() {
+                    *block = f32x4::from_slice(simd, &channels[channel_at(lane + 4 * index)][4 * quad..][..4]);
+                }
+                *row = blocks[0].combine(blocks[1]).combine(blocks[2].combine(blocks[3]));
+            }
+            for (lanes, row) in by_frame[4 * quad..][..4].iter_mut().zip(transpose_quads(simd, rows)) {
+                row.store_array(&mut lanes.0);
+            }
+        }
+
+        let samples = &mut by_frame[frames.clone()];
+        if S::f32s::LEN == LANE_COUNT && channel_count == LANE_COUNT {
+            self.filter_either::<S, f32x16<S>>(simd, is_gliding, 0, frames.start, samples);
+        } else {
+            for first_lane in (0..channel_count).step_by(HALF_LANE_COUNT) {
+                self.filter_either::<S, f32x8<S>>(simd, is_gliding, first_lane, frames.start, samples);
+            }
+        }
+
+        // Frames of a quad that lie outside the piece go back as they came.
+        for quad in quads {
+            let mut rows = [f32x16::splat(simd, 0.0); 4];
+            for (row, lanes) in rows.iter_mut().zip(&by_frame[4 * quad..][..4]) {
+                *row = f32x16::load_array_ref(simd, &lanes.0);
+            }
+            for (lane, row) in transpose_quads(simd, rows).into_iter().enumerate() {
+                let (low, high) = row.split();
+                for (first, half) in [(lane, low), (lane + HALF_LANE_COUNT, high)] {
+                    if first < channel_count {
+                        let (earlier, later) = half.split();
+                        earlier.store_slice(&mut channels[first][4 * quad..][..4]);
+                        later.store_slice(&mut channels[first + 4][4 * quad..][..4]);
+                    }
+                }
+            }
+        }
     }
 
     #[inline(always)]
-    fn process_with<S: Simd>(
+    fn filter_either<S: Simd, V: Floats<S>>(
         &mut self,
         simd: S,
         is_gliding: bool,
-        frames: Range<usize>,
-        channels: &mut [Tick; LANE_COUNT],
+        first_lane: usize,
+        first_frame: usize,
+        samples: &mut [ChannelLanes],
     ) {
-        let mut by_frame = [f32x8::splat(simd, 0.0); TICK_FRAMES];
-        let quads = frames.start / 4..frames.end.div_ceil(4);
-        for quad in quads.clone() {
-            let mut rows = [f32x8::splat(simd, 0.0); 4];
-            for (lane, row) in rows.iter_mut().enumerate() {
-                let first = f32x4::from_slice(simd, &channels[lane][4 * quad..][..4]);
-                *row = first.combine(f32x4::from_slice(simd, &channels[lane + 4][4 * quad..][..4]));
-            }
-            by_frame[4 * quad..][..4].copy_from_slice(&transpose_halves(simd, rows));
-        }
         if is_gliding {
-            self.filter::<S, true>(simd, frames.start, &mut by_frame[frames]);
+            self.filter::<S, V, true>(simd, first_lane, first_frame, samples);
         } else {
-            self.filter::<S, false>(simd, frames.start, &mut by_frame[frames]);
-        }
-        // Frames of a quad that lie outside the piece go back as they came.
-        for quad in quads {
-            let rows = transpose_halves(simd, by_frame.as_chunks().0[quad]);
-            for (lane, row) in rows.into_iter().enumerate() {
-                let (first, second) = row.split();
-                first.store_slice(&mut channels[lane][4 * quad..][..4]);
-                second.store_slice(&mut channels[lane + 4][4 * quad..][..4]);
-            }
+            self.filter::<S, V, false>(simd, first_lane, first_frame, samples);
         }
     }
 
+    /// Filters as many lanes as `V` has.
     #[inline(always)]
-    fn filter<S: Simd, const GLIDING: bool>(&mut self, simd: S, first_frame: usize, samples: &mut [f32x8<S>]) {
-        let mut lows = self.lows;
-        let mut bands = self.bands;
-        for (frame, sample) in (first_frame..).zip(samples) {
-            let elapsed = f32x8::splat(simd, frame as f32);
-            let mut signal = *sample;
+    fn filter<S: Simd, V: Floats<S>, const GLIDING: bool>(
+        &mut self,
+        simd: S,
+        first_lane: usize,
+        first_frame: usize,
+        samples: &mut [ChannelLanes],
+    ) {
+        let first_lane = first_lane.min(LANE_COUNT - V::LEN);
+        let mut lows = [V::splat(simd, 0.0); SHELF_COUNT];
+        let mut bands = lows;
+        for shelf in 0..SHELF_COUNT {
+            lows[shelf] = self.lows[shelf].load(simd, first_lane);
+            bands[shelf] = self.bands[shelf].load(simd, first_lane);
+        }
+        for (frame, sample) in (first_frame as i32..).zip(samples) {
+            let time = RampTime::<S, V, GLIDING> { simd, first_lane, elapsed: V::splat(simd, frame as f32) };
+            let mut signal: V = sample.load(simd, first_lane);
             for shelf in 0..SHELF_COUNT {
                 let start = &self.cascades.sections[shelf];
                 let slope = &self.slopes.sections[shelf];
-                let band = f32x8::load_array(simd, bands[shelf].0);
-                let low = band.mul_add(ramp::<S, GLIDING>(&start.tuning, &slope.tuning, elapsed), lows[shelf].0);
-                lows[shelf].0 = low.to_array();
-                bands[shelf].0 = band
-                    .mul_add(ramp::<S, GLIDING>(&start.retention, &slope.retention, elapsed), signal - low)
-                    .to_array();
-                signal = band.mul_add(ramp::<S, GLIDING>(&start.band_mix, &slope.band_mix, elapsed), signal);
-                signal = low.mul_add(ramp::<S, GLIDING>(&start.low_mix, &slope.low_mix, elapsed), signal);
+                let band = bands[shelf];
+                let low = band.mul_add(time.value(&start.tuning, &slope.tuning), lows[shelf]);
+                lows[shelf] = low;
+                bands[shelf] = band.mul_add(time.value(&start.retention, &slope.retention), signal - low);
+                signal = band.mul_add(time.value(&start.band_mix, &slope.band_mix), signal);
+                signal = low.mul_add(time.value(&start.low_mix, &slope.low_mix), signal);
             }
-            *sample = signal * ramp::<S, GLIDING>(&self.cascades.gain, &self.slopes.gain, elapsed);
+            sample.store(first_lane, signal * time.value(&self.cascades.gain, &self.slopes.gain));
         }
-        self.lows = lows;
-        self.bands = bands;
+        for shelf in 0..SHELF_COUNT {
+            self.lows[shelf].store(first_lane, lows[shelf]);
+            self.bands[shelf].store(first_lane, bands[shelf]);
+        }
     }
 }
 
-#[inline(always)]
-fn ramp<S: Simd, const GLIDING: bool>(start: &ChannelLanes, slope: &ChannelLanes, elapsed: f32x8<S>) -> f32x8<S> {
-    let start = f32x8::load_array(elapsed.simd, start.0);
-    if GLIDING { elapsed.mul_add(slope.0, start) } else { start }
+impl ChannelLanes {
+    #[inline(always)]
+    fn load<S: Simd, V: Floats<S>>(&self, simd: S, first_lane: usize) -> V {
+        V::from_slice(simd, &self.0[first_lane..][..V::LEN])
+    }
+
+    #[inline(always)]
+    fn store<S: Simd, V: Floats<S>>(&mut self, first_lane: usize, values: V) {
+        values.store_slice(&mut self.0[first_lane..][..V::LEN]);
+    }
 }
 
-/// Transposes the two 4 x 4 matrices that lie side by side in `rows`.
-#[inline(always)]
-fn transpose_halves<S: Simd>(simd: S, rows: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
-    let [a, b, c, d] = rows;
-    let a = a.to_array();
-    let b = b.to_array();
-    let c = c.to_array();
-    let d = d.to_array();
-    [
-        [a[0], b[0], c[0], d[0], a[4], b[4], c[4], d[4]].simd_into(simd),
-        [a[1], b[1], c[1], d[1], a[5], b[5], c[5], d[5]].simd_into(simd),
-        [a[2], b[2], c[2], d[2], a[6], b[6], c[6], d[6]].simd_into(simd),
-        [a[3], b[3], c[3], d[3], a[7], b[7], c[7], d[7]].simd_into(simd),
-    ]
+/// One frame of the coefficients' ramps, for some of the lanes.
+struct RampTime<S, V, const GLIDING: bool> {
+    simd: S,
+    first_lane: usize,
+    elapsed: V,
+}
+
+impl<S: Simd, V: Floats<S>, const GLIDING: bool> RampTime<S, V, GLIDING> {
+    #[inline(always)]
+    fn value(&self, start: &ChannelLanes, slope: &ChannelLanes) -> V {
+        let start = start.load(self.simd, self.first_lane);
+        if GLIDING { self.elapsed.mul_add(slope.load::<S, V>(self.simd, self.first_lane), start) } else { start }
+    }
 }

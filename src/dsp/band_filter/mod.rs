@@ -13,7 +13,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use self::design::{NEPERS_PER_DB, ShelfDesigner, ShelfShape};
-use self::lanes::{LANE_COUNT, LaneFilters};
+use self::lanes::{HALF_LANE_COUNT, LANE_COUNT, LaneFilters};
 use super::bands::{BAND_COUNT, Bands};
 use super::{SILENT_TICK, TICK_FRAMES, Tick};
 
@@ -23,6 +23,9 @@ const GLIDE_S: f32 = 0.01;
 const MAX_RAMP_NEPERS: f32 = 1.5 * NEPERS_PER_DB;
 /// A shape within this fraction (0.1 dB) of the last one in every band is not worth a new design.
 const SHAPE_TOLERANCE: f32 = 0.012;
+
+/// [`BandFilterBank::process`] is quickest for a multiple of this many channels.
+pub const BATCH_CHANNELS: usize = HALF_LANE_COUNT;
 
 /// A filter for each of a fixed number of channels, all flat at first. Gains are amplitudes, and not negative.
 pub struct BandFilterBank {
@@ -125,12 +128,30 @@ impl BandFilterBank {
         state.begin_ramp(&self.designer, &mut self.groups[channel / LANE_COUNT], channel % LANE_COUNT);
     }
 
-    /// Filters the first `channels.len()` channels in place; the others wait. Eight channels cost what one does.
+    /// Ends every glide at once. That is for a pause in the signal, since glides move only in [`Self::process`].
+    pub fn finish_glides(&mut self) {
+        for (channel, state) in self.channels.iter_mut().enumerate() {
+            state.level = state.target_level;
+            state.level_ticks_left = 0;
+            if std::mem::take(&mut state.ticks_left) > 0 {
+                state.shape = state.target;
+                self.groups[channel / LANE_COUNT].hold(channel % LANE_COUNT, self.designer.cascade(&state.target));
+            }
+        }
+    }
+
+    /// The level that a channel has or glides to, and its gains divided by that.
+    pub fn target(&self, channel: usize) -> (f32, Bands) {
+        (self.channels[channel].target_level, self.channels[channel].requested_gains)
+    }
+
+    /// Filters the first `channels.len()` channels in place; the others wait. Eight channels cost what one does, and
+    /// with AVX-512 so do sixteen.
     pub fn process(&mut self, frames: Range<usize>, channels: &mut [Tick]) {
         let groups = self.groups.iter_mut().zip(self.channels.chunks_mut(LANE_COUNT));
         for ((group, states), signals) in groups.zip(channels.chunks_mut(LANE_COUNT)) {
             let is_gliding = states.iter().any(|state| state.ticks_left > 0);
-            if is_gliding || states.iter().any(|state| state.requested_gains != FLAT) {
+            if is_gliding || states[..signals.len()].iter().any(|state| state.requested_gains != FLAT) {
                 filter_group(group, self.simd_level, is_gliding, frames.clone(), signals);
             }
             for (state, signal) in states.iter_mut().zip(signals) {
@@ -206,11 +227,11 @@ fn filter_group(
     frames: Range<usize>,
     signals: &mut [Tick],
 ) {
-    if let Some(full) = signals.first_chunk_mut() {
-        return group.process(simd_level, is_gliding, frames, full);
+    if signals.len().is_multiple_of(HALF_LANE_COUNT) {
+        return group.process(simd_level, is_gliding, frames, signals);
     }
     let mut padded = [SILENT_TICK; LANE_COUNT];
     padded[..signals.len()].copy_from_slice(signals);
-    group.process(simd_level, is_gliding, frames, &mut padded);
+    group.process(simd_level, is_gliding, frames, &mut padded[..signals.len().next_multiple_of(HALF_LANE_COUNT)]);
     signals.copy_from_slice(&padded[..signals.len()]);
 }

@@ -21,9 +21,11 @@ mod twiddles;
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 
-pub use complex::{Complex, LANES, Points, Strip, strip_count};
+pub use complex::{Complex, Floats, LANES, Points, Strip, strip_count};
 pub use leaf::{LEAF_ROWS, Leaf, TickFft, load_leaf, store_leaf};
+pub use transpose::within as transpose_quads;
 use twiddles::{FactorNode, LeafTwiddles, Twiddle};
 
 const LEAF_SIZE: usize = LEAF_ROWS * LANES;
@@ -105,10 +107,10 @@ impl Fft {
         let columns = first_column..first_column + column_count;
         let data = &mut data[node * node_len..][..node_len];
         let twiddles = &self.splits[pass][node];
-        dispatch!(simd_level, simd => butterflies::radix_4_pass::<_, FORWARD>(simd, data, columns, twiddles));
+        dispatch!(simd_level, simd => outer_kernel::<_, FORWARD>(simd, data, columns, twiddles));
     }
 
-    #[inline(always)]
+    #[simd]
     fn tile_kernel<S: Simd, const FORWARD: bool>(&self, simd: S, data: &mut [Points], tile: usize) {
         let inner_passes = &self.splits[self.outer_pass_count..];
         if FORWARD {
@@ -127,6 +129,16 @@ impl Fft {
             }
         }
     }
+}
+
+#[simd]
+fn outer_kernel<S: Simd, const FORWARD: bool>(
+    simd: S,
+    data: &mut [Points],
+    columns: Range<usize>,
+    twiddles: &[Twiddle; 3],
+) {
+    butterflies::radix_4_pass::<S, FORWARD>(simd, data, columns, twiddles);
 }
 
 /// A pass over the nodes that lie `depth` passes below a tile.

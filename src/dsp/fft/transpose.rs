@@ -43,9 +43,9 @@ fn across<S: Simd>(simd: S, mut rows: [f32x16<S>; 4]) -> [f32x16<S>; 4] {
     rows
 }
 
-/// Two perfect shuffles transpose a 4 by 4 matrix.
+/// Transposes the four 4 by 4 matrices that lie side by side in the rows. Two perfect shuffles do that.
 #[inline(always)]
-fn within<S: Simd>(simd: S, [a, b, c, d]: [f32x16<S>; 4]) -> [f32x16<S>; 4] {
+pub fn within<S: Simd>(simd: S, [a, b, c, d]: [f32x16<S>; 4]) -> [f32x16<S>; 4] {
     let ([ac_first, ac_last], [bd_first, bd_last]) = (interleave(simd, a, c), interleave(simd, b, d));
     let ([a, b], [c, d]) = (interleave(simd, ac_first, bd_first), interleave(simd, ac_last, bd_last));
     [a, b, c, d]

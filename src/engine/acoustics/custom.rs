@@ -40,10 +40,10 @@ impl Acoustics for CustomAcoustics {
     }
 
     fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals) {
-        for ((chain, send), side) in self.chains.iter_mut().zip(&spatializer.sends).zip(&mut room.pair) {
+        let [left, right] = room.pair.channels_mut(2) else { return };
+        for ((chain, send), side) in self.chains.iter_mut().zip(&spatializer.sends).zip([&mut *left, right]) {
             chain.process(piece, send, side);
         }
-        let [left, right] = &mut room.pair;
         self.reverb.process(&mut left[piece.frames.clone()], &mut right[piece.frames.clone()]);
     }
 
@@ -59,6 +59,11 @@ impl Acoustics for CustomAcoustics {
 
     fn rebuild_count(&self) -> u64 {
         0
+    }
+
+    /// Only the reverb itself knows for how long it rings.
+    fn is_empty(&self) -> bool {
+        false
     }
 
     fn typical_energy(&self) -> ReceivedEnergy {

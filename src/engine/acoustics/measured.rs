@@ -5,15 +5,20 @@ use std::sync::Arc;
 use super::send_chain::SendChain;
 use super::{Acoustics, PairKind, RoomBusLayout, RoomSignals, StepContext};
 use crate::Result;
+use crate::convolver::Muting;
 use crate::dsp::ramp::Piece;
 use crate::response::measured::{Layout, PreparedResponse, ResponseOutput};
 use crate::room::RoomControls;
 use crate::spatializer::{ReceivedEnergy, Sends, Spatializer};
 use crate::tail::{Designer, Tail};
+use crate::tail::{TailOutput, TailResponse, TailShape};
 use crate::workers::Workers;
 
 /// The response is as loud as the direct sound from this far away, as in a room of middling size.
 const CRITICAL_DISTANCE_M: f32 = 2.0;
+
+/// Enough for a response that the room controls lengthen.
+const RESERVED_HISTORY_S: f32 = 3.0;
 
 struct ResponseDesigner {
     response: Arc<PreparedResponse>,
@@ -23,9 +28,10 @@ struct ResponseDesigner {
 impl Designer for ResponseDesigner {
     type Request = RoomControls;
 
-    fn design(&mut self, controls: &RoomControls, _: bool, response: &mut Vec<Vec<f32>>) -> bool {
-        self.response.render(self.feed, controls, response);
-        for sample in response.iter_mut().flatten() {
+    fn design(&mut self, controls: &RoomControls, _: bool, response: &mut TailResponse) -> bool {
+        response.diffuse_from = None;
+        self.response.render(self.feed, controls, &mut response.channels);
+        for sample in response.channels.iter_mut().flatten() {
             *sample /= CRITICAL_DISTANCE_M;
         }
         true
@@ -47,10 +53,14 @@ impl MeasuredAcoustics {
             },
             ResponseOutput::Ambix { order } => RoomBusLayout { reverb_order: Some(order), ..RoomBusLayout::default() },
         };
-        let channel_count = if bus_layout.pair.is_some() { 2 } else { bus_layout.reverb_channels() };
+        let shape = TailShape {
+            channel_count: response.output().channel_count(),
+            rate_hz,
+            reserved_history_s: RESERVED_HISTORY_S,
+        };
         let chain = |feed| {
             let designer = ResponseDesigner { response: Arc::clone(response), feed };
-            Ok((SendChain::new(rate_hz), Tail::new(designer, channel_count, rate_hz, workers)?))
+            Ok((SendChain::new(rate_hz), Tail::new(designer, shape, workers)?))
         };
         Ok(Self { bus_layout, chains: (0..response.feed_count()).map(chain).collect::<Result<_>>()? })
     }
@@ -69,19 +79,23 @@ impl Acoustics for MeasuredAcoustics {
         for (feed, tail) in &mut self.chains {
             feed.begin_step(step);
             tail.collect(step.may_wait);
-            if step.is_scan && step.is_room_audible {
+            if step.is_scan {
                 tail.ask(step.controls.of_response());
                 tail.collect(step.may_wait);
+            }
+            if step.is_slow_scan {
+                tail.free_retired_memory(step.may_wait);
             }
             tail.aim();
         }
     }
 
     fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals) {
-        let output = if self.bus_layout.pair.is_some() { &mut room.pair[..] } else { &mut room.reverb };
+        let directional = if self.bus_layout.pair.is_some() { &mut room.pair } else { &mut room.reverb };
+        let mut output = TailOutput { directional, diffuse: &mut room.diffuse };
         for ((feed, tail), send) in self.chains.iter_mut().zip(&spatializer.sends) {
             feed.process(piece, send, &mut tail.input);
-            tail.process(piece, output);
+            tail.process(piece, Muting::NONE, &mut output);
         }
     }
 
@@ -98,6 +112,10 @@ impl Acoustics for MeasuredAcoustics {
 
     fn rebuild_count(&self) -> u64 {
         self.chains.iter().map(|(_, tail)| tail.rebuild_count()).sum()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.chains.iter().all(|(_, tail)| tail.is_empty())
     }
 
     fn typical_energy(&self) -> ReceivedEnergy {

@@ -1,6 +1,7 @@
 //! The room on the audio thread: a traced one, a measured response, or the caller's own effect.
 
 mod custom;
+mod fold;
 mod measured;
 mod path_queries;
 mod reflection_slots;
@@ -9,31 +10,38 @@ mod tail_routing;
 mod traced;
 
 use std::f32::consts::FRAC_1_SQRT_2;
-use std::ops::Range;
 
 pub use custom::{CustomAcoustics, Reverb};
 pub use measured::MeasuredAcoustics;
 pub use traced::TracedAcoustics;
 
-use crate::dsp::ramp::{self, Piece};
-use crate::dsp::{SILENT_TICK, Tick};
+use glam::Quat;
+
+use super::output::RoomDecoding;
+use crate::dsp::bus::TickBus;
+use crate::dsp::ramp::Piece;
 use crate::room::RoomControls;
-use crate::space::Rotator;
-use crate::space::harmonics::{MAX_CHANNELS, channel_count};
 use crate::spatializer::{ReceivedEnergy, Sends, Spatializer};
 
 /// What a room needs to know at the start of a step.
-pub struct StepContext {
+pub struct StepContext<'a> {
     pub frame: i64,
     pub is_scan: bool,
+    /// How many scans came before the latest.
+    pub scan_number: usize,
+    /// True in one scan of several. What is silent is kept up only then.
+    pub is_slow_scan: bool,
     /// Whether to wait for the workers, which only an offline render may.
     pub may_wait: bool,
-    /// False in a stem of direct sound, which needs no tails.
-    pub is_room_audible: bool,
+    /// The head's orientation when the step begins.
+    pub head: Quat,
+    /// How the output hears the room, or will once a change of format is over.
+    pub decoding: &'a RoomDecoding,
+    pub is_format_changing: bool,
     pub controls: RoomControls,
 }
 
-impl StepContext {
+impl StepContext<'_> {
     fn is_first(&self) -> bool {
         self.frame == 0
     }
@@ -49,6 +57,15 @@ pub trait Acoustics: Send {
     fn reset(&mut self);
     fn tail_frames(&self) -> usize;
     fn rebuild_count(&self) -> u64;
+
+    /// Whether the room holds nothing of past sound, so that it need not process silence.
+    fn is_empty(&self) -> bool;
+
+    /// Whether [`RoomSignals::decoded`] is in use, which ties the output to its format.
+    fn is_folded(&self) -> bool {
+        false
+    }
+
     /// The energy that a listener typically receives from a source of unit energy. Not for the audio thread.
     fn typical_energy(&self) -> ReceivedEnergy;
 }
@@ -70,56 +87,37 @@ impl PairKind {
 /// Which of the [`RoomSignals`] a room fills.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RoomBusLayout {
+    /// Whether the room is a traced one, which also has a diffuse bus.
     pub has_reflections: bool,
     pub reverb_order: Option<usize>,
     pub pair: Option<PairKind>,
 }
 
 impl RoomBusLayout {
-    pub fn reflection_channels(self) -> usize {
-        if self.has_reflections { MAX_CHANNELS } else { 0 }
-    }
-
-    pub fn reverb_channels(self) -> usize {
-        self.reverb_order.map_or(0, channel_count)
-    }
-
-    pub fn ambisonic_channels(self) -> usize {
-        self.reflection_channels() + self.reverb_channels()
+    pub fn has_ambisonics(self) -> bool {
+        self.has_reflections || self.reverb_order.is_some()
     }
 }
 
+#[derive(Default)]
 pub struct RoomSignals {
     /// Third-order AmbiX.
-    pub reflections: [Tick; MAX_CHANNELS],
+    pub reflections: TickBus,
     /// AmbiX of the layout's `reverb_order`.
-    pub reverb: [Tick; MAX_CHANNELS],
+    pub reverb: TickBus,
+    /// W and Y of a diffuse field, which is the same wherever the head faces.
+    pub diffuse: TickBus,
     /// Head-locked left and right.
-    pub pair: [Tick; 2],
-}
-
-impl Default for RoomSignals {
-    fn default() -> Self {
-        Self { reflections: [SILENT_TICK; MAX_CHANNELS], reverb: [SILENT_TICK; MAX_CHANNELS], pair: [SILENT_TICK; 2] }
-    }
+    pub pair: TickBus,
+    /// What has been turned and decoded already, in the output's channels.
+    pub decoded: TickBus,
 }
 
 impl RoomSignals {
-    pub fn clear(&mut self, frames: Range<usize>) {
-        for channels in [&mut self.reflections[..], &mut self.reverb, &mut self.pair] {
-            ramp::clear(frames.clone(), channels);
+    pub fn clear(&mut self) {
+        let Self { reflections, reverb, diffuse, pair, decoded } = self;
+        for bus in [reflections, reverb, diffuse, pair, decoded] {
+            bus.clear();
         }
-    }
-
-    /// Sets `rotated` to these signals, rotated from the room's axes to the head's.
-    pub fn rotate_into(&self, frames: Range<usize>, bus_layout: RoomBusLayout, rotator: &Rotator, rotated: &mut Self) {
-        let reflections = (&self.reflections[..bus_layout.reflection_channels()], &mut rotated.reflections);
-        for (bus, rotated) in [reflections, (&self.reverb[..bus_layout.reverb_channels()], &mut rotated.reverb)] {
-            ramp::clear(frames.clone(), &mut rotated[..bus.len()]);
-            if bus.iter().any(|channel| channel[frames.clone()].iter().any(|&sample| sample != 0.0)) {
-                rotator.process(frames.clone(), bus, rotated);
-            }
-        }
-        rotated.pair = self.pair;
     }
 }

@@ -8,7 +8,7 @@ use super::StepContext;
 use super::reflection_slots::ReflectionSlots;
 use crate::Result;
 use crate::dsp::bands::BAND_COUNT;
-use crate::propagation::{DirectPath, PathFinder, Reflections};
+use crate::propagation::{DirectPath, PathFinder, Reflections, Travel};
 use crate::room::Room;
 use crate::spatializer::{Anchor, SourceId, Spatializer};
 use crate::tail::{ProbeInterpolator, ReverbLevels};
@@ -16,6 +16,8 @@ use crate::workers::{Job, JobHandle, Workers};
 
 /// How many sources have their direct path queried again in each scan, round robin.
 const SOURCES_PER_SCAN: usize = 32;
+/// One scan in this many follows the direct paths of silent sources, and takes a pause for a rest.
+const UNHURRIED_SCANS: usize = 4;
 /// How many visibility rays the audio thread casts in one step, for sources that cannot wait for the worker.
 const MAX_VISIBILITY_RAYS: usize = 64;
 
@@ -23,6 +25,9 @@ struct DirectQuery {
     id: SourceId,
     position: Vec3,
     path: DirectPath,
+    /// False for a source that has no voice and has been answered before. Most of a crowd is so, and levels are the
+    /// costly part of an answer.
+    needs_levels: bool,
     levels: ReverbLevels,
     /// The energy of the source's reflections and tail together.
     room_energy: f32,
@@ -33,6 +38,7 @@ struct ReflectionQuery {
     request: Option<(SourceId, [Vec3; 2])>,
     frame: i64,
     is_pending: bool,
+    travel: Travel,
     reflections: Reflections,
 }
 
@@ -55,13 +61,17 @@ impl Job for PathJob {
         }
         for query in &mut self.direct {
             query.path = self.finder.direct(query.position, self.listener);
-            query.levels = self.interpolator.levels(query.position, self.listener);
-            query.room_energy = query.levels.reflected_energy;
+            // An occluded source may owe its voice to its reverberation alone.
+            query.needs_levels |= !query.path.is_straight();
+            if query.needs_levels {
+                query.levels = self.interpolator.levels(query.position, self.listener);
+                query.room_energy = query.levels.reflected_energy;
+            }
         }
         self.finder.divide_taps_among(self.reflected.iter().filter(|query| query.request.is_some()).count());
         for (slot_index, query) in self.reflected.iter_mut().enumerate().filter(|(_, query)| query.is_pending) {
             let Some((id, [source, listener])) = query.request else { continue };
-            self.finder.reflections(slot_index, source, listener, &mut query.reflections);
+            self.finder.reflections_for(query.travel, slot_index, source, listener, &mut query.reflections);
             // Near a wall, the actual paths are much louder than the probes suggest.
             if let Some(direct) = self.direct.iter_mut().find(|direct| direct.id == id) {
                 let specular_energy =
@@ -91,8 +101,13 @@ impl PathQueries {
         slot_count: usize,
         workers: &Workers,
     ) -> Self {
-        let query =
-            |_| ReflectionQuery { request: None, frame: 0, is_pending: false, reflections: Reflections::default() };
+        let query = |_| ReflectionQuery {
+            request: None,
+            frame: 0,
+            is_pending: false,
+            travel: Travel::Resting,
+            reflections: Reflections::default(),
+        };
         let job = PathJob {
             finder,
             interpolator: ProbeInterpolator::new(Arc::clone(room)),
@@ -134,11 +149,18 @@ impl PathQueries {
             state.queried_positions = None;
             state.since_frame = step.frame;
         }
-        self.is_urgent |= count > 0;
+
         count > 0
     }
 
-    pub fn exchange(&mut self, step: &StepContext, spatializer: &mut Spatializer, slots: &mut ReflectionSlots) {
+    pub fn exchange(
+        &mut self,
+        step: &StepContext,
+        is_urgent: bool,
+        spatializer: &mut Spatializer,
+        slots: &mut ReflectionSlots,
+    ) {
+        self.is_urgent |= is_urgent;
         self.collect(step, spatializer, slots);
         if step.is_scan || self.is_urgent {
             self.send_queries(step, spatializer, slots);
@@ -155,22 +177,28 @@ impl PathQueries {
         job.resets_finder = std::mem::take(&mut self.is_reset_pending);
         self.is_urgent = false;
 
+        let is_unhurried_turn = step.is_scan && step.scan_number.is_multiple_of(UNHURRIED_SCANS);
         let source_count = spatializer.sources().len().max(1);
         let first = self.round_robin_cursor % source_count;
         self.round_robin_cursor = first + SOURCES_PER_SCAN;
         job.direct.clear();
         for (index, source) in spatializer.sources_mut().iter_mut().enumerate() {
             let position = source.pose_in_room(&listener, planar).position;
+            let is_heard = source.has_voice() || source.propagation.own_room_fraction > 0.0;
             let state = &mut source.propagation;
             let is_in_rotation = (index + source_count - first) % source_count < SOURCES_PER_SCAN;
-            let is_due = is_in_rotation || state.own_room_fraction > 0.0 || state.queried_positions.is_none();
+            let is_followed =
+                (is_in_rotation || state.own_room_fraction > 0.0) && (!state.is_dormant || is_unhurried_turn);
+            let is_due = is_followed || state.queried_positions.is_none();
             let positions = Some([position, listener.position]);
             if is_due && state.queried_positions != positions && source.params.anchor != Anchor::Nowhere {
+                let needs_levels = is_heard || state.queried_positions.is_none() || source_count <= SOURCES_PER_SCAN;
                 state.queried_positions = positions;
                 job.direct.push(DirectQuery {
                     id: source.id,
                     position,
                     path: DirectPath::default(),
+                    needs_levels,
                     levels: ReverbLevels::default(),
                     room_energy: 0.0,
                 });
@@ -178,9 +206,18 @@ impl PathQueries {
         }
         for (query, slot) in job.reflected.iter_mut().zip(&slots.all) {
             let wanted = slot.source.map(|id| (id, [slot.pose.position, listener.position]));
-            query.is_pending =
-                wanted.is_some() && (wanted != query.request || slot.since_frame > query.frame || job.resets_finder);
-            query.request = wanted;
+            let has_jumped = slot.since_frame > query.frame || job.resets_finder;
+
+            let travel = match wanted == query.request {
+                _ if has_jumped => Some(Travel::Jumped),
+                false => Some(Travel::Moving).filter(|_| !slot.is_dormant || step.is_slow_scan),
+                true => Some(Travel::Resting).filter(|_| query.travel == Travel::Moving && is_unhurried_turn),
+            };
+            query.is_pending = wanted.is_some() && travel.is_some();
+            query.travel = travel.unwrap_or(query.travel);
+            if query.is_pending || wanted.is_none() {
+                query.request = wanted;
+            }
             query.frame = step.frame;
         }
         if !job.direct.is_empty() || job.reflected.iter().any(|query| query.is_pending) {
@@ -198,8 +235,10 @@ impl PathQueries {
                 // A head-locked source would otherwise vanish whenever the listener came near a wall.
                 let is_occluded = !result.path.is_straight() && source.params.anchor != Anchor::Head;
                 source.propagation.path = is_occluded.then_some(result.path);
-                source.propagation.target_reverb_gain = result.levels.reverb_gain;
-                source.propagation.target_room_energy = Some(result.room_energy);
+                if result.needs_levels {
+                    source.propagation.target_reverb_gain = result.levels.reverb_gain;
+                    source.propagation.target_room_energy = Some(result.room_energy);
+                }
             }
         }
         for (result, slot) in results.reflected.iter().zip(&mut slots.all) {

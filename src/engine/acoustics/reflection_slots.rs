@@ -6,13 +6,13 @@ use glam::Vec3;
 
 use super::StepContext;
 use super::send_chain::SendFilters;
+use crate::dsp::bus::TickBus;
 use crate::dsp::level::db_to_gain;
 use crate::dsp::ramp::{Piece, Ramp, approach};
 use crate::dsp::{SILENT_TICK, Tick};
 use crate::propagation::{Directivity, TapAim, TapPlayer};
 use crate::room::Room;
 use crate::space::Pose;
-use crate::space::harmonics::MAX_CHANNELS;
 use crate::spatializer::{Anchor, Source, SourceId, Spatializer, TAKEOVER_MARGIN};
 
 pub const MAX_HELD_SLOTS: usize = 16;
@@ -22,6 +22,9 @@ const SPARE_SLOTS: usize = 6;
 const MAX_ASSIGNMENTS_PER_SCAN: usize = 4;
 /// The least that an occluded source counts for, against a visible one: its reverberation may be all that is heard.
 const OCCLUDED_WEIGHT: f32 = 0.1;
+
+/// A source that has just begun or jumped is likely to sound soon, and is not dormant for this long.
+const NEW_SOURCE_FRAMES: i64 = 8_192;
 
 /// Plays the early reflections of one source at a time.
 pub struct ReflectionSlot {
@@ -34,6 +37,8 @@ pub struct ReflectionSlot {
     pub pose: Pose,
     pub directivity: Directivity,
     pub reverb_gain: f32,
+    /// Whether the source has long been silent, so that only slow scans follow it.
+    pub is_dormant: bool,
     has_propagation_delay: bool,
     pub player: TapPlayer,
     send_loudness: f32,
@@ -47,20 +52,22 @@ impl ReflectionSlot {
         self.source.map(|_| self.pose.position)
     }
 
-    /// Adds the source's reflections to `bus`, and the input for its tail to `tail_feed`.
+    /// Adds the source's reflections to `bus`, and the input for its tail to `tail_feed`. Returns what the
+    /// source sends into the room.
     pub fn process(
         &mut self,
         piece: &Piece,
         spatializer: &Spatializer,
-        bus: &mut [Tick; MAX_CHANNELS],
+        bus: Option<&mut TickBus>,
         tail_feed: &mut Tick,
-    ) {
-        let Some(id) = self.source else { return };
+    ) -> Tick {
         let mut dry = SILENT_TICK;
+        let Some(id) = self.source else { return dry };
         spatializer.read_emission(id, piece, &mut dry);
         self.gain.apply(piece, &mut dry);
         self.filters.process(piece, &mut dry);
-        self.player.process(piece.frames.clone(), &dry, bus, tail_feed);
+        self.player.process(piece, &dry, bus, tail_feed);
+        dry
     }
 
     fn assign(&mut self, source: &Source, send_loudness: f32, step: &StepContext) {
@@ -79,7 +86,7 @@ impl ReflectionSlot {
     }
 
     fn follow(&mut self, step: &StepContext, spatializer: &mut Spatializer) {
-        let Some(id) = self.source else { return };
+        let Some(id) = self.source else { return self.player.scrub() };
         let increment = spatializer.fade_increment(spatializer.conditions.settings.crossfade_s);
         self.power_fraction = approach(self.power_fraction, f32::from(self.is_held), increment);
         // The source's own room and the shared reverb are uncorrelated, so their powers add.
@@ -99,6 +106,7 @@ impl ReflectionSlot {
         }
         if let Some(source) = spatializer.source_mut(id) {
             source.propagation.own_room_fraction = self.power_fraction;
+            source.propagation.is_dormant = self.is_dormant && self.power_fraction == 1.0;
         }
     }
 }
@@ -129,6 +137,7 @@ impl ReflectionSlots {
             pose: Pose::default(),
             directivity: Directivity::Omni,
             reverb_gain: 1.0,
+            is_dormant: false,
             has_propagation_delay: true,
             player: TapPlayer::new(rate_hz, room),
             send_loudness: 0.0,
@@ -144,6 +153,7 @@ impl ReflectionSlots {
         for slot in &mut self.all {
             slot.source = None;
             slot.is_held = false;
+            slot.player.reset();
         }
     }
 
@@ -188,20 +198,30 @@ impl ReflectionSlots {
         Some(index)
     }
 
-    /// Takes up the sources' new poses, and frees the slots that have rung out.
-    pub fn follow(&mut self, step: &StepContext, spatializer: &mut Spatializer) {
+    /// Takes up the sources' new poses, and frees the slots that have rung out. Returns whether a dormant source has
+    /// begun to sound.
+    pub fn follow(&mut self, step: &StepContext, spatializer: &mut Spatializer) -> bool {
+        let mut has_woken = false;
         for slot in &mut self.all {
             if !slot.is_held && slot.gain.is_silent() && !slot.player.is_ringing() {
                 slot.source = None;
             }
+            let is_dormant = slot.player.is_dormant() && step.frame - slot.since_frame > NEW_SOURCE_FRAMES;
+            has_woken |= std::mem::replace(&mut slot.is_dormant, is_dormant) && !is_dormant;
             slot.follow(step, spatializer);
         }
+        has_woken
+    }
+
+    /// Whether no tap changes in this step.
+    pub fn are_steady(&self) -> bool {
+        self.all.iter().all(|slot| slot.source.is_none() || slot.player.is_steady())
     }
 
     pub fn aim(&mut self, step: &StepContext, spatializer: &Spatializer) {
         let conditions = &spatializer.conditions;
         for slot in self.all.iter_mut().filter(|slot| slot.source.is_some()) {
-            slot.player.aim(&TapAim {
+            slot.player.begin_step(&TapAim {
                 source: slot.pose,
                 listener: conditions.listener.position,
                 directivity: slot.directivity,

@@ -1,6 +1,7 @@
 //! What the room controls do to a reverb send: high-pass, low-pass and pre-delay.
 
 use super::StepContext;
+use crate::dsp::STEP_FRAMES;
 use crate::dsp::Tick;
 use crate::dsp::delay::DelayLine;
 use crate::dsp::ramp::{Piece, Ramp, approach};
@@ -11,6 +12,9 @@ use crate::room::RoomControls;
 const FADE_INCREMENT: f32 = 0.25;
 /// The most that a cutoff moves in one step.
 const MAX_OCTAVES_PER_STEP: f32 = 0.25;
+
+/// A delay that grows by less than this plays that much again, which is heard less than a gap would be.
+const REPLAYED_MS: f32 = 30.0;
 
 /// A filter that is faded in and out of the signal, since even at the end of its range it is not transparent.
 #[derive(Clone, Copy, Default)]
@@ -79,6 +83,9 @@ pub struct SendChain {
     delays_frames: [usize; 2],
     old_weight: f32,
     old_fade: Ramp,
+    /// After a jump to a longer delay, how long until that reaches input which has not been played yet.
+    held_frames: usize,
+    gate: Ramp,
     frames_per_ms: f32,
 }
 
@@ -92,6 +99,8 @@ impl SendChain {
             delays_frames: [0; 2],
             old_weight: 0.0,
             old_fade: Ramp::default(),
+            held_frames: 0,
+            gate: Ramp::UNITY,
             frames_per_ms,
         }
     }
@@ -110,10 +119,16 @@ impl SendChain {
         if step.is_first() {
             self.delays_frames = [wanted_frames; 2];
             self.old_weight = 0.0;
-        } else if self.old_weight == 0.0 && wanted_frames != self.delays_frames[1] {
+            self.held_frames = 0;
+        } else if self.old_weight == 0.0 && self.gate.is_unity() && wanted_frames != self.delays_frames[1] {
+            let added_frames = wanted_frames.saturating_sub(self.delays_frames[1]);
+            self.held_frames = if added_frames as f32 > REPLAYED_MS * self.frames_per_ms { added_frames } else { 0 };
             self.delays_frames = [self.delays_frames[1], wanted_frames];
             self.old_weight = 1.0;
         }
+        let is_held = self.held_frames > STEP_FRAMES;
+        self.gate.aim(f32::from(!is_held), is_held || step.is_first());
+        self.held_frames = self.held_frames.saturating_sub(STEP_FRAMES);
         self.old_fade.aim(self.old_weight, true);
         self.old_weight = approach(self.old_weight, 0.0, FADE_INCREMENT);
         self.old_fade.aim(self.old_weight, false);
@@ -126,6 +141,7 @@ impl SendChain {
         self.filters.process(piece, &mut scratch);
         self.line.write(&scratch[frames.clone()]);
         self.line.read_behind(self.delays_frames[1], &mut output[frames.clone()]);
+        self.gate.apply(piece, output);
         if !self.old_fade.is_silent() {
             self.line.read_behind(self.delays_frames[0], &mut scratch[frames]);
             self.old_fade.blend(piece, &scratch, output);

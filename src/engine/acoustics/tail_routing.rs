@@ -13,6 +13,7 @@ use super::StepContext;
 use super::reflection_slots::ReflectionSlot;
 use super::send_chain::SendChain;
 use crate::Result;
+use crate::convolver::Muting;
 use crate::dsp::band_filter::BandFilterBank;
 use crate::dsp::ramp::{self, Piece, Ramp, approach};
 use crate::dsp::{SILENT_TICK, Tick};
@@ -20,9 +21,10 @@ use crate::propagation::Directivity;
 use crate::room::Room;
 use crate::spatializer::{Anchor, SourceId, Spatializer};
 use crate::tail::{Places, Synthesis, TAIL_CHANNELS, Tail};
+use crate::tail::{TailOutput, TailShape, TailSpec};
 use crate::workers::Workers;
 
-const MAX_OWN_TAILS: usize = 8;
+pub const MAX_OWN_TAILS: usize = 8;
 /// Beyond this many tails, only a source that cannot borrow gets its own.
 const USUAL_TAILS: usize = 4;
 /// The index of the tail for sources without a slot.
@@ -36,6 +38,14 @@ const DOOR_WIDTH_M: f32 = 1.1;
 const OWNER_HYSTERESIS: f32 = 0.7;
 /// A borrower's level is scaled from the owner's by at most 12 dB.
 const MAX_BORROWED_GAIN: f32 = 4.0;
+
+/// Choosing a tail casts rays on the audio thread, so slots that have one take turns to choose again.
+const SCANS_PER_REVIEW: usize = 8;
+/// A tail is looked at again after this much travel, times the number of tails; and in any slow scan.
+const REVIEW_INTERVAL_M: f32 = 0.04;
+/// A tail remembers enough input for a place that rings this many times as long as the room's spots do, up to a limit.
+const DECAY_SPREAD: f32 = 1.25;
+const MAX_RESERVED_HISTORY_S: f32 = 3.0;
 
 /// How one reflection slot is connected to the tails.
 #[derive(Clone, Copy, Default)]
@@ -64,7 +74,10 @@ pub struct TailRouter {
 impl TailRouter {
     pub fn new(room: &Arc<Room>, slot_count: usize, rate_hz: u32, seed: u64, workers: &Workers) -> Result<Self> {
         let tail_count = 1 + slot_count.min(MAX_OWN_TAILS);
-        let tail = |variant| Tail::new(Synthesis::new(room, variant, rate_hz, seed), TAIL_CHANNELS, rate_hz, workers);
+        let longest_decay_s = room.bundle().report.decay_s.into_iter().fold(0.0, f32::max);
+        let reserved_history_s = (DECAY_SPREAD * longest_decay_s).min(MAX_RESERVED_HISTORY_S);
+        let shape = TailShape { channel_count: TAIL_CHANNELS, rate_hz, reserved_history_s };
+        let tail = |variant| Tail::new(Synthesis::new(room, variant, rate_hz, seed), shape, workers);
         Ok(Self {
             tails: (0..tail_count).map(tail).collect::<Result<_>>()?,
             owners: vec![None; tail_count],
@@ -95,18 +108,24 @@ impl TailRouter {
     }
 
     /// Decides which tail each slot feeds.
-    pub fn assign(&mut self, slots: &[ReflectionSlot]) {
+    pub fn assign(&mut self, step: &StepContext, slots: &[ReflectionSlot]) {
+        let has_turn = |index: usize| (step.scan_number + index).is_multiple_of(SCANS_PER_REVIEW);
         for tail in 0..self.owners.len() {
             let position = self.owner_position(tail, slots);
             let coincident = position.and_then(|position| self.tail_owned_at(position, slots));
             let could_borrow = |position| self.owners_around(position, slots).any(|(other, _)| other < tail);
-            let is_surplus = self.owner_count() > USUAL_TAILS && position.is_some_and(could_borrow);
+            let is_surplus = has_turn(tail) && self.owner_count() > USUAL_TAILS && position.is_some_and(could_borrow);
             if position.is_none() || coincident != Some(tail) || is_surplus {
                 self.owners[tail] = None;
             }
         }
         for (index, slot) in slots.iter().enumerate() {
             let Some((position, source)) = slot.position().zip(slot.source) else { continue };
+            let is_served =
+                self.routes[index].tail.is_some_and(|tail| tail == SHARED_TAIL || self.owners[tail].is_some());
+            if is_served && slot.since_frame != step.frame && !has_turn(index) {
+                continue;
+            }
             let tail = self.tail_owned_at(position, slots).or_else(|| {
                 let borrowed = self.nearest_owner(index, position, slots);
                 let may_own = borrowed.is_none() || self.owner_count() < USUAL_TAILS;
@@ -180,6 +199,9 @@ impl TailRouter {
         }
         let listener = spatializer.conditions.listener.position;
         let controls = step.controls.of_response();
+        let has_jumped = slots.iter().any(|slot| slot.since_frame == step.frame);
+        let review_interval_m = REVIEW_INTERVAL_M * self.owner_count() as f32;
+        let needs_all_channels = step.decoding.needs_all_channels();
         let mut placed = spatializer.sources().iter().filter(|source| source.params.anchor != Anchor::Nowhere);
         let has_shared_input = placed
             .any(|source| source.propagation.own_room_fraction < 1.0 && source.params.send_gain > 0.0)
@@ -189,12 +211,22 @@ impl TailRouter {
             let tail = &mut self.tails[index];
             let source = owner.or(tail.request().and_then(|places| places.source));
             let is_in_use = if index == SHARED_TAIL { has_shared_input } else { owner.is_some() };
-            if is_in_use || (tail.is_ringing() && tail.request().is_some()) {
-                tail.ask(Places { source, listener, controls });
+            let places = Places { source, listener, controls, needs_all_channels };
+            let mut users = self.routes.iter().zip(slots).filter(|(route, _)| route.tail == Some(index));
+            let is_dormant = index != SHARED_TAIL && !tail.is_ringing() && users.all(|(_, slot)| slot.is_dormant);
+
+            let is_near = |old: &Places| is_dormant || old.distance_m(&places) < review_interval_m;
+            let is_near_enough = |old: &Places| old.has_settings_of(&places) && is_near(old);
+            let may_lag = !step.is_slow_scan && !has_jumped && tail.request().is_some_and(is_near_enough);
+            if !may_lag && (is_in_use || (tail.is_ringing() && tail.request().is_some())) {
+                tail.ask(places);
             }
         }
         for tail in &mut self.tails {
             tail.collect(step.may_wait);
+            if step.is_slow_scan {
+                tail.free_retired_memory(step.may_wait);
+            }
         }
     }
 
@@ -229,10 +261,36 @@ impl TailRouter {
         }
     }
 
-    /// Adds the tails of `shared_send` and of the slots' feeds to `reverb`.
-    pub fn process(&mut self, piece: &Piece, shared_send: &Tick, reverb: &mut [Tick]) {
+    /// Whether no gain into a tail changes in this step.
+    pub fn are_routes_steady(&self) -> bool {
+        self.routes.iter().all(|route| route.gains.iter().all(Ramp::is_steady))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tails.iter().all(Tail::is_empty)
+    }
+
+    /// The tail that a slot feeds, and its gain into that; unless the tail is the shared one.
+    pub fn own_route(&self, slot_index: usize) -> Option<(usize, f32)> {
+        let route = &self.routes[slot_index];
+        route.tail.filter(|&tail| tail != SHARED_TAIL).map(|tail| (tail, route.borrowed_gain))
+    }
+
+    /// What a tail's response was made from, unless the worker has that.
+    pub fn spec(&mut self, tail: usize) -> Option<&TailSpec> {
+        self.tails[tail].designer()?.spec()
+    }
+
+    /// Adds the tails of `shared_send` and of the slots' feeds to `output`.
+    pub fn process(
+        &mut self,
+        piece: &Piece,
+        shared_send: &Tick,
+        muting_of: impl Fn(usize) -> Muting,
+        output: &mut TailOutput,
+    ) {
         self.directivity_filters.process(piece.frames.clone(), &mut self.feeds);
-        for (index, tail) in self.tails.iter_mut().enumerate() {
+        for (index, tail) in self.tails.iter_mut().enumerate().filter(|(_, tail)| tail.request().is_some()) {
             if index == SHARED_TAIL {
                 self.shared_chain.process(piece, shared_send, &mut tail.input);
             } else {
@@ -241,7 +299,7 @@ impl TailRouter {
             for (route, feed) in self.routes.iter().zip(&self.feeds) {
                 route.gains[index].mix(piece, feed, &mut tail.input);
             }
-            tail.process(piece, reverb);
+            tail.process(piece, muting_of(index), output);
         }
     }
 }

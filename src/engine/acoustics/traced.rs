@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
+use super::fold::Fold;
 use super::path_queries::PathQueries;
 use super::reflection_slots::ReflectionSlots;
 use super::tail_routing::TailRouter;
 use super::{Acoustics, RoomBusLayout, RoomSignals, StepContext};
 use crate::Result;
 use crate::dsp::bands::Bands;
-use crate::dsp::ramp::{self, Piece};
+use crate::dsp::bus::TickBus;
+use crate::dsp::ramp::Piece;
 use crate::propagation::{PathFinder, Reflections};
 use crate::room::Room;
 use crate::scene::{Id, Identified};
 use crate::sharing::Shared;
 use crate::spatializer::{NEAREST_M, ReceivedEnergy, Sends, Spatializer};
 use crate::tail::ProbeInterpolator;
+use crate::tail::TailOutput;
 use crate::workers::Workers;
 
 const TAIL_ORDER: usize = 2;
@@ -26,6 +29,7 @@ pub struct TracedAcoustics {
     slots: ReflectionSlots,
     path_queries: PathQueries,
     tails: TailRouter,
+    fold: Fold,
 }
 
 impl TracedAcoustics {
@@ -43,6 +47,7 @@ impl TracedAcoustics {
         Ok(Self {
             path_queries: PathQueries::new(room, PathFinder::clone(&finder), source_capacity, slots.all.len(), workers),
             tails: TailRouter::new(room, slots.all.len(), rate_hz, seed, workers)?,
+            fold: Fold::new(slots.all.len(), rate_hz, seed, workers),
             slots,
             room: Arc::clone(room),
             finder,
@@ -60,32 +65,56 @@ impl Acoustics for TracedAcoustics {
     }
 
     fn begin_step(&mut self, step: &StepContext, spatializer: &mut Spatializer) {
-        let is_due = self.path_queries.invalidate_jumped(step, spatializer) || step.is_scan;
-        if is_due {
+        let has_jumped = self.path_queries.invalidate_jumped(step, spatializer);
+        if has_jumped || step.is_scan {
             self.slots.choose(step, spatializer);
         }
-        self.slots.follow(step, spatializer);
-        self.path_queries.exchange(step, spatializer, &mut self.slots);
+        let is_urgent = self.slots.follow(step, spatializer) || has_jumped;
+        self.path_queries.exchange(step, is_urgent, spatializer, &mut self.slots);
         self.slots.aim(step, spatializer);
-        if is_due {
-            self.tails.assign(&self.slots.all);
+        if has_jumped || step.is_scan {
+            self.tails.assign(step, &self.slots.all);
         }
-        self.tails.exchange(step, is_due && step.is_room_audible, spatializer, &self.slots.all);
+        self.tails.exchange(step, is_urgent || step.is_scan, spatializer, &self.slots.all);
         self.tails.aim(step, &self.slots.all, spatializer.fade_increment(spatializer.conditions.settings.crossfade_s));
+        let is_cut = has_jumped && spatializer.sources().iter().any(|source| source.has_jumped);
+        self.fold.begin_step(step, is_cut, &self.slots, &mut self.tails);
     }
 
     fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals) {
-        ramp::clear(piece.frames.clone(), &mut self.tails.feeds);
-        for (slot, feed) in self.slots.all.iter_mut().zip(&mut self.tails.feeds) {
-            slot.process(piece, spatializer, &mut room.reflections, feed);
+        for (index, (slot, feed)) in self.slots.all.iter_mut().zip(&mut self.tails.feeds).enumerate() {
+            feed[piece.frames.clone()].fill(0.0);
+            let muting = self.fold.muting_of_slot(index, slot.source);
+            let dry = if muting.gain.is_unity() {
+                slot.process(piece, spatializer, Some(&mut room.reflections), feed)
+            } else if muting.is_paused {
+                slot.process(piece, spatializer, None, feed)
+            } else {
+                let mut reflections = TickBus::default();
+                let dry = slot.process(piece, spatializer, Some(&mut reflections), feed);
+                room.reflections.mix(piece, muting.gain, &reflections);
+                dry
+            };
+            self.fold.process(piece, index, slot.source, &dry, &mut room.decoded);
         }
-        self.tails.process(piece, &spatializer.sends[0], &mut room.reverb);
+        let mut output = TailOutput { directional: &mut room.reverb, diffuse: &mut room.diffuse };
+        self.tails.process(piece, &spatializer.sends[0], |tail| self.fold.muting_of_tail(tail), &mut output);
+    }
+
+    fn is_empty(&self) -> bool {
+        let are_slots_empty = self.slots.all.iter().all(|slot| slot.source.is_none() || slot.player.is_empty());
+        are_slots_empty && self.tails.is_empty() && !self.fold.is_ringing()
+    }
+
+    fn is_folded(&self) -> bool {
+        self.fold.is_heard()
     }
 
     fn reset(&mut self) {
         self.slots.reset();
         self.path_queries.reset();
         self.tails.reset();
+        self.fold.reset();
     }
 
     fn tail_frames(&self) -> usize {

@@ -1,64 +1,64 @@
 //! One output format: its panner for the voices, and its decoding of the room.
 
-use std::f32::consts::FRAC_1_SQRT_2;
 use std::ops::Range;
 
-use glam::{Quat, Vec3};
+use glam::Quat;
 
-use super::panners::Panner;
+use super::{Panner, RoomDecoder, RoomDecoding, TurnedRoom};
+use crate::dsp::Tick;
 use crate::dsp::delay::DelayLine;
-use crate::dsp::ramp::mix;
-use crate::dsp::{SILENT_TICK, Tick};
-use crate::engine::acoustics::{RoomBusLayout, RoomSignals};
+use crate::engine::acoustics::RoomSignals;
 use crate::headphones::HeadphoneFilter;
-use crate::hrtf::{AmbisonicDecoder, Hrtf};
 use crate::space::OutputFormat;
-use crate::space::harmonics::{MAX_ORDER, encode};
-use crate::spatializer::{PolarPosition, Spatializer, Voices};
+use crate::spatializer::{PolarPosition, Voice};
 
 /// A voice is aimed again only when it has turned by this many radians, or its distance has changed by this fraction.
 const AIM_DEAD_BAND: f32 = 0.002;
-/// Two cardioids, back to back, at this gain take from a diffuse field the power that panning gives a source.
-const CARDIOID_GAIN: f32 = 0.612_372_44;
 
-/// What only headphones need.
-#[derive(Default)]
-struct Headphones {
-    /// A decoder is right only for the order that it was made for, so reflections and reverb each have their own.
-    reflections: Option<AmbisonicDecoder>,
-    reverb: Option<AmbisonicDecoder>,
-    /// Delays the room by the panner's latency.
-    room_delay: Option<[DelayLine; 2]>,
-    equalizer: Option<HeadphoneFilter>,
+/// The direct sound of one piece.
+pub struct DirectSignals<'a> {
+    pub voices: &'a [Tick],
+    pub lfe: &'a Tick,
 }
 
 pub struct Mixdown {
-    format: OutputFormat,
-    bus_layout: RoomBusLayout,
     panner: Box<dyn Panner>,
     /// For each voice that the panner plays: its generation in the pool, and where it was last aimed.
     playing: Vec<Option<(u32, PolarPosition)>>,
-    headphones: Headphones,
+    room_decoder: RoomDecoder,
+    /// Delays each channel of the room by the panner's latency, if it has any.
+    room_delay: Vec<DelayLine>,
+    equalizer: Option<HeadphoneFilter>,
 }
 
 impl Mixdown {
-    pub fn new(format: OutputFormat, panner: Box<dyn Panner>, bus_layout: RoomBusLayout, voice_count: usize) -> Self {
-        Self { format, bus_layout, panner, playing: vec![None; voice_count], headphones: Headphones::default() }
+    pub fn new(
+        decoding: RoomDecoding,
+        panner: Box<dyn Panner>,
+        voice_count: usize,
+        equalizer: Option<HeadphoneFilter>,
+    ) -> Self {
+        let latency_frames = panner.latency_frames();
+        let delayed_count = if latency_frames > 0 { decoding.format.channel_count() } else { 0 };
+        Self {
+            panner,
+            playing: vec![None; voice_count],
+            room_decoder: RoomDecoder::new(decoding),
+            room_delay: (0..delayed_count).map(|_| DelayLine::new(latency_frames)).collect(),
+            equalizer,
+        }
     }
 
-    pub fn for_headphones(mut self, hrtf: &Hrtf, equalizer: Option<HeadphoneFilter>) -> Self {
-        let latency_frames = self.panner.latency_frames();
-        self.headphones = Headphones {
-            reflections: self.bus_layout.has_reflections.then(|| AmbisonicDecoder::new(hrtf, MAX_ORDER)),
-            reverb: self.bus_layout.reverb_order.map(|order| AmbisonicDecoder::new(hrtf, order)),
-            room_delay: (latency_frames > 0).then(|| [(); 2].map(|()| DelayLine::new(latency_frames))),
-            equalizer,
-        };
-        self
+    pub fn decoding(&self) -> &RoomDecoding {
+        &self.room_decoder.decoding
     }
 
     pub fn format(&self) -> OutputFormat {
-        self.format
+        self.decoding().format
+    }
+
+    pub fn voice_capacity(&self) -> usize {
+        self.playing.len()
     }
 
     pub fn latency_frames(&self) -> usize {
@@ -66,18 +66,23 @@ impl Mixdown {
     }
 
     pub fn tail_frames(&self) -> usize {
-        self.panner.tail_frames() + self.headphones.equalizer.as_ref().map_or(0, HeadphoneFilter::tail)
+        self.panner.tail_frames() + self.equalizer.as_ref().map_or(0, HeadphoneFilter::tail)
+    }
+
+    pub fn has_near_field(&self) -> bool {
+        self.panner.has_near_field()
+    }
+
+    pub fn may_skip_silence(&self) -> bool {
+        self.panner.may_skip_silence()
     }
 
     pub fn reset(&mut self) {
-        let Headphones { reflections, reverb, room_delay, equalizer } = &mut self.headphones;
-        for decoder in reflections.iter_mut().chain(reverb) {
-            decoder.reset();
-        }
-        for line in room_delay.iter_mut().flatten() {
+        self.room_decoder.reset();
+        for line in &mut self.room_delay {
             line.reset();
         }
-        if let Some(equalizer) = equalizer {
+        if let Some(equalizer) = &mut self.equalizer {
             equalizer.reset();
         }
         self.panner.reset();
@@ -85,9 +90,9 @@ impl Mixdown {
     }
 
     /// Brings the panner in line with the voices as they will be at the end of the tick.
-    pub fn begin_tick(&mut self, voices: &Voices, head: Quat, step_progress: f32) {
+    pub fn begin_tick(&mut self, voices: &[Voice], head: Quat, step_progress: f32) {
         self.panner.begin_tick();
-        for (index, (voice, playing)) in voices.used().iter().zip(&mut self.playing).enumerate() {
+        for (index, (voice, playing)) in voices.iter().zip(&mut self.playing).enumerate() {
             if playing.take_if(|(generation, _)| Some(*generation) != voice.generation).is_some() {
                 self.panner.stop(index);
             }
@@ -102,45 +107,24 @@ impl Mixdown {
         }
     }
 
-    /// `output` has this format's channels and is silent; `room` is in the head's axes.
+    /// `output` has this format's channels and is silent.
     pub fn process(
         &mut self,
         frames: Range<usize>,
-        spatializer: &Spatializer,
-        room: &RoomSignals,
+        direct: DirectSignals,
+        room: Option<(&RoomSignals, &TurnedRoom)>,
         output: &mut [Tick],
     ) {
-        match (self.format, output.as_mut_array()) {
-            (OutputFormat::Binaural, Some(ears)) => self.add_room_to_ears(frames.clone(), room, ears),
-            (OutputFormat::Stereo, Some(speakers)) => {
-                add_room_to_speakers(frames.clone(), self.bus_layout, room, speakers)
-            }
-            (OutputFormat::Binaural | OutputFormat::Stereo, None) => {}
-            (OutputFormat::Ambix | OutputFormat::Omni, _) => {
-                add_room_to_ambisonics(frames.clone(), self.bus_layout, room, output)
+        if let Some((room, turned)) = room {
+            self.room_decoder.process(frames.clone(), room, turned, output);
+            for (line, channel) in self.room_delay.iter_mut().zip(output.iter_mut()) {
+                line.write(&channel[frames.clone()]);
+                line.read_behind(self.panner.latency_frames(), &mut channel[frames.clone()]);
             }
         }
-        self.panner.process(frames.clone(), spatializer.voices().signals(), &spatializer.lfe, output);
-        if let (Some(equalizer), Some(ears)) = (&mut self.headphones.equalizer, output.as_mut_array()) {
+        self.panner.process(frames.clone(), direct.voices, direct.lfe, output);
+        if let (Some(equalizer), Some(ears)) = (&mut self.equalizer, output.as_mut_array()) {
             equalizer.process(frames, ears);
-        }
-    }
-
-    fn add_room_to_ears(&mut self, frames: Range<usize>, room: &RoomSignals, ears: &mut [Tick; 2]) {
-        let Headphones { reflections, reverb, room_delay, .. } = &mut self.headphones;
-        for (decoder, bus) in [(reflections, &room.reflections), (reverb, &room.reverb)] {
-            if let Some(decoder) = decoder {
-                decoder.process(frames.clone(), bus, ears);
-            }
-        }
-        if self.bus_layout.pair.is_some() {
-            for (ear, side) in ears.iter_mut().zip(&room.pair) {
-                mix(frames.clone(), 1.0, side, ear);
-            }
-        }
-        for (line, ear) in room_delay.iter_mut().flatten().zip(ears) {
-            line.write(&ear[frames.clone()]);
-            line.read_behind(self.panner.latency_frames(), &mut ear[frames.clone()]);
         }
     }
 }
@@ -148,30 +132,4 @@ impl Mixdown {
 fn has_moved(from: &PolarPosition, to: &PolarPosition) -> bool {
     from.direction.distance_squared(to.direction) > AIM_DEAD_BAND * AIM_DEAD_BAND
         || (from.distance_m - to.distance_m).abs() > AIM_DEAD_BAND * from.distance_m
-}
-
-/// Coincident cardioids never put the two sides out of phase, so the sum to mono is the room's omni response.
-fn add_room_to_speakers(frames: Range<usize>, bus_layout: RoomBusLayout, room: &RoomSignals, speakers: &mut [Tick; 2]) {
-    let mut first_order = [SILENT_TICK; 2];
-    add_room_to_ambisonics(frames.clone(), RoomBusLayout { pair: None, ..bus_layout }, room, &mut first_order);
-    let [omni, leftward] = &first_order;
-    for ((speaker, side), leftness) in speakers.iter_mut().zip(&room.pair).zip([1.0, -1.0]) {
-        mix(frames.clone(), CARDIOID_GAIN, omni, speaker);
-        mix(frames.clone(), CARDIOID_GAIN * leftness, leftward, speaker);
-        mix(frames.clone(), FRAC_1_SQRT_2, side, speaker);
-    }
-}
-
-fn add_room_to_ambisonics(frames: Range<usize>, bus_layout: RoomBusLayout, room: &RoomSignals, output: &mut [Tick]) {
-    for bus in [&room.reflections[..bus_layout.reflection_channels()], &room.reverb[..bus_layout.reverb_channels()]] {
-        for (channel, output) in bus.iter().zip(output.iter_mut()) {
-            mix(frames.clone(), 1.0, channel, output);
-        }
-    }
-    let Some(pair) = bus_layout.pair else { return };
-    for (side, direction) in room.pair.iter().zip([Vec3::Y, Vec3::NEG_Y]) {
-        for (gain, output) in encode(direction).into_iter().zip(output.iter_mut()) {
-            mix(frames.clone(), gain * pair.summing_gain(), side, output);
-        }
-    }
 }

@@ -2,11 +2,16 @@
 
 mod mixdown;
 mod panners;
+mod room_decoder;
+mod stems;
 
 use glam::Quat;
 
+use mixdown::DirectSignals;
 pub use mixdown::Mixdown;
 pub use panners::{GainPanner, HrirPanner, JocPanner, PanLaw, Panner};
+pub use room_decoder::{RoomDecoder, RoomDecoding, TurnedRoom};
+pub use stems::{Stem, StemOutput};
 
 use super::acoustics::{RoomBusLayout, RoomSignals};
 use crate::dsp::limiter::{Limiter, LimiterSettings};
@@ -32,7 +37,8 @@ pub struct Output {
     /// Ticks until the room's rotation has caught up with a listener cut; `None` before the first tick.
     cut_ticks_left: Option<u32>,
     bus_layout: RoomBusLayout,
-    rotated_room: RoomSignals,
+    turned_room: TurnedRoom,
+    stems: Vec<StemOutput>,
     gain: Ramp,
     limiter: Option<Limiter>,
     channel_count: usize,
@@ -56,7 +62,8 @@ impl Output {
             rotator: Rotator::new(),
             cut_ticks_left: None,
             bus_layout,
-            rotated_room: RoomSignals::default(),
+            turned_room: TurnedRoom::default(),
+            stems: Vec::new(),
             gain: Ramp::default(),
             limiter: None,
             channels: [SILENT_TICK; MAX_CHANNELS],
@@ -73,10 +80,39 @@ impl Output {
             choice.mixdown.reset();
             choice.fade = [f32::from(index == self.chosen); 2];
         }
+        self.release_limiter();
+        for stem in &mut self.stems {
+            stem.reset();
+        }
+        self.cut_ticks_left = None;
+    }
+
+    /// Their channels follow those of the mix.
+    pub fn add_stems(&mut self, stems: impl IntoIterator<Item = StemOutput>) {
+        self.stems.extend(stems);
+    }
+
+    pub fn decoding(&self) -> &RoomDecoding {
+        self.choices[self.chosen].mixdown.decoding()
+    }
+
+    pub fn has_near_field(&self) -> bool {
+        self.choices[self.chosen].mixdown.has_near_field()
+    }
+
+    pub fn is_format_changing(&self) -> bool {
+        self.choices[self.chosen].fade != [1.0; 2]
+    }
+
+    pub fn may_skip_silence(&self) -> bool {
+        !self.is_format_changing() && self.choices[self.chosen].mixdown.may_skip_silence()
+    }
+
+    /// Lets the limiter recover at once, before silent ticks are left out.
+    pub fn release_limiter(&mut self) {
         if let Some(limiter) = &mut self.limiter {
             limiter.reset();
         }
-        self.cut_ticks_left = None;
     }
 
     /// Crossfades to `format`, if the output has a mixdown for it.
@@ -118,8 +154,8 @@ impl Output {
         self.choices[self.chosen].mixdown.tail_frames()
     }
 
-    pub fn channels(&self) -> &[Tick] {
-        &self.channels[..self.channel_count]
+    pub fn channels(&self) -> impl Iterator<Item = &Tick> {
+        self.channels[..self.channel_count].iter().chain(self.stems.iter().flat_map(|stem| &stem.channels))
     }
 
     pub fn aim_gain(&mut self, gain: f32, jump: bool) {
@@ -131,33 +167,51 @@ impl Output {
         self.cut_ticks_left = self.cut_ticks_left.map(|_| (CUT_S / self.tick_s).ceil() as u32);
     }
 
-    pub fn begin_tick(&mut self, voices: &Voices, head: Quat, step_progress: f32) {
+    pub fn begin_step(&mut self, voices: &Voices) {
+        for stem in &mut self.stems {
+            stem.begin_step(voices.used());
+        }
+    }
+
+    /// A change of format waits while `is_room_folded`, since that room is decoded for the old format.
+    pub fn begin_tick(&mut self, voices: &Voices, head: Quat, step_progress: f32, is_room_folded: bool) {
         match self.cut_ticks_left {
-            _ if self.bus_layout.ambisonic_channels() == 0 => {}
+            _ if !self.bus_layout.has_ambisonics() => {}
             None => self.rotator.jump(head),
             Some(ticks_left) => self.rotator.aim(head, 1.0 / ticks_left.max(1) as f32),
         }
         self.cut_ticks_left = Some(self.cut_ticks_left.unwrap_or(0).saturating_sub(1));
+        let fade_increment = if is_room_folded { 0.0 } else { self.tick_s / FORMAT_FADE_S };
         for (index, FormatChoice { mixdown, fade }) in self.choices.iter_mut().enumerate() {
             let was_running = *fade != [0.0; 2];
-            *fade = [fade[1], approach(fade[1], f32::from(index == self.chosen), self.tick_s / FORMAT_FADE_S)];
+            *fade = [fade[1], approach(fade[1], f32::from(index == self.chosen), fade_increment)];
             if *fade != [0.0; 2] {
-                mixdown.begin_tick(voices, head, step_progress);
+                mixdown.begin_tick(voices.used(), head, step_progress);
             } else if was_running {
                 mixdown.reset();
             }
+        }
+        for stem in &mut self.stems {
+            stem.begin_tick(head, step_progress);
         }
     }
 
     pub fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &RoomSignals) {
         let frames = || piece.frames.clone();
-        room.rotate_into(frames(), self.bus_layout, &self.rotator, &mut self.rotated_room);
+        self.turned_room.turn(frames(), room, &self.rotator);
+        let room = (room, &self.turned_room);
         let channels = &mut self.channels[..self.channel_count];
         ramp::clear(frames(), channels);
         for FormatChoice { mixdown, fade } in self.choices.iter_mut().filter(|choice| choice.fade != [0.0; 2]) {
-            let unfaded = &mut self.unfaded[..mixdown.format().channel_count()];
+            let direct = DirectSignals { voices: spatializer.voices().signals(), lfe: &spatializer.lfe };
+            let channel_count = mixdown.format().channel_count();
+            if *fade == [1.0; 2] {
+                mixdown.process(frames(), direct, Some(room), &mut channels[..channel_count]);
+                continue;
+            }
+            let unfaded = &mut self.unfaded[..channel_count];
             ramp::clear(frames(), unfaded);
-            mixdown.process(frames(), spatializer, &self.rotated_room, unfaded);
+            mixdown.process(frames(), direct, Some(room), unfaded);
             for (unfaded, channel) in unfaded.iter().zip(channels.iter_mut()) {
                 mix_over_tick(frames(), *fade, unfaded, channel);
             }
@@ -167,6 +221,9 @@ impl Output {
         }
         if let Some(limiter) = &mut self.limiter {
             limiter.process(frames(), channels);
+        }
+        for stem in &mut self.stems {
+            stem.process(piece, spatializer, room, self.gain);
         }
     }
 }

@@ -8,6 +8,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use crate::dsp::Tick;
+use crate::dsp::is_silent;
 use crate::dsp::ramp::{mix, mix_over_tick};
 use crate::dsp::svf::Butterworth;
 use crate::hrtf::{Hrtf, VoiceRenderer};
@@ -30,6 +31,17 @@ pub trait Panner: Send {
     fn latency_frames(&self) -> usize {
         0
     }
+
+    /// Whether a voice is louder beside an ear than in front.
+    fn has_near_field(&self) -> bool {
+        false
+    }
+
+    /// Whether silent ticks may be left out, once the panner has rung out.
+    fn may_skip_silence(&self) -> bool {
+        true
+    }
+
     fn tail_frames(&self) -> usize;
 }
 
@@ -47,7 +59,7 @@ impl LowFrequencyEffects {
     }
 
     fn process(&mut self, frames: Range<usize>, lfe: &Tick, output: &mut [Tick]) {
-        if self.filters.iter().all(Butterworth::is_at_rest) && lfe[frames.clone()].iter().all(|&sample| sample == 0.0) {
+        if self.filters.iter().all(Butterworth::is_at_rest) && is_silent(&lfe[frames.clone()]) {
             return;
         }
         let mut bass = *lfe;
@@ -103,6 +115,10 @@ impl Panner for HrirPanner {
         self.lfe.reset();
     }
 
+    fn has_near_field(&self) -> bool {
+        true
+    }
+
     fn tail_frames(&self) -> usize {
         (FILTER_TAIL_S * self.rate_hz as f32) as usize
     }
@@ -135,6 +151,11 @@ impl Panner for JocPanner {
 
     fn latency_frames(&self) -> usize {
         self.0.latency_frames()
+    }
+
+    /// The filterbank's frames must stay where they are on the timeline.
+    fn may_skip_silence(&self) -> bool {
+        false
     }
 
     fn tail_frames(&self) -> usize {

@@ -9,6 +9,7 @@ use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use crate::dsp::fft::{LANES, LEAF_ROWS, Leaf, Strip, TickFft, load_leaf, store_leaf, strip_count};
+use crate::dsp::is_silent;
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 
 /// `[left, right]`
@@ -99,12 +100,6 @@ impl InputSpectra {
         }
         sums
     }
-}
-
-#[inline(always)]
-fn is_silent(tick: &Tick) -> bool {
-    // Without an early exit this vectorises. The shift drops the sign of -0.
-    tick.iter().fold(0, |bits, sample| bits | sample.to_bits()) << 1 == 0
 }
 
 /// One tick at the ears, as spectra: what is heard is `steady`, plus `rising` under a ramp from 0 to 1.

@@ -168,8 +168,11 @@ fn the_decoder_is_a_plain_convolution_of_each_channel() {
     let bus: Vec<_> = (0..16).map(|acn| only(&noise(30 * TICK_FRAMES, acn as u64), acn..acn + 8)).collect();
     for order in 1..=3 {
         let pair = |ticks: &Vec<[Tick; 2]>| [0, 1].map(|ear| ticks.iter().flat_map(|ears| ears[ear]).collect());
-        let parts: Vec<_> =
-            bus.iter().cloned().zip(crate::hrtf::decoder_design::design(&hrtf, order).iter().map(pair)).collect();
+        let parts: Vec<_> = bus
+            .iter()
+            .cloned()
+            .zip(crate::hrtf::decoder_design::design(&hrtf, (order + 1) * (order + 1)).iter().map(pair))
+            .collect();
         let mut decoder = AmbisonicDecoder::new(&hrtf, order);
         decoder.process(0..TICK_FRAMES, &[[1.0; TICK_FRAMES]; 16], &mut [SILENT_TICK; 2]);
         decoder.reset();

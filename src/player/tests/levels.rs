@@ -4,7 +4,7 @@ use super::rooms::hall;
 use super::*;
 use crate::player::Offsets;
 use crate::room::RoomControls;
-use crate::testing::{energy, noise, power_db, tone};
+use crate::testing::{band_power_db, energy, noise, power_db, tone};
 
 fn level_db(signal: &[f32]) -> f64 {
     power_db(energy(signal) / signal.len() as f64)
@@ -32,6 +32,19 @@ fn nearness_raises_a_source_by_the_boost_at_most() {
         let held_db = boost_db(hall(), source, listener, Some(6.0));
         assert!((held_db - 6.0).abs() < 1.0, "{held_db} dB at {source:?}");
         assert!(boost_db(hall(), source, listener, None) > 12.0);
+    }
+}
+
+#[test]
+fn beside_an_ear_the_boost_holds_for_the_mean_of_both() {
+    // Noise with most of its energy under 2 kHz, as music and speech have.
+    let input: Vec<f32> = noise(SECOND / 2, 1).windows(16).map(|frames| frames.iter().sum::<f32>() / 16.0).collect();
+    for distance_m in [0.15, 0.3] {
+        let output = json!({"keep_level": true, "max_boost_db": 6});
+        let scene = json!({"sources": [{"input": 1, "position": [0, distance_m, 0]}], "output": output});
+        let boost_db =
+            level_db(&play(&mut offline(&score(&scene, &[])), &input, input.len()).concat()) - level_db(&input);
+        assert!((boost_db - 6.0).abs() < 2.0, "{boost_db} dB at {distance_m} m");
     }
 }
 
@@ -88,6 +101,30 @@ fn treble_is_not_revived_under_a_bass_that_would_still_ring() {
     let burst: Vec<f32> = tone(8_000.0, 4_800).iter().zip(tone(5.0, 4_800)).map(|(tone, fade)| tone * fade).collect();
     let levels_db = ring_out_db(&burst, damping);
     assert!(levels_db[8..].iter().all(|&level_db| level_db < (levels_db[7] + 3.0).max(-100.0)), "{levels_db:.0?}");
+}
+
+#[test]
+fn a_dead_sound_is_not_revived_under_a_steady_bass() {
+    let mut input = tone(60.0, 3 * SECOND);
+    for (sample, burst) in input.iter_mut().zip(noise(SECOND / 5, 1)) {
+        *sample += burst;
+    }
+    let mut player = offline(&score(&plain(json!({"room": hall(), "sources": [{"input": 1}]})), &[]));
+    play(&mut player, &input[..2 * SECOND], 2 * SECOND);
+    player.set_offsets(&with_controls(RoomControls { decay_scale: 8.0, ..RoomControls::default() }));
+    let heard = play(&mut player, &input[2 * SECOND..], SECOND).swap_remove(0);
+    // What is left is the splatter of the bass itself, from the change of tails.
+    assert!(band_power_db(&heard, |frequency_hz| frequency_hz > 2_000.0) < -70.0);
+}
+
+#[test]
+fn a_longer_predelay_plays_nothing_again() {
+    for jump_s in [0.15, 0.4] {
+        let predelay =
+            |time_s| RoomControls { predelay_ms: if time_s < jump_s { 0.0 } else { 500.0 }, ..RoomControls::default() };
+        let levels_db = ring_out_db(&noise(SECOND / 10, 1), predelay);
+        assert!(levels_db.windows(2).all(|pair| pair[1] < (pair[0] + 1.0).max(-100.0)), "{levels_db:.0?}");
+    }
 }
 
 #[test]

@@ -162,17 +162,14 @@ fn stems_sum_to_the_mix() {
     });
     let score = score(&scene, &[]);
     let input = noise(4_800, 1);
-    let mut sum = vec![0.0; 9_600];
-    for stem in [Stem::Bus(0), Stem::Bus(1), Stem::Room] {
-        let mut player = offline(&score);
-        player.solo(stem);
-        let heard = play(&mut player, &input, sum.len()).swap_remove(0);
-        assert!(energy(&heard) > 1.0, "{stem:?}");
-        for (sum, sample) in sum.iter_mut().zip(heard) {
-            *sum += sample;
-        }
-    }
-    assert!(residual_db(&sum, &play(&mut offline(&score), &input, sum.len())[0]) < -100.0);
+    let stems = [Stem::Bus(0), Stem::Bus(1), Stem::Room];
+    let mut outputs = vec![vec![0.0; 9_600]; 2 * (1 + stems.len())];
+    offline(&score).with_stems(&stems).unwrap().process(&[&input], &mut outputs);
+    let (mix, stems) = outputs.split_at(2);
+    assert_eq!(mix, play_in_blocks(&mut offline(&score), &input, 9_600, || 9_600));
+    assert!(stems.iter().all(|channel| energy(channel) > 1.0));
+    let sum: Vec<f32> = (0..9_600).map(|frame| stems.iter().step_by(2).map(|left| left[frame]).sum()).collect();
+    assert!(residual_db(&sum, &mix[0]) < -100.0);
 }
 
 #[test]

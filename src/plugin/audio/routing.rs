@@ -6,6 +6,7 @@ use super::telemetry::Peaks;
 use crate::dsp::delay::DelayLine;
 use crate::dsp::level::db_to_gain;
 use crate::dsp::limiter::{Limiter, LimiterSettings};
+use crate::dsp::peak;
 use crate::dsp::ramp::approach;
 use crate::dsp::{SILENT_TICK, Tick};
 use crate::engine::MAX_INPUT;
@@ -27,6 +28,10 @@ struct Fader {
 }
 
 impl Fader {
+    fn rests_at(&self, gain: f32) -> bool {
+        self.gain == gain && self.target == gain
+    }
+
     fn next(&mut self, fade_step: f32) -> f32 {
         self.gain = approach(self.gain, self.target, fade_step);
         self.gain
@@ -141,14 +146,15 @@ impl Routing {
             for (clean, &sample) in input.iter_mut().zip(&channel[block.clone()]) {
                 *clean = if sample.abs() <= MAX_INPUT { sample } else { 0.0 };
             }
-            self.peaks.inputs[index] = peak(self.peaks.inputs[index], input);
+            self.peaks.inputs[index] = self.peaks.inputs[index].max(peak(input));
             self.has_had_input |= self.peaks.inputs[index] > 0.0;
             line.write(input);
             line.read_behind(latency_frames.min(line.max_delay_frames()), &mut self.dry[index][..length]);
         }
         if self.input_count == 1 {
             self.dry[1] = self.dry[0];
-        } else if self.kind == Kind::Insert {
+        } else if self.kind == Kind::Insert && !(self.first_input[0].rests_at(1.0) && self.first_input[1].rests_at(0.0))
+        {
             let [left, right, ..] = &mut self.inputs;
             let [of_left, of_right] = &mut self.first_input;
             for (left, right) in left[..length].iter_mut().zip(right) {
@@ -179,6 +185,13 @@ impl Routing {
     }
 
     pub fn write_output(&mut self, wet: &[Tick; OBJECT_COUNT], channels: &mut [&mut [f32]], block: Range<usize>) {
+        if self.wet_fraction.rests_at(1.0) {
+            for ((channel, wet), held) in channels.iter_mut().zip(wet).zip(&mut self.peaks.outputs) {
+                channel[block.clone()].copy_from_slice(&wet[..block.len()]);
+                *held = held.max(peak(&wet[..block.len()]));
+            }
+            return;
+        }
         let mut wet_fractions = SILENT_TICK;
         wet_fractions[..block.len()].fill_with(|| self.wet_fraction.next(self.fade_step));
         for (index, (channel, (wet, dry))) in channels.iter_mut().zip(wet.iter().zip(&self.dry)).enumerate() {
@@ -186,7 +199,7 @@ impl Routing {
             for (sample, ((wet, dry), fraction)) in output.iter_mut().zip(wet.iter().zip(dry).zip(&wet_fractions)) {
                 *sample = wet * fraction + dry * (1.0 - fraction);
             }
-            self.peaks.outputs[index] = peak(self.peaks.outputs[index], output);
+            self.peaks.outputs[index] = self.peaks.outputs[index].max(peak(output));
         }
     }
 
@@ -197,8 +210,4 @@ impl Routing {
     pub fn clear_peaks(&mut self) {
         self.peaks = Peaks::default();
     }
-}
-
-fn peak(so_far: f32, samples: &[f32]) -> f32 {
-    samples.iter().fold(so_far, |peak, sample| peak.max(sample.abs()))
 }

@@ -17,6 +17,8 @@ pub struct AimSmoother {
     /// The aim that the last step headed for.
     present: Option<TapAim>,
     wants_cut: bool,
+    /// Whether the last two aims differed.
+    is_moving: bool,
     frames_per_s: f32,
     sound_speed_m_s: f32,
     longest_delay_frames: f64,
@@ -25,13 +27,23 @@ pub struct AimSmoother {
 pub struct TapStep {
     pub context: TapContext,
     pub is_cut: bool,
+    /// By how much the pre-delay has jumped up in this step, or down if negative.
+    pub added_predelay_frames: f32,
     /// Whether something has changed that the taps' filters depend on.
     pub is_spectrum_new: bool,
 }
 
 impl AimSmoother {
     pub fn new(frames_per_s: f32, sound_speed_m_s: f32, longest_delay_frames: f64) -> Self {
-        Self { wanted: None, present: None, wants_cut: false, frames_per_s, sound_speed_m_s, longest_delay_frames }
+        Self {
+            wanted: None,
+            present: None,
+            wants_cut: false,
+            is_moving: false,
+            frames_per_s,
+            sound_speed_m_s,
+            longest_delay_frames,
+        }
     }
 
     pub fn reset(&mut self) {
@@ -44,9 +56,9 @@ impl AimSmoother {
     pub fn aim(&mut self, aim: &TapAim) {
         let sum =
             aim.source.position.length() + aim.listener.length() + aim.source.orientation.length() + aim.direct_gain;
-        if sum.is_finite() {
-            self.wanted = Some(TapAim { controls: aim.controls.clamped(), ..*aim });
-        }
+        let wanted =
+            if sum.is_finite() { Some(TapAim { controls: aim.controls.clamped(), ..*aim }) } else { self.wanted };
+        self.is_moving = std::mem::replace(&mut self.wanted, wanted) != wanted;
     }
 
     pub fn cut(&mut self) {
@@ -57,14 +69,25 @@ impl AimSmoother {
         self.present.is_none()
     }
 
+    /// Whether the aim is on its way somewhere, with no cut to carry out.
+    pub fn is_gliding(&self) -> bool {
+        self.is_moving && !self.wants_cut && !self.is_unstarted()
+    }
+
     pub fn is_steady(&self) -> bool {
         self.wanted == self.present && !self.wants_cut
     }
 
     /// The next step, once there is an aim. While a cut must wait for the last one to end, everything holds still.
-    pub fn step(&mut self, may_cut: bool) -> Option<TapStep> {
+    /// With `jump`, nothing is heard, and the step goes the whole way.
+    pub fn step(&mut self, may_cut: bool, jump: bool) -> Option<TapStep> {
         let wanted = self.wanted?;
         let (aim, is_cut) = match self.present {
+            Some(present) if jump => (
+                wanted,
+                self.wants_cut
+                    || wanted.controls.predelay_ms >= present.controls.predelay_ms + LARGEST_PREDELAY_GLIDE_MS,
+            ),
             Some(present) if !self.wants_cut && self.can_glide(&present, &wanted) => {
                 (self.smoothed(&present, wanted), false)
             }
@@ -72,10 +95,14 @@ impl AimSmoother {
             _ => (wanted, true),
         };
         self.wants_cut &= !is_cut;
+        let jumped_from = self.present.filter(|_| is_cut).unwrap_or(aim);
+        let added_predelay_frames =
+            1e-3 * (aim.controls.predelay_ms - jumped_from.controls.predelay_ms) * self.frames_per_s;
         let spectral_settings = |aim: TapAim| (aim.directivity, aim.controls.decay_scale, aim.controls.damping);
         let is_spectrum_new = self.present.replace(aim).map(spectral_settings) != Some(spectral_settings(aim));
         let context = TapContext {
             aim,
+            jump,
             facing: aim.source.facing(),
             straight_m: aim.source.position.distance(aim.listener),
             sound_speed_m_s: self.sound_speed_m_s,
@@ -83,7 +110,7 @@ impl AimSmoother {
             longest_delay_frames: self.longest_delay_frames,
             common_gain: (aim.controls.early_db == aim.controls.late_db).then(|| aim.controls.gain_after(0.0)),
         };
-        Some(TapStep { context, is_cut, is_spectrum_new })
+        Some(TapStep { context, is_cut, added_predelay_frames, is_spectrum_new })
     }
 
     fn step_s(&self) -> f32 {

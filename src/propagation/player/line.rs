@@ -9,7 +9,9 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use fearless_simd::{f32x16, prelude::*};
+use fearless_simd_macros::simd;
 
+use crate::dsp::prefetch::prefetch_beyond;
 use crate::dsp::sinc::{bessel_i0, sinc};
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 
@@ -43,7 +45,8 @@ pub struct SplineLine {
     ring_frames: usize,
     /// Where in the rings this tick's coefficients go. They describe the signal [`REACH`] frames ago.
     cursor: usize,
-    has_wrapped: bool,
+    /// The rings are silent from this frame to their end.
+    used_frames: usize,
 }
 
 impl SplineLine {
@@ -51,27 +54,40 @@ impl SplineLine {
         static FILTERS: LazyLock<Filters> = LazyLock::new(design_filters);
         let ring_frames = longest_delay_frames.next_multiple_of(TICK_FRAMES) + WINDOW_FRAMES;
         let rings = [(); 2].map(|()| vec![0.0; ring_frames + WINDOW_FRAMES]);
-        Self { filters: &FILTERS, input: [0.0; _], rings, ring_frames, cursor: 0, has_wrapped: false }
+        Self { filters: &FILTERS, input: [0.0; _], rings, ring_frames, cursor: 0, used_frames: 0 }
     }
 
     pub fn reset(&mut self) {
-        let used_frames = if self.has_wrapped { self.ring_frames } else { self.cursor + TICK_FRAMES };
+        self.scrub(usize::MAX);
         for ring in &mut self.rings {
-            ring[..used_frames].fill(0.0);
             ring[self.ring_frames..].fill(0.0);
         }
         self.input = [0.0; _];
         self.cursor = 0;
-        self.has_wrapped = false;
+    }
+
+    /// Does some of the work of a [`reset`](Self::reset), which must come before the line is used again.
+    pub fn scrub(&mut self, frames: usize) {
+        let start = self.used_frames.saturating_sub(frames);
+        for ring in &mut self.rings {
+            ring[start..self.used_frames].fill(0.0);
+        }
+        self.used_frames = start;
+    }
+
+    /// After this much silence, nothing else is left in the line.
+    pub fn length_frames(&self) -> usize {
+        self.ring_frames + TICK_FRAMES
     }
 
     pub fn longest_delay_frames(&self) -> f64 {
         (self.ring_frames - WINDOW_FRAMES) as f64
     }
 
-    #[inline(always)]
+    #[simd]
     pub fn write<S: Simd>(&mut self, simd: S, frames: Range<usize>, input: &Tick) {
         self.input[2 * REACH..][frames.clone()].copy_from_slice(&input[frames.clone()]);
+        self.used_frames = self.used_frames.max(self.cursor + TICK_FRAMES);
         let mut coefficients = [SILENT_TICK; 2];
         for first in vectors_of(&frames) {
             let mut sums = [f32x16::splat(simd, 0.0); 2];
@@ -95,7 +111,6 @@ impl SplineLine {
         self.cursor += TICK_FRAMES;
         if self.cursor == self.ring_frames {
             self.cursor = 0;
-            self.has_wrapped = true;
         }
     }
 
@@ -106,6 +121,11 @@ impl SplineLine {
         let whole = position as i64;
         let start = if whole as usize >= self.ring_frames { whole as usize - self.ring_frames } else { whole as usize };
         let windows = [&self.rings[0][start..][..WINDOW_FRAMES], &self.rings[1][start..][..WINDOW_FRAMES]];
+        for window in windows {
+            if let Some(tick) = window[LANES..].first_chunk::<TICK_FRAMES>() {
+                prefetch_beyond(tick, 1);
+            }
+        }
         // `offset` is in half frames from the window's start, less two for each frame of the tick: small, and so exact
         // in `f32`.
         let offset = 2.0 * ((position - whole as f64) as f32 + LEAD_FRAMES as f32);

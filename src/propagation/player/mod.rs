@@ -7,11 +7,10 @@ mod aim_smoother;
 mod feed;
 mod group;
 mod line;
+mod resting;
 mod tap;
 #[cfg(test)]
 mod tests;
-
-use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 use glam::Vec3;
@@ -23,20 +22,28 @@ use self::line::SplineLine;
 use self::tap::{Tap, TapContext, TapState};
 use super::Directivity;
 use super::reflections::{MAX_PATHS, Reflections};
+use crate::dsp::bus::TickBus;
+use crate::dsp::is_silent;
+use crate::dsp::ramp::Piece;
 use crate::dsp::{SILENT_TICK, STEP_FRAMES, TICK_FRAMES, Tick};
 use crate::room::{Room, RoomControls};
 use crate::space::Pose;
-use crate::space::harmonics::MAX_CHANNELS;
+
+pub use resting::{RestingTapPlayer, RestingTaps};
 
 /// Taps for two lists of paths, since a cut plays two positions at once.
 const GROUP_COUNT: usize = 2 * MAX_PATHS / GROUP_TAPS;
 const FADE_S: f32 = 0.02;
 const CUT_S: f32 = 0.01;
+/// Designing a filter takes long enough that many at once would make a block late. The strongest paths come first.
+const MAX_NEW_TAPS_PER_STEP: usize = 8;
 /// The time that the lowest shelf of a tap's filter takes to ring out.
 const FILTER_RING_S: f32 = 0.03;
 /// The line holds the longest pre-delay and this many crossings of the room. A later reflection is left out.
 const LINE_DIAGONALS: f32 = 8.0;
 const LINE_S: std::ops::RangeInclusive<f32> = 1.0..=4.0;
+/// A source that has been silent for this long is not just pausing between words.
+const DORMANT_S: f32 = 0.25;
 /// After a cut, a list that was made for positions farther off than this belongs to the time before.
 const STALE_M: f32 = 1.0;
 
@@ -66,16 +73,21 @@ pub struct TapPlayer {
     are_paths_new: bool,
     /// Set from a cut until a list for the new position is playing.
     pending_cut: Option<PendingCut>,
+    /// After a jump to a longer pre-delay, how long until the taps would read only what they have not played yet.
+    held_frames: f32,
     fade_steps: u32,
     cut_steps: u32,
-    /// Frames of the step before this tick.
-    elapsed: usize,
+    /// Whether steps have been left out while the player was silent, so that the taps are not where the aim is.
+    is_behind: bool,
     /// Whether the next step would repeat this one.
+    will_repeat: bool,
+    /// Whether this step repeats the last one.
     is_steady: bool,
     /// Whole ticks of silent input, in frames; and how many of those it takes for the output to be silent too.
     silent_frames: usize,
     ring_frames: usize,
     filter_ring_frames: usize,
+    dormant_frames: usize,
     is_tick_silent: bool,
     has_played: bool,
     simd_level: Level,
@@ -104,13 +116,16 @@ impl TapPlayer {
             paths: Reflections::default(),
             are_paths_new: false,
             pending_cut: None,
+            held_frames: 0.0,
             fade_steps: steps(FADE_S),
             cut_steps: steps(CUT_S),
-            elapsed: STEP_FRAMES,
+            is_behind: false,
+            will_repeat: false,
             is_steady: false,
             silent_frames: usize::MAX,
             ring_frames: 0,
             filter_ring_frames: (FILTER_RING_S * frames_per_s) as usize,
+            dormant_frames: (DORMANT_S * frames_per_s) as usize,
             is_tick_silent: true,
             has_played: false,
             simd_level: Level::new(),
@@ -127,11 +142,18 @@ impl TapPlayer {
         self.paths.set(Vec3::ZERO, Vec3::ZERO, []);
         self.feed = TailFeed::default();
         self.pending_cut = None;
-        self.elapsed = STEP_FRAMES;
-        self.is_steady = false;
+        self.held_frames = 0.0;
+
+        self.will_repeat = false;
         self.silent_frames = usize::MAX;
         self.ring_frames = 0;
         self.is_tick_silent = true;
+    }
+
+    /// Clears a little of the line, in a step in which the player is not in use, so that the next reset is quick.
+    pub fn scrub(&mut self) {
+        const FRAMES_PER_STEP: usize = 4_096;
+        self.line.scrub(FRAMES_PER_STEP);
     }
 
     /// From the next step on, taps that are not in `paths` fade out and new ones fade in, in 20 ms.
@@ -145,9 +167,38 @@ impl TapPlayer {
         }
     }
 
-    /// Starts a glide of 256 frames. A move or a change of timing that is too large to glide is a cut.
-    pub fn aim(&mut self, aim: &TapAim) {
+    /// Begins a step that glides to `aim`. A move or a change of timing that is too large to glide is a cut.
+    pub fn begin_step(&mut self, aim: &TapAim) {
         self.aim_smoother.aim(aim);
+        self.is_steady = self.will_repeat && !self.are_paths_new && self.aim_smoother.is_steady();
+        let is_silent = !self.is_ringing();
+        self.is_behind = is_silent && self.aim_smoother.is_gliding() && !self.are_paths_new;
+        if !self.is_steady && !self.is_behind {
+            self.step(is_silent);
+        }
+    }
+
+    /// Whether this step changes nothing.
+    pub fn is_steady(&self) -> bool {
+        self.is_steady
+    }
+
+    /// Whether the source has been silent for so long that its paths need hardly be kept up.
+    pub fn is_dormant(&self) -> bool {
+        self.silent_frames > self.ring_frames + self.dormant_frames
+    }
+
+    /// Whether the line holds nothing but silence.
+    pub fn is_empty(&self) -> bool {
+        self.is_tick_silent && self.silent_frames > self.line.length_frames()
+    }
+
+    /// Describes the taps, which must be steady.
+    pub fn describe(&self, resting: &mut RestingTaps) {
+        resting.taps.clear();
+        resting.taps.extend(self.groups.iter().flat_map(TapGroup::resting_taps).take(MAX_PATHS));
+        resting.feed_delay_frames = self.feed.longest_delay_frames();
+        resting.ring_frames = self.ring_frames;
     }
 
     /// Makes the next aim a jump: the old position fades out in 10 ms, and the new one in as soon as its paths are set.
@@ -166,63 +217,53 @@ impl TapPlayer {
     }
 
     /// Adds the reflections of `dry` to a third-order `bus` in the room's axes, and `dry` to `tail_feed`, delayed.
-    pub fn process(&mut self, frames: Range<usize>, dry: &Tick, bus: &mut [Tick; MAX_CHANNELS], tail_feed: &mut Tick) {
-        if frames.is_empty() {
-            return;
-        }
-        if frames.start == 0 && (self.elapsed == STEP_FRAMES || self.aim_smoother.is_unstarted()) {
-            self.step();
-        }
-        // What the filters still hold would otherwise come out when the input returns, wherever that piece begins.
-        if !self.is_ringing() && std::mem::take(&mut self.has_played) {
+    /// Without a bus the taps are paused, and their filters take 30 ms to fill again.
+    pub fn process(&mut self, piece: &Piece, dry: &Tick, bus: Option<&mut TickBus>, tail_feed: &mut Tick) {
+        let frames = piece.frames.clone();
+        // What the filters still hold would otherwise come out when the taps play again, wherever that piece begins.
+        if (bus.is_none() || !self.is_ringing()) && std::mem::take(&mut self.has_played) {
             for group in &mut self.groups {
                 group.silence();
             }
         }
-        self.is_tick_silent &= dry[frames.clone()].iter().fold(true, |is_silent, &sample| is_silent & (sample == 0.0));
+        self.is_tick_silent &= is_silent(&dry[frames.clone()]);
+        if !self.is_tick_silent && std::mem::take(&mut self.is_behind) {
+            self.step(true);
+        }
         // Once the whole line is silent, it need not even be written.
-        let is_line_silent = self.is_tick_silent && self.silent_frames as f64 > 2.0 * self.line.longest_delay_frames();
-        if !is_line_silent {
-            dispatch!(self.simd_level, simd => self.play(simd, &frames, dry, bus, tail_feed));
+        let is_empty = self.is_empty();
+        if !is_empty {
+            dispatch!(self.simd_level, simd => self.play(simd, piece, dry, bus, tail_feed));
         }
         if frames.end == TICK_FRAMES {
-            if !is_line_silent {
+            if !is_empty {
                 self.line.end_tick();
             }
-            self.elapsed += TICK_FRAMES;
             self.silent_frames = if self.is_tick_silent { self.silent_frames.saturating_add(TICK_FRAMES) } else { 0 };
             self.is_tick_silent = true;
         }
     }
 
     #[inline(always)]
-    fn play<S: Simd>(
-        &mut self,
-        simd: S,
-        frames: &Range<usize>,
-        dry: &Tick,
-        bus: &mut [Tick; MAX_CHANNELS],
-        tail_feed: &mut Tick,
-    ) {
+    fn play<S: Simd>(&mut self, simd: S, piece: &Piece, dry: &Tick, bus: Option<&mut TickBus>, tail_feed: &mut Tick) {
+        let Piece { frames, tick_offset } = piece;
         self.line.write(simd, frames.clone(), dry);
         if !self.is_ringing() || self.aim_smoother.is_unstarted() {
             return;
         }
-        self.has_played = true;
-        self.feed.play(simd, frames, self.elapsed, &self.line, tail_feed);
-        for group in &mut self.groups {
-            group.play(simd, frames, self.elapsed, &self.line, &mut self.signals, bus);
+        self.feed.play(simd, frames, *tick_offset, &self.line, tail_feed);
+        if let Some(bus) = bus {
+            self.has_played = true;
+            for group in &mut self.groups {
+                group.play(simd, frames, *tick_offset, &self.line, &mut self.signals, bus);
+            }
         }
     }
 
-    fn step(&mut self) {
-        self.elapsed = 0;
-        if self.is_steady && !self.are_paths_new && self.aim_smoother.is_steady() {
-            return;
-        }
-        let is_first = self.aim_smoother.is_unstarted();
-        let Some(step) = self.aim_smoother.step(!self.feed.is_crossfading()) else { return };
-        let cut_steps = step.is_cut.then_some(if is_first { 0 } else { self.cut_steps });
+    /// With `jump`, which is for a silent player, everything is at its target at once.
+    fn step(&mut self, jump: bool) {
+        let Some(step) = self.aim_smoother.step(!self.feed.is_crossfading(), jump) else { return };
+        let cut_steps = step.is_cut.then_some(if jump { 0 } else { self.cut_steps });
         if let Some(fade_steps) = cut_steps {
             for tap in self.taps().filter(|tap| tap.state != TapState::Free) {
                 tap.state = TapState::Frozen;
@@ -230,13 +271,17 @@ impl TapPlayer {
             }
             self.pending_cut = Some(PendingCut { fade_steps, lists_since: 0 });
         }
-        if self.are_paths_new || step.is_cut || step.is_spectrum_new {
+        self.held_frames = (self.held_frames - STEP_FRAMES as f32).max(0.0) + step.added_predelay_frames;
+        let is_held = self.held_frames > STEP_FRAMES as f32;
+        if is_held {
+            self.are_paths_new = true;
+        } else if self.are_paths_new || step.is_cut || step.is_spectrum_new {
             self.match_paths(&step.context);
         }
         if let Some(pending_cut) = &mut self.pending_cut {
             pending_cut.fade_steps = self.cut_steps;
         }
-        self.feed.step(&step.context, cut_steps);
+        self.feed.step(&step.context, cut_steps, is_held);
         for group in &mut self.groups {
             group.step(&step.context);
         }
@@ -248,17 +293,18 @@ impl TapPlayer {
             is_steady = is_steady && tap.is_steady();
         }
         self.ring_frames = longest_frames as usize + self.filter_ring_frames;
-        self.is_steady = is_steady;
+        self.will_repeat = is_steady;
     }
 
     /// Gives each path its tap, and fades out the taps that have none.
-    fn match_paths(&mut self, TapContext { aim, .. }: &TapContext) {
+    fn match_paths(&mut self, TapContext { aim, jump, .. }: &TapContext) {
         let apart_m = self.paths.source.distance(aim.source.position) + self.paths.listener.distance(aim.listener);
         self.are_paths_new = false;
         // Only one list can have been under way at the cut, so the second is trusted wherever it was made.
         if self.pending_cut.is_some_and(|pending_cut| apart_m > STALE_M && pending_cut.lists_since < 2) {
             return;
         }
+        let is_hurried = *jump || self.pending_cut.is_some();
         let fade_steps = self.pending_cut.take().map_or(self.fade_steps, |pending_cut| pending_cut.fade_steps);
         let is_decay_plain = aim.controls.decay_scale == 1.0 && aim.controls.damping == 0.0;
         let decay_scales = (!is_decay_plain).then(|| aim.controls.decay_scales());
@@ -273,14 +319,15 @@ impl TapPlayer {
                 None => tap.fade.ramp_to(0.0, fade_steps),
             }
         }
-        let mut free_taps = taps_of(&mut self.groups).filter(|tap| tap.state == TapState::Free);
+        let budget = if is_hurried { MAX_PATHS } else { MAX_NEW_TAPS_PER_STEP };
+        let mut free_taps = taps_of(&mut self.groups).filter(|tap| tap.state == TapState::Free).take(budget);
         for (path, _) in paths.iter().zip(has_tap).filter(|(_, has_tap)| !has_tap) {
-            // Taps that are fading out will be free in a later step.
+            // A later step has a new budget, and the taps that are now fading out.
             let Some(tap) = free_taps.next() else {
                 self.are_paths_new = true;
                 return;
             };
-            tap.state = TapState::New { at_once: fade_steps == 0 };
+            tap.state = TapState::Following;
             tap.follow(path, decay_scales.as_ref(), fade_steps);
         }
     }

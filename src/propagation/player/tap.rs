@@ -83,6 +83,8 @@ impl TapFade {
 #[derive(Clone, Copy)]
 pub struct TapContext {
     pub aim: TapAim,
+    /// Whether the taps are silent, and so may be at their targets from the start of the step.
+    pub jump: bool,
     pub facing: glam::Vec3,
     pub straight_m: f32,
     pub sound_speed_m_s: f32,
@@ -108,11 +110,6 @@ impl TapContext {
 #[derive(Clone, Copy, PartialEq)]
 pub enum TapState {
     Free,
-    /// The tap was given its path in this step, and so does not glide to it. With `at_once`, it does not fade in
-    /// either.
-    New {
-        at_once: bool,
-    },
     Following,
     /// The tap belongs to the position before a cut, and stays there while it fades.
     Frozen,
@@ -177,10 +174,13 @@ impl Tap {
     pub fn step(&mut self, context: &TapContext) -> Option<Bands> {
         self.gains = self.unfaded.map(|gain| gain * self.fade.level);
         self.delay.hold();
+        if context.jump {
+            self.fade.ramp_to(self.fade.target, 0);
+        }
         self.fade.step();
         let spectrum = if self.state == TapState::Frozen { None } else { self.aim(context) };
         let ends = self.unfaded.map(|gain| gain * self.fade.level);
-        if self.state == (TapState::New { at_once: true }) {
+        if context.jump {
             self.gains = ends;
         }
         self.slopes = from_fn(|channel| (ends[channel] - self.gains[channel]) * PER_FRAME);
@@ -200,7 +200,7 @@ impl Tap {
             (context.delay_frames(excess_s + context.predelay_s()), gain)
         };
         let in_reach = delay_frames.unwrap_or(context.longest_delay_frames);
-        if self.gains[0] != 0.0 {
+        if self.gains[0] != 0.0 && !context.jump {
             self.delay.ramp_to(in_reach);
         } else {
             self.delay = TapDelay::at(in_reach);

@@ -6,6 +6,7 @@ use super::*;
 use crate::propagation::PathFinder;
 use crate::propagation::test_rooms::*;
 use crate::room::Mesh;
+use crate::space::harmonics::MAX_CHANNELS;
 use crate::space::{harmonics, orientation_from_degrees};
 use crate::testing::{
     RATE_HZ, band_power_db, energy, gain_at, noise, residual_db, simd_levels, tone, without_allocating,
@@ -66,20 +67,22 @@ impl Rig {
             if asks {
                 self.finder.reflections(0, aim.source.position, aim.listener, &mut paths);
             }
-            let mut bus = [SILENT_TICK; MAX_CHANNELS];
+            let mut bus = TickBus::default();
             let mut feed = SILENT_TICK;
             without_allocating(|| {
-                if frame.is_multiple_of(STEP_FRAMES) {
-                    self.player.aim(&aim);
-                }
                 if asks {
                     self.player.set_paths(&paths);
                 }
+                if frame.is_multiple_of(STEP_FRAMES) {
+                    self.player.begin_step(&aim);
+                }
                 for start in (0..TICK_FRAMES).step_by(self.piece_frames) {
-                    self.player.process(start..TICK_FRAMES.min(start + self.piece_frames), dry, &mut bus, &mut feed);
+                    let piece =
+                        Piece { frames: start..TICK_FRAMES.min(start + self.piece_frames), ..Piece::whole(tick) };
+                    self.player.process(&piece, dry, Some(&mut bus), &mut feed);
                 }
             });
-            for (output, tick) in outputs.iter_mut().zip(bus.iter().chain([&feed])) {
+            for (output, tick) in outputs.iter_mut().zip(bus.all_mut().iter().chain([&feed])) {
                 output.extend(tick);
             }
         }

@@ -105,7 +105,8 @@ fn walking_through_a_furnished_suite_finds_what_trying_every_sequence_finds() {
         let energy = |path: &Reflection| {
             (path.gains[0] / path.image_transform.transform_point3(source).distance(listener)).powi(2)
         };
-        let heard: f32 = tracker.update(&faces, source, listener, 0.0).unwrap().iter().map(energy).sum();
+        assert!(tracker.update(&faces, source, listener, 0.0, false));
+        let heard: f32 = tracker.audible().iter().map(energy).sum();
         if step % 5 == 0 {
             let follow = |sequence: &image::FaceSequence| {
                 sequence.follow(&faces, source, listener, sequence.unfold(&faces, source, listener).ok()?)

@@ -13,9 +13,13 @@ use super::image::{FaceSequence, passes_a_crack};
 use crate::propagation::faces::Faces;
 use crate::room::SPECULAR_ORDER;
 
-/// A longer move than this starts the search afresh.
+/// A longer move than this starts the search afresh: a jump, or one that a silent source has made since its last
+/// search.
 const JUMP_M: f32 = 1.0;
+const STRIDE_M: f32 = 3.0;
 const RAYS_PER_M: f32 = 400.0;
+/// Searches are further apart where there are many sources, or a silent one, and must not cost more for that.
+const MAX_RAYS_ON_THE_WAY: usize = 80;
 const FRESH_RAYS_PER_FACE: usize = 32;
 const FRESH_RAYS: std::ops::RangeInclusive<usize> = 256..=8_192;
 /// Every sequence of this many of the largest faces is always a candidate, which makes a simple room exact.
@@ -48,6 +52,7 @@ pub struct ImageSourceTracker {
     candidates: Vec<ImageCandidate>,
     known: HashSet<FaceSequence>,
     rays_cast: u32,
+
     audible: Vec<Reflection>,
 }
 
@@ -60,25 +65,32 @@ struct ImageQuery<'a> {
 }
 
 impl ImageSourceTracker {
-    /// Returns all audible reflections, before air absorption; or `None` until the two have moved by
-    /// `search_interval_m`.
+    /// All reflections that the last search found audible, before air absorption.
+    pub fn audible(&self) -> &[Reflection] {
+        &self.audible
+    }
+
+    /// Searches, and returns true, once the two have moved by `search_interval_m`. After a jump it is more thorough.
     pub fn update(
         &mut self,
         faces: &Faces,
         source: Vec3,
         listener: Vec3,
         search_interval_m: f32,
-    ) -> Option<&[Reflection]> {
+        has_jumped: bool,
+    ) -> bool {
         let travel_m = self.positions.map_or(f32::INFINITY, |last| last.0.distance(source) + last.1.distance(listener));
         if travel_m < search_interval_m {
-            return None;
+            return false;
         }
         self.positions = Some((source, listener));
         self.audible.clear();
         let query = ImageQuery { faces, source, listener };
-        let ray_count = if travel_m <= JUMP_M {
+        let (max_travel_m, max_ray_count) =
+            if has_jumped { (JUMP_M, usize::MAX) } else { (STRIDE_M, MAX_RAYS_ON_THE_WAY) };
+        let ray_count = if travel_m <= max_travel_m {
             self.retest(query, travel_m);
-            (travel_m * RAYS_PER_M) as usize
+            max_ray_count.min((travel_m * RAYS_PER_M) as usize)
         } else {
             self.start_afresh(query);
             (faces.count() * FRESH_RAYS_PER_FACE).clamp(*FRESH_RAYS.start(), *FRESH_RAYS.end())
@@ -87,7 +99,7 @@ impl ImageSourceTracker {
             self.rays_cast = self.rays_cast.wrapping_add(1);
             self.cast(query, self.rays_cast.is_multiple_of(2), spread_direction(self.rays_cast / 2));
         }
-        Some(&self.audible)
+        true
     }
 
     fn start_afresh(&mut self, query: ImageQuery) {

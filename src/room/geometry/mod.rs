@@ -14,6 +14,7 @@ mod stack;
 mod tests;
 
 use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 use glam::Vec3;
 
 pub use self::bounds::Bounds;
@@ -93,12 +94,22 @@ impl Geometry {
 
     /// The first face that a ray meets beyond its origin and within `max_m`. `direction` has length 1.
     pub fn closest_hit(&self, origin: Vec3, direction: Vec3, max_m: f32) -> Option<Hit> {
-        dispatch!(self.level, simd => self.closest_hit_simd(simd, origin, direction, max_m))
+        dispatch!(self.level, simd => self.cast_for_closest(simd, origin, direction, max_m))
+    }
+
+    #[simd]
+    fn cast_for_closest<S: Simd>(&self, simd: S, origin: Vec3, direction: Vec3, max_m: f32) -> Option<Hit> {
+        self.closest_hit_simd(simd, origin, direction, max_m)
     }
 
     /// Whether no face lies between two points.
     pub fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
-        dispatch!(self.level, simd => self.is_clear_simd(simd, from, to))
+        dispatch!(self.level, simd => self.cast_for_any(simd, from, to))
+    }
+
+    #[simd]
+    fn cast_for_any<S: Simd>(&self, simd: S, from: Vec3, to: Vec3) -> bool {
+        self.is_clear_simd(simd, from, to)
     }
 
     /// [`Self::closest_hit`], for a loop that has dispatched already.

@@ -14,11 +14,13 @@ mod tests;
 
 use std::array;
 use std::f32::consts::FRAC_PI_2;
+use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::EnergyField;
+use crate::convolver::FIRST_TAPS;
 use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::room::echogram::GROUP_COUNT;
 use crate::room::{RoomControls, time_bins};
@@ -37,11 +39,26 @@ const STEPS_PER_HOP: usize = 8;
 /// The last part of a tail fades out, in case it had to be truncated at the longest response.
 const FADE_FRACTION: f32 = 0.03;
 
+/// A diffuse field needs only W and Y: no listener can tell how the other channels would have turned with the head.
+pub const DIFFUSE_CHANNELS: usize = 2;
+
+/// All that a tail is synthesised from.
+#[derive(Clone, Default)]
+pub struct TailSpec {
+    pub field: EnergyField,
+    pub controls: RoomControls,
+    /// A variant is always the same noise, whatever the field, and is uncorrelated with every other.
+    pub variant: usize,
+    /// The frame from which the tail is taken to be diffuse, and has only its first [`DIFFUSE_CHANNELS`]. That must be
+    /// a power of two of at least 20 ms, or a multiple of one.
+    pub diffuse_from: Option<usize>,
+}
+
 pub struct TailSynthesizer {
     simd_level: Level,
     hop_frames: usize,
     step_s: f32,
-    noise: SignNoise,
+    noise: Arc<SignNoise>,
     spectral_envelope: SpectralEnvelope,
     transform: InverseMdct,
     /// The fraction of each step of a hop that the later of its two windows supplies.
@@ -64,7 +81,7 @@ impl TailSynthesizer {
             simd_level: Level::new(),
             hop_frames,
             step_s: (hop_frames / STEPS_PER_HOP) as f32 / rate_hz as f32,
-            noise: SignNoise::new(seed),
+            noise: SignNoise::shared(seed),
             spectral_envelope: SpectralEnvelope::new(rate_hz, hop_frames),
             transform: InverseMdct::new(hop_frames),
             rising: array::from_fn(|step| (FRAC_PI_2 * (step as f32 + 0.5) / STEPS_PER_HOP as f32).sin().powi(2)),
@@ -77,20 +94,15 @@ impl TailSynthesizer {
         }
     }
 
-    /// Replaces `out` with the tail, in the room's axes. It ends 60 dB down, and is empty if the tail is silent.
-    ///
-    /// A `variant` is always the same noise, whatever the field, and is uncorrelated with every other.
-    pub fn render(
-        &mut self,
-        field: &EnergyField,
-        controls: &RoomControls,
-        variant: usize,
-        out: &mut [Vec<f32>; TAIL_CHANNELS],
-    ) {
+    /// Replaces `out` with the tail, in the room's axes. It ends 50 to 60 dB down or at about `max_frames`, and is
+    /// empty if the tail is silent.
+    pub fn render(&mut self, spec: &TailSpec, max_frames: usize, out: &mut [Vec<f32>; TAIL_CHANNELS]) {
+        let TailSpec { field, controls, variant, .. } = spec;
         self.plan(field, controls);
-        let hop_count = self.step_gains.len() / STEPS_PER_HOP;
-        for channel in out.iter_mut() {
-            channel.resize(hop_count * self.hop_frames, 0.0);
+        let hop_count = (self.step_gains.len() / STEPS_PER_HOP).min(max_frames.div_ceil(self.hop_frames));
+        let directional_hops = spec.diffuse_from.map_or(hop_count, |frame| hop_count.min(frame / self.hop_frames));
+        for (index, channel) in out.iter_mut().enumerate() {
+            channel.resize(if index < DIFFUSE_CHANNELS { hop_count } else { directional_hops } * self.hop_frames, 0.0);
         }
         if hop_count == 0 {
             return;
@@ -99,15 +111,19 @@ impl TailSynthesizer {
         let span_at =
             |window: usize| time_bins::span_of(time_bins::bin_at(window as f32 * hop_s / controls.size_scale));
         let mixings: Vec<_> =
-            (0..=span_at(hop_count)).map(|span| field.moments(span).each_ref().map(mixing_for)).collect();
+            (0..=span_at(directional_hops)).map(|span| field.moments(span).each_ref().map(mixing_for)).collect();
+        let diffuse = [mixing_for(&Default::default()); GROUP_COUNT];
         for window in 0..=hop_count {
             // The first window only fills the overlaps: the second writes over its hop.
             let hop = window.saturating_sub(1);
-            let mixings = &mixings[span_at(window)];
-            dispatch!(self.simd_level, simd => {
-                self.fill_spectra(simd, variant, window, mixings);
-                self.write_hop(simd, hop, out);
-            });
+            if hop < directional_hops {
+                let mixings = &mixings[span_at(window)];
+                dispatch!(self.simd_level, simd => self.fill_spectra::<_, TAIL_CHANNELS>(simd, *variant, window, mixings));
+                dispatch!(self.simd_level, simd => self.write_hop(simd, hop, out));
+            } else {
+                dispatch!(self.simd_level, simd => self.fill_spectra::<_, DIFFUSE_CHANNELS>(simd, *variant, window, &diffuse));
+                dispatch!(self.simd_level, simd => self.write_hop(simd, hop, &mut out[..DIFFUSE_CHANNELS]));
+            }
         }
     }
 
@@ -117,6 +133,7 @@ impl TailSynthesizer {
             return;
         }
         envelope::energies_by_step(field, controls, self.step_s, &mut self.steps);
+        self.spare_a_stage();
         let fade_steps = FADE_FRACTION * self.steps.len() as f32;
         self.steps.resize(self.steps.len().next_multiple_of(STEPS_PER_HOP), [0.0; BAND_COUNT]);
         self.average_under_windows();
@@ -135,6 +152,20 @@ impl TailSynthesizer {
         self.step_gains.truncate(sounding.next_multiple_of(STEPS_PER_HOP));
     }
 
+    /// Ends the tail a little early, if the convolver then needs a stage less.
+    fn spare_a_stage(&mut self) {
+        /// The tail then ends 50 dB down, and not 60.
+        const MAX_SHORTENING: f32 = 1.2;
+        let step_frames = self.hop_frames / STEPS_PER_HOP;
+        let starts =
+            FIRST_TAPS.into_iter().filter(|&frame| frame >= 16 * self.hop_frames).map(|frame| frame / step_frames);
+        if let Some(start) = starts.rev().find(|&start| start < self.steps.len())
+            && self.steps.len() as f32 <= MAX_SHORTENING * start as f32
+        {
+            self.steps.truncate(start);
+        }
+    }
+
     fn average_under_windows(&mut self) {
         self.windows.clear();
         self.windows.resize(self.steps.len() / STEPS_PER_HOP + 1, [0.0; BAND_COUNT]);
@@ -150,7 +181,13 @@ impl TailSynthesizer {
     }
 
     #[simd]
-    fn fill_spectra<S: Simd>(&mut self, simd: S, variant: usize, window: usize, mixings: &[MixingMatrix; GROUP_COUNT]) {
+    fn fill_spectra<S: Simd, const CHANNELS: usize>(
+        &mut self,
+        simd: S,
+        variant: usize,
+        window: usize,
+        mixings: &[MixingMatrix; GROUP_COUNT],
+    ) {
         let step_frames = (self.hop_frames / STEPS_PER_HOP) as f32;
         self.spectral_envelope.set(&self.windows[window].map(|energy| energy / step_frames));
         let tiles = self
@@ -162,11 +199,11 @@ impl TailSynthesizer {
         let last = self.hop_frames / 2 / LANES - 1;
         for (index, ((amplitudes, &group), signs)) in tiles.enumerate() {
             let (even_amplitudes, odd_amplitudes) = split(simd, amplitudes);
-            let evens = mix(simd, &mixings[group], &signs[0]);
+            let evens = mix::<S, CHANNELS>(simd, &mixings[group], &signs[0]);
             for (spectrum, mixed) in self.spectra.iter_mut().zip(evens) {
                 spectrum.evens[index] = (mixed * even_amplitudes).to_array();
             }
-            let odds = mix(simd, &mixings[group], &signs[1]);
+            let odds = mix::<S, CHANNELS>(simd, &mixings[group], &signs[1]);
             let odd_amplitudes = odd_amplitudes.reverse();
             for (spectrum, mixed) in self.spectra.iter_mut().zip(odds) {
                 spectrum.odds_reversed[last - index] = (mixed * odd_amplitudes).to_array();
@@ -175,7 +212,7 @@ impl TailSynthesizer {
     }
 
     #[simd]
-    fn write_hop<S: Simd>(&mut self, simd: S, hop: usize, out: &mut [Vec<f32>; TAIL_CHANNELS]) {
+    fn write_hop<S: Simd>(&mut self, simd: S, hop: usize, out: &mut [Vec<f32>]) {
         // Each step ramps to its gain from the one before, so nothing sounds ahead of its step.
         let step_frames = self.hop_frames / STEPS_PER_HOP;
         for (step, gains) in (hop * STEPS_PER_HOP..).zip(self.hop_gains.as_flattened_mut().chunks_mut(step_frames)) {
@@ -194,11 +231,15 @@ impl TailSynthesizer {
 
 /// The lower triangle of `mixing` times the noises. The loops have fixed lengths, so that they unroll.
 #[inline(always)]
-fn mix<S: Simd>(simd: S, mixing: &MixingMatrix, noises: &[MdctLanes; TAIL_CHANNELS]) -> [f32x8<S>; TAIL_CHANNELS] {
-    let mut channels = [f32x8::splat(simd, 0.0); TAIL_CHANNELS];
-    for noise in 0..TAIL_CHANNELS {
+fn mix<S: Simd, const CHANNELS: usize>(
+    simd: S,
+    mixing: &MixingMatrix,
+    noises: &[MdctLanes; TAIL_CHANNELS],
+) -> [f32x8<S>; CHANNELS] {
+    let mut channels = [f32x8::splat(simd, 0.0); CHANNELS];
+    for noise in 0..CHANNELS {
         let signs = load(simd, &noises[noise]);
-        for channel in 0..TAIL_CHANNELS {
+        for channel in 0..CHANNELS {
             if channel >= noise {
                 channels[channel] = signs.mul_add(mixing[channel][noise], channels[channel]);
             }

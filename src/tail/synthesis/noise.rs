@@ -5,11 +5,13 @@
 //! The sum of hundreds of cosines with random signs is Gaussian in time all the same.
 
 use std::array;
+use std::sync::Arc;
 
 use fastrand::Rng;
 
 use super::TAIL_CHANNELS;
 use super::mdct::{LANES, MdctLanes};
+use crate::sharing::Shared;
 
 pub const TILE_COEFFICIENTS: usize = 2 * LANES;
 const TILE_COUNT: usize = 256;
@@ -23,7 +25,12 @@ pub struct SignNoise {
 }
 
 impl SignNoise {
-    pub fn new(seed: u64) -> Self {
+    pub fn shared(seed: u64) -> Arc<Self> {
+        static NOISES: Shared<u64, SignNoise> = Shared::new();
+        NOISES.get_or_make(seed, || Ok(Self::new(seed))).expect("making noise cannot fail")
+    }
+
+    fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         Self { tiles: (0..TILE_COUNT).map(|_| random_tile(&mut random)).collect(), seed: random.u64(..) }
     }

@@ -25,7 +25,11 @@ fn diffuse(decay_s: f32) -> EnergyField {
 
 fn render_at(rate_hz: u32, field: &EnergyField, controls: RoomControls, variant: usize) -> Tail {
     let mut tail = Tail::default();
-    TailSynthesizer::new(rate_hz, 1).render(field, &controls, variant, &mut tail);
+    TailSynthesizer::new(rate_hz, 1).render(
+        &TailSpec { field: field.clone(), controls, variant, diffuse_from: None },
+        usize::MAX,
+        &mut tail,
+    );
     tail
 }
 
@@ -175,4 +179,25 @@ fn an_endless_tail_fades_out_at_the_limit() {
     let [omni, ..] = render_at(8_000, &diffuse(1_000.0), RoomControls::default(), 0);
     assert!((59.9..60.1).contains(&(omni.len() as f32 / 8_000.0)));
     assert!(energy(&omni[omni.len() - 80..]) < 1e-3 * energy(&omni[400_000..][..80]));
+}
+
+#[test]
+fn a_tail_through_a_door_is_never_diffuse_and_an_even_one_is_at_once() {
+    let from_the_left: Moments = array::from_fn(|index| 0.4 * encode(Vec3::Y)[index + 1]);
+    let through_a_door = field([2.0; BAND_COUNT], 0, from_the_left);
+    for time_s in [0.04, 0.17, 0.7] {
+        assert!(through_a_door.directionality_after(time_s) > 2.0);
+        assert_eq!(diffuse(2.0).directionality_after(time_s), 0.0);
+    }
+}
+
+#[test]
+fn the_diffuse_part_goes_on_in_two_channels_with_the_same_noise() {
+    let whole = render(&diffuse(1.0), RoomControls::default());
+    let spec = TailSpec { field: diffuse(1.0), diffuse_from: Some(8_192), ..TailSpec::default() };
+    let mut parted = Tail::default();
+    TailSynthesizer::new(RATE_HZ, 1).render(&spec, usize::MAX, &mut parted);
+    for (index, (parted, whole)) in parted.iter().zip(&whole).enumerate() {
+        assert_eq!(parted[..], whole[..if index < DIFFUSE_CHANNELS { whole.len() } else { 8_192 }]);
+    }
 }

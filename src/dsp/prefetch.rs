@@ -1,5 +1,5 @@
-//! Cache prefetching. The long stages' data outgrow the nearer caches, and are read in too many short stretches for the
-//! processor to foresee.
+//! Cache prefetching. Long responses and many delay lines outgrow the nearer caches, and are read in too many short
+//! stretches for the processor to foresee.
 
 /// Prefetches the value that lies `distance` places after this one in memory, whether or not there is one.
 #[inline(always)]
