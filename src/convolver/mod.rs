@@ -39,7 +39,7 @@ use crate::Result;
 use crate::dsp::bus::TickBus;
 use crate::dsp::denormals::FlushToZero;
 use crate::dsp::prefetch::prefetch_beyond;
-use crate::dsp::ramp::{self, Piece, Ramp};
+use crate::dsp::ramp::{self, Piece, StepGains};
 use crate::dsp::{AlignedTick, SILENT_TICK, TICK_FRAMES, Tick};
 use crate::error::ensure;
 use crate::limits::{MAX_RESPONSE_S, SAMPLE_RATES_HZ};
@@ -54,19 +54,20 @@ const RETIRE_QUEUE_LEN: usize = 2 + 4 * STAGE_COUNT;
 
 /// Turns a convolver's quick stages down, or off, while something else plays their part of the response.
 #[derive(Clone, Copy)]
-pub(crate) struct Muting {
+pub(crate) struct Muting<'a> {
     pub stages: QuickStages,
-    pub gain: Ramp,
+    /// `None` leaves the stages as they are.
+    pub gains: Option<&'a StepGains>,
     /// Whether the stages do no work. The input is still remembered, so they resume with all of it.
     pub is_paused: bool,
 }
 
-impl Muting {
-    pub const NONE: Self = Self { stages: QuickStages { count: 0 }, gain: Ramp::UNITY, is_paused: false };
+impl<'a> Muting<'a> {
+    pub const NONE: Self = Self { stages: QuickStages { count: 0 }, gains: None, is_paused: false };
 
-    /// A gain for all stages.
-    pub fn whole(gain: Ramp) -> Self {
-        Self { stages: QuickStages { count: STAGE_COUNT }, gain, is_paused: false }
+    /// Gains for all stages.
+    pub fn whole(gains: Option<&'a StepGains>) -> Self {
+        Self { stages: QuickStages { count: STAGE_COUNT }, gains, is_paused: false }
     }
 }
 
@@ -199,9 +200,9 @@ impl Convolver {
         let channel_count = self.mix.len();
         for (index, stage) in self.stages.iter().enumerate() {
             if let Some(ticks) = stage.playing_tick(tick_start, channel_count) {
-                let gain = if index < muting.stages.count { muting.gain } else { Ramp::UNITY };
+                let gains = muting.gains.filter(|_| index < muting.stages.count);
                 let output = output.channels_mut(channel_count);
-                dispatch!(self.simd_level, simd => add_stage(simd, piece, gain, ticks, output));
+                dispatch!(self.simd_level, simd => add_stage(simd, piece, gains, ticks, output));
             }
         }
     }
@@ -306,13 +307,12 @@ fn sum_stages<S: Simd>(_: S, stages: &[Stage], tick_start: i64, sums: &mut [Alig
 }
 
 #[simd]
-fn add_stage<S: Simd>(_: S, piece: &Piece, gain: Ramp, ticks: &[AlignedTick], outputs: &mut [Tick]) {
+fn add_stage<S: Simd>(_: S, piece: &Piece, gains: Option<&StepGains>, ticks: &[AlignedTick], outputs: &mut [Tick]) {
     for (tick, output) in ticks.iter().zip(outputs) {
         prefetch_beyond(tick, ticks.len());
-        if gain.is_unity() {
-            ramp::add(piece.frames.clone(), &tick.0, output);
-        } else {
-            gain.mix(piece, &tick.0, output);
+        match gains {
+            None => ramp::add(piece.frames.clone(), &tick.0, output),
+            Some(gains) => ramp::mix_along(piece, gains, &tick.0, output),
         }
     }
 }

@@ -28,6 +28,8 @@ pub struct IrSegment {
     spectra: Vec<SpectrumRun>,
     /// In place of `spectra`, at [`Precision::Half`].
     half_spectra: Vec<[HalfPoints; RUN_LEN]>,
+    /// Indexed by channel and partition.
+    scales: Vec<f32>,
     precision: Precision,
     channel_count: usize,
     pub partition_count: usize,
@@ -58,8 +60,8 @@ impl IrSegment {
         self.channel_count = channels.len();
         self.precision = precision;
         match precision {
-            Precision::Full => transform(simd_level, span, channels, scratch, &mut self.spectra),
-            Precision::Half => transform(simd_level, span, channels, scratch, &mut self.half_spectra),
+            Precision::Full => transform(simd_level, span, channels, scratch, &mut self.spectra, &mut self.scales),
+            Precision::Half => transform(simd_level, span, channels, scratch, &mut self.half_spectra, &mut self.scales),
         }
     }
 
@@ -79,10 +81,10 @@ impl IrSegment {
         let used = runs.start * run_len..runs.end * run_len;
         match self.precision {
             Precision::Full => {
-                dispatch!(simd_level, simd => multiply_spectra(simd, &self.spectra[used], self.partition_count, runs, partitions, windows, sums))
+                dispatch!(simd_level, simd => multiply_spectra(simd, &self.spectra[used], &self.scales, runs, partitions, windows, sums))
             }
             Precision::Half => {
-                dispatch!(simd_level, simd => multiply_spectra(simd, &self.half_spectra[used], self.partition_count, runs, partitions, windows, sums))
+                dispatch!(simd_level, simd => multiply_spectra(simd, &self.half_spectra[used], &self.scales, runs, partitions, windows, sums))
             }
         }
     }
@@ -95,6 +97,7 @@ fn transform<P: StoredPoints>(
     channels: &[&[f32]],
     scratch: &mut Vec<Points>,
     spectra: &mut Vec<[P; RUN_LEN]>,
+    scales: &mut Vec<f32>,
 ) {
     let partition_count = span.partition_count(channels.iter().map(|channel| channel.len()).max().unwrap_or(0));
     let block_frames = span.block_frames();
@@ -104,14 +107,16 @@ fn transform<P: StoredPoints>(
         *spectra = Vec::with_capacity(run_count);
     }
     spectra.resize(run_count, Default::default());
+    scales.clear();
     for (channel, taps) in channels.iter().enumerate() {
         for partition in 0..partition_count {
             let taps = taps.get(span.first_tap() + partition * block_frames..).unwrap_or_default();
             load_partition(&taps[..taps.len().min(block_frames)], block_frames, scratch);
             span.fft().forward(simd_level, scratch);
+            let scale = *scales.push_mut(P::scale_for(scratch));
             let runs = spectra.chunks_exact_mut(channels.len() * partition_count);
             for (run, points) in runs.zip(scratch.as_chunks::<RUN_LEN>().0) {
-                run[channel * partition_count + partition] = points.each_ref().map(P::of);
+                run[channel * partition_count + partition] = points.each_ref().map(|points| P::of(points, scale));
             }
         }
     }
@@ -121,15 +126,17 @@ fn transform<P: StoredPoints>(
 fn multiply_spectra<S: Simd, P: StoredPoints>(
     simd: S,
     mut spectra: &[[P; RUN_LEN]],
-    partition_count: usize,
+    scales: &[f32],
     runs: Range<usize>,
     partitions: Range<usize>,
     windows: &[InputWindow],
     sums: &mut [Box<[Points]>],
 ) {
+    let partition_count = scales.len() / sums.len();
     for run in runs {
-        for sum in sums.iter_mut() {
-            multiply_run(simd, &spectra[partitions.clone()], windows, run, &mut sum.as_chunks_mut().0[run]);
+        for (channel, sum) in sums.iter_mut().enumerate() {
+            let scales = &scales[channel * partition_count..][partitions.clone()];
+            multiply_run(simd, &spectra[partitions.clone()], scales, windows, run, &mut sum.as_chunks_mut().0[run]);
             spectra = &spectra[partition_count..];
         }
     }
@@ -152,6 +159,7 @@ fn load_partition(taps: &[f32], block_frames: usize, points: &mut Vec<Points>) {
 fn multiply_run<S: Simd, P: StoredPoints>(
     simd: S,
     partitions: &[[P; RUN_LEN]],
+    scales: &[f32],
     windows: &[InputWindow],
     run: usize,
     result: &mut SpectrumRun,
@@ -159,7 +167,7 @@ fn multiply_run<S: Simd, P: StoredPoints>(
     let strips = strip_count::<S>();
     for first in (0..RUN_LEN * strips).step_by(RUN_LEN) {
         let mut sums = [Strip::<S>::zero(simd); RUN_LEN];
-        for (taps, window) in partitions.iter().zip(windows) {
+        for ((taps, window), &scale) in partitions.iter().zip(windows).zip(scales) {
             let input: &SpectrumRun = &window.spectrum.as_chunks().0[run];
             for (index, sum) in (first..).zip(&mut sums) {
                 let (row, strip) = (index / strips, index % strips);
@@ -167,7 +175,7 @@ fn multiply_run<S: Simd, P: StoredPoints>(
                     prefetch_beyond(&taps[row], 8 * RUN_LEN);
                     prefetch_beyond(&input[row], 2 * RUN_LEN);
                 }
-                *sum = sum.plus_product(input[row].load_strip(simd, strip), taps[row].strip(simd, strip));
+                *sum = sum.plus_product(input[row].load_strip(simd, strip), taps[row].strip(simd, strip, scale));
             }
         }
         for (index, sum) in (first..).zip(sums) {

@@ -380,7 +380,7 @@ fn channels_and_outputs_may_differ_in_length() {
 }
 
 /// The first output for `input`, with the muting that `muting_at` gives for each tick.
-fn play_ticks(convolver: &mut Convolver, input: &[f32], muting_at: impl Fn(usize) -> Muting) -> Vec<f32> {
+fn play_ticks(convolver: &mut Convolver, input: &[f32], muting_at: impl Fn(usize) -> Muting<'static>) -> Vec<f32> {
     let play_tick = |(index, tick)| {
         let mut bus = TickBus::default();
         without_allocating(|| convolver.process_piece(&Piece::whole(index), tick, muting_at(index), &mut bus));
@@ -397,7 +397,7 @@ fn paused_stages_resume_in_time_with_all_the_input_that_they_missed() {
     late_part[..stages.tap_count()].fill(0.0);
     let [whole, late] = [&response, &late_part].map(|taps| convolve_directly(&input, taps));
     for resume_tick in 240..256 {
-        let muting_at = |tick| Muting { stages, gain: Ramp::UNITY, is_paused: (50..resume_tick).contains(&tick) };
+        let muting_at = |tick| Muting { stages, gains: None, is_paused: (50..resume_tick).contains(&tick) };
         let output = play_ticks(&mut Convolver::with_response(&[&response]).unwrap(), &input, muting_at);
         let paused = 200 * TICK_FRAMES..resume_tick * TICK_FRAMES;
         // The last stage to resume then fades in for a step.
@@ -423,6 +423,6 @@ fn a_long_tail_rings_to_its_end_from_a_short_history_and_at_half_precision() {
     sender.send(&[&response]).unwrap();
     let output = play_ticks(&mut convolver, &input, |_| Muting::NONE);
     assert!(residual_db(&output[..4_096], &expected[..4_096]) < TOLERANCE_DB);
-    // Eight bits of mantissa.
-    assert!(residual_db(&output, &expected) < -53.0);
+    // Sixteen bits, with room for peaks of four times the mean.
+    assert!(residual_db(&output, &expected) < -85.0);
 }

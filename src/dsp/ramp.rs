@@ -109,6 +109,18 @@ pub fn mix_over_tick(frames: Range<usize>, [from, to]: [f32; 2], input: &Tick, o
     }
 }
 
+/// A gain for each frame of a step, for a curve that no [`Ramp`] can follow.
+pub type StepGains = [f32; STEP_FRAMES];
+
+/// Adds `input` times `gains` to `output`.
+#[inline]
+pub fn mix_along(piece: &Piece, gains: &StepGains, input: &Tick, output: &mut Tick) {
+    let samples = output[piece.frames.clone()].iter_mut().zip(&input[piece.frames.clone()]);
+    for ((sum, sample), gain) in samples.zip(&gains[piece.tick_offset..][piece.frames.clone()]) {
+        *sum += sample * gain;
+    }
+}
+
 /// Adds `input` to `output` with a fixed gain.
 #[inline]
 pub fn mix(frames: Range<usize>, gain: f32, input: &Tick, output: &mut Tick) {

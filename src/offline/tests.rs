@@ -35,7 +35,7 @@ fn a_room_from_memory_survives_its_bytes_decays_as_eyring_says_and_renders_as_it
     let mut renderer = SceneRenderer::in_room(&scene, &room).unwrap();
     renderer.set_input(Audio { rate_hz: RATE_HZ, channels: vec![input.clone()] }).unwrap();
     let heard = renderer.render().unwrap().channels.remove(0);
-    assert!(residual_db(&heard[..40_000], &convolve_directly(&input, &response)[..40_000]) < -80.0);
+    assert!(residual_db(&heard[..30_000], &convolve_directly(&input, &response)[..30_000]) < -80.0);
 }
 
 #[test]

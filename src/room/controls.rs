@@ -73,6 +73,8 @@ impl RoomControls {
     pub(crate) const DECAY_SCALES: RangeInclusive<f32> = 0.1..=10.0;
     pub(crate) const SIZE_SCALES: RangeInclusive<f32> = 0.25..=4.0;
     pub(crate) const MAX_PREDELAY_MS: f32 = 500.0;
+    /// A pre-delay that jumps up by less than this plays that much again, which is heard less than a gap would be.
+    pub(crate) const MAX_REPLAYED_MS: f32 = 30.0;
 
     /// What each band's decay time is multiplied by.
     pub(crate) fn decay_scales(&self) -> Bands {

@@ -213,6 +213,13 @@ impl ReflectionSlots {
         has_woken
     }
 
+    /// Whether something has jumped or begun in this step, and with it every source that is sounding.
+    pub fn is_all_sound_cut(&self, step: &StepContext) -> bool {
+        let mut slots = self.all.iter().filter(|slot| slot.source.is_some());
+        let is_cut = |slot: &ReflectionSlot| slot.since_frame == step.frame;
+        slots.clone().any(is_cut) && slots.all(|slot| is_cut(slot) || slot.is_dormant)
+    }
+
     /// Whether no tap changes in this step.
     pub fn are_steady(&self) -> bool {
         self.all.iter().all(|slot| slot.source.is_none() || slot.player.is_steady())

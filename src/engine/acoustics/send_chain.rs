@@ -13,9 +13,6 @@ const FADE_INCREMENT: f32 = 0.25;
 /// The most that a cutoff moves in one step.
 const MAX_OCTAVES_PER_STEP: f32 = 0.25;
 
-/// A delay that grows by less than this plays that much again, which is heard less than a gap would be.
-const REPLAYED_MS: f32 = 30.0;
-
 /// A filter that is faded in and out of the signal, since even at the end of its range it is not transparent.
 #[derive(Clone, Copy, Default)]
 struct FadedFilter {
@@ -120,11 +117,12 @@ impl SendChain {
             self.delays_frames = [wanted_frames; 2];
             self.old_weight = 0.0;
             self.held_frames = 0;
-        } else if self.old_weight == 0.0 && self.gate.is_unity() && wanted_frames != self.delays_frames[1] {
-            let added_frames = wanted_frames.saturating_sub(self.delays_frames[1]);
-            self.held_frames = if added_frames as f32 > REPLAYED_MS * self.frames_per_ms { added_frames } else { 0 };
+        } else if self.old_weight == 0.0 && wanted_frames != self.delays_frames[1] {
+            let replayed_frames = (self.held_frames + wanted_frames).saturating_sub(self.delays_frames[1]);
+            let is_audible = replayed_frames as f32 > RoomControls::MAX_REPLAYED_MS * self.frames_per_ms;
+            self.held_frames = if is_audible { replayed_frames } else { 0 };
             self.delays_frames = [self.delays_frames[1], wanted_frames];
-            self.old_weight = 1.0;
+            self.old_weight = f32::from(self.gate.is_unity());
         }
         let is_held = self.held_frames > STEP_FRAMES;
         self.gate.aim(f32::from(!is_held), is_held || step.is_first());

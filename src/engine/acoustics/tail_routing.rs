@@ -282,11 +282,11 @@ impl TailRouter {
     }
 
     /// Adds the tails of `shared_send` and of the slots' feeds to `output`.
-    pub fn process(
+    pub fn process<'a>(
         &mut self,
         piece: &Piece,
         shared_send: &Tick,
-        muting_of: impl Fn(usize) -> Muting,
+        muting_of: impl Fn(usize) -> Muting<'a>,
         output: &mut TailOutput,
     ) {
         self.directivity_filters.process(piece.frames.clone(), &mut self.feeds);

@@ -10,7 +10,7 @@ use super::{Acoustics, RoomBusLayout, RoomSignals, StepContext};
 use crate::Result;
 use crate::dsp::bands::Bands;
 use crate::dsp::bus::TickBus;
-use crate::dsp::ramp::Piece;
+use crate::dsp::ramp::{self, Piece};
 use crate::propagation::{PathFinder, Reflections};
 use crate::room::Room;
 use crate::scene::{Id, Identified};
@@ -77,23 +77,25 @@ impl Acoustics for TracedAcoustics {
         }
         self.tails.exchange(step, is_urgent || step.is_scan, spatializer, &self.slots.all);
         self.tails.aim(step, &self.slots.all, spatializer.fade_increment(spatializer.conditions.settings.crossfade_s));
-        let is_cut = has_jumped && spatializer.sources().iter().any(|source| source.has_jumped);
-        self.fold.begin_step(step, is_cut, &self.slots, &mut self.tails);
+        self.fold.begin_step(step, &self.slots, &mut self.tails);
     }
 
     fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals) {
         for (index, (slot, feed)) in self.slots.all.iter_mut().zip(&mut self.tails.feeds).enumerate() {
             feed[piece.frames.clone()].fill(0.0);
             let muting = self.fold.muting_of_slot(index, slot.source);
-            let dry = if muting.gain.is_unity() {
-                slot.process(piece, spatializer, Some(&mut room.reflections), feed)
-            } else if muting.is_paused {
-                slot.process(piece, spatializer, None, feed)
-            } else {
-                let mut reflections = TickBus::default();
-                let dry = slot.process(piece, spatializer, Some(&mut reflections), feed);
-                room.reflections.mix(piece, muting.gain, &reflections);
-                dry
+            let dry = match muting.gains {
+                None => slot.process(piece, spatializer, Some(&mut room.reflections), feed),
+                Some(_) if muting.is_paused => slot.process(piece, spatializer, None, feed),
+                Some(gains) => {
+                    let mut reflections = TickBus::default();
+                    let dry = slot.process(piece, spatializer, Some(&mut reflections), feed);
+                    let faded = room.reflections.channels_mut(reflections.used().len());
+                    for (channel, faded) in reflections.used().iter().zip(faded) {
+                        ramp::mix_along(piece, gains, channel, faded);
+                    }
+                    dry
+                }
             };
             self.fold.process(piece, index, slot.source, &dry, &mut room.decoded);
         }

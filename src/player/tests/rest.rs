@@ -87,6 +87,22 @@ fn folding_and_unfolding_leave_no_click_and_do_not_depend_on_blocks() {
 }
 
 #[test]
+fn a_bass_note_does_not_tick_while_it_rests_or_when_the_head_stirs() {
+    // The first stir interrupts the fold's fade in.
+    let yaws = [(0.0, 0.0), (1.2, 0.0), (1.3, 0.01), (3.6, 0.01), (3.7, 0.0)];
+    let path: Vec<Value> = yaws.iter().map(|(time_s, yaw)| json!({"t": time_s, "yaw": yaw})).collect();
+    let scene = json!({"room": "concert-hall", "listener": {"path": path}, "sources": [{"input": 1}]});
+    let mut input = tone(110.0, 4 * SECOND);
+    for (frame, sample) in input[..SECOND / 10].iter_mut().enumerate() {
+        *sample *= (std::f32::consts::FRAC_PI_2 * frame as f32 / (SECOND / 10) as f32).sin().powi(4);
+    }
+    for part in render(&scene, &input, input.len())[SECOND..].windows(SECOND / 10).step_by(SECOND / 20) {
+        let splatter_db = band_power_db(part, |frequency_hz| frequency_hz > 1_500.0);
+        assert!(splatter_db < -90.0, "{splatter_db:.0} dB");
+    }
+}
+
+#[test]
 fn a_source_that_has_moved_in_silence_is_heard_from_where_it_is() {
     const CLICK: usize = 6 * SECOND + 37;
     let in_the_flat = |path: Value| json!({"room": "apartment", "sources": [{"input": 1, "path": path}]});

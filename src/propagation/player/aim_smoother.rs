@@ -3,6 +3,7 @@
 use super::tap::TapContext;
 use super::{STEP_FRAMES, TapAim};
 use crate::dsp::smoothing::OnePole;
+use crate::room::RoomControls;
 
 /// Pre-delay and size follow a host's stepwise automation with this time constant, or each step would chirp.
 const SMOOTHING_S: f32 = 0.04;
@@ -27,7 +28,7 @@ pub struct AimSmoother {
 pub struct TapStep {
     pub context: TapContext,
     pub is_cut: bool,
-    /// By how much the pre-delay has jumped up in this step, or down if negative.
+    /// By how much the pre-delay has jumped up in this step, or down if negative; zero for a small jump.
     pub added_predelay_frames: f32,
     /// Whether something has changed that the taps' filters depend on.
     pub is_spectrum_new: bool,
@@ -96,8 +97,9 @@ impl AimSmoother {
         };
         self.wants_cut &= !is_cut;
         let jumped_from = self.present.filter(|_| is_cut).unwrap_or(aim);
+        let added_ms = aim.controls.predelay_ms - jumped_from.controls.predelay_ms;
         let added_predelay_frames =
-            1e-3 * (aim.controls.predelay_ms - jumped_from.controls.predelay_ms) * self.frames_per_s;
+            if added_ms.abs() > RoomControls::MAX_REPLAYED_MS { 1e-3 * added_ms * self.frames_per_s } else { 0.0 };
         let spectral_settings = |aim: TapAim| (aim.directivity, aim.controls.decay_scale, aim.controls.damping);
         let is_spectrum_new = self.present.replace(aim).map(spectral_settings) != Some(spectral_settings(aim));
         let context = TapContext {

@@ -5,8 +5,10 @@
 //! and histories are kept filled meanwhile, and the rest of the tail plays on. So when something moves, what is already
 //! ringing follows the head again within 50 ms.
 
+mod crossfade;
 mod job;
 
+use crossfade::FoldCrossfade;
 use glam::Quat;
 use job::{FoldJob, SlotFold};
 
@@ -15,16 +17,13 @@ use super::reflection_slots::ReflectionSlots;
 use super::tail_routing::{MAX_OWN_TAILS, TailRouter};
 use crate::convolver::{Muting, QuickStages};
 use crate::dsp::bus::TickBus;
-use crate::dsp::ramp::{Piece, Ramp, approach};
+use crate::dsp::ramp::Piece;
 use crate::dsp::{SILENT_TICK, STEP_FRAMES, Tick};
-use crate::spatializer::{CUT_S, SourceId};
+use crate::spatializer::SourceId;
 use crate::workers::{JobHandle, Workers};
 
 /// A shorter rest is not worth a fold. This also outlasts every fade in the live path.
 const REST_S: f32 = 0.5;
-/// The live path fades before its decoder and the fold after it, half a millisecond apart. Over this long a crossfade,
-/// that changes the level by 0.005 dB.
-const FOLDING_FADE_S: f32 = 1.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -50,17 +49,11 @@ pub struct Fold {
     rebuild_count: u64,
     still_frames: usize,
     rest_frames: usize,
-    live_weight: f32,
-    /// What a step adds to the fold, or to the live path.
-    folding_increment: f32,
-    unfolding_increment: f32,
-    live_gain: Ramp,
-    folded_gain: Ramp,
+    crossfade: FoldCrossfade,
 }
 
 impl Fold {
     pub fn new(slot_count: usize, rate_hz: u32, seed: u64, workers: &Workers) -> Self {
-        let increment = |fade_s: f32| (fade_s * rate_hz as f32 / STEP_FRAMES as f32).round().max(1.0).recip();
         Self {
             phase: Phase::Live,
             job: JobHandle::new(FoldJob::new(slot_count, rate_hz, seed), &workers.tails, &workers.failure),
@@ -71,24 +64,18 @@ impl Fold {
             rebuild_count: 0,
             still_frames: 0,
             rest_frames: (REST_S * rate_hz as f32) as usize,
-            live_weight: 1.0,
-            folding_increment: increment(FOLDING_FADE_S),
-            unfolding_increment: increment(CUT_S),
-            live_gain: Ramp::UNITY,
-            folded_gain: Ramp::default(),
+            crossfade: FoldCrossfade::new(rate_hz),
         }
     }
 
     pub fn reset(&mut self) {
         self.phase = Phase::Live;
         self.still_frames = 0;
-        self.live_weight = 1.0;
-        self.live_gain = Ramp::UNITY;
-        self.folded_gain = Ramp::default();
+        self.crossfade.reset();
     }
 
-    /// Runs once the taps and the tails are set for the step. At a cut, the old place must not linger.
-    pub fn begin_step(&mut self, step: &StepContext, is_cut: bool, slots: &ReflectionSlots, tails: &mut TailRouter) {
+    /// Runs once the taps and the tails are set for the step.
+    pub fn begin_step(&mut self, step: &StepContext, slots: &ReflectionSlots, tails: &mut TailRouter) {
         let is_still = self.is_still(step, slots, tails);
         self.still_frames = if is_still { self.still_frames.saturating_add(STEP_FRAMES) } else { 0 };
         if self.phase == Phase::Live && !self.is_heard() {
@@ -106,18 +93,15 @@ impl Fold {
             Phase::Folding if has_folded => Phase::Filling(self.longest_fold_frames()),
             Phase::Folding => Phase::Folding,
             Phase::Filling(frames) => frames.checked_sub(STEP_FRAMES).map_or(Phase::Folded, Phase::Filling),
-            Phase::Folded | Phase::Resuming(_) if is_cut => Phase::Live,
+            // After a cut the old place must not linger, but no other source's room may pay for that with a gap.
+            Phase::Folded | Phase::Resuming(_) if slots.is_all_sound_cut(step) => Phase::Live,
             Phase::Folded if is_still => Phase::Folded,
-            Phase::Folded if !self.live_gain.is_silent() => Phase::Live,
+            Phase::Folded if self.crossfade.is_live_heard() => Phase::Live,
             Phase::Folded => Phase::Resuming(self.quick_stages.resume_frames()),
             Phase::Resuming(..=STEP_FRAMES) => Phase::Live,
             Phase::Resuming(frames) => Phase::Resuming(frames - STEP_FRAMES),
         };
-        let is_live = !matches!(self.phase, Phase::Folded | Phase::Resuming(_));
-        let increment = if is_live { self.unfolding_increment } else { self.folding_increment };
-        self.live_weight = approach(self.live_weight, f32::from(is_live), increment);
-        self.live_gain.aim(self.live_weight, false);
-        self.folded_gain.aim(1.0 - self.live_weight, false);
+        self.crossfade.begin_step(matches!(self.phase, Phase::Folded | Phase::Resuming(_)));
     }
 
     fn is_still(&mut self, step: &StepContext, slots: &ReflectionSlots, tails: &TailRouter) -> bool {
@@ -173,7 +157,7 @@ impl Fold {
     }
 
     pub fn is_heard(&self) -> bool {
-        !self.folded_gain.is_silent()
+        self.crossfade.is_fold_heard()
     }
 
     fn is_running(&self) -> bool {
@@ -184,17 +168,21 @@ impl Fold {
         self.is_running() && self.folds.iter().flatten().any(|fold| fold.convolver.is_ringing())
     }
 
-    fn muting_if(&self, is_folded: bool) -> Muting {
-        let is_paused = self.phase == Phase::Folded && self.live_gain.is_silent();
-        if is_folded { Muting { stages: self.quick_stages, gain: self.live_gain, is_paused } } else { Muting::NONE }
+    fn muting_if(&self, is_folded: bool) -> Muting<'_> {
+        let is_paused = self.phase == Phase::Folded && !self.crossfade.is_live_heard();
+        if is_folded {
+            Muting { stages: self.quick_stages, gains: self.crossfade.live_gains(), is_paused }
+        } else {
+            Muting::NONE
+        }
     }
 
     /// What becomes of a slot's live taps. A source that came after the fold was made is heard live at once.
-    pub fn muting_of_slot(&self, slot: usize, source: Option<SourceId>) -> Muting {
+    pub fn muting_of_slot(&self, slot: usize, source: Option<SourceId>) -> Muting<'_> {
         self.muting_if(self.folds[slot].as_ref().is_some_and(|fold| Some(fold.source) == source))
     }
 
-    pub fn muting_of_tail(&self, tail: usize) -> Muting {
+    pub fn muting_of_tail(&self, tail: usize) -> Muting<'_> {
         self.muting_if(self.folded_tails[tail])
     }
 
@@ -203,6 +191,6 @@ impl Fold {
         let is_running = self.is_running();
         let Some(fold) = self.folds[slot].as_mut().filter(|_| is_running) else { return };
         let input = if Some(fold.source) == source { dry } else { &SILENT_TICK };
-        fold.convolver.process_piece(piece, input, Muting::whole(self.folded_gain), decoded);
+        fold.convolver.process_piece(piece, input, Muting::whole(self.crossfade.folded_gains()), decoded);
     }
 }
