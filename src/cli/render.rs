@@ -80,7 +80,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         WavWriter::create(path, scene.output.format.channel_count(), scene.sample_rate, arguments.bits.depth())
     };
     // Wrong paths should not cost a bake.
-    let mut writer = create(&arguments.output)?;
+    let writer = create(&arguments.output)?;
     let stats_file = arguments.stats.as_deref().map(OutputFile::create).transpose()?;
     input.map(AudioReader::open).transpose()?;
 
@@ -92,6 +92,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     #[cfg(feature = "plugin")]
     if let Some(bundle) = &arguments.plugin {
         let mut plugin = super::hosting::open(bundle, &scene, renderer.block_frames, arguments.automation.as_deref())?;
+        let mut writer = writer;
         bounce(&mut renderer, &mut plugin, std::slice::from_mut(&mut writer))?;
         warn(&writer.finish()?);
         return Ok(());
