@@ -22,7 +22,9 @@ impl NativeWindow {
     }
 
     /// The system is not asked here.
-    pub fn held_keys(&mut self) -> Option<Vec<Key>> { None }
+    pub fn held_keys(&mut self) -> Option<Vec<Key>> {
+        None
+    }
 
     /// Sets which of the coming keys are captured. A change of modifiers gets a frame of its own, before the key that
     /// they go with.

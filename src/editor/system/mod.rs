@@ -1,19 +1,18 @@
 //! What the window needs of each system beyond the framework: whether it can be seen, and how keys reach the host.
 
-cfg_select! {
-    windows => {
-        mod windows;
-        pub use windows::{NativeWindow, pin_library};
-    }
-    target_os = "macos" => {
-        mod macos;
-        pub use macos::NativeWindow;
-    }
-    _ => {
-        mod x11;
-        pub use x11::NativeWindow;
-    }
-}
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(windows)]
+mod windows;
+#[cfg(all(unix, not(target_os = "macos")))]
+mod x11;
+
+#[cfg(target_os = "macos")]
+pub use macos::NativeWindow;
+#[cfg(windows)]
+pub use windows::{NativeWindow, pin_library};
+#[cfg(all(unix, not(target_os = "macos")))]
+pub use x11::NativeWindow;
 
 /// Keeps the plugin's code loaded until the host quits. A file dialog's thread may outlast the last instance.
 #[cfg(unix)]

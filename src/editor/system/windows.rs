@@ -9,10 +9,10 @@ use nice_plug_egui::Frame;
 use nice_plug_egui::baseview::{HandlerError, WindowContext};
 use raw_window_handle::{HasWindowHandle, RawWindowHandle};
 use windows_sys::Win32::Foundation::{HWND, LPARAM, LRESULT, WPARAM};
-use windows_sys::Win32::System::Threading::GetCurrentThreadId;
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
 };
+use windows_sys::Win32::System::Threading::GetCurrentThreadId;
 use windows_sys::Win32::UI::Input::KeyboardAndMouse::*;
 use windows_sys::Win32::UI::WindowsAndMessaging::*;
 
@@ -90,7 +90,9 @@ impl NativeWindow {
         };
         lock(&KEYBOARDS).insert(handle.hwnd.get(), Keyboard::default());
         // SAFETY: the hook is removed when this is dropped, and the library is pinned.
-        let hook = unsafe { SetWindowsHookExW(WH_GETMESSAGE, Some(redirect_keys), std::ptr::null_mut(), GetCurrentThreadId()) };
+        let hook = unsafe {
+            SetWindowsHookExW(WH_GETMESSAGE, Some(redirect_keys), std::ptr::null_mut(), GetCurrentThreadId())
+        };
         Ok(Self { handle: handle.hwnd.get(), hook: hook as isize })
     }
 

@@ -58,7 +58,9 @@ impl FirstFrame {
 impl Drop for FirstFrame {
     fn drop(&mut self) {
         self.stop = None;
-        if let Some(thread) = self.thread.take() { let _ = thread.join(); }
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
     }
 }
 
@@ -69,8 +71,9 @@ pub struct NativeWindow {
     thread_exit: Receiver<()>,
     /// Keys whose press went to the host, which gets their release too.
     hosts_keys: BTreeSet<Keycode>,
-/// The editor's keys that were pressed in this window, until they are seen to be up.
-own_keys: BTreeMap<Keycode, Key>, }
+    /// The editor's keys that were pressed in this window, until they are seen to be up.
+    own_keys: BTreeMap<Keycode, Key>,
+}
 
 impl NativeWindow {
     /// Call this on the window's thread.
@@ -86,7 +89,14 @@ impl NativeWindow {
         let first_frame = Some(FirstFrame::ask_for(Arc::clone(&connection), window)?);
         let (held, thread_exit) = mpsc::channel();
         THREAD_EXIT.set(Some(held));
-        Ok(Self { connection, window, first_frame, thread_exit, hosts_keys: BTreeSet::new(), own_keys: BTreeMap::new() })
+        Ok(Self {
+            connection,
+            window,
+            first_frame,
+            thread_exit,
+            hosts_keys: BTreeSet::new(),
+            own_keys: BTreeMap::new(),
+        })
     }
 
     /// The host is about to destroy the parent window, which the thread's OpenGL context must not outlive.
@@ -98,7 +108,8 @@ impl NativeWindow {
     /// the server asks for a frame.
     pub fn begin_frame(&mut self, _: &Context) -> bool {
         self.first_frame = None;
-        let attributes = self.connection.get_window_attributes(self.window).ok().and_then(|request| request.reply().ok());
+        let attributes =
+            self.connection.get_window_attributes(self.window).ok().and_then(|request| request.reply().ok());
         attributes.is_some_and(|attributes| attributes.map_state == MapState::VIEWABLE)
     }
 
@@ -123,7 +134,8 @@ impl NativeWindow {
                     self.hosts_keys.insert(press.detail);
                     self.send_to_parent(press, EventMask::KEY_PRESS)?;
                 }
-                Event::KeyPress(press) => self.own_keys.extend(self.key_of(&press)?.map(|key| (press.detail, key))), Event::KeyRelease(release) if self.hosts_keys.remove(&release.detail) => {
+                Event::KeyPress(press) => self.own_keys.extend(self.key_of(&press)?.map(|key| (press.detail, key))),
+                Event::KeyRelease(release) if self.hosts_keys.remove(&release.detail) => {
                     self.send_to_parent(release, EventMask::KEY_RELEASE)?;
                 }
                 _ => {}

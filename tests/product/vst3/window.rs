@@ -16,12 +16,16 @@ use vst3::Steinberg::{IPlugView, IPlugViewTrait, kPlatformTypeX11EmbedWindowID};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::*;
+use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
+use x11rb::{CURRENT_TIME, NONE};
 
 use super::host::{Plugin, in_own_process, succeed, thread_names, wait_until};
 use super::play_automated;
 
 const SIZE: (u16, u16) = (1_200, 800);
+const WALK_KEY: Keysym = b'w' as Keysym;
+const CONTROL_KEY: Keysym = 0xFFE3;
 
 struct Display(Child);
 
@@ -77,6 +81,7 @@ impl<'a> HostWindow<'a> {
 
     fn show(&self) {
         self.connection.map_window(self.parent).unwrap().check().unwrap();
+        self.connection.set_input_focus(InputFocus::NONE, self.editor, CURRENT_TIME).unwrap().check().unwrap();
         self.run_until("the editor paints", || {
             let image = self.connection.get_image(ImageFormat::Z_PIXMAP, self.parent, 0, 0, 400, 50, !0).unwrap();
             // Smoothed text has hundreds of colours.
@@ -100,34 +105,30 @@ impl<'a> HostWindow<'a> {
         );
     }
 
-    fn keycode(&self, letter: char) -> Keycode {
-        let keysym = |code| self.connection.get_keyboard_mapping(code, 1).unwrap().reply().unwrap().keysyms[0];
-        (self.connection.setup().min_keycode..).find(|&code| keysym(code) == u32::from(letter)).unwrap()
+    fn keycode(&self, keysym: Keysym) -> Keycode {
+        let keysym_of = |code| self.connection.get_keyboard_mapping(code, 1).unwrap().reply().unwrap().keysyms[0];
+        (self.connection.setup().min_keycode..).find(|&code| keysym_of(code) == keysym).unwrap()
     }
 
-    fn send_key(&self, response_type: u8, letter: char, state: KeyButMask) {
-        let event = KeyPressEvent {
-            response_type,
-            detail: self.keycode(letter),
-            event: self.editor,
-            state,
-            ..Default::default()
-        };
-        self.connection.send_event(false, self.editor, EventMask::KEY_PRESS, event).unwrap().check().unwrap();
+    /// Presses or releases a key on the server's own keyboard, since the editor asks that which keys are down.
+    fn send_key(&self, event_type: u8, keysym: Keysym) {
+        self.connection.xtest_fake_input(event_type, self.keycode(keysym), 0, NONE, 0, 0, 0).unwrap().check().unwrap();
     }
 
     fn start_walking(&self) {
         let edit_count = self.plugin.strict_handler.record().edit_count;
-        self.send_key(KEY_PRESS_EVENT, 'w', KeyButMask::default());
+        self.send_key(KEY_PRESS_EVENT, WALK_KEY);
         self.run_until("the walk is recorded", || self.plugin.strict_handler.record().edit_count > edit_count + 2);
         assert!(!self.plugin.strict_handler.record().open_gestures.is_empty());
     }
 
     fn check_keys_reach_the_host(&self) {
-        let keys = [(' ', KeyButMask::default()), ('s', KeyButMask::CONTROL)];
-        for (letter, state) in keys {
-            self.send_key(KEY_PRESS_EVENT, letter, state);
-            self.send_key(KEY_RELEASE_EVENT, letter, state);
+        let plain = KeyButMask::default();
+        let keys = [(b' '.into(), plain), (CONTROL_KEY, plain), (b's'.into(), KeyButMask::CONTROL)];
+        for event_type in [KEY_PRESS_EVENT, KEY_RELEASE_EVENT] {
+            for (keysym, _) in keys {
+                self.send_key(event_type, keysym);
+            }
         }
         let mut heard = Vec::new();
         self.run_until("the host gets its keys", || {
@@ -136,7 +137,7 @@ impl<'a> HostWindow<'a> {
             }
             heard.len() == keys.len()
         });
-        assert_eq!(heard, keys.map(|(letter, state)| (self.keycode(letter), state)), "and not the walk's");
+        assert_eq!(heard, keys.map(|(keysym, state)| (self.keycode(keysym), state)), "and not the walk's");
     }
 }
 
@@ -166,17 +167,22 @@ fn the_editor_paints_records_passes_keys_and_leaves_nothing_behind() {
             for _ in 0..2 {
                 let window = HostWindow::open(&plugin);
                 window.start_walking();
+                window.send_key(KEY_RELEASE_EVENT, WALK_KEY);
+                window.run_until("the walk ends", || plugin.strict_handler.record().open_gestures.is_empty());
                 window.check_keys_reach_the_host();
 
+                window.start_walking();
                 window.connection.unmap_window(window.parent).unwrap().check().unwrap();
                 window.run_until("hiding ends the gesture", || plugin.strict_handler.record().open_gestures.is_empty());
                 let is_the_editors = |name: &String| ["roomwalk-view\n", "roomwalk-paint\n"].contains(&name.as_str());
                 window.run_until("its threads end", || !thread_names().iter().any(is_the_editors));
 
+                window.send_key(KEY_RELEASE_EVENT, WALK_KEY);
                 window.show();
                 window.start_walking();
                 succeed(unsafe { window.view.removed() });
                 assert!(plugin.strict_handler.record().open_gestures.is_empty(), "closing ends the gesture");
+                window.send_key(KEY_RELEASE_EVENT, WALK_KEY);
             }
         });
     });
