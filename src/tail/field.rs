@@ -6,6 +6,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use crate::dsp::bands::{BAND_COUNT, Bands};
+use crate::room::RoomControls;
 use crate::room::echogram::{Echogram, GROUP_COUNT, Moments, group_sums};
 use crate::room::time_bins::{self, BIN_COUNT, SPAN_COUNT};
 
@@ -69,13 +70,46 @@ impl EnergyField {
         }
     }
 
+    /// Multiplies each bin by its gains, and keeps each band group's direction.
+    fn scale_bands(&mut self, gains_of: impl Fn(usize) -> Bands) {
+        for span in 0..SPAN_COUNT {
+            let before = self.span_energies(span);
+            for bin in time_bins::bins_of(span) {
+                let gains = gains_of(bin);
+                self.energies[bin] = array::from_fn(|band| self.energies[bin][band] * gains[band]);
+            }
+            let after = self.span_energies(span);
+            for (group, moments) in self.weighted_moments[span].iter_mut().enumerate() {
+                *moments = moments.map(|moment| moment / before[group].max(f32::MIN_POSITIVE) * after[group]);
+            }
+        }
+    }
+
+    /// Adds `extra` to the early part, in the shape and from the directions that the field has there.
+    pub(super) fn add_early(&mut self, extra: &Bands) {
+        /// A field with hardly any early sound does not tell when or from where more would come.
+        const MAX_ADDED_RATIO: f32 = 4.0;
+        if extra.iter().all(|&energy| energy == 0.0) {
+            return;
+        }
+        let early_bins = time_bins::bin_at(RoomControls::EARLY_S);
+        let early = total(&self.energies[..early_bins]);
+        let added_ratio = |band: usize| (extra[band] / early[band].max(Self::INAUDIBLE)).min(MAX_ADDED_RATIO);
+        let gains: Bands = array::from_fn(|band| 1.0 + added_ratio(band));
+        self.scale_bands(|bin| if bin < early_bins { gains } else { [1.0; BAND_COUNT] });
+    }
+
+    fn span_energies(&self, span: usize) -> [f32; GROUP_COUNT] {
+        group_sums(&total(&self.energies[time_bins::bins_of(span)]))
+    }
+
     pub(super) fn broadband(&self) -> [f32; BIN_COUNT] {
         self.energies.each_ref().map(|bands| bands.iter().sum())
     }
 
     /// The energy of the whole tail.
     pub fn energy(&self) -> Bands {
-        self.energies.iter().fold([0.0; BAND_COUNT], |total, bands| sum(&total, bands))
+        total(&self.energies)
     }
 
     pub fn is_silent(&self) -> bool {
@@ -101,8 +135,7 @@ impl EnergyField {
 
     /// Where each band group comes from during a span.
     pub(super) fn moments(&self, span: usize) -> [Moments; GROUP_COUNT] {
-        let in_span = &self.energies[time_bins::bins_of(span)];
-        let energies = group_sums(&in_span.iter().fold([0.0; BAND_COUNT], |total, bands| sum(&total, bands)));
+        let energies = self.span_energies(span);
         array::from_fn(|group| {
             self.weighted_moments[span][group].map(|moment| moment / energies[group].max(f32::MIN_POSITIVE))
         })
@@ -191,6 +224,10 @@ fn directions_differ(ours: Moments, theirs: Moments) -> bool {
     /// The second order says how wide a sound is, which is heard less keenly than where it is.
     const WEIGHTS: Moments = [1.0, 1.0, 1.0, 0.4, 0.4, 0.4, 0.4, 0.4];
     (0..WEIGHTS.len()).map(|index| WEIGHTS[index] * (ours[index] - theirs[index]).powi(2)).sum::<f32>() > STEP * STEP
+}
+
+fn total(bins: &[Bands]) -> Bands {
+    bins.iter().fold([0.0; BAND_COUNT], |total, bands| sum(&total, bands))
 }
 
 #[inline(always)]

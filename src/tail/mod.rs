@@ -20,4 +20,4 @@ pub use interpolator::{ProbeInterpolator, ReverbLevels, is_served};
 pub use player::Tail;
 pub use rebuild::Designer;
 pub use synthesis::{DIFFUSE_CHANNELS, TAIL_CHANNELS, TailSpec, TailSynthesizer};
-pub use traced::{Places, Synthesis};
+pub use traced::{Places, Synthesis, TailSource};

@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::{Designer, EnergyField, ProbeInterpolator, TAIL_CHANNELS, TailResponse, TailSpec, TailSynthesizer};
 use crate::convolver::FIRST_TAPS;
+use crate::dsp::bands::Bands;
 use crate::room::{Room, RoomControls};
 
 /// No tail is taken to be diffuse before this.
@@ -13,10 +14,26 @@ const MIN_DIRECTIONAL_S: f32 = 0.04;
 /// The diffuse part begins earlier than it did only if it is this far within the limit, so that it does not flap.
 const DIFFUSE_HYSTERESIS: f32 = 0.8;
 
+/// The source that a tail is built for.
+#[derive(Clone, Copy, PartialEq)]
+pub struct TailSource {
+    pub position: Vec3,
+    /// Energy that the bake left to the taps, and that they do not play.
+    pub extra_energy: Bands,
+}
+
+impl TailSource {
+    fn has_extra_energy_near(&self, other: &Self) -> bool {
+        const TOLERATED_RATIO: f32 = 2.0;
+        let [ours, theirs] = [self, other].map(|source| source.extra_energy.iter().sum::<f32>());
+        ours.max(theirs) <= TOLERATED_RATIO * ours.min(theirs)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Places {
-    /// The source's position, or `None` for the shared tail.
-    pub source: Option<Vec3>,
+    /// `None` for the shared tail.
+    pub source: Option<TailSource>,
     pub listener: Vec3,
     pub controls: RoomControls,
     /// Whether the output needs every channel of the tail, even where that is diffuse.
@@ -24,10 +41,12 @@ pub struct Places {
 }
 
 impl Places {
-    /// How far the source and the listener together are from those of `other`.
-    pub fn distance_m(&self, other: &Self) -> f32 {
-        let source_m = self.source.zip(other.source).map_or(0.0, |(own, other)| own.distance(other));
-        source_m + self.listener.distance(other.listener)
+    /// Whether the source and the listener together are within `limit_m` of those of `other`, and otherwise alike.
+    pub fn is_near(&self, other: &Self, limit_m: f32) -> bool {
+        let sources = self.source.zip(other.source);
+        let source_m = sources.map_or(0.0, |(own, other)| own.position.distance(other.position));
+        source_m + self.listener.distance(other.listener) < limit_m
+            && sources.is_none_or(|(own, other)| own.has_extra_energy_near(&other))
     }
 
     pub fn has_settings_of(&self, other: &Self) -> bool {
@@ -55,6 +74,14 @@ impl Synthesis {
         self.playing.as_ref().map(|(spec, _)| spec)
     }
 
+    fn field(&mut self, Places { source, listener, .. }: &Places) -> EnergyField {
+        let mut field = self.interpolator.mix(source.map(|source| source.position), *listener);
+        if let Some(source) = source {
+            field.add_early(&source.extra_energy);
+        }
+        field
+    }
+
     /// The first start of a convolver's stage from which the field has no audible direction.
     fn diffuse_from(&self, field: &EnergyField, controls: &RoomControls) -> Option<usize> {
         let present = self.spec().map_or(0, |spec| spec.diffuse_from.unwrap_or(usize::MAX));
@@ -73,7 +100,7 @@ impl Designer for Synthesis {
         if is_first {
             self.playing = None;
         }
-        let field = self.interpolator.mix(request.source, request.listener);
+        let field = self.field(request);
         let is_same =
             |(old, places): &(TailSpec, _)| request.has_settings_of(places) && !field.differs_audibly(&old.field);
         if self.playing.as_ref().is_some_and(is_same) {

@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::StepContext;
 use super::send_chain::SendFilters;
+use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::dsp::bus::TickBus;
 use crate::dsp::level::db_to_gain;
 use crate::dsp::ramp::{Piece, Ramp, approach};
@@ -37,6 +38,9 @@ pub struct ReflectionSlot {
     pub pose: Pose,
     pub directivity: Directivity,
     pub reverb_gain: f32,
+    /// What small faces scatter of the source's specular reflections, against its direct sound at 1 m. The path finder
+    /// sets it, and the source's tail plays it.
+    pub extra_tail_energy: Bands,
     /// Whether the source has long been silent, so that only slow scans follow it.
     pub is_dormant: bool,
     has_propagation_delay: bool,
@@ -79,6 +83,7 @@ impl ReflectionSlot {
             self.gain.aim(self.power_fraction, true);
             self.since_frame = step.frame;
             self.reverb_gain = source.propagation.target_reverb_gain;
+            self.extra_tail_energy = [0.0; BAND_COUNT];
             self.filters.begin_step(&step.controls, true);
         }
         self.is_held = true;
@@ -137,6 +142,7 @@ impl ReflectionSlots {
             pose: Pose::default(),
             directivity: Directivity::Omni,
             reverb_gain: 1.0,
+            extra_tail_energy: [0.0; BAND_COUNT],
             is_dormant: false,
             has_propagation_delay: true,
             player: TapPlayer::new(rate_hz, room),

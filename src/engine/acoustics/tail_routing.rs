@@ -21,7 +21,7 @@ use crate::propagation::Directivity;
 use crate::room::Room;
 use crate::spatializer::{Anchor, SourceId, Spatializer};
 use crate::tail::{Places, Synthesis, TAIL_CHANNELS, Tail};
-use crate::tail::{TailOutput, TailShape, TailSpec};
+use crate::tail::{TailOutput, TailShape, TailSource, TailSpec};
 use crate::workers::Workers;
 
 pub const MAX_OWN_TAILS: usize = 8;
@@ -143,9 +143,18 @@ impl TailRouter {
         self.owners.iter().flatten().count()
     }
 
-    fn owner_position(&self, tail: usize, slots: &[ReflectionSlot]) -> Option<Vec3> {
+    fn owner<'a>(&self, tail: usize, slots: &'a [ReflectionSlot]) -> Option<&'a ReflectionSlot> {
         let (owner, source) = self.owners[tail]?;
-        slots[owner].position().filter(|_| slots[owner].source == Some(source))
+        Some(&slots[owner]).filter(|slot| slot.source == Some(source))
+    }
+
+    fn owner_position(&self, tail: usize, slots: &[ReflectionSlot]) -> Option<Vec3> {
+        self.owner(tail, slots)?.position()
+    }
+
+    fn tail_source(&self, tail: usize, slots: &[ReflectionSlot]) -> Option<TailSource> {
+        let owner = self.owner(tail, slots)?;
+        Some(TailSource { position: owner.pose.position, extra_energy: owner.extra_tail_energy })
     }
 
     /// The first tail whose owner is at `position`.
@@ -160,7 +169,9 @@ impl TailRouter {
         let busy_count =
             own.clone().filter(|&tail| self.owners[tail].is_some() || self.tails[tail].is_ringing()).count();
         let cost = |tail: &Tail<Synthesis>| match tail.request().and_then(|places| places.source) {
-            Some(old) if tail.is_ringing() => self.are_in_one_space(old, position).then(|| old.distance(position)),
+            Some(TailSource { position: old, .. }) if tail.is_ringing() => {
+                self.are_in_one_space(old, position).then(|| old.distance(position))
+            }
             _ if busy_count < USUAL_TAILS => Some(NEARBY_M),
             _ => is_needed.then_some(f32::MAX),
         };
@@ -207,7 +218,7 @@ impl TailRouter {
             .any(|source| source.propagation.own_room_fraction < 1.0 && source.params.send_gain > 0.0)
             || self.routes.iter().any(|route| route.tail == Some(SHARED_TAIL));
         for index in 0..self.tails.len() {
-            let owner = self.owner_position(index, slots);
+            let owner = self.tail_source(index, slots);
             let tail = &mut self.tails[index];
             let source = owner.or(tail.request().and_then(|places| places.source));
             let is_in_use = if index == SHARED_TAIL { has_shared_input } else { owner.is_some() };
@@ -215,7 +226,7 @@ impl TailRouter {
             let mut users = self.routes.iter().zip(slots).filter(|(route, _)| route.tail == Some(index));
             let is_dormant = index != SHARED_TAIL && !tail.is_ringing() && users.all(|(_, slot)| slot.is_dormant);
 
-            let is_near = |old: &Places| is_dormant || old.distance_m(&places) < review_interval_m;
+            let is_near = |old: &Places| is_dormant || old.is_near(&places, review_interval_m);
             let is_near_enough = |old: &Places| old.has_settings_of(&places) && is_near(old);
             let may_lag = !step.is_slow_scan && !has_jumped && tail.request().is_some_and(is_near_enough);
             if !may_lag && (is_in_use || (tail.is_ringing() && tail.request().is_some())) {

@@ -175,6 +175,21 @@ fn early_and_late_part_at_80_ms() {
 }
 
 #[test]
+fn extra_energy_joins_the_first_80_ms_from_the_same_direction() {
+    let from_the_left: Moments = array::from_fn(|index| 0.4 * encode(Vec3::Y)[index + 1]);
+    let plain = field([1.0; BAND_COUNT], 0, from_the_left);
+    let mut raised = plain.clone();
+    raised.add_early(&[0.5; BAND_COUNT]);
+    let [plain, raised] = [plain, raised].map(|field| render(&field, RoomControls::default()));
+    let added = |channel: usize, frames: std::ops::Range<usize>| {
+        energy(&raised[channel][frames.clone()]) - energy(&plain[channel][frames])
+    };
+    // The noise's energy is exact only over whole windows, of 21 ms.
+    assert!((added(0, 0..4_096) - 0.5).abs() < 0.02 && added(0, 4_096..24_000).abs() < 0.005);
+    assert!((correlation(&raised[0], &raised[1]) - correlation(&plain[0], &plain[1])).abs() < 0.01);
+}
+
+#[test]
 fn an_endless_tail_fades_out_at_the_limit() {
     let [omni, ..] = render_at(8_000, &diffuse(1_000.0), RoomControls::default(), 0);
     assert!((59.9..60.1).contains(&(omni.len() as f32 / 8_000.0)));
