@@ -24,6 +24,7 @@
 
 mod adm;
 mod audio_file;
+mod bass;
 #[cfg(feature = "cli")]
 mod cli;
 mod convolver;

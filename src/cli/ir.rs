@@ -36,6 +36,9 @@ pub struct Arguments {
     /// The sample rate
     #[arg(long, value_name = "HZ", default_value_t = Scene::default().sample_rate)]
     rate: u32,
+    /// Play the bass from the room's modes, which are solved the first time
+    #[arg(long)]
+    modes: bool,
     /// The file to write
     #[arg(short, long, value_name = "OUT.wav")]
     output: PathBuf,
@@ -63,6 +66,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         format: arguments.format,
         hrtf: None,
         rate_hz: arguments.rate,
+        modes: arguments.modes,
     };
     let mut scene = Scene { room: Some(loading::room_choice(&arguments.room)), ..options.scene() };
     if let Some(hrtf) = &arguments.hrtf {

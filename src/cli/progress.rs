@@ -17,7 +17,8 @@ pub fn bar(label: &str, length: u64) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
-/// Runs `work`. If it starts a bake with `monitor`, prints the estimate and then shows the progress.
+/// Runs `work`. If it starts a bake with `monitor`, prints the estimate and then shows the progress; and
+/// likewise if it solves modes.
 pub fn show_bake<T>(monitor: &BakeMonitor, work: impl FnOnce() -> T) -> T {
     const BAR_LENGTH: u64 = 1_000;
     const REFRESH: Duration = Duration::from_millis(50);
@@ -25,7 +26,14 @@ pub fn show_bake<T>(monitor: &BakeMonitor, work: impl FnOnce() -> T) -> T {
     std::thread::scope(|scope| {
         scope.spawn(move || {
             let mut shown = None;
+            let mut solving = None;
             while ended.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
+                if let Some(fraction) = monitor.mode_progress() {
+                    shown = None;
+                    let bar = solving.get_or_insert_with(|| bar("Solving the room's modes", BAR_LENGTH));
+                    bar.set_position((fraction * BAR_LENGTH as f32) as u64);
+                    continue;
+                }
                 let Some(estimate) = monitor.estimate() else { continue };
                 let bar = shown.get_or_insert_with(|| {
                     print_message(format_args!(

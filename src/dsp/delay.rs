@@ -101,8 +101,21 @@ impl DelayLine {
 
     /// Sets `output` to the frames that end `delay_frames` before the newest, for up to a tick.
     pub fn read_behind(&self, delay_frames: usize, output: &mut [f32]) {
-        let start = self.index_of(self.written_frames - (delay_frames + output.len()) as i64);
-        output.copy_from_slice(&self.samples[start..][..output.len()]);
+        output.copy_from_slice(self.behind(delay_frames, output.len()));
+    }
+
+    /// The `count` frames that end `delay_frames` before the newest. There may be up to 512.
+    #[inline]
+    pub fn behind(&self, delay_frames: usize, count: usize) -> &[f32] {
+        &self.samples[self.index_of(self.written_frames - (delay_frames + count) as i64)..][..count]
+    }
+
+    /// Silences all but the newest `kept_frames`.
+    pub fn forget_before(&mut self, kept_frames: usize) {
+        for age in kept_frames..self.ring_frames {
+            self.samples[(self.written_frames - 1 - age as i64) as usize & (self.ring_frames - 1)] = 0.0;
+        }
+        self.samples.copy_within(..WINDOW_FRAMES, self.ring_frames);
     }
 
     fn index_of(&self, frame: i64) -> usize {

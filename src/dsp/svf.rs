@@ -5,6 +5,13 @@
 
 use std::f32::consts::{PI, SQRT_2};
 
+/// The gain of a trapezoidal integrator for a cutoff.
+pub fn prewarped(cutoff_hz: f32, rate_hz: u32) -> f32 {
+    const MIN_CUTOFF_HZ: f32 = 10.0;
+    const MAX_CYCLES_PER_SAMPLE: f32 = 0.49;
+    (PI * (cutoff_hz.max(MIN_CUTOFF_HZ) / rate_hz as f32).min(MAX_CYCLES_PER_SAMPLE)).tan()
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Butterworth {
     /// The integrators' gain: the prewarped cutoff.
@@ -21,9 +28,7 @@ impl Butterworth {
     }
 
     pub fn set_cutoff(&mut self, cutoff_hz: f32, rate_hz: u32) {
-        const MIN_CUTOFF_HZ: f32 = 10.0;
-        const MAX_CYCLES_PER_SAMPLE: f32 = 0.49;
-        self.gain = (PI * (cutoff_hz.max(MIN_CUTOFF_HZ) / rate_hz as f32).min(MAX_CYCLES_PER_SAMPLE)).tan();
+        self.gain = prewarped(cutoff_hz, rate_hz);
     }
 
     pub fn reset(&mut self) {

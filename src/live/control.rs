@@ -11,7 +11,8 @@ use crate::dsp::level::db_to_gain;
 use crate::engine::{Command, EngineConfig};
 use crate::error::{Context, bail, ensure, error};
 use crate::limits::{MAX_COORDINATE_M, check_sample_rate};
-use crate::scene::Recording;
+use crate::room::BakeMonitor;
+use crate::scene::{Loader, Recording};
 use crate::space::wrap_degrees;
 use crate::space::{Pose, orientation_from_degrees};
 use crate::spatializer::{Playback, Signal, SourceParams, Trigger, check_level, speed_of};
@@ -260,8 +261,20 @@ impl Control {
 
     /// Changes the room's levels and shape. A custom reverb follows only the direct level, the pre-delay, the high-pass
     /// and the low-pass.
+    ///
+    /// The first call that asks for `modes` solves them, which takes seconds unless they are in the cache, or
+    /// [`Room::solve_modes`](crate::Room::solve_modes) has been called on another thread. A room that has none plays
+    /// without them, and says why in [`warnings`](Self::warnings).
     pub fn set_room_controls(&mut self, controls: RoomControls) -> Result<()> {
         controls.check()?;
+        if controls.modes {
+            let monitor = BakeMonitor::default();
+            let mut loader = Loader::new(self.config.rate_hz, &monitor);
+            loader.solve_modes(self.config.room.as_ref(), &controls)?;
+            loader.inspect_modes(self.config.room.as_ref(), &controls);
+            loader.warnings.retain(|warning| !self.warnings.contains(warning));
+            self.warnings.append(&mut loader.warnings);
+        }
         self.command(Command::SetRoomControls(controls))
     }
 

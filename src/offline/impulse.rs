@@ -28,12 +28,22 @@ pub struct ImpulseOptions {
     pub hrtf: Option<PathBuf>,
     /// The sample rate, from 8 to 384 kHz.
     pub rate_hz: u32,
+    /// Whether the bass comes from the room's modes, if it has any.
+    pub modes: bool,
 }
 
 impl Default for ImpulseOptions {
     fn default() -> Self {
         let rate_hz = Scene::default().sample_rate;
-        Self { source_m: None, listener_m: None, yaw_deg: None, format: OutputFormat::default(), hrtf: None, rate_hz }
+        Self {
+            source_m: None,
+            listener_m: None,
+            yaw_deg: None,
+            format: OutputFormat::default(),
+            hrtf: None,
+            rate_hz,
+            modes: false,
+        }
     }
 }
 
@@ -49,6 +59,7 @@ impl ImpulseOptions {
             ..Scene::default()
         };
         scene.output.format = self.format;
+        scene.room_controls.modes = self.modes;
         scene
     }
 }

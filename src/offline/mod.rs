@@ -48,7 +48,8 @@ pub struct SceneRenderer {
 }
 
 impl SceneRenderer {
-    /// Loads the scene's files. A room that is not in the cache is baked, which `monitor` can follow and cancel.
+    /// Loads the scene's files. A room that is not in the cache is baked, and its modes are solved if the scene
+    /// plays them. `monitor` can follow and cancel both.
     ///
     /// # Errors
     ///
@@ -70,6 +71,7 @@ impl SceneRenderer {
         scene.check()?;
         let mut loader = Loader::new(scene.sample_rate, monitor);
         let mut assets = loader.assets(scene)?;
+        loader.solve_modes(room.as_ref(), &scene.room_controls)?;
         loader.inspect_room(room.as_ref(), scene);
         assets.room = room.or(assets.room);
         Self::with_assets(scene, assets, loader.warnings)

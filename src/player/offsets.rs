@@ -80,6 +80,7 @@ impl Offsets {
             predelay_ms: scene.predelay_ms + own.predelay_ms,
             low_cut_hz: scene.low_cut_hz.max(own.low_cut_hz),
             high_cut_hz: scene.high_cut_hz.min(own.high_cut_hz),
+            modes: scene.modes,
         };
         sum.clamped()
     }

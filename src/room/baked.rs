@@ -1,16 +1,24 @@
 //! A room that is ready to be heard.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::{Geometry, Placement, ProbeBundle, Recipe};
+use super::cache::solve_modes_cached;
+use super::modes::{Modes, NoModes};
+use super::{BakeMonitor, Geometry, Placement, ProbeBundle, Recipe};
 use crate::Result;
+use crate::error::error;
+use crate::sharing::lock;
 
 /// A baked room, which never changes, so any number of renderers share it in an `Arc`.
 pub struct Room {
     bundle: ProbeBundle,
     /// The bundle's mesh, prepared for ray queries.
     geometry: Geometry,
+    /// Set when they are first asked for. The audio thread reads this, and never waits for it.
+    modes: OnceLock<Result<Modes, NoModes>>,
+    /// Held while the modes are solved, so that others who want them wait and do not solve them too.
+    solving: Mutex<()>,
 }
 
 impl fmt::Debug for Room {
@@ -21,7 +29,7 @@ impl fmt::Debug for Room {
 
 impl Room {
     pub(crate) fn new(bundle: ProbeBundle) -> Self {
-        Self { geometry: Geometry::new(&bundle.recipe.mesh), bundle }
+        Self { geometry: Geometry::new(&bundle.recipe.mesh), bundle, modes: OnceLock::new(), solving: Mutex::default() }
     }
 
     /// Reads a probe bundle, of this release or of any earlier one.
@@ -61,6 +69,32 @@ impl Room {
     /// What the bake found wrong with the mesh, such as a hole that sound escapes through.
     pub fn warnings(&self) -> Vec<String> {
         self.bundle.report.warnings()
+    }
+
+    /// Solves the room's modes, unless they are in memory or in the user's cache, and returns the frequency in hertz
+    /// below which they play. [`RoomControls::modes`](crate::RoomControls::modes) does this when it needs them; call it
+    /// beforehand to follow or cancel the work, which takes a few seconds.
+    ///
+    /// # Errors
+    ///
+    /// Of the kind [`Unsupported`](crate::ErrorKind::Unsupported) if the room is too large, too open or too dead to
+    /// have modes, or if `monitor` cancels it.
+    pub fn solve_modes(&self, monitor: &BakeMonitor) -> Result<f32> {
+        self.modes(monitor)?.map(|modes| modes.crossover_hz).map_err(|reason| error!(Unsupported, "{reason}"))
+    }
+
+    pub(crate) fn modes(&self, monitor: &BakeMonitor) -> Result<Result<&Modes, NoModes>> {
+        let _solving = lock(&self.solving);
+        if let Some(solved) = self.solved_modes() {
+            return Ok(solved);
+        }
+        let solved = solve_modes_cached(&self.bundle, &self.geometry, monitor)?;
+        Ok(self.modes.get_or_init(|| solved).as_ref().map_err(|&reason| reason))
+    }
+
+    /// `None` until the modes have been asked for and solved.
+    pub(crate) fn solved_modes(&self) -> Option<Result<&Modes, NoModes>> {
+        self.modes.get().map(|solved| solved.as_ref().map_err(|&reason| reason))
     }
 
     pub(crate) fn bundle(&self) -> &ProbeBundle {

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::dsp::bands::{BAND_CENTRES_HZ, Bands};
 use crate::dsp::level::{SILENCE_DB, db_to_gain};
 use crate::error::ensure;
+use crate::files::json::is_default;
 
 /// Levels and shapes of a room's response. The default changes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,10 +29,13 @@ pub struct RoomControls {
     pub size_scale: f32,
     /// Delays all reflections.
     pub predelay_ms: f32,
-    /// A high-pass on the reflections, off at 20 Hz and below.
+    /// A high-pass on the reflections. At 20 Hz and below it is off, but for a traced room's own leak at 20 Hz.
     pub low_cut_hz: f32,
     /// A low-pass on the reflections, off at 20 kHz and above.
     pub high_cut_hz: f32,
+    /// Plays the bass of a traced room from its modes, if it has any. See [`Room::solve_modes`](crate::Room::solve_modes).
+    #[serde(skip_serializing_if = "is_default")]
+    pub modes: bool,
 }
 
 impl Default for RoomControls {
@@ -46,6 +50,7 @@ impl Default for RoomControls {
             predelay_ms: 0.0,
             low_cut_hz: Self::LOW_CUT_OFF_HZ,
             high_cut_hz: Self::HIGH_CUT_OFF_HZ,
+            modes: false,
         }
     }
 }
@@ -62,6 +67,7 @@ impl RoomControls {
             predelay_ms,
             low_cut_hz,
             high_cut_hz,
+            modes: _,
         } = self;
         [direct_db, early_db, late_db, decay_scale, damping, size_scale, predelay_ms, low_cut_hz, high_cut_hz]
     }
@@ -96,8 +102,8 @@ impl RoomControls {
 
     /// Only the controls that are built into an impulse response; the engine applies the others as it plays.
     pub(crate) fn of_response(&self) -> Self {
-        let Self { direct_db, predelay_ms, low_cut_hz, high_cut_hz, .. } = Self::default();
-        Self { direct_db, predelay_ms, low_cut_hz, high_cut_hz, ..*self }
+        let Self { direct_db, predelay_ms, low_cut_hz, high_cut_hz, modes, .. } = Self::default();
+        Self { direct_db, predelay_ms, low_cut_hz, high_cut_hz, modes, ..*self }
     }
 
     fn with_ranges(&mut self) -> [(&'static str, &mut f32, RangeInclusive<f32>); 9] {

@@ -16,6 +16,7 @@ mod geometry;
 mod import;
 mod material;
 mod mesh;
+pub mod modes;
 mod placement;
 mod recipe;
 mod room_file;

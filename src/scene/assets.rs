@@ -14,7 +14,7 @@ use crate::error::{Context, Error, bail, error};
 use crate::headphones::HeadphoneEq;
 use crate::hrtf::HrtfSet;
 use crate::response::measured::MeasuredResponse;
-use crate::room::{BakeMonitor, ProbeBundle, Recipe, Room, RoomFile, bake_cached, factory};
+use crate::room::{BakeMonitor, ProbeBundle, Recipe, Room, RoomControls, RoomFile, bake_cached, factory};
 use crate::sharing::Shared;
 
 pub type Id = [u8; blake3::OUT_LEN];
@@ -125,8 +125,29 @@ impl<'a> Loader<'a> {
             return Err(error);
         }
         assets.room = scene.room.as_ref().map(|choice| self.room(choice)).transpose()?;
+        self.solve_modes(assets.room.as_ref(), &scene.room_controls)?;
         self.inspect_room(assets.room.as_ref(), scene);
         Ok(assets)
+    }
+
+    /// Solves the room's modes, if the controls ask for them.
+    pub fn solve_modes(&self, room: Option<&RoomAsset>, controls: &RoomControls) -> Result<()> {
+        let room = room.and_then(RoomAsset::traced).filter(|_| controls.modes);
+        room.map_or(Ok(()), |room| room.modes(self.monitor).map(drop))
+    }
+
+    /// Notes it if the controls ask for modes that the room does not have.
+    pub fn inspect_modes(&mut self, room: Option<&RoomAsset>, controls: &RoomControls) {
+        let warning = match room.filter(|_| controls.modes) {
+            Some(RoomAsset::Traced(room)) => {
+                room.solved_modes().and_then(Result::err).map(|it| format!("{it}, so rays play its bass"))
+            }
+            Some(RoomAsset::Measured(_)) => {
+                Some("a measured response keeps the bass that it was measured with".to_owned())
+            }
+            None => None,
+        };
+        self.warnings.extend(warning.map(|warning| format!("no modes: {warning}")));
     }
 
     pub fn all_but_the_room(&mut self, scene: &Scene) -> Result<Assets> {
@@ -160,6 +181,7 @@ impl<'a> Loader<'a> {
 
     /// Notes what the user should know about the scene's room.
     pub fn inspect_room(&mut self, room: Option<&RoomAsset>, scene: &Scene) {
+        self.inspect_modes(room, &scene.room_controls);
         match room {
             Some(RoomAsset::Measured(response)) => {
                 self.warnings.extend(response.warning_about(&scene.room_controls).map(str::to_owned));

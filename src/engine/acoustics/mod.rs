@@ -3,9 +3,12 @@
 mod custom;
 mod fold;
 mod measured;
+mod modal_bass;
 mod path_queries;
+mod pre_delay;
 mod reflection_slots;
 mod send_chain;
+mod send_cuts;
 mod tail_routing;
 mod traced;
 

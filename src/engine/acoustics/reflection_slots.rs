@@ -5,12 +5,10 @@
 use glam::Vec3;
 
 use super::StepContext;
-use super::send_chain::SendFilters;
+use crate::dsp::Tick;
 use crate::dsp::bands::{BAND_COUNT, Bands};
-use crate::dsp::bus::TickBus;
 use crate::dsp::level::db_to_gain;
 use crate::dsp::ramp::{Piece, Ramp, approach};
-use crate::dsp::{SILENT_TICK, Tick};
 use crate::propagation::{Directivity, TapAim, TapPlayer};
 use crate::room::Room;
 use crate::space::Pose;
@@ -48,7 +46,6 @@ pub struct ReflectionSlot {
     send_loudness: f32,
     power_fraction: f32,
     gain: Ramp,
-    filters: SendFilters,
 }
 
 impl ReflectionSlot {
@@ -56,22 +53,16 @@ impl ReflectionSlot {
         self.source.map(|_| self.pose.position)
     }
 
-    /// Adds the source's reflections to `bus`, and the input for its tail to `tail_feed`. Returns what the
-    /// source sends into the room.
-    pub fn process(
-        &mut self,
-        piece: &Piece,
-        spatializer: &Spatializer,
-        bus: Option<&mut TickBus>,
-        tail_feed: &mut Tick,
-    ) -> Tick {
-        let mut dry = SILENT_TICK;
-        let Some(id) = self.source else { return dry };
-        spatializer.read_emission(id, piece, &mut dry);
-        self.gain.apply(piece, &mut dry);
-        self.filters.process(piece, &mut dry);
-        self.player.process(piece, &dry, bus, tail_feed);
-        dry
+    /// Whether its source has begun in this step.
+    pub fn is_new(&self, spatializer: &Spatializer) -> bool {
+        self.source.and_then(|id| spatializer.source(id)).is_some_and(|source| source.is_new)
+    }
+
+    /// Overwrites `send` with what the source sends into the room.
+    pub fn read_send(&self, piece: &Piece, spatializer: &Spatializer, send: &mut Tick) {
+        let Some(id) = self.source else { return send[piece.frames.clone()].fill(0.0) };
+        spatializer.read_emission(id, piece, send);
+        self.gain.apply(piece, send);
     }
 
     fn assign(&mut self, source: &Source, send_loudness: f32, step: &StepContext) {
@@ -84,7 +75,6 @@ impl ReflectionSlot {
             self.since_frame = step.frame;
             self.reverb_gain = source.propagation.target_reverb_gain;
             self.extra_tail_energy = [0.0; BAND_COUNT];
-            self.filters.begin_step(&step.controls, true);
         }
         self.is_held = true;
         self.send_loudness = send_loudness;
@@ -96,7 +86,6 @@ impl ReflectionSlot {
         self.power_fraction = approach(self.power_fraction, f32::from(self.is_held), increment);
         // The source's own room and the shared reverb are uncorrelated, so their powers add.
         self.gain.aim(self.power_fraction.sqrt(), false);
-        self.filters.begin_step(&step.controls, false);
         let Some(&source) = spatializer.source(id) else {
             self.is_held = false;
             self.power_fraction = 0.0;
@@ -149,7 +138,6 @@ impl ReflectionSlots {
             send_loudness: 0.0,
             power_fraction: 0.0,
             gain: Ramp::default(),
-            filters: SendFilters::new(rate_hz),
         };
         let all = (0..source_capacity.min(MAX_HELD_SLOTS + SPARE_SLOTS)).map(slot).collect();
         Self { all, candidate_loudness: Vec::with_capacity(source_capacity) }

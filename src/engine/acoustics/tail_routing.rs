@@ -10,8 +10,8 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::StepContext;
+use super::pre_delay::PreDelay;
 use super::reflection_slots::ReflectionSlot;
-use super::send_chain::SendChain;
 use crate::Result;
 use crate::convolver::Muting;
 use crate::dsp::band_filter::BandFilterBank;
@@ -67,7 +67,7 @@ pub struct TailRouter {
     pub feeds: Vec<Tick>,
     /// A source that beams its treble forward sends less of it into the room.
     directivity_filters: BandFilterBank,
-    shared_chain: SendChain,
+    shared_pre_delay: PreDelay,
     room: Arc<Room>,
 }
 
@@ -84,7 +84,7 @@ impl TailRouter {
             routes: vec![TailRoute::default(); slot_count],
             feeds: vec![SILENT_TICK; slot_count],
             directivity_filters: BandFilterBank::new(rate_hz, slot_count),
-            shared_chain: SendChain::new(rate_hz),
+            shared_pre_delay: PreDelay::new(rate_hz),
             room: Arc::clone(room),
         })
     }
@@ -96,11 +96,11 @@ impl TailRouter {
         self.owners.fill(None);
         self.routes.fill(TailRoute::default());
         self.directivity_filters.reset();
-        self.shared_chain.reset();
+        self.shared_pre_delay.reset();
     }
 
     pub fn tail_frames(&self) -> usize {
-        self.shared_chain.delay_frames() + self.tails.iter().map(Tail::tail_frames).max().unwrap_or(0)
+        self.shared_pre_delay.delay_frames() + self.tails.iter().map(Tail::tail_frames).max().unwrap_or(0)
     }
 
     pub fn rebuild_count(&self) -> u64 {
@@ -244,7 +244,7 @@ impl TailRouter {
     /// Sets the step's gains from the slots into the tails. `increment` is the fraction of a crossfade that a step
     /// covers.
     pub fn aim(&mut self, step: &StepContext, slots: &[ReflectionSlot], increment: f32) {
-        self.shared_chain.begin_step(step);
+        self.shared_pre_delay.begin_step(step);
         for tail in &mut self.tails {
             tail.aim();
         }
@@ -303,7 +303,7 @@ impl TailRouter {
         self.directivity_filters.process(piece.frames.clone(), &mut self.feeds);
         for (index, tail) in self.tails.iter_mut().enumerate().filter(|(_, tail)| tail.request().is_some()) {
             if index == SHARED_TAIL {
-                self.shared_chain.process(piece, shared_send, &mut tail.input);
+                self.shared_pre_delay.process(piece, shared_send, &mut tail.input);
             } else {
                 ramp::clear(piece.frames.clone(), std::slice::from_mut(&mut tail.input));
             }

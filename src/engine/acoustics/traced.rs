@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::fold::Fold;
+use super::modal_bass::ModalBass;
 use super::path_queries::PathQueries;
 use super::reflection_slots::ReflectionSlots;
+use super::send_cuts::SendCuts;
 use super::tail_routing::TailRouter;
 use super::{Acoustics, RoomBusLayout, RoomSignals, StepContext};
 use crate::Result;
@@ -27,6 +29,9 @@ pub struct TracedAcoustics {
     /// Only ever cloned. The clones share its map of the room's edges, which is slow to make.
     finder: Arc<PathFinder>,
     slots: ReflectionSlots,
+    /// The send of each slot, then that of the shared reverb.
+    cuts: SendCuts,
+    bass: ModalBass,
     path_queries: PathQueries,
     tails: TailRouter,
     fold: Fold,
@@ -48,6 +53,8 @@ impl TracedAcoustics {
             path_queries: PathQueries::new(room, PathFinder::clone(&finder), source_capacity, slots.all.len(), workers),
             tails: TailRouter::new(room, slots.all.len(), rate_hz, seed, workers)?,
             fold: Fold::new(slots.all.len(), rate_hz, seed, workers),
+            cuts: SendCuts::new(slots.all.len() + 1, rate_hz).leaking(),
+            bass: ModalBass::new(room, slots.all.len(), rate_hz),
             slots,
             room: Arc::clone(room),
             finder,
@@ -72,6 +79,8 @@ impl Acoustics for TracedAcoustics {
         let is_urgent = self.slots.follow(step, spatializer) || has_jumped;
         self.path_queries.exchange(step, is_urgent, spatializer, &mut self.slots);
         self.slots.aim(step, spatializer);
+        self.cuts.begin_step(step);
+        self.bass.begin_step(step, spatializer, &self.slots.all);
         if has_jumped || step.is_scan {
             self.tails.assign(step, &self.slots.all);
         }
@@ -81,31 +90,41 @@ impl Acoustics for TracedAcoustics {
     }
 
     fn process(&mut self, piece: &Piece, spatializer: &Spatializer, room: &mut RoomSignals) {
+        let shared = self.slots.all.len();
+        for (slot, send) in self.slots.all.iter().zip(&mut self.cuts.sends) {
+            slot.read_send(piece, spatializer, send);
+        }
+        self.cuts.sends[shared] = spatializer.sends[0];
+        self.cuts.process(piece);
+        self.bass.process(piece, &mut self.cuts.sends, &mut room.reflections);
+
         for (index, (slot, feed)) in self.slots.all.iter_mut().zip(&mut self.tails.feeds).enumerate() {
+            let send = &self.cuts.sends[index];
             feed[piece.frames.clone()].fill(0.0);
             let muting = self.fold.muting_of_slot(index, slot.source);
-            let dry = match muting.gains {
-                None => slot.process(piece, spatializer, Some(&mut room.reflections), feed),
-                Some(_) if muting.is_paused => slot.process(piece, spatializer, None, feed),
+            match muting.gains {
+                _ if slot.source.is_none() => {}
+                None => slot.player.process(piece, send, Some(&mut room.reflections), feed),
+                Some(_) if muting.is_paused => slot.player.process(piece, send, None, feed),
                 Some(gains) => {
                     let mut reflections = TickBus::default();
-                    let dry = slot.process(piece, spatializer, Some(&mut reflections), feed);
+                    slot.player.process(piece, send, Some(&mut reflections), feed);
                     let faded = room.reflections.channels_mut(reflections.used().len());
                     for (channel, faded) in reflections.used().iter().zip(faded) {
                         ramp::mix_along(piece, gains, channel, faded);
                     }
-                    dry
                 }
-            };
-            self.fold.process(piece, index, slot.source, &dry, &mut room.decoded);
+            }
+            self.fold.process(piece, index, slot.source, send, &mut room.decoded);
         }
         let mut output = TailOutput { directional: &mut room.reverb, diffuse: &mut room.diffuse };
-        self.tails.process(piece, &spatializer.sends[0], |tail| self.fold.muting_of_tail(tail), &mut output);
+        self.tails.process(piece, &self.cuts.sends[shared], |tail| self.fold.muting_of_tail(tail), &mut output);
     }
 
     fn is_empty(&self) -> bool {
         let are_slots_empty = self.slots.all.iter().all(|slot| slot.source.is_none() || slot.player.is_empty());
-        are_slots_empty && self.tails.is_empty() && !self.fold.is_ringing()
+        let are_sends_empty = self.cuts.is_at_rest() && self.bass.is_empty();
+        are_slots_empty && are_sends_empty && self.tails.is_empty() && !self.fold.is_ringing()
     }
 
     fn is_folded(&self) -> bool {
@@ -114,6 +133,7 @@ impl Acoustics for TracedAcoustics {
 
     fn reset(&mut self) {
         self.slots.reset();
+        self.bass.reset();
         self.path_queries.reset();
         self.tails.reset();
         self.fold.reset();
@@ -121,7 +141,8 @@ impl Acoustics for TracedAcoustics {
 
     fn tail_frames(&self) -> usize {
         let playing = self.slots.all.iter().filter(|slot| slot.source.is_some());
-        playing.map(|slot| slot.player.tail_frames()).fold(self.tails.tail_frames(), usize::max)
+        let ringing_frames = self.tails.tail_frames().max(self.bass.tail_frames());
+        playing.map(|slot| slot.player.tail_frames()).fold(ringing_frames, usize::max)
     }
 
     fn rebuild_count(&self) -> u64 {

@@ -151,6 +151,7 @@ impl Parameters {
                 predelay_ms: self.predelay.value(),
                 low_cut_hz: self.low_cut.value(),
                 high_cut_hz: self.high_cut.value(),
+                ..RoomControls::default()
             },
             output_gain: db_to_gain(self.output.value()),
             ..Offsets::default()

@@ -115,6 +115,7 @@ impl Project {
         for (index, own) in self.scene.room_controls.values_mut().into_iter().enumerate() {
             keep_unless_changed(own, controls.each_ref().map(|values| &values[index]));
         }
+        keep_unless_changed(&mut self.scene.room_controls.modes, all.map(|project| &project.scene.room_controls.modes));
         keep_unless_changed(&mut self.tracking, all.map(|project| &project.tracking));
         if before.scene.hrtf == after.scene.hrtf {
             self.scene.hrtf = now.scene.hrtf;

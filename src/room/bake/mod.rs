@@ -17,7 +17,6 @@ mod zones;
 use std::time::{Duration, Instant};
 
 use glam::Vec3;
-use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 pub use monitor::BakeMonitor;
@@ -26,7 +25,6 @@ pub use report::BakeReport;
 use super::echogram::Echogram;
 use super::{Geometry, Placement, ProbeBundle, Recipe, place};
 use crate::Result;
-use crate::error::Context;
 use crate::limits::MAX_PAIRS;
 use condense::condense;
 use coverage::Coverage;
@@ -59,11 +57,7 @@ const OWN_RADIUS_RATIO: f32 = 0.6;
 
 /// Places probes and emitters where the recipe gives none, and traces the room. The result depends on the recipe alone.
 pub fn bake(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {
-    // The threads end with the bake: a plugin may leave none behind.
-    let threads = ThreadPoolBuilder::new().num_threads(monitor.thread_count());
-    threads
-        .build_scoped(|thread| thread.run(), |pool| pool.install(|| bake_in_pool(recipe, monitor)))
-        .within("starting the bake's threads")?
+    monitor.on_threads(|| bake_in_pool(recipe, monitor))
 }
 
 fn bake_in_pool(recipe: Recipe, monitor: &BakeMonitor) -> Result<ProbeBundle> {

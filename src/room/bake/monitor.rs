@@ -3,19 +3,23 @@
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
 
-use crate::Result;
-use crate::error::ensure;
+use rayon::ThreadPoolBuilder;
 
-/// The progress of one bake, and the means to cancel it. Nothing here changes the bake's result.
+use crate::Result;
+use crate::error::{Context, ensure};
+
+/// The progress of one bake and of solving its room's modes, and the means to cancel both. Nothing here changes a result.
 #[derive(Debug, Default)]
 pub struct BakeMonitor {
     thread_count: Option<NonZeroUsize>,
     /// The rays to trace and the time that they should take, once a trial has been timed.
     plan: OnceLock<(u64, Duration)>,
     traced_rays: AtomicU64,
+    /// The bits of a fraction, which is above zero once the solver has begun.
+    mode_progress: AtomicU32,
     cancelled: AtomicBool,
 }
 
@@ -35,6 +39,11 @@ impl BakeMonitor {
         self.plan.get().map_or(0.0, |&(rays, _)| (self.traced_rays.load(Relaxed) as f32 / rays.max(1) as f32).min(1.0))
     }
 
+    /// How far the room's modes have been solved, from 0 to 1; `None` unless that has begun.
+    pub fn mode_progress(&self) -> Option<f32> {
+        Some(f32::from_bits(self.mode_progress.load(Relaxed))).filter(|&fraction| fraction > 0.0)
+    }
+
     /// Makes the bake soon return an error of the kind [`Cancelled`](crate::ErrorKind::Cancelled).
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
@@ -45,13 +54,23 @@ impl BakeMonitor {
         self.cancelled.load(Relaxed)
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(in crate::room) fn check(&self) -> Result<()> {
         ensure!(!self.is_cancelled(), Cancelled, "the bake was cancelled");
         Ok(())
     }
 
     pub(super) fn thread_count(&self) -> usize {
         self.thread_count.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
+    /// Runs `work` with a pool of threads that end with it, since a plugin may leave none behind.
+    pub(in crate::room) fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let threads = ThreadPoolBuilder::new().num_threads(self.thread_count());
+        threads.build_scoped(|thread| thread.run(), |pool| pool.install(work)).within("starting the bake's threads")?
+    }
+
+    pub(in crate::room) fn note_mode_progress(&self, fraction: f32) {
+        self.mode_progress.store(fraction.max(f32::EPSILON).to_bits(), Relaxed);
     }
 
     pub(super) fn announce(&self, rays: u64, estimate: Duration) {

@@ -1,0 +1,136 @@
+//! The resonators, and what a listener picks up of them.
+
+use std::f32::consts::TAU;
+
+use fearless_simd::{f32x16, prelude::*};
+
+use super::tuning::{BassSettings, PerMode, Phasors, Tuning};
+use super::{BATCH_SAMPLES, Batch, CHANNELS, Field};
+use crate::room::modes::{ModeLanes, Modes, Site};
+
+/// The room's axis that each channel after W points along.
+pub const CHANNEL_AXES: [usize; CHANNELS - 1] = [1, 2, 0];
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, lanes: &ModeLanes) -> f32x16<S> {
+    f32x16::load_array_ref(simd, lanes)
+}
+
+/// How the resonators are heard at one place.
+#[derive(Clone, Default)]
+#[repr(align(64))]
+pub struct Pickup {
+    /// W takes the resonators' imaginary parts by these, and the other channels their real parts.
+    weights: [PerMode; CHANNELS],
+    pub early_gain: f32,
+    pub late_gain: f32,
+    /// Whether the pickup before this one differed, and is fading out.
+    pub is_changing: bool,
+}
+
+impl Pickup {
+    #[inline(always)]
+    pub fn set<S: Simd>(&mut self, simd: S, modes: &Modes, tuning: &Tuning, site: &Site, settings: &BassSettings) {
+        let [pressures, velocities @ ..] = &mut self.weights;
+        modes.shapes.read_pressures(simd, site, pressures);
+        for (weights, axis) in velocities.iter_mut().zip(CHANNEL_AXES) {
+            modes.shapes.read_slopes(simd, site, axis, weights);
+            // A figure of eight hears `c` times the gradient's integral over time, which turns a sine into `-cos / ω`.
+            for (weights, frequencies_hz) in weights.iter_mut().zip(&tuning.frequencies_hz[..tuning.group_count]) {
+                (load(simd, weights) * (-tuning.sound_speed_m_s / TAU) / load(simd, frequencies_hz))
+                    .store_array(weights);
+            }
+        }
+        self.early_gain = settings.early_gain;
+        self.late_gain = settings.late_gain;
+    }
+}
+
+#[derive(Default)]
+pub struct ResonatorBank {
+    /// The sum of what the sources put into each resonator, in each sample of the next batch.
+    drives: [Phasors; BATCH_SAMPLES],
+    /// Each resonator after each sample of the last batch.
+    states: [Phasors; BATCH_SAMPLES],
+    group_count: usize,
+}
+
+impl ResonatorBank {
+    pub fn reset(&mut self) {
+        self.states.fill(Phasors::default());
+    }
+
+    /// Adds `batch` times `gains` to the next batch's input.
+    #[inline(always)]
+    pub fn drive<S: Simd>(&mut self, simd: S, gains: &Phasors, batch: &Batch, tuning: &Tuning) {
+        for (group, (re, im)) in gains.re.iter().zip(&gains.im).enumerate().take(tuning.group_count) {
+            let (re, im) = (load(simd, re), load(simd, im));
+            for (drive, &sample) in self.drives.iter_mut().zip(batch) {
+                re.mul_add(sample, load(simd, &drive.re[group])).store_array(&mut drive.re[group]);
+                im.mul_add(sample, load(simd, &drive.im[group])).store_array(&mut drive.im[group]);
+            }
+        }
+    }
+
+    /// Runs a batch, and uses up its input.
+    #[inline(always)]
+    pub fn advance<S: Simd>(&mut self, simd: S, tuning: &Tuning) {
+        self.group_count = tuning.group_count;
+        for group in 0..self.group_count {
+            let last = &self.states[BATCH_SAMPLES - 1];
+            let mut state = (load(simd, &last.re[group]), load(simd, &last.im[group]));
+            for (drive, stored) in self.drives.iter_mut().zip(&mut self.states) {
+                let (re, im) = times(simd, state, &tuning.poles, group);
+                state.0 = re + load(simd, &std::mem::take(&mut drive.re[group]));
+                state.1 = im + load(simd, &std::mem::take(&mut drive.im[group]));
+                state.0.store_array(&mut stored.re[group]);
+                state.1.store_array(&mut stored.im[group]);
+            }
+        }
+    }
+
+    /// The last batch at a place.
+    #[inline(always)]
+    pub fn listen<S: Simd>(&self, simd: S, pickup: &Pickup) -> Field {
+        self.listen_through(simd, pickup, None)
+    }
+
+    /// What the last batch will have become there after the early time, if no more input comes.
+    #[inline(always)]
+    pub fn listen_ahead<S: Simd>(&self, simd: S, pickup: &Pickup, tuning: &Tuning) -> Field {
+        self.listen_through(simd, pickup, Some(&tuning.early_poles))
+    }
+
+    #[inline(always)]
+    fn listen_through<S: Simd>(&self, simd: S, pickup: &Pickup, factors: Option<&Phasors>) -> Field {
+        let mut field = Field::default();
+        for (sample, states) in self.states.iter().enumerate() {
+            let mut sums = [f32x16::splat(simd, 0.0); CHANNELS];
+            for group in 0..self.group_count {
+                let mut state = (load(simd, &states.re[group]), load(simd, &states.im[group]));
+                if let Some(factors) = factors {
+                    state = times(simd, state, factors, group);
+                }
+                for (channel, sum) in sums.iter_mut().enumerate() {
+                    let part = if channel == 0 { state.1 } else { state.0 };
+                    *sum = part.mul_add(load(simd, &pickup.weights[channel][group]), *sum);
+                }
+            }
+            for (channel, sum) in field.iter_mut().zip(sums) {
+                channel[sample] = crate::dsp::sum_of_lanes(sum.to_array());
+            }
+        }
+        field
+    }
+}
+
+#[inline(always)]
+fn times<S: Simd>(
+    simd: S,
+    (re, im): (f32x16<S>, f32x16<S>),
+    factors: &Phasors,
+    group: usize,
+) -> (f32x16<S>, f32x16<S>) {
+    let (cosine, sine) = (load(simd, &factors.re[group]), load(simd, &factors.im[group]));
+    (re.mul_sub(cosine, im * sine), re.mul_add(sine, im * cosine))
+}
