@@ -10,6 +10,7 @@ mod equalizer;
 mod fractional_delay;
 mod levels;
 mod minimum_phase;
+mod near_field;
 mod render;
 mod responses;
 mod set;

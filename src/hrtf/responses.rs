@@ -1,6 +1,5 @@
 //! A set at one sample rate, and the pair of responses that it gives for any direction and distance.
 
-use std::f32::consts::TAU;
 use std::sync::OnceLock;
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
@@ -10,8 +9,9 @@ use glam::{Vec2, Vec3};
 use super::HrtfSet;
 use super::fractional_delay::{DelayKernel, DelayKernels, KERNEL_TAPS};
 use super::minimum_phase::minimum_phase;
+use super::near_field::{self, AT_EAR_M, FAR_FIELD_M, LOUDEST_M, NearField};
 use super::render::DecoderFilters;
-use super::sphere::{self, NearField};
+use super::sphere;
 use super::triangulation::Triangulation;
 use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 use crate::space::harmonics::MAX_ORDER;
@@ -21,10 +21,6 @@ use crate::{Result, limits};
 const EQUALIZED_LENGTH_S: f32 = 0.002_66;
 /// As measured, the ear canal's resonance and the loudspeaker's bass ring on too.
 const UNEQUALIZED_LENGTH_S: f32 = 2.0 * EQUALIZED_LENGTH_S;
-/// Beyond this, distance does not change how the ears differ.
-const FAR_FIELD_M: f32 = 1.0;
-/// Closer than this, the responses stop changing; that is where gain by distance stops too.
-const MIN_DISTANCE_M: f32 = 0.2;
 const HEAD_RADIUS_M: f32 = 0.09;
 const LANES: usize = 16;
 
@@ -39,13 +35,16 @@ impl HeadRelativePosition {
     /// A direction that cannot be normalised counts as straight ahead, and the head's centre as overhead.
     pub fn new(direction: Vec3, distance_m: f32) -> Self {
         let distance_m = if distance_m.is_nan() { FAR_FIELD_M } else { distance_m };
-        let mut direction = direction.normalize_or(Vec3::X);
-        if distance_m < HEAD_RADIUS_M {
-            // A path through the head is led over it, so that the ears do not change sides in an instant.
-            let depth = 1.0 - distance_m.max(0.0) / HEAD_RADIUS_M;
-            direction = direction.lerp(Vec3::Z, depth).normalize_or(Vec3::X);
+        let direction = direction.normalize_or(Vec3::X);
+        if distance_m >= HEAD_RADIUS_M {
+            return Self { direction, distance_m: distance_m.clamp(AT_EAR_M, FAR_FIELD_M) };
         }
-        Self { direction, distance_m: distance_m.clamp(MIN_DISTANCE_M, FAR_FIELD_M) }
+        // A path through the head is led over it in an arc, so that the ears do not change sides in an instant.
+        let depth = 1.0 - distance_m.max(0.0) / HEAD_RADIUS_M;
+        Self {
+            direction: direction.lerp(Vec3::Z, depth).normalize_or(Vec3::X),
+            distance_m: AT_EAR_M + depth * (LOUDEST_M - AT_EAR_M),
+        }
     }
 
     pub fn far(direction: Vec3) -> Self {
@@ -64,8 +63,7 @@ pub struct Hrtf {
     delays_samples: Vec<Vec2>,
     /// The length of a response with the longest delay.
     delayed_ticks: usize,
-    /// The distance at which the responses are played as they are.
-    measured_distance_m: f32,
+    near_field: NearField,
     kernels: DelayKernels,
     /// `[order - 1]`, each designed when it is first wanted.
     pub(super) decoder_filters: [OnceLock<DecoderFilters>; MAX_ORDER],
@@ -91,7 +89,7 @@ impl Hrtf {
             response_ticks,
             delays_samples,
             delayed_ticks: response_ticks + (longest_delay as usize + KERNEL_TAPS).div_ceil(TICK_FRAMES),
-            measured_distance_m: set.facts().radius_m.clamp(MIN_DISTANCE_M, FAR_FIELD_M),
+            near_field: NearField::new(set.facts().radius_m, rate_hz),
             kernels: DelayKernels::new(),
             decoder_filters: Default::default(),
             diffuse_pair_filters: OnceLock::new(),
@@ -175,9 +173,7 @@ fn build<S: Simd>(
     for (ear, undelayed) in undelayed.iter_mut().enumerate() {
         mix_neighbours(simd, hrtf, blend, ear, undelayed);
     }
-    if position.distance_m != hrtf.measured_distance_m {
-        apply_near_field(hrtf, position, undelayed.map(|ticks| ticks.as_flattened_mut()));
-    }
+    hrtf.near_field.apply(position.direction, position.distance_m, undelayed.map(|ticks| ticks.as_flattened_mut()));
     let delays_samples = hrtf.blended_delays(blend);
     for (ear, padded) in builder.padded.iter().enumerate() {
         let whole = (delays_samples[ear] as usize).min(padding_ticks * TICK_FRAMES - KERNEL_TAPS);
@@ -225,36 +221,9 @@ fn store_tick<S: Simd>(vectors: [f32x16<S>; TICK_FRAMES / LANES], tick: &mut Tic
 
 /// About how much more energy the two ears together get from a near source than its distance alone would give them.
 pub fn near_field_energy(direction: Vec3, distance_m: f32) -> f32 {
-    /// How much of the sum moves to the ear that faces the source, by the shadow of the head.
-    const SHADOW: f32 = 0.25;
     if distance_m >= FAR_FIELD_M {
         return 1.0;
     }
     let position = HeadRelativePosition::new(direction, distance_m);
-    let of_ear = |cosine: f32| {
-        let gains = NearField::new(cosine, position.distance_m).relative_to(NearField::new(cosine, FAR_FIELD_M));
-        (0.5 + SHADOW * cosine) * 0.5 * (gains.bass_gain.powi(2) + gains.treble_gain.powi(2))
-    };
-    of_ear(position.direction.y) + of_ear(-position.direction.y)
-}
-
-/// Applies what a sphere's ears hear at the source's distance against the measured one, as a first-order shelf.
-fn apply_near_field(hrtf: &Hrtf, position: HeadRelativePosition, [left, right]: [&mut [f32]; 2]) {
-    let cosines = [position.direction.y, -position.direction.y];
-    let [left_gains, right_gains] = cosines.map(|cosine| {
-        NearField::new(cosine, position.distance_m).relative_to(NearField::new(cosine, hrtf.measured_distance_m))
-    });
-    let bass_gains = Vec2::new(left_gains.bass_gain, right_gains.bass_gain);
-    let treble_gains = Vec2::new(left_gains.treble_gain, right_gains.treble_gain);
-    let pole = (-TAU / hrtf.rate_hz as f32 * Vec2::from(cosines.map(NearField::corner_hz))).exp();
-    let mut bass = Vec2::ZERO;
-    let mut previous = Vec2::ZERO;
-    for (left, right) in left.iter_mut().zip(right) {
-        let taps = Vec2::new(*left, *right);
-        bass = pole * bass + 0.5 * (1.0 - pole) * (taps + previous);
-        previous = taps;
-        let shelved = bass_gains * bass + treble_gains * (taps - bass);
-        *left = shelved.x;
-        *right = shelved.y;
-    }
+    near_field::energy(position.direction, position.distance_m)
 }

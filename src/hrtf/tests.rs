@@ -3,12 +3,11 @@
 use glam::Vec3;
 use realfft::num_complex::Complex64;
 
-use super::sphere::CIRCUMFERENCE_HZ;
 use super::testing::{default_hrtf, interaural_delay_us, level_db, on_horizon, transfer};
-use super::{Hrtf, HrtfSet};
+use super::{Hrtf, HrtfSet, near_field_energy};
 use crate::space::even_directions;
 use crate::space::harmonics::{self, order_of};
-use crate::testing::{RATE_HZ, power_db};
+use crate::testing::{RATE_HZ, energy, power_db};
 
 type Pair = [Vec<f32>; 2];
 
@@ -93,11 +92,11 @@ fn sound_arrives_within_half_a_millisecond_with_a_heads_delay() {
 
 /// The pressure on a rigid sphere against that at its centre without it, from the series in spherical Hankel functions.
 fn exact_sphere_db(angle_deg: f64, distance_m: f64, frequency_hz: f64) -> f64 {
-    let at_surface = frequency_hz / f64::from(CIRCUMFERENCE_HZ);
-    let at_source = at_surface * distance_m / 0.0875;
+    const ORDERS: usize = 70;
+    let [at_surface, at_source] = [0.1, distance_m].map(|m| std::f64::consts::TAU * frequency_hz * m / 343.2);
     let hankel = |x: f64| {
         let mut orders = vec![Complex64::cis(x) / x, Complex64::cis(x) / Complex64::new(0.0, x)];
-        for m in 0..40 {
+        for m in 0..ORDERS {
             orders.push(orders[m + 1] * (2 * m + 1) as f64 / x - orders[m]);
         }
         orders
@@ -106,30 +105,82 @@ fn exact_sphere_db(angle_deg: f64, distance_m: f64, frequency_hz: f64) -> f64 {
     let (surface, source, cosine) = (hankel(at_surface), hankel(at_source), angle_deg.to_radians().cos());
     let mut legendre = [0.0, 1.0];
     let mut sum = Complex64::ZERO;
-    for m in 0..40 {
+    for m in 0..ORDERS {
         let order = m as f64;
         let slope = surface[m] - surface[m + 1] * (order + 1.0) / at_surface;
-        sum += source[m + 1] / slope * (2.0 * order + 1.0) * legendre[1];
+        sum += source[m + 1].fdiv(slope) * (2.0 * order + 1.0) * legendre[1];
         legendre = [legendre[1], ((2.0 * order + 1.0) * cosine * legendre[1] - order * legendre[0]) / (order + 1.0)];
     }
     power_db((sum * at_source / at_surface.powi(2)).norm_sqr())
 }
 
+/// At each ear, by how much more a source `angle_deg` from the left one changes than it would on the sphere, as it
+/// comes from `measured_m` to `distance_m`.
+fn errors_from_sphere_db(hrtf: &Hrtf, measured_m: f64, angle_deg: f64, distance_m: f64, hz: f64) -> [f64; 2] {
+    let [near, far] = [distance_m, measured_m].map(|m| hrtf.response(on_horizon(90.0 - angle_deg as f32), m as f32));
+    [(0, angle_deg), (1, 180.0 - angle_deg)].map(|(ear, angle_deg)| {
+        let played_db = level_db(&near[ear], hz, hrtf.rate_hz()) - level_db(&far[ear], hz, hrtf.rate_hz());
+        played_db - (exact_sphere_db(angle_deg, distance_m, hz) - exact_sphere_db(angle_deg, measured_m, hz))
+    })
+}
+
 #[test]
 fn close_sources_change_as_they_do_on_a_rigid_sphere() {
+    for (hrtf, measured_m) in [(&*default_hrtf(), 3.25), (&built_in("kemar", 96_000, true), 1.4)] {
+        for angle_deg in (0..=13).map(|step| 7.0 * f64::from(step)) {
+            // The bass is exact; above it, two shelves stand for a curve that ripples.
+            for (hz, limit_db) in [(100.0, 0.2), (500.0, 1.0), (2e3, 1.0), (6e3, 1.0), (14e3, 1.0)] {
+                for distance_m in [0.5, 0.31, 0.2] {
+                    let errors_db = errors_from_sphere_db(hrtf, measured_m, angle_deg, distance_m, hz);
+                    let context = format!("{angle_deg}°, {distance_m} m, {hz} Hz: {errors_db:?}");
+                    assert!(errors_db.iter().all(|error_db| error_db.abs() < limit_db), "{context}");
+                }
+                // From here in the level is held, and both ears' errors count.
+                for distance_m in [0.16, 0.12] {
+                    let [left_db, right_db] = errors_from_sphere_db(hrtf, measured_m, angle_deg, distance_m, hz);
+                    let error_db = left_db - right_db;
+                    assert!(error_db.abs() < 1.5 * limit_db, "{angle_deg}°, {distance_m} m, {hz} Hz: {error_db}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn nothing_steps_on_the_way_from_afar_through_the_head() {
     let hrtf = default_hrtf();
     assert_eq!(hrtf.response(Vec3::Y, 1.0), hrtf.response(Vec3::Y, 30.0));
-    for (angle_deg, distance_m) in [0.0, 45.0, 90.0, 135.0, 180.0].into_iter().flat_map(|a| [(a, 0.2), (a, 0.5)]) {
-        let [near, far] = [distance_m, 1.0].map(|m| hrtf.response(on_horizon(90.0 - angle_deg as f32), m as f32));
-        // The bass is exact; above it, a shelf stands for a curve that ripples.
-        for (frequency_hz, limit_db) in [(100.0, 0.1), (500.0, 0.5), (2e3, 1.0), (6e3, 1.0)] {
-            let played_db = level_db(&near[0], frequency_hz, RATE_HZ) - level_db(&far[0], frequency_hz, RATE_HZ);
-            let exact_db =
-                exact_sphere_db(angle_deg, distance_m, frequency_hz) - exact_sphere_db(angle_deg, 1.0, frequency_hz);
-            assert!(
-                (played_db - exact_db).abs() < limit_db,
-                "{angle_deg}°, {distance_m} m, {frequency_hz} Hz: {played_db} {exact_db}"
-            );
+    let levels_db = |millimetres: i32| {
+        let y_m = 1e-3 * millimetres as f32;
+        hrtf.response(y_m * Vec3::Y, y_m.abs()).map(|ear| power_db(energy(&ear)))
+    };
+    for millimetres in -1_050..1_050 {
+        let [from, to] = [millimetres, millimetres + 1].map(levels_db);
+        // Within 0.2 m the far ear has 40 dB to lose and to regain.
+        let limit_db = if millimetres.abs() > 200 { 0.1 } else { 1.0 };
+        assert!((0..2).all(|ear| (to[ear] - from[ear]).abs() < limit_db), "{millimetres} mm: {from:?} to {to:?}");
+    }
+}
+
+#[test]
+fn the_energy_of_a_close_source_is_as_estimated_and_stops_rising_at_20_cm() {
+    for hrtf in [&default_hrtf(), &built_in("kemar", RATE_HZ, true)] {
+        let pink_energy = |direction: Vec3, distance_m: f32| {
+            let ears = hrtf.response(direction, distance_m);
+            let power = |hz: f64| ears.iter().map(|ear| transfer(ear, hz, RATE_HZ).norm_sqr()).sum::<f64>();
+            thirds_hz().filter(|&hz| hz > 90.0).map(power).sum::<f64>()
+        };
+        for direction in even_directions(40).chain([Vec3::Y]) {
+            for distance_m in [0.9, 0.5, 0.3, 0.2, 0.15, 0.1] {
+                let played_db = power_db(pink_energy(direction, distance_m) / pink_energy(direction, 1.0));
+                let estimated_db = power_db(near_field_energy(direction, distance_m).into());
+                // What the manual promises for `max_boost_db`.
+                assert!(
+                    (played_db - estimated_db).abs() < 1.0,
+                    "{direction}, {distance_m} m: {played_db} {estimated_db}"
+                );
+            }
+            assert_eq!(near_field_energy(direction, 0.1), near_field_energy(direction, 0.2));
         }
     }
 }

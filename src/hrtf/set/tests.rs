@@ -109,7 +109,9 @@ fn a_near_field_set_sounds_as_measured_at_its_own_distance() {
         let set = HrtfSet::from_recording(recording(even_directions(50).map(|direction| radius_m * direction)));
         Hrtf::new(&set.unwrap(), RATE_HZ, false).unwrap().response(Vec3::Y, radius_m).concat()
     };
-    assert!(crate::testing::residual_db(&played(0.25), &played(2.0)) < -60.0);
+    for radius_m in [0.15, 0.25, 0.75] {
+        assert!(crate::testing::residual_db(&played(radius_m), &played(2.0)) < -60.0, "{radius_m} m");
+    }
 }
 
 #[test]
