@@ -97,5 +97,7 @@ fn build_joc(config: &EngineConfig, entry: JocEntry, object_count: usize) -> Res
         true => JocMode::Room { t60_s: entry.t60_s.unwrap_or(JocMode::DEFAULT_T60_S) },
         false => JocMode::Dry,
     };
-    JocRenderer::new(model, rate_hz, object_count, mode)
+    let mut renderer = JocRenderer::new(model, rate_hz, object_count, mode)?;
+    renderer.set_room_db(entry.room_db);
+    Ok(renderer)
 }

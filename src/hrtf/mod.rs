@@ -5,6 +5,7 @@
 //! neighbours blend without comb filtering, and the delay is blended separately and put back afterwards. The
 //! [`VoiceRenderer`] and the [`AmbisonicDecoder`] play them.
 
+mod coherence;
 mod decoder_design;
 mod equalizer;
 mod fractional_delay;
@@ -22,6 +23,7 @@ mod testing;
 #[cfg(test)]
 mod tests;
 
+pub use coherence::diffuse_coherences;
 pub use levels::LevelSpectrum;
 pub use render::{AmbisonicDecoder, VoiceRenderer};
 pub use responses::{Hrtf, near_field_energy};

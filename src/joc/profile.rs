@@ -51,6 +51,8 @@ impl JocMode {
     pub const DEFAULT_T60_S: f32 = 0.3;
     /// The decay times that a room can have.
     pub const T60_RANGE_S: RangeInclusive<f32> = 0.1..=10.0;
+    /// What can be added to the room's level. The least is silence.
+    pub const ROOM_RANGE_DB: RangeInclusive<f32> = -100.0..=24.0;
 }
 
 impl Default for JocMode {

@@ -2,13 +2,13 @@
 
 use glam::Vec3;
 
-use super::document::{EventEntry, Motion, Scene, SoundEntry};
+use super::document::{EventEntry, JocEntry, Motion, Scene, SoundEntry};
 use super::output_entry::MAX_BOOSTS_DB;
 use super::source_entry::SourceEntry;
 use crate::Result;
 use crate::error::{Context, bail, ensure};
 use crate::files::json::nearest_name;
-use crate::joc::oamd;
+use crate::joc::{JocMode, oamd};
 use crate::limits::{MAX_COORDINATE_M, MAX_SOURCES, MAX_TIME_S, check_sample_rate};
 use crate::spatializer::{DistanceLaw, check_level, check_pitch};
 
@@ -28,6 +28,7 @@ impl Scene {
         self.room_controls.check().within("room_controls")?;
         ensure!(self.hrtf.name.is_none() || self.hrtf.file.is_none(), "hrtf: give a name or a file, not both");
         self.spatializer.check().within("spatializer")?;
+        check_joc(self.joc)?;
         check_motion(&self.listener).within("listener")?;
         for (index, source) in self.sources.iter().enumerate() {
             check_source(source, self.spatializer.distance_law()).within(format_args!("sources[{index}]"))?;
@@ -65,6 +66,12 @@ impl Scene {
 
 pub fn check_source_count(count: usize) -> Result<()> {
     ensure!(count <= MAX_SOURCES, OverLimit, "the scene has {count} sources, and the limit is {MAX_SOURCES}");
+    Ok(())
+}
+
+fn check_joc(JocEntry { room_db, .. }: JocEntry) -> Result<()> {
+    let (least, most) = JocMode::ROOM_RANGE_DB.into_inner();
+    ensure!(JocMode::ROOM_RANGE_DB.contains(&room_db), OverLimit, "joc.room_db is {room_db}; use {least} to {most}");
     Ok(())
 }
 

@@ -179,11 +179,14 @@ pub struct JocEntry {
     pub room: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub t60_s: Option<f32>,
+    /// Added to the level of that network.
+    #[serde(skip_serializing_if = "is_default")]
+    pub room_db: f32,
 }
 
 impl Default for JocEntry {
     fn default() -> Self {
-        Self { profile: Profile::default(), room: true, t60_s: None }
+        Self { profile: Profile::default(), room: true, t60_s: None, room_db: 0.0 }
     }
 }
 

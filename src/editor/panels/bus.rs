@@ -46,6 +46,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
                 choice(ui, name, &mut joc.profile, profiles)
             });
             ui.add_enabled(!has_room, egui::Checkbox::new(&mut joc.room, "The renderer's own small room"));
+            if joc.room && !has_room {
+                NumberField::LEVEL.row(ui, "Room level", "Of the renderer's own room", &mut joc.room_db);
+            }
         }
     };
     session.edit_part(settings, widgets, |scene, (format, renderer, joc)| {

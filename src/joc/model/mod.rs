@@ -20,7 +20,7 @@ use super::filterbank::{BandValues, Filterbank, HYBRID_BANDS, ROWS};
 use super::{CORE_RATE_HZ, JocMode, Profile};
 use crate::Result;
 use crate::dsp::fft::LANES;
-use crate::hrtf::HrtfSet;
+use crate::hrtf::{HrtfSet, diffuse_coherences};
 use basis::{TERMS, basis};
 pub use errors::FitErrors;
 use geometry::{EarPaths, ObjectGeometry, SOUND_SPEED_M_S};
@@ -73,10 +73,19 @@ struct EarModel {
     diffuse_gains: BandValues,
 }
 
+/// What a head makes of sound that comes from all round, as a room's does.
+pub struct DiffuseField {
+    /// Each band's RMS gain, `[left, right]`.
+    pub gains: [BandValues; 2],
+    /// Each band's correlation between the ears.
+    pub coherences: BandValues,
+}
+
 /// An HRTF fitted for the [`JocRenderer`](super::JocRenderer). A model never changes and suits any sample rate, so
 /// renderers share it. Making one takes some tenths of a second.
 pub struct JocModel {
     ears: Box<[EarModel; 2]>,
+    diffuse_coherences: BandValues,
     warnings: Vec<String>,
 }
 
@@ -99,11 +108,12 @@ impl JocModel {
 
     pub(crate) fn fit(set: &HrtfSet, equalize: bool) -> Self {
         let samples = fit::samples(set, equalize);
-        Self { ears: fit::fit(&samples, set.facts().radius_m), warnings: set.warnings().to_vec() }
+        let ears = fit::fit(&samples, set.facts().radius_m);
+        Self { ears, diffuse_coherences: band_coherences(set), warnings: set.warnings().to_vec() }
     }
 
-    pub(super) fn diffuse_gains(&self) -> [BandValues; 2] {
-        self.ears.each_ref().map(|ear| ear.diffuse_gains)
+    pub(super) fn diffuse_field(&self) -> DiffuseField {
+        DiffuseField { gains: self.ears.each_ref().map(|ear| ear.diffuse_gains), coherences: self.diffuse_coherences }
     }
 
     pub(super) fn gains(&self, simd_level: Level, position: ChannelPosition, mode: JocMode, gains: &mut ChannelGains) {
@@ -141,6 +151,16 @@ impl fmt::Debug for JocModel {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("JocModel").field("warnings", &self.warnings).finish_non_exhaustive()
     }
+}
+
+/// These are the set's and not the fit's, whose one delay for all bands is too short in the bass.
+fn band_coherences(set: &HrtfSet) -> BandValues {
+    let bands = &Filterbank::shared().bands;
+    let mut values = BandValues::default();
+    for (band, coherence) in bands.iter().zip(diffuse_coherences(set, bands.map(|band| band.centre_hz.abs()))) {
+        values.set(band, coherence as f32);
+    }
+    values
 }
 
 #[simd]

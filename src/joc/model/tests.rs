@@ -35,7 +35,8 @@ pub fn exact_gains(model: &JocModel, position_m: Vec3, profile: Profile) -> ([[f
 }
 
 fn fitted(samples: &[fit::WeightedMeasurement]) -> JocModel {
-    JocModel { ears: fit::fit(samples, KEMAR.facts().radius_m), warnings: Vec::new() }
+    let ears = fit::fit(samples, KEMAR.facts().radius_m);
+    JocModel { ears, diffuse_coherences: BandValues::default(), warnings: Vec::new() }
 }
 
 fn gains_at(model: &JocModel, position_m: Vec3) -> ChannelGains {
@@ -83,7 +84,7 @@ fn an_equalised_model_has_a_flat_diffuse_field_at_0_db() {
             let power =
                 all_round.iter().map(|gains| f64::from(gains.ears[ear_index].get(band)).powi(2)).sum::<f64>() / 300.0;
             assert!(power_db(power).abs() < 1.0, "{} Hz: {} dB", band.centre_hz, power_db(power));
-            assert!((f64::from(model.diffuse_gains()[ear_index].get(band)) / power.sqrt() - 1.0).abs() < 0.05);
+            assert!((f64::from(model.diffuse_field().gains[ear_index].get(band)) / power.sqrt() - 1.0).abs() < 0.05);
         }
     }
 }

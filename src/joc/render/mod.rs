@@ -25,6 +25,7 @@ use super::filterbank::ANALYSIS_SLOTS;
 use super::model::ChannelPosition;
 use super::{CORE_RATE_HZ, JocMode, JocModel, Profile};
 use crate::dsp::denormals::FlushToZero;
+use crate::dsp::level::db_to_gain;
 use crate::dsp::{TICK_FRAMES, Tick};
 use crate::error::ensure;
 use crate::{Result, limits};
@@ -93,7 +94,7 @@ impl JocRenderer {
         );
         let simd_level = Level::new();
         let room = match mode {
-            JocMode::Room { t60_s } => Some(RoomNetwork::new(simd_level, t60_s, model.diffuse_gains())?),
+            JocMode::Room { t60_s } => Some(RoomNetwork::new(simd_level, t60_s, &model.diffuse_field())?),
             JocMode::Dry | JocMode::DirectionOnly => None,
         };
         let resampler = |from_hz, to_hz| (from_hz != to_hz).then(|| Resampler::new(from_hz, to_hz));
@@ -140,7 +141,7 @@ impl JocRenderer {
         self.ringing_ticks > 0
     }
 
-    /// Forgets all sound and stops every object, as if new.
+    /// Forgets all sound and stops every object, as if new. The room's level stays as it was set.
     pub fn reset(&mut self) {
         for index in self.active.drain(..) {
             self.channels[index].reset();
@@ -150,6 +151,17 @@ impl JocRenderer {
         self.clock.tick = 0;
         self.frame = 0;
         self.ringing_ticks = 0;
+    }
+
+    /// Adds `room_db` to the level of the room, if the mode has one. While sound plays, the level glides there and the
+    /// room rings on. The value is held within [`JocMode::ROOM_RANGE_DB`], and one that is not a number counts as 0.
+    pub fn set_room_db(&mut self, room_db: f32) {
+        let (least_db, most_db) = JocMode::ROOM_RANGE_DB.into_inner();
+        let held_db = if room_db.is_nan() { 0.0 } else { room_db.clamp(least_db, most_db) };
+        let is_silent = !self.is_ringing();
+        if let Some(room) = &mut self.output.room {
+            room.aim_gain(db_to_gain(held_db), is_silent);
+        }
     }
 
     /// Starts to read an object's input, or makes a playing object jump. Earlier input rings out where it was.

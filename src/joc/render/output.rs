@@ -12,7 +12,7 @@ use crate::joc::filterbank::{Filterbank, LATENCY_SLOTS, QmfSynthesizer};
 pub struct OutputChain {
     /// The output that plays while the next tick is gathered.
     pub ears: [Tick; 2],
-    room: Option<RoomNetwork>,
+    pub room: Option<RoomNetwork>,
     bank: &'static Filterbank,
     synthesizers: [QmfSynthesizer; 2],
     from_core: Option<(Resampler, [ResamplerDelayLine; 2])>,

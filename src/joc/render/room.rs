@@ -2,16 +2,18 @@
 
 use std::f32::consts::TAU;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::gain_ramp::SubbandMix;
 use crate::Result;
 use crate::dsp::fft::{Complex, Points};
 use crate::dsp::level::db_to_gain;
+use crate::dsp::smoothing::OnePole;
 use crate::error::ensure;
 use crate::joc::JocMode;
 use crate::joc::filterbank::{BandValues, Filterbank, QmfSlot, ROWS, SLOT_RATE_HZ};
+use crate::joc::model::DiffuseField;
 
 const ALL_PASS_SLOTS: [usize; 3] = [2, 3, 5];
 const ALL_PASS_GAIN: f32 = 0.5;
@@ -19,11 +21,14 @@ const ALL_PASS_GAIN: f32 = 0.5;
 const LINE_SLOTS: [usize; 4] = [23, 29, 37, 43];
 /// The ears hear every line this long after it was written.
 const TAP_SLOTS: usize = 8;
-/// The energy at each ear for a send of 1, whatever the decay time.
-const LEVEL_DB: f32 = -6.0;
-/// The tail lasts for this much decay: enough to bring a crowd of objects at full scale and the greatest send below
-/// 1e-8.
-const TAIL_DECAY_DB: f32 = 210.0;
+/// The energy at each ear for a send of 1, whatever the decay time. Mid's furthest corners send 11.6 dB more than their
+/// direct gain, and the head shades those behind by 1 dB. Even there the room is to stay 8 dB under the direct sound.
+const LEVEL_DB: f32 = -21.0;
+/// The time constant of a change of level.
+const GLIDE_S: f32 = 0.02;
+/// The tail lasts for this much decay: enough to bring a crowd of objects at full scale, with the greatest send and
+/// level, below 1e-8.
+const TAIL_DECAY_DB: f32 = 220.0;
 /// The decay starts this late, because of the all-passes and the longest line.
 const BUILD_UP_SLOTS: usize = 128;
 const PHASE_SEED: u64 = 1;
@@ -59,11 +64,14 @@ pub struct RoomNetwork {
     /// `[ear][pair]`: how much each ear hears of the difference between the outer two lines, and between the inner
     /// two. The description's fixed gain on the input is part of these.
     output_gains: [[BandValues; 2]; 2],
+    /// The caller's gain on the output, which glides to `target_gain` slot by slot.
+    gain: f32,
+    target_gain: f32,
+    glide: OnePole,
 }
 
 impl RoomNetwork {
-    /// `diffuse_gains` is what the head does to sound from all round.
-    pub fn new(simd_level: Level, t60_s: f32, diffuse_gains: [BandValues; 2]) -> Result<Self> {
+    pub fn new(simd_level: Level, t60_s: f32, diffuse_field: &DiffuseField) -> Result<Self> {
         let (shortest_s, longest_s) = JocMode::T60_RANGE_S.into_inner();
         ensure!(
             JocMode::T60_RANGE_S.contains(&t60_s),
@@ -83,19 +91,24 @@ impl RoomNetwork {
         // For the measurement, each ear hears one pair.
         let all = BandValues([[1.0; _]; _]);
         let none = BandValues::default();
-        let mut room = Self { t60_s, all_passes, lines, feedback, output_gains: [[all, none], [none, all]] };
+        let output_gains = [[all, none], [none, all]];
+        let glide = OnePole::for_step_s(GLIDE_S, 1.0 / SLOT_RATE_HZ as f32);
+        let mut room = Self { t60_s, all_passes, lines, feedback, output_gains, gain: 1.0, target_gain: 1.0, glide };
         let [outer_energies, inner_energies, products] = room.measure(simd_level);
         let Filterbank { bands, passbands, .. } = Filterbank::shared();
         for band in bands {
             let [outer_rms, inner_rms] = [outer_energies, inner_energies].map(|energies| energies.get(band).sqrt());
             let correlation = products.get(band) / (outer_rms * inner_rms);
             let synthesized = passbands.incoherent_power(band, bands) as f32;
-            // The sum and the difference of two equally strong signals are uncorrelated.
-            for (ear_index, sign) in [1.0, -1.0].into_iter().enumerate() {
-                let energy = synthesized * 2.0 * (1.0 + sign * correlation);
-                let gain = db_to_gain(LEVEL_DB) * diffuse_gains[ear_index].get(band) / energy.sqrt();
-                room.output_gains[ear_index][0].set(band, gain / outer_rms);
-                room.output_gains[ear_index][1].set(band, sign * gain / inner_rms);
+            // Both ears hear the outer pair alike, and with opposite signs that part of the inner pair which is
+            // unrelated to it. The balance of the two sets the coherence.
+            let coherence = diffuse_field.coherences.get(band);
+            let common = (0.5 + 0.5 * coherence).sqrt();
+            let opposed = ((0.5 - 0.5 * coherence) / (1.0 - correlation * correlation)).sqrt();
+            for (ear_index, opposed) in [opposed, -opposed].into_iter().enumerate() {
+                let gain = db_to_gain(LEVEL_DB) * diffuse_field.gains[ear_index].get(band) / synthesized.sqrt();
+                room.output_gains[ear_index][0].set(band, gain * (common - opposed * correlation) / outer_rms);
+                room.output_gains[ear_index][1].set(band, gain * opposed / inner_rms);
             }
         }
         Ok(room)
@@ -128,7 +141,16 @@ impl RoomNetwork {
         self.decay_slots(TAIL_DECAY_DB)
     }
 
+    /// Glides to a gain on the output, or with `jump` takes it at once.
+    pub fn aim_gain(&mut self, gain: f32, jump: bool) {
+        self.target_gain = gain;
+        if jump {
+            self.gain = gain;
+        }
+    }
+
     pub fn reset(&mut self) {
+        self.gain = self.target_gain;
         for line in self.all_passes.iter_mut().chain(&mut self.lines) {
             line.slots.fill(QmfSlot::default());
         }
@@ -136,6 +158,7 @@ impl RoomNetwork {
 
     /// Takes the mix's room input, and adds to its ears.
     pub fn process(&mut self, simd_level: Level, mix: &mut SubbandMix) {
+        self.gain = self.glide.step(self.gain, self.target_gain);
         dispatch!(simd_level, simd => process(simd, self, mix));
     }
 
@@ -152,8 +175,10 @@ fn process<S: Simd>(simd: S, room: &mut RoomNetwork, mix: &mut SubbandMix) {
         let outer = taps[0][row].load(simd) - taps[3][row].load(simd);
         let inner = taps[1][row].load(simd) - taps[2][row].load(simd);
         for (ear, [outer_gains, inner_gains]) in mix.ears.iter_mut().zip(&room.output_gains) {
-            let sum = ear[row].load(simd).plus_scaled(outer, outer_gains.0[row]);
-            sum.plus_scaled(inner, inner_gains.0[row]).store(&mut ear[row]);
+            let outer_gains = f32x16::load_array_ref(simd, &outer_gains.0[row]) * room.gain;
+            let inner_gains = f32x16::load_array_ref(simd, &inner_gains.0[row]) * room.gain;
+            let sum = ear[row].load(simd).plus_scaled(outer, outer_gains);
+            sum.plus_scaled(inner, inner_gains).store(&mut ear[row]);
         }
     }
     let mut all_passes = room.all_passes.each_mut().map(SlotDelayLine::advance);

@@ -39,7 +39,7 @@ fn direct_sound(input: &[f32]) -> [Vec<SubbandSamples>; 3] {
 
 fn add_room(ears: &mut [Vec<SubbandSamples>; 2], input: &[SubbandSamples]) {
     const SIGNS: [[f64; 4]; 4] = [[1., 1., 1., 1.], [1., -1., 1., -1.], [1., 1., -1., -1.], [1., -1., -1., 1.]];
-    let room = RoomNetwork::new(Level::new(), T60_S, model().diffuse_gains()).unwrap();
+    let room = RoomNetwork::new(Level::new(), T60_S, &model().diffuse_field()).unwrap();
     let (feedback, output_gains) = room.coefficients();
     let past =
         |signal: &[Complex64], age: usize| signal.len().checked_sub(age).map_or(Complex64::ZERO, |at| signal[at]);

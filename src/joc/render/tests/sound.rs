@@ -6,7 +6,7 @@ use super::*;
 use crate::hrtf::Hrtf;
 use crate::joc::model::tests::KEMAR;
 use crate::space::even_directions;
-use crate::testing::{band_power_db, energy, gain_at, noise, power_db, tone};
+use crate::testing::{band_power_db, energy, gain_at, noise, power_db, residual_db, tone};
 
 /// The mean power gain of a response between two frequencies.
 fn level_db(response: &[f32], from_hz: f64, to_hz: f64) -> f64 {
@@ -69,25 +69,91 @@ fn the_lfe_is_a_low_pass_in_both_ears() {
     assert!(level_db(&left, 300.0, 20_000.0) < -40.0 && energy(&left[2048..]) == 0.0);
 }
 
+/// The responses of an object at `mid`: its direct sound, and its room.
+fn direct_and_room(position_m: Vec3, t60_s: f32, frames: usize) -> [[Vec<f32>; 2]; 2] {
+    let [wet, dry] =
+        [JocMode::Room { t60_s }, JocMode::Dry].map(|mode| play_at(position_m, Profile::Mid, mode, &click(0, frames)));
+    let room = [0, 1].map(|ear_index| difference(&wet[ear_index], &dry[ear_index]));
+    [dry, room]
+}
+
+fn difference(signal: &[f32], other: &[f32]) -> Vec<f32> {
+    signal.iter().zip(other).map(|(a, b)| a - b).collect()
+}
+
 #[test]
-fn the_room_decays_as_set_at_one_level_and_differently_in_each_ear() {
+fn the_room_decays_as_set_at_one_level() {
     for t60_s in [0.3, 0.85] {
-        let [wet, dry] =
-            [JocMode::Room { t60_s }, JocMode::Dry].map(|mode| play_at(Vec3::X, Profile::Mid, mode, &click(0, 30_000)));
-        let [left, right] =
-            [0, 1].map(|ear_index| wet[ear_index].iter().zip(&dry[ear_index]).map(|(a, b)| a - b).collect::<Vec<_>>());
+        let [_, [left, right]] = direct_and_room(Vec3::X, t60_s, 30_000);
         let decay_db = power_db(energy(&left[5_000..9_800]) / energy(&left[14_600..19_400]));
         assert!((0.2 * 60.0 / decay_db / f64::from(t60_s) - 1.0).abs() < 0.1, "{decay_db} dB in 0.2 s");
         for (from_hz, to_hz) in [(50.0, 1_200.0), (2_000.0, 14_000.0)] {
             // Sixty points of a random spectrum scatter by 0.6 dB.
             let level_db = (level_db(&left, from_hz, to_hz) + level_db(&right, from_hz, to_hz)) / 2.0;
-            assert!((level_db + 6.0).abs() < 1.5, "{level_db} dB from {from_hz} Hz");
+            assert!((level_db + 21.0).abs() < 1.5, "{level_db} dB from {from_hz} Hz");
         }
-        let product: f64 = left.iter().zip(&right).map(|(a, b)| f64::from(a * b)).sum();
-        assert!(product.abs() < 0.1 * energy(&left), "a correlation of {}", product / energy(&left));
     }
     let [near, _] = play_at(Vec3::X, Profile::Near, JocMode::default(), &click(0, 8_000));
     assert_eq!(energy(&near[2048..]), 0.0);
+}
+
+#[test]
+fn at_mid_the_room_is_8_db_under_the_direct_sound_even_in_the_corners() {
+    let pink_energy = |ears: &[Vec<f32>; 2]| {
+        let octave = |ear: &[f32], from_hz: f64| 10f64.powf(level_db(ear, from_hz, 2.0 * from_hz) / 10.0);
+        (0..7).flat_map(|step| ears.iter().map(move |ear| octave(ear, 90.0 * f64::from(step).exp2()))).sum::<f64>()
+    };
+    for direction in [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::ONE, Vec3::new(-1.0, 1.0, 1.0)] {
+        let [direct, room] = direct_and_room(Profile::Mid.distance_m() * direction, JocMode::DEFAULT_T60_S, 8_000);
+        let ratio_db = power_db(pink_energy(&direct) / pink_energy(&room));
+        assert!(ratio_db > 8.0, "{direction}: {ratio_db} dB");
+    }
+}
+
+#[test]
+fn the_room_is_as_coherent_as_a_diffuse_field_round_the_measured_head() {
+    let hrtf = Hrtf::new(&KEMAR, RATE_HZ, true).unwrap();
+    let all_round: Vec<_> = even_directions(200).map(|direction| hrtf.response(direction, 5.0)).collect();
+    let [_, room] = direct_and_room(Vec3::X, 1.0, 24_000);
+    // Between equally loud ears, the correlation follows from the powers of their sum and their difference.
+    let coherence = |pairs: &[[Vec<f32>; 2]], from_hz: f64| {
+        let [sum, difference] = [1.0, -1.0].map(|sign| {
+            let power = |[left, right]: &[Vec<f32>; 2]| {
+                let mixed: Vec<f32> = left.iter().zip(right).map(|(left, right)| left + sign * right).collect();
+                10f64.powf(level_db(&mixed, from_hz, 2.0 * from_hz) / 10.0)
+            };
+            pairs.iter().map(power).sum::<f64>()
+        });
+        (sum - difference) / (sum + difference)
+    };
+    // Sixty points of a random spectrum scatter by 0.09 (1 - coherence²), and the lowest bands are 94 Hz wide.
+    for (from_hz, limit) in [(40.0, 0.05), (90.0, 0.1), (180.0, 0.15), (360.0, 0.2), (1_400.0, 0.2), (5_600.0, 0.2)] {
+        let [played, natural] = [std::slice::from_ref(&room), &all_round].map(|pairs| coherence(pairs, from_hz));
+        assert!((played - natural).abs() < limit, "from {from_hz} Hz: {played} against {natural}");
+    }
+}
+
+#[test]
+fn room_db_scales_the_room_alone_and_glides_while_it_rings_on() {
+    const CHANGE_FRAME: usize = 300 * TICK_FRAMES;
+    let input = tone(500.0, 48_000);
+    let [dry, _] = play_at(FRONT, Profile::Mid, JocMode::Dry, &input);
+    let room = |first_db: f32, later_db: f32| {
+        let mut renderer = renderer(RATE_HZ, 1, JocMode::Room { t60_s: 2.0 });
+        renderer.start_object(0, FRONT, Profile::Mid);
+        let [wet, _] = play(&mut renderer, &input, |renderer, frame| {
+            renderer.set_room_db(if frame < CHANGE_FRAME { first_db } else { later_db });
+        });
+        difference(&wet, &dry)
+    };
+    let [plain, raised, changed] = [room(0.0, 0.0), room(20.0, 20.0), room(0.0, 20.0)];
+    assert!(residual_db(&raised, &plain.iter().map(|sample| 10.0 * sample).collect::<Vec<_>>()) < -80.0);
+    // A room that had started again would take seconds to catch up.
+    assert!(residual_db(&changed[32_000..], &raised[32_000..]) < -80.0);
+    let splatter_db = band_power_db(&changed[..2 * CHANGE_FRAME], |hz| (hz - 500.0).abs() > 200.0);
+    assert!(splatter_db < -45.0, "{splatter_db} dB");
+    assert_eq!(energy(&room(-200.0, f32::NEG_INFINITY)), 0.0);
+    assert_eq!(room(f32::NAN, f32::NAN), plain);
 }
 
 #[test]

@@ -133,6 +133,7 @@ fn a_stopped_object_rings_out_and_then_is_left_alone() {
 fn the_room_has_died_away_when_the_tail_ends() {
     for t60_s in [0.1, 1.0] {
         let mut renderer = renderer(RATE_HZ, 1, JocMode::Room { t60_s });
+        renderer.set_room_db(*JocMode::ROOM_RANGE_DB.end());
         renderer.start_object(0, Vec3::splat(10.0), Profile::Far);
         let mut input: Vec<f32> = noise(20_000, 1).iter().map(|sample| 15.0 * sample).collect();
         input.resize(20_000 + renderer.tail_frames() + 100, 0.0);
