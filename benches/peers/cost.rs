@@ -94,6 +94,19 @@ fn orchestra() -> Value {
     scene
 }
 
+fn band(has_modes: bool) -> Value {
+    let musician = |input: usize| {
+        let y = 1.5 + 0.3 * input as f64;
+        json!({"input": input, "path": pacing([[6.5, y, 1.5], [3.0, 8.0 - y, 1.5]], SCENE_S)})
+    };
+    json!({
+        "room": "studio",
+        "room_controls": {"modes": has_modes},
+        "sources": (1..=16).map(musician).collect::<Value>(),
+        "listener": {"path": pacing(STUDIO_WALK, SCENE_S)},
+    })
+}
+
 fn past_a_door() -> Value {
     json!({
         "room": "apartment",
@@ -105,7 +118,7 @@ fn past_a_door() -> Value {
 /// Rows that say "silent" have input for the first half second only.
 type Row = (&'static str, fn() -> Work);
 
-const ROWS: [Row; 12] = [
+const ROWS: [Row; 14] = [
     ("A new stereo insert, nothing moving", || Work::stereo_insert(json!([]))),
     ("A new stereo insert, silent", || Work::stereo_insert(json!([]))),
     ("A new stereo insert, the head turning", || Work::stereo_insert(scenes::turning(SCENE_S))),
@@ -116,6 +129,8 @@ const ROWS: [Row; 12] = [
     ("Apartment, past an open door", || Work::scene(&past_a_door())),
     ("Hall, 16 moving sources, playing", || Work::scene(&orchestra())),
     ("Hall, 16 moving sources, silent", || Work::scene(&orchestra())),
+    ("Studio, 16 moving sources", || Work::scene(&band(false))),
+    ("Studio, 16 moving sources, with modes", || Work::scene(&band(true))),
     ("Hall, 1,000 moving sources", || Work::scene(&scenes::crowd(1_000, Some("concert-hall")))),
     ("The convolver alone", || Work::Convolver(Box::new(Convolver::with_response(&stereo_response()).unwrap()))),
 ];

@@ -1,7 +1,5 @@
 //! The resonators, and what a listener picks up of them.
 
-use std::f32::consts::TAU;
-
 use fearless_simd::{f32x16, prelude::*};
 
 use super::tuning::{BassSettings, PerMode, Phasors, Tuning};
@@ -20,7 +18,7 @@ fn load<S: Simd>(simd: S, lanes: &ModeLanes) -> f32x16<S> {
 #[derive(Clone, Default)]
 #[repr(align(64))]
 pub struct Pickup {
-    /// W takes the resonators' imaginary parts by these, and the other channels their real parts.
+    /// Each mode's pressure, then its gradient along [`CHANNEL_AXES`].
     weights: [PerMode; CHANNELS],
     pub early_gain: f32,
     pub late_gain: f32,
@@ -30,16 +28,11 @@ pub struct Pickup {
 
 impl Pickup {
     #[inline(always)]
-    pub fn set<S: Simd>(&mut self, simd: S, modes: &Modes, tuning: &Tuning, site: &Site, settings: &BassSettings) {
-        let [pressures, velocities @ ..] = &mut self.weights;
+    pub fn set<S: Simd>(&mut self, simd: S, modes: &Modes, site: &Site, settings: &BassSettings) {
+        let [pressures, gradients @ ..] = &mut self.weights;
         modes.shapes.read_pressures(simd, site, pressures);
-        for (weights, axis) in velocities.iter_mut().zip(CHANNEL_AXES) {
+        for (weights, axis) in gradients.iter_mut().zip(CHANNEL_AXES) {
             modes.shapes.read_slopes(simd, site, axis, weights);
-            // A figure of eight hears `c` times the gradient's integral over time, which turns a sine into `-cos / ω`.
-            for (weights, frequencies_hz) in weights.iter_mut().zip(&tuning.frequencies_hz[..tuning.group_count]) {
-                (load(simd, weights) * (-tuning.sound_speed_m_s / TAU) / load(simd, frequencies_hz))
-                    .store_array(weights);
-            }
         }
         self.early_gain = settings.early_gain;
         self.late_gain = settings.late_gain;
@@ -112,8 +105,7 @@ impl ResonatorBank {
                     state = times(simd, state, factors, group);
                 }
                 for (channel, sum) in sums.iter_mut().enumerate() {
-                    let part = if channel == 0 { state.1 } else { state.0 };
-                    *sum = part.mul_add(load(simd, &pickup.weights[channel][group]), *sum);
+                    *sum = state.1.mul_add(load(simd, &pickup.weights[channel][group]), *sum);
                 }
             }
             for (channel, sum) in field.iter_mut().zip(sums) {

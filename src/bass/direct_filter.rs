@@ -1,7 +1,7 @@
 //! The direct sound that the modes hold, to be taken out of them.
 //!
 //! Faded out by the taper, the modes turn an impulse into a pulse `w`. A sum of sines is odd in time, so at a distance `r`
-//! and a delay `τ` their direct sound is `(w(t - τ) - w(t + τ)) / r`. Its flow of air follows from its gradient.
+//! and a delay `τ` their direct sound is `(w(t - τ) - w(t + τ)) / r`. That is taken out, and its gradient too.
 
 use std::f32::consts::{LOG2_E, TAU};
 use std::sync::OnceLock;
@@ -23,7 +23,7 @@ pub const MAX_TAPS: usize = 496;
 /// Nearer than this, the difference of the two pulses hardly changes, and would drown in their tables' errors.
 const NEAREST_M: f32 = 0.15;
 
-/// The pulse and its integral from the middle on, for a crossover of 1 Hz.
+/// The pulse and its slope from the middle on, for a crossover of 1 Hz.
 pub struct Pulse([[f32; 2]; POINT_COUNT + 1]);
 
 impl Pulse {
@@ -37,15 +37,14 @@ impl Pulse {
         let step = (1.0 + TAPER_WIDTH) / STEPS as f32;
         Self(std::array::from_fn(|point| {
             let time = point as f32 / POINTS_PER_PERIOD as f32;
-            let [pulse, integral] =
-                (0..STEPS).map(|index| (index as f32 + 0.5) * step).fold([0.0; 2], |sums, ratio| {
-                    let (sine, cosine) = (TAU * ratio * time).sin_cos();
-                    let weight = 2.0 * step * taper(ratio);
-                    [sums[0] + weight * cosine, sums[1] + weight * sine / (TAU * ratio)]
-                });
+            let [pulse, slope] = (0..STEPS).map(|index| (index as f32 + 0.5) * step).fold([0.0; 2], |sums, ratio| {
+                let (sine, cosine) = (TAU * ratio * time).sin_cos();
+                let weight = 2.0 * step * taper(ratio);
+                [sums[0] + weight * cosine, sums[1] - weight * sine * TAU * ratio]
+            });
             // The last period fades out, since a step in the filter would let treble through.
             let fade = ((POINT_COUNT - point) as f32 / POINTS_PER_PERIOD as f32).min(1.0);
-            [fade * pulse, 0.5 + fade * (integral - 0.5)]
+            [fade * pulse, fade * slope]
         }))
     }
 
@@ -56,18 +55,18 @@ impl Pulse {
         let between = |which: usize| {
             self.0[point][which] + (position - point as f32) * (self.0[point + 1][which] - self.0[point][which])
         };
-        [between(0), between(1).copysign(periods)]
+        [between(0), between(1) * periods.signum()]
     }
 }
 
 #[derive(Clone)]
 pub struct DirectFilter {
-    /// For the pressure and for the flow, each with its latest tap first.
+    /// For the pressure and for its rise toward the source, each with its latest tap first.
     taps: [[f32; MAX_TAPS]; 2],
     tap_count: usize,
     /// The delay of the earliest tap.
     first_sample: usize,
-    /// The flow's share in each channel after W.
+    /// The rise's share in each channel after W.
     directions: [f32; 3],
 }
 
@@ -97,15 +96,16 @@ impl DirectFilter {
 
         let gain = source.gain * source.direct_gain * room_sample_s / length_m;
         let pulse = Pulse::shared();
-        let [pressures, flows] = &mut self.taps;
-        let taps = pressures[..self.tap_count].iter_mut().zip(&mut flows[..self.tap_count]);
-        for (sample, (pressure, flow)) in (self.first_sample as i32..).zip(taps.rev()) {
+        let [pressures, rises] = &mut self.taps;
+        let taps = pressures[..self.tap_count].iter_mut().zip(&mut rises[..self.tap_count]);
+        for (sample, (pressure, rise)) in (self.first_sample as i32..).zip(taps.rev()) {
             let time_s = start_s + sample as f32 * room_sample_s;
             let outgoing = pulse.at((time_s - delay_s) * crossover_hz);
             let incoming = pulse.at((time_s + delay_s) * crossover_hz);
             let gain = gain * fast_exp2(-LOG2_E * tuning.mean_damping_per_s * time_s);
             *pressure = gain * crossover_hz * (outgoing[0] - incoming[0]);
-            *flow = gain * (crossover_hz * (outgoing[0] + incoming[0]) + (outgoing[1] - incoming[1]) / delay_s);
+            let slopes = crossover_hz * crossover_hz * (outgoing[1] + incoming[1]);
+            *rise = gain * slopes / sound_speed_m_s + *pressure / length_m;
         }
     }
 
@@ -113,12 +113,12 @@ impl DirectFilter {
     #[inline(always)]
     pub fn play(&self, history: &DelayLine, delay_samples: usize, weights: &Batch, field: &mut Field) {
         let input = history.behind(delay_samples + self.first_sample, self.tap_count + BATCH_SAMPLES - 1);
-        let [pressure, flows @ ..] = field;
+        let [pressure, rises @ ..] = field;
         for (sample, weight) in weights.iter().enumerate() {
             pressure[sample] += weight * dot(&self.taps[0][..self.tap_count], &input[sample..]);
-            let flow = weight * dot(&self.taps[1][..self.tap_count], &input[sample..]);
-            for (channel, direction) in flows.iter_mut().zip(self.directions) {
-                channel[sample] += flow * direction;
+            let rise = weight * dot(&self.taps[1][..self.tap_count], &input[sample..]);
+            for (channel, direction) in rises.iter_mut().zip(self.directions) {
+                channel[sample] += rise * direction;
             }
         }
     }

@@ -7,10 +7,9 @@
 mod bank;
 mod coupling;
 mod direct_filter;
+mod flow;
 mod input;
 mod resampling;
-#[cfg(test)]
-mod tests;
 mod tuning;
 
 use fearless_simd::{Level, Simd, dispatch};
@@ -21,6 +20,7 @@ pub use tuning::BassSettings;
 
 use self::bank::{Pickup, ResonatorBank};
 use self::direct_filter::Pulse;
+use self::flow::FlowIntegrator;
 use self::input::BassInput;
 use self::resampling::{LowRate, Upsampler};
 use self::tuning::Tuning;
@@ -34,7 +34,7 @@ use crate::room::modes::{Modes, Site};
 /// The low rate's samples are worked on this many at a time, which lasts about 1.3 ms.
 const BATCH_SAMPLES: usize = 4;
 type Batch = [f32; BATCH_SAMPLES];
-/// W, Y, Z and X.
+/// W, Y, Z and X; or, until they are integrated, the pressure and its gradient.
 const CHANNELS: usize = 4;
 type Field = [Batch; CHANNELS];
 
@@ -56,6 +56,7 @@ pub struct ModePlayer {
     pickups: OldAndNew<Pickup>,
     /// What the late level adds to the early one waits here for its time.
     late_lines: [DelayLine; CHANNELS],
+    flow: FlowIntegrator,
     upsampler: Upsampler,
     /// The frames of the present batch that have been taken in and played.
     batch_frames: usize,
@@ -78,6 +79,7 @@ impl ModePlayer {
             bank: ResonatorBank::default(),
             pickups: Default::default(),
             late_lines: std::array::from_fn(|_| DelayLine::new(rate.samples(RoomControls::EARLY_S))),
+            flow: FlowIntegrator::default(),
             upsampler: Upsampler::new(&rate),
             rate,
             batch_frames: 0,
@@ -100,6 +102,7 @@ impl ModePlayer {
         self.playing = None;
         self.ringing_batches = 0;
         self.bank.reset();
+        self.flow = FlowIntegrator::default();
         self.upsampler.reset();
         for line in &mut self.late_lines {
             line.reset();
@@ -176,7 +179,8 @@ impl ModePlayer {
             input.drive(simd, modes, &self.tuning, &progress, &mut self.bank, &mut direct);
         }
         self.bank.advance(simd, &self.tuning);
-        let field = self.listen(simd, &progress, &direct);
+        let mut field = self.listen(simd, &progress, &direct);
+        self.flow.process(&self.tuning, &mut field);
         self.upsampler.push(&self.rate, &field);
     }
 
@@ -193,7 +197,7 @@ impl ModePlayer {
         if old == self.playing {
             new_pickup.clone_from(old_pickup);
         } else {
-            new_pickup.set(simd, modes, &self.tuning, &site, &settings);
+            new_pickup.set(simd, modes, &site, &settings);
         }
         new_pickup.is_changing = old.is_some() && old != self.playing;
         for input in &mut self.inputs {

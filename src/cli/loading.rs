@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::progress::show_bake;
-use super::warn;
+use super::{print_message, warn};
 use crate::Result;
 use crate::audio_file::AudioReader;
+use crate::bass::BassSettings;
 use crate::error::{bail, ensure};
 use crate::files::json;
 use crate::hrtf::HrtfSet;
 use crate::offline::SceneRenderer;
 use crate::room::{BakeMonitor, RoomFile};
-use crate::scene::{HrtfChoice, MeasuredEntry, RoomChoice, Scene, factory};
+use crate::scene::{HrtfChoice, MeasuredEntry, RoomAsset, RoomChoice, Scene, factory};
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
@@ -78,5 +79,10 @@ pub fn load(scene: &Scene) -> Result<SceneRenderer> {
     let monitor = BakeMonitor::default();
     let mut renderer = show_bake(&monitor, || SceneRenderer::new(scene, &monitor))?;
     warn(&renderer.take_warnings());
+    let room = renderer.score().config.room.as_ref().and_then(RoomAsset::traced);
+    if let Some(Ok(modes)) = room.and_then(|room| room.solved_modes()) {
+        let crossover_hz = BassSettings::of(&scene.room_controls).crossover_hz(modes);
+        print_message(format_args!("{} modes play the room below {crossover_hz:.0} Hz.", modes.modes.len()));
+    }
     Ok(renderer)
 }

@@ -58,10 +58,27 @@ fn own_knob(ui: &mut Ui, session: &mut Session, param: &FloatParam, tip: &str) {
     }
 }
 
+/// Of the scene's cutoff and the parameter's, the one that passes less holds. The knob shows that one, and clears the
+/// scene's when it is opened further.
+fn cutoff_knob(ui: &mut Ui, session: &mut Session, param: &FloatParam, field: Field, tip: &str) {
+    let of_scene = param.preview_normalized(*field(&mut session.scene().room_controls.clone()));
+    let depth = |normalized: f32| (normalized - param.default_normalized_value()).abs();
+    let own = session.normalized(param);
+    let Some(normalized) = knob(ui, param, if depth(of_scene) > depth(own) { of_scene } else { own }, tip) else {
+        return;
+    };
+    session.set_normalized(param, normalized);
+    if depth(normalized) < depth(of_scene) {
+        session.edit_scene(|scene| *field(&mut scene.room_controls) = *field(&mut RoomControls::default()));
+    }
+}
+
 /// A knob for the parameter or, when the scene is being edited, for the scene's own value in the same range and units.
 fn room_knob(ui: &mut Ui, session: &mut Session, param: &FloatParam, field: Field, tip: &str) {
+    let params = &Arc::clone(&session.instance).params;
+    let is_cutoff = [&params.low_cut, &params.high_cut].into_iter().any(|cutoff| std::ptr::eq(cutoff, param));
     if !session.edits_scene() {
-        return own_knob(ui, session, param, tip);
+        return if is_cutoff { cutoff_knob(ui, session, param, field, tip) } else { own_knob(ui, session, param, tip) };
     }
     // The parameters of factors hold their logarithms.
     let is_factor = *field(&mut RoomControls::default()) == 1.0;

@@ -14,7 +14,8 @@ pub fn has_any(session: &Session) -> bool {
     let has_missing = status.loaded.as_ref().is_some_and(|loaded| !loaded.missing.is_empty());
     let has_error = [&status.failure, &status.fault, &status.rate_error].into_iter().any(Option::is_some);
     let has_dropout = job_failure(session).is_some() || session.instance.was_disk_late.load(Relaxed);
-    has_error || has_dropout || has_missing || status.bake.is_some() || !session.notes.is_empty()
+    let is_working = status.bake.is_some() || status.mode_solve.is_some();
+    has_error || has_dropout || has_missing || is_working || !session.notes.is_empty()
 }
 
 fn job_failure(session: &Session) -> Option<&Error> {
@@ -59,6 +60,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         session.notes.clear();
     }
     bake(ui, session);
+    mode_solve(ui, session);
 }
 
 /// Returns the button that was clicked.
@@ -105,13 +107,26 @@ fn bake(ui: &mut Ui, session: &mut Session) {
         }
         None => "Preparing the room…".to_owned(),
     };
-    ui.horizontal(|ui| {
+    if progress(ui, fraction, &text, session.status.can_cancel.then_some("Goes back to the last room")) {
+        session.instance.cancel_bake();
+    }
+}
+
+fn mode_solve(ui: &mut Ui, session: &mut Session) {
+    let Some(solve) = &session.status.mode_solve else { return };
+    let text = "Solving the room's modes. Rays play the bass meanwhile.";
+    if progress(ui, solve.progress(), text, Some("Switches the modes off")) {
+        session.edit_scene(|scene| scene.room_controls.modes = false);
+    }
+}
+
+/// There is a button to cancel if it has a tip. Returns whether that was clicked.
+fn progress(ui: &mut Ui, fraction: f32, text: &str, cancel_tip: Option<&str>) -> bool {
+    let contents = |ui: &mut Ui| {
         ui.add(ProgressBar::new(fraction).desired_width(220.0).desired_height(8.0).fill(theme::SOURCE));
         ui.label(text);
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if session.status.can_cancel && ui.button("Cancel").on_hover_text("Goes back to the last room").clicked() {
-                session.instance.cancel_bake();
-            }
-        });
-    });
+        let cancel = |ui: &mut Ui| cancel_tip.is_some_and(|tip| ui.button("Cancel").on_hover_text(tip).clicked());
+        ui.with_layout(Layout::right_to_left(Align::Center), cancel).inner
+    };
+    ui.horizontal(contents).inner
 }

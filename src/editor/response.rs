@@ -50,6 +50,8 @@ impl ResponseSetup {
             ..Scene::default()
         };
         scene.output.format = format;
+        // The setup then changes when the modes arrive, and is measured again.
+        scene.room_controls.modes &= session.room().is_some_and(|room| room.solved_modes().is_some());
         let Assets { room, hrtf, .. } = &loaded.assets;
         let room = room.clone();
         let hrtf = hrtf.clone();

@@ -17,6 +17,9 @@ pub const MUTED: Color32 = rgb(0x9aa4b8);
 pub const LISTENER: Color32 = rgb(0xffb84d);
 pub const SOURCE: Color32 = rgb(0x5cc2ff);
 pub const PEER: Color32 = rgb(0xb9a6f2);
+/// The two signs of a mode's pressure.
+pub const COMPRESSION: Color32 = rgb(0xff7a9c);
+pub const RAREFACTION: Color32 = rgb(0x6f8cff);
 pub const ALERT: Color32 = rgb(0xffd98a);
 
 /// The colour of a mesh's material. The palette repeats.

@@ -40,6 +40,8 @@ pub enum Command {
     SetSpatializer(SpatializerSettings),
     SetLimiter(Option<LimiterSettings>),
     SetBoostLimit(Option<BoostLimit>),
+    /// The decibels that are added to the JOC renderer's own room.
+    SetJocRoomLevel(f32),
     /// Crossfades to one of the formats that the output has.
     ChooseFormat(OutputFormat),
 }
@@ -123,6 +125,7 @@ impl Mixer {
             Command::SetSpatializer(settings) => spatializer.conditions.settings = settings,
             Command::SetLimiter(settings) => self.output.set_limiter(settings),
             Command::SetBoostLimit(limit) => spatializer.conditions.boost_limit = limit,
+            Command::SetJocRoomLevel(room_db) => self.output.set_joc_room_db(room_db),
             Command::ChooseFormat(format) => self.output.choose(format),
         }
     }

@@ -49,10 +49,12 @@ impl EngineConfig {
     }
 
     pub fn has_mixdown_of(&self, other: &Self) -> bool {
+        // The level of the JOC renderer's room is a command, so that the room rings on.
+        let joc = |it: &Self| it.joc.map(|joc| JocEntry { room_db: 0.0, ..joc });
         let has_same_panner = match self.formats[0] {
             OutputFormat::Binaural => {
-                (&self.hrtf, self.equalize, &self.headphone_eq, self.joc)
-                    == (&other.hrtf, other.equalize, &other.headphone_eq, other.joc)
+                (&self.hrtf, self.equalize, &self.headphone_eq, joc(self))
+                    == (&other.hrtf, other.equalize, &other.headphone_eq, joc(other))
             }
             OutputFormat::Stereo => self.settings.ref_distance_m == other.settings.ref_distance_m,
             OutputFormat::Ambix | OutputFormat::Omni => true,

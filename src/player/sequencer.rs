@@ -156,6 +156,9 @@ impl Sequencer {
         mixer.apply(Command::SetOutputGain(score.output_gain * self.offsets.target.output_gain * level_keeping_gain));
         mixer.apply(Command::SetLimiter(score.limiter));
         mixer.apply(Command::SetBoostLimit(score.max_boost.map(boost_limit)));
+        if let Some(joc) = score.config.joc {
+            mixer.apply(Command::SetJocRoomLevel(joc.room_db));
+        }
         for (bus, &gain) in score.bus_gains.iter().enumerate() {
             mixer.apply(Command::SetBusGain { bus, gain });
         }

@@ -17,6 +17,9 @@ use crate::response::measured::MeasuredResponse;
 use crate::room::{BakeMonitor, ProbeBundle, Recipe, Room, RoomControls, RoomFile, bake_cached, factory};
 use crate::sharing::Shared;
 
+/// How the warning begins that a room plays without the modes that were asked for.
+pub const NO_MODES: &str = "no modes";
+
 pub type Id = [u8; blake3::OUT_LEN];
 
 /// Shared data with a hash of where it came from, by which it is compared and what is made from it is shared too.
@@ -147,7 +150,7 @@ impl<'a> Loader<'a> {
             }
             None => None,
         };
-        self.warnings.extend(warning.map(|warning| format!("no modes: {warning}")));
+        self.warnings.extend(warning.map(|warning| format!("{NO_MODES}: {warning}")));
     }
 
     pub fn all_but_the_room(&mut self, scene: &Scene) -> Result<Assets> {

@@ -12,7 +12,7 @@ mod recording;
 mod room_choice;
 mod source_entry;
 
-pub use assets::{Assets, Id, Identified, Loader, RoomAsset};
+pub use assets::{Assets, Id, Identified, Loader, NO_MODES, RoomAsset};
 pub use check::check_source_count;
 pub use document::{EventEntry, HrtfChoice, JocEntry, Motion, PathPoint, RendererChoice, Scene, SoundEntry, VERSION};
 pub use embedded::{EmbeddedAssets, EmbeddedBytes};

@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Print CSV instead of a table, a row for each band
     #[arg(long)]
     csv: bool,
-    /// Also draw the echogram and the decay curves
+    /// Also draw the echogram, the decay curves and the bass response
     #[arg(long, value_name = "OUT.png")]
     plot: Option<PathBuf>,
 }

@@ -1,6 +1,7 @@
-//! The picture of a response: its echogram, each band's decay curve, and the figures.
+//! The picture of a response: its echogram, each band's decay curve, its bass, and the figures.
 
 use std::error::Error;
+use std::ops::Range;
 
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
@@ -8,7 +9,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::FIGURES;
-use crate::response::analysis::{Analysis, echogram_db};
+use crate::response::analysis::{Analysis, bass_response_db, echogram_db};
 
 type DrawResult<T = ()> = Result<T, Box<dyn Error>>;
 type Area<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
@@ -17,10 +18,11 @@ type Chart<'a, 'b> = ChartContext<'a, BitMapBackend<'b>, Cartesian2d<RangedCoord
 /// Plotters does not smooth thick lines, so it draws at twice the final size. All lengths are at that scale.
 const OVERSAMPLING: u32 = 2;
 const WIDTH: u32 = 2_400;
-const HEIGHT: u32 = 2_000;
+const HEIGHT: u32 = 2_600;
 const TITLE_HEIGHT: u32 = 110;
 const ECHOGRAM_HEIGHT: u32 = 560;
 const CURVES_HEIGHT: u32 = 800;
+const BASS_HEIGHT: u32 = 600;
 const AXIS_WIDTH: u32 = 130;
 const MARGIN: u32 = 50;
 const FONT: &str = "roomwalk";
@@ -51,15 +53,15 @@ pub fn draw(title: &str, response: &[f32], rate_hz: u32, analysis: &Analysis) ->
         let page = BitMapBackend::with_buffer(&mut pixels, (WIDTH, HEIGHT)).into_drawing_area();
         page.fill(&PAPER)?;
         page.draw_text(title, &text(54), ((MARGIN + AXIS_WIDTH) as i32, 44))?;
-        let areas = page.split_by_breakpoints::<u32, u32, _, _>(
-            [],
-            [TITLE_HEIGHT, TITLE_HEIGHT + ECHOGRAM_HEIGHT, TITLE_HEIGHT + ECHOGRAM_HEIGHT + CURVES_HEIGHT],
-        );
+        let heights = [TITLE_HEIGHT, ECHOGRAM_HEIGHT, CURVES_HEIGHT, BASS_HEIGHT];
+        let bottoms = [1, 2, 3, 4].map(|count| heights[..count].iter().sum());
+        let areas = page.split_by_breakpoints::<u32, u32, _, _>([], bottoms);
         let sounding = &response[(analysis.onset_s * f64::from(rate_hz)) as usize..];
         let span_s = span_s(analysis, sounding.len() as f64 / f64::from(rate_hz));
         draw_echogram(&areas[1], sounding, rate_hz, span_s)?;
         draw_curves(&areas[2], analysis, span_s)?;
-        draw_figures(&areas[3], analysis)?;
+        draw_bass(&areas[3], response, rate_hz)?;
+        draw_figures(&areas[4], analysis)?;
         page.present()?;
     }
     encode(&pixels)
@@ -82,14 +84,15 @@ fn span_s(analysis: &Analysis, length_s: f64) -> f64 {
         .max(SHORTEST_S)
 }
 
-fn axes<'a, 'b>(area: &'a Area<'b>, span_s: f64, level_name: &str) -> DrawResult<Chart<'a, 'b>> {
+/// Each axis is given as its range and its name.
+fn axes<'a, 'b>(area: &'a Area<'b>, x: (Range<f64>, &str), y: (Range<f64>, &str)) -> DrawResult<Chart<'a, 'b>> {
     let mut chart = ChartBuilder::on(area)
         .margin(MARGIN)
         .margin_top(MARGIN / 2)
         .margin_bottom(0)
         .x_label_area_size(100)
         .y_label_area_size(AXIS_WIDTH)
-        .build_cartesian_2d(0.0..span_s, BOTTOM_DB..0.0)?;
+        .build_cartesian_2d(x.0, y.0)?;
     chart
         .configure_mesh()
         .max_light_lines(0)
@@ -98,10 +101,15 @@ fn axes<'a, 'b>(area: &'a Area<'b>, span_s: f64, level_name: &str) -> DrawResult
         .label_style(text(34))
         .axis_desc_style(text(36))
         .y_label_formatter(&|level_db| format!("{level_db:.0}"))
-        .x_desc("Time after the onset (s)")
-        .y_desc(level_name)
+        .x_label_formatter(&|value| format!("{}", (value * 1e4).round() / 1e4))
+        .x_desc(x.1)
+        .y_desc(y.1)
         .draw()?;
     Ok(chart)
+}
+
+fn time_axes<'a, 'b>(area: &'a Area<'b>, span_s: f64, level_name: &str) -> DrawResult<Chart<'a, 'b>> {
+    axes(area, (0.0..span_s, "Time after the onset (s)"), (BOTTOM_DB..0.0, level_name))
 }
 
 fn draw_echogram(area: &Area, response: &[f32], rate_hz: u32, span_s: f64) -> DrawResult {
@@ -112,13 +120,13 @@ fn draw_echogram(area: &Area, response: &[f32], rate_hz: u32, span_s: f64) -> Dr
         .map(|(step, level_db)| (step as f64 * step_s, f64::from(level_db)))
         .filter(|&(_, level_db)| level_db > BOTTOM_DB)
         .map(|(time_s, level_db)| Rectangle::new([(time_s, level_db), (time_s + step_s, BOTTOM_DB)], ECHOES.filled()));
-    axes(area, span_s, "Echogram (dB)")?.draw_series(bars)?;
+    time_axes(area, span_s, "Echogram (dB)")?.draw_series(bars)?;
     Ok(())
 }
 
 fn draw_curves(area: &Area, analysis: &Analysis, span_s: f64) -> DrawResult {
     const POINTS: f64 = 400.0;
-    let mut chart = axes(area, span_s, "Decay curves (dB)")?;
+    let mut chart = time_axes(area, span_s, "Decay curves (dB)")?;
     for (band, colour) in analysis.bands.iter().zip(BAND_COLOURS) {
         let points = (band.curve_db.iter().enumerate())
             .step_by(((span_s / POINTS / band.curve_step_s) as usize).max(1))
@@ -126,6 +134,20 @@ fn draw_curves(area: &Area, analysis: &Analysis, span_s: f64) -> DrawResult {
             .take_while(|&(time_s, level_db)| time_s <= span_s && level_db >= BOTTOM_DB);
         chart.draw_series(LineSeries::new(points, colour.stroke_width(5)))?;
     }
+    Ok(())
+}
+
+/// The frequency axis is linear, on which a room's modes are about equally wide.
+fn draw_bass(area: &Area, response: &[f32], rate_hz: u32) -> DrawResult {
+    const BASS_HZ: Range<f64> = 20.0..300.0;
+    const RANGE_DB: f64 = 50.0;
+    let mut points = bass_response_db(response, rate_hz, BASS_HZ.end);
+    points.retain(|(frequency_hz, _)| BASS_HZ.contains(frequency_hz));
+    let top_db = 5.0 * (points.iter().map(|point| point.1).fold(-200.0, f64::max) / 5.0 + 0.2).ceil();
+    let bottom_db = top_db - RANGE_DB;
+    let line = points.into_iter().map(|(frequency_hz, gain_db)| (frequency_hz, gain_db.max(bottom_db)));
+    axes(area, (BASS_HZ, "Frequency (Hz)"), (bottom_db..top_db, "Bass response (dB)"))?
+        .draw_series(LineSeries::new(line, ECHOES.stroke_width(4)))?;
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! The settings beside the room, a tab for each subject.
 
+mod bass;
 mod bus;
 mod ears;
 mod level;

@@ -3,7 +3,7 @@
 use egui::{Button, Sense, Ui, vec2};
 use serde_json::{Value, json};
 
-use super::title_of;
+use super::{bass, title_of};
 use crate::editor::file_tasks::{AUDIO, Dialog, FileOutcome};
 use crate::editor::session::Session;
 use crate::editor::theme;
@@ -11,7 +11,7 @@ use crate::editor::widgets::{NumberField, choice, file_name, heading, hint, row}
 use crate::files::json;
 use crate::response::measured::Layout;
 use crate::room::{Material, factory, material_names};
-use crate::scene::{MeasuredEntry, RoomChoice};
+use crate::scene::{MeasuredEntry, NO_MODES, RoomChoice};
 
 const SIDE: NumberField = NumberField { range: 1.0..=200.0, neutral: 5.0, unit: "", decimals: 1, speed: 0.05 };
 const UNITS: [(&str, &str); 5] =
@@ -43,6 +43,7 @@ impl Default for RoomForm {
 
 pub fn show(ui: &mut Ui, session: &mut Session, form: &mut RoomForm) {
     browser(ui, session);
+    bass::show(ui, session);
     heading(ui, "Your own room");
     ui.collapsing("Build a box", |ui| shoebox(ui, session, form));
     ui.collapsing("Import a 3D model", |ui| mesh(ui, session, form));
@@ -102,7 +103,9 @@ fn browser(ui: &mut Ui, session: &mut Session) {
             format!("{:.0} m³ · {:.0} m² · {triangles} triangles · {probes} probes", report.volume_m3, report.area_m2),
         );
     }
-    for warning in session.loaded().iter().flat_map(|loaded| &loaded.warnings) {
+    // The switch for the modes says that itself.
+    let warnings = session.loaded().into_iter().flat_map(|loaded| &loaded.warnings);
+    for warning in warnings.filter(|warning| !warning.starts_with(NO_MODES)) {
         ui.add(egui::Label::new(egui::RichText::new(warning).small().color(theme::ALERT)).wrap());
     }
 }

@@ -21,11 +21,13 @@ pub struct Layers {
     pub reflections: bool,
     pub direct_path: bool,
     pub voices: bool,
+    /// The index of the mode whose pressure is shown.
+    pub mode: Option<usize>,
 }
 
 impl Default for Layers {
     fn default() -> Self {
-        Self { probes: false, reflections: false, direct_path: true, voices: false }
+        Self { probes: false, reflections: false, direct_path: true, voices: false, mode: None }
     }
 }
 

@@ -3,6 +3,7 @@
 mod camera;
 mod layers;
 mod markers;
+mod mode_map;
 mod moving;
 mod section;
 
@@ -15,6 +16,7 @@ use camera::{Camera, Projection};
 pub use layers::Layers;
 use layers::Overlay;
 use markers::{Handle, Markers};
+use mode_map::ModeMap;
 use moving::Mover;
 pub use moving::{Drawing, Tool};
 use section::Section;
@@ -46,6 +48,7 @@ struct Viewport {
     /// Once the user has zoomed or panned, the camera is left alone.
     is_user_controlled: bool,
     section: Section,
+    mode_map: ModeMap,
     held: Option<Handle>,
 }
 
@@ -55,6 +58,7 @@ impl RoomView {
             camera: Camera::fitting(projection, Rect::ZERO, Bounds::around([Vec3::ZERO])),
             is_user_controlled: false,
             section: Section::new(),
+            mode_map: ModeMap::new(),
             held: None,
         };
         Self {
@@ -122,7 +126,8 @@ impl RoomView {
 
     #[cfg(all(test, feature = "editor-tests"))]
     pub fn is_busy(&self) -> bool {
-        self.overlay.is_busy() || self.viewports.iter().any(|viewport| viewport.section.is_busy())
+        self.overlay.is_busy()
+            || self.viewports.iter().any(|viewport| viewport.section.is_busy() || viewport.mode_map.is_busy())
     }
 }
 
@@ -208,6 +213,7 @@ impl Viewport {
                 (if camera.projection == Projection::Plan { what } else { "From the side" }).to_owned()
             }
         };
+        self.mode_map.draw(painter, session, camera, level_m);
         overlay.draw(painter, camera, session);
         for selection in std::iter::once(&Selection::Listener)
             .chain((session.ui_state.selected != Selection::Listener).then_some(&session.ui_state.selected))

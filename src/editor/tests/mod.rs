@@ -152,6 +152,31 @@ fn a_long_bake_plays_a_draft_and_can_be_cancelled() {
 }
 
 #[test]
+fn the_switch_for_modes_says_what_they_do_here_and_is_undone() {
+    let mut rig = in_small_room();
+    let input = noise(4_800, 1);
+    let before = rig.track.bounce(&input);
+    rig.click("Room modes");
+    rig.harness.get_by_label_contains("modes play the room below");
+    assert_ne!(rig.track.bounce(&input), before);
+    rig.harness.state_mut().session.edit_scene(|scene| scene.room_controls.low_cut_hz = 150.0);
+    rig.run_until_idle();
+    rig.click("Turn Low Cut off");
+    assert_eq!(rig.session().scene().room_controls.low_cut_hz, 20.0);
+    rig.click("Show a mode on the plan");
+    // The lowest mode runs along the room's 5 m.
+    rig.harness.get_by_label("34.3 Hz");
+    for _ in 0..3 {
+        rig.click("Undo");
+    }
+    assert_eq!(rig.track.bounce(&input), before);
+
+    rig.click("Room modes");
+    rig.click("Concert hall");
+    rig.harness.get_by_label_contains("this room is too large");
+}
+
+#[test]
 fn a_bad_sofa_file_is_named_and_the_sound_stays() {
     let mut rig = in_small_room();
     let folder = tempfile::tempdir().unwrap();

@@ -77,6 +77,10 @@ impl Mixdown {
         self.panner.may_skip_silence()
     }
 
+    pub fn set_joc_room_db(&mut self, room_db: f32) {
+        self.panner.set_room_db(room_db);
+    }
+
     pub fn reset(&mut self) {
         self.room_decoder.reset();
         for line in &mut self.room_delay {

@@ -146,6 +146,10 @@ impl Output {
         Limiter::update(&mut self.limiter, settings, self.rate_hz);
     }
 
+    pub fn set_joc_room_db(&mut self, room_db: f32) {
+        self.choices[self.chosen].mixdown.set_joc_room_db(room_db);
+    }
+
     pub fn latency_frames(&self) -> usize {
         self.choices[self.chosen].mixdown.latency_frames()
     }

@@ -32,6 +32,9 @@ pub trait Panner: Send {
         0
     }
 
+    /// Adds to the level of the panner's own room, if it has one.
+    fn set_room_db(&mut self, _room_db: f32) {}
+
     /// Whether a voice is louder beside an ear than in front.
     fn has_near_field(&self) -> bool {
         false
@@ -151,6 +154,10 @@ impl Panner for JocPanner {
 
     fn latency_frames(&self) -> usize {
         self.0.latency_frames()
+    }
+
+    fn set_room_db(&mut self, room_db: f32) {
+        self.0.set_room_db(room_db);
     }
 
     /// The filterbank's frames must stay where they are on the timeline.

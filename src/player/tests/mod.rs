@@ -1,6 +1,7 @@
 //! The engine as a whole, from a scene's JSON to its output.
 
 mod levels;
+mod modes;
 mod rest;
 mod rooms;
 mod sources;

@@ -78,6 +78,22 @@ fn a_revised_score_takes_over_as_it_plays() {
     assert_eq!(play(&mut player, &[1.0; 2_048], 2_048)[0][2_047], 0.25);
 }
 
+#[test]
+fn the_object_renderers_room_rings_on_at_a_revised_level() {
+    let at = |room_db: f32| {
+        let sources = json!([{"input": 1, "position": [2, 0, 0]}]);
+        score(&json!({"renderer": "joc", "joc": {"t60_s": 2, "room_db": room_db}, "sources": sources}), &[])
+    };
+    let tail = |room_db: f32| {
+        let mut player = offline(&at(0.0));
+        play(&mut player, &noise(4_800, 1), 9_600);
+        let mut revision = player.reviser().prepare(&at(room_db), Transition::Glide).unwrap().unwrap();
+        assert!(without_allocating(|| player.revise(&mut revision)));
+        play(&mut player, &[], 24_000).swap_remove(0).split_off(14_400)
+    };
+    assert!(residual_db(&tail(20.0), &scaled(&tail(0.0), 10.0)) < -80.0);
+}
+
 /// Plays a tone on the timeline while the host's position is `host_frame` of the engine's.
 fn follow(block_frames: usize, host_frame: impl Fn(usize) -> f64) -> (Vec<f32>, f64) {
     let scene = plain(json!({"sources": [{"audio": "a", "position": [1, 0, 0]}]}));

@@ -13,7 +13,7 @@ use crate::sharing::lock;
 use crate::tracking::{Tracker, TrackerSettings};
 use crate::{Error, Result};
 
-/// How often the loader thread checks a running bake.
+/// How often the loader thread checks a running bake, or modes that are being solved.
 const BAKE_POLL: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
@@ -73,8 +73,8 @@ impl Instance {
             let undo_epoch = state.status.undo_epoch;
             let transition = std::mem::take(&mut state.transition);
             drop(state);
-            if generation == tried_generation && !cache.has_bake_advanced() {
-                if cache.running_bake().is_some() {
+            if generation == tried_generation && !cache.has_work_advanced() {
+                if cache.is_waiting() {
                     std::thread::park_timeout(BAKE_POLL);
                 } else {
                     std::thread::park();
@@ -85,7 +85,7 @@ impl Instance {
             self.update_tracker(project.tracking, &mut applied_settings);
             let outcome = contain_panic(|| cache.load(self, Project::clone(&project), rate_hz, transition));
             if outcome.is_err() {
-                cache.abandon_bake();
+                cache.abandon_work();
             }
             self.finish_load(generation, undo_epoch, transition, outcome, &cache);
         }
@@ -104,6 +104,7 @@ impl Instance {
         let mut state = self.lock_state();
         let is_newest = state.generation == generation;
         let old_bake = std::mem::replace(&mut state.status.bake, cache.running_bake().cloned());
+        let old_solve = std::mem::replace(&mut state.status.mode_solve, cache.mode_solve.clone());
         let mut old_loaded: Option<Arc<Loaded>> = None;
         match outcome {
             Ok(Outcome::Baking) => {}
@@ -123,13 +124,14 @@ impl Instance {
             }
             Err(error) => self.fail_load(&mut state, error, is_newest),
         }
-        if state.generation == generation && state.status.bake.is_none() {
+        if state.generation == generation && !cache.is_waiting() {
             self.set_loading(&mut state, false);
         }
         // Dropping a bake waits for its thread, so not under the locks.
         drop(state);
         drop(registry);
         drop(old_bake);
+        drop(old_solve);
         drop(old_loaded);
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::Instance;
 use super::baking::{Bake, BakePhase};
+use super::mode_solving::ModeSolve;
 use crate::player::{Reviser, ScenePlayer, Score, Transition};
 use crate::plugin::Project;
 use crate::plugin::audio::PlayerUpdate;
@@ -37,6 +38,8 @@ pub enum Outcome {
 pub struct LoadCache {
     /// The bake of the project's own room, finished or not, and its phase when it was last checked.
     bake: Option<(Arc<Bake>, BakePhase)>,
+    /// Set if the room's modes were being solved at the last load.
+    pub mode_solve: Option<Arc<ModeSolve>>,
     /// `reviser` and `failure` belong to the player that the audio thread has, or will find in its mailbox.
     reviser: Option<Reviser>,
     failure: JobFailure,
@@ -47,11 +50,18 @@ impl LoadCache {
         self.bake.as_ref().filter(|(_, phase)| *phase != BakePhase::Done).map(|(bake, _)| bake)
     }
 
-    pub fn has_bake_advanced(&self) -> bool {
-        self.bake.as_ref().is_some_and(|(bake, phase)| bake.phase() != *phase)
+    /// Whether a bake or the room's modes are still to come.
+    pub fn is_waiting(&self) -> bool {
+        self.running_bake().is_some() || self.mode_solve.is_some()
     }
 
-    pub fn abandon_bake(&mut self) {
+    pub fn has_work_advanced(&self) -> bool {
+        self.bake.as_ref().is_some_and(|(bake, phase)| bake.phase() != *phase)
+            || self.mode_solve.as_ref().is_some_and(|solve| solve.result().is_some())
+    }
+
+    pub fn abandon_work(&mut self) {
+        self.mode_solve = None;
         self.bake.take_if(|(_, phase)| *phase != BakePhase::Done);
     }
 
@@ -69,7 +79,10 @@ impl LoadCache {
         instance.amend_project(|current| current.take_embedded_from(&project));
         let mut loader = Loader::with_embedded(rate_hz, &monitor, project.embedded.clone());
         let mut assets = loader.all_but_the_room(&project.scene)?;
+        let old_solve = self.mode_solve.take();
         let Some(room) = self.room(&project, &mut loader)? else { return Ok(Outcome::Baking) };
+        self.solve_modes(&project, room.as_ref())?;
+        drop(old_solve);
         if project.is_changing_room() {
             instance.amend_project(|current| {
                 if current.has_room_of(&project) {
@@ -108,6 +121,19 @@ impl LoadCache {
         let (phase, room) = bake.result();
         self.bake = Some((bake, phase));
         Ok(room.transpose()?.map(Some))
+    }
+
+    /// Has the room's modes solved if the project plays them, unless the room is only a draft.
+    fn solve_modes(&mut self, project: &Project, room: Option<&RoomAsset>) -> Result<()> {
+        let is_wanted = project.scene.room_controls.modes && self.running_bake().is_none();
+        if let Some(RoomAsset::Traced(room)) = room.filter(|_| is_wanted)
+            && room.solved_modes().is_none()
+        {
+            let solve = ModeSolve::shared(room)?;
+            solve.result().transpose()?;
+            self.mode_solve = Some(solve);
+        }
+        Ok(())
     }
 
     fn post_update(&mut self, instance: &Instance, score: &Arc<Score>, transition: Transition) -> Result<()> {

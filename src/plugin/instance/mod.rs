@@ -8,6 +8,7 @@ mod baking;
 mod links;
 mod loader_thread;
 mod loading;
+mod mode_solving;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -20,6 +21,7 @@ pub use baking::Bake;
 pub use links::Peer;
 use loader_thread::LoaderThread;
 pub use loading::Loaded;
+use mode_solving::ModeSolve;
 
 use super::audio::{DryLevel, Telemetry, UpdateMailbox};
 use super::block_events::BlockEvents;
@@ -41,6 +43,8 @@ pub struct Status {
     pub loaded: Option<Arc<Loaded>>,
     /// The bake that the project is waiting for.
     pub bake: Option<Arc<Bake>>,
+    /// The modes that the project is waiting for. It plays without them meanwhile.
+    pub mode_solve: Option<Arc<ModeSolve>>,
     pub is_loading: bool,
     /// Whether there is a baked room to go back to.
     pub can_cancel: bool,

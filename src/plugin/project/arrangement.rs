@@ -3,10 +3,11 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::Project;
+use super::{Project, stereo_pair};
 use crate::dsp::limiter::LimiterSettings;
 use crate::player::OBJECT_COUNT;
 use crate::plugin::Kind;
+use crate::room::Geometry;
 use crate::scene::{EulerPose, RendererChoice, RoomAsset, RoomChoice, Scene, SourceEntry, USUAL_MAX_BOOST_DB};
 use crate::space::beds::{BedLayout, Speaker};
 use crate::space::direction_from_degrees;
@@ -14,19 +15,15 @@ use crate::space::direction_from_degrees;
 const INITIAL_ROOM: &str = "studio";
 /// The distance of a source or a speaker where no room gives one.
 const DISTANCE_M: f32 = 2.0;
-/// Half the spacing of a stereo pair.
-const PAIR_OFFSET_M: f32 = 1.2;
 /// A source that would be behind a wall is put at this fraction of the distance to the wall.
-const WALL_FRACTION: f32 = 0.75;
-/// Each ear hears both of a pair, so each has half the energy.
-const PAIR_GAIN_DB: f32 = -3.0;
+pub(super) const WALL_FRACTION: f32 = 0.75;
 
 /// The places and the direction that an instance's sources and listener are arranged about.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arrangement {
-    sources: Vec3,
-    listener: Vec3,
-    yaw_deg: f32,
+    pub(super) sources: Vec3,
+    pub(super) listener: Vec3,
+    pub(super) yaw_deg: f32,
 }
 
 /// A change of room that is under way: everything is still arranged for the old one.
@@ -132,7 +129,7 @@ impl BusLayout {
     }
 }
 
-fn input_source(input: usize) -> SourceEntry {
+pub(super) fn input_source(input: usize) -> SourceEntry {
     SourceEntry { input: Some(input), ..SourceEntry::default() }
 }
 
@@ -150,14 +147,8 @@ impl Project {
         scene.output.max_boost_db = Some(USUAL_MAX_BOOST_DB);
         scene.output.limiter = Some(LimiterSettings::default());
         let arrangement = Arrangement::of(kind, None);
-        let side = |(input, name, left_m): (usize, &str, f32)| SourceEntry {
-            name: Some(name.to_owned()),
-            position: Some(arrangement.sources + left_m * Vec3::Y),
-            gain_db: PAIR_GAIN_DB,
-            clusterable: Some(false),
-            ..input_source(input)
-        };
-        scene.sources = [(1, "Left", PAIR_OFFSET_M), (2, "Right", -PAIR_OFFSET_M)].map(side).into();
+        scene.sources = stereo_pair::new_sources(arrangement);
+        scene.room_controls.low_cut_hz = stereo_pair::LOW_CUT_HZ;
         scene.room = Some(RoomChoice::Factory(INITIAL_ROOM.to_owned()));
         Self { room_change: Some(RoomChange { from: arrangement, with_listener: true }), ..Self::of(scene) }
     }
@@ -172,15 +163,25 @@ impl Project {
         let Some(room_change) = self.room_change.take().filter(|room_change| room_change.from != arrangement) else {
             return;
         };
+        let is_pair_in_place = kind == Kind::Insert && stereo_pair::is_in_place(&self.scene, room_change.from);
         room_change.relocate(&mut self.scene, arrangement);
-        let Some(geometry) = room.and_then(RoomAsset::traced).map(|room| room.geometry()) else { return };
-        // In a smaller room, a source that stood away from the source spot might now be behind a wall.
-        let standing = self.scene.sources.iter_mut().filter(|source| !source.head_locked);
-        for position in standing.filter_map(|source| source.position.as_mut()) {
-            let (direction, distance_m) = (*position - arrangement.sources).normalize_and_length();
-            if let Some(wall) = geometry.closest_hit(arrangement.sources, direction, distance_m) {
-                *position = arrangement.sources + direction * WALL_FRACTION * wall.distance_m;
-            }
+        let room = room.and_then(RoomAsset::traced);
+        if let Some(room) = room {
+            bring_inside(&mut self.scene, arrangement, room.geometry());
+        }
+        if is_pair_in_place {
+            stereo_pair::place(&mut self.scene.sources, arrangement, room);
+        }
+    }
+}
+
+/// In a smaller room, a source that stood away from the source spot might now be behind a wall.
+fn bring_inside(scene: &mut Scene, arrangement: Arrangement, geometry: &Geometry) {
+    let standing = scene.sources.iter_mut().filter(|source| !source.head_locked);
+    for position in standing.filter_map(|source| source.position.as_mut()) {
+        let (direction, distance_m) = (*position - arrangement.sources).normalize_and_length();
+        if let Some(wall) = geometry.closest_hit(arrangement.sources, direction, distance_m) {
+            *position = arrangement.sources + direction * WALL_FRACTION * wall.distance_m;
         }
     }
 }

@@ -4,6 +4,7 @@ mod apply_offsets;
 mod arrangement;
 mod encoding;
 mod export;
+mod stereo_pair;
 mod take;
 
 use std::collections::BTreeSet;

@@ -5,7 +5,9 @@ use serde_json::json;
 use super::{SECOND, Track, automate, small_room, state_of, wire, write_wav};
 use crate::plugin::{HostClock, InputMode, Kind, Note, Take, TakeSource};
 use crate::scene::{EulerPose, Path, RoomChoice};
-use crate::testing::{band_power_db, energy, free_udp_port, noise, power_db, residual_db, tone, wait_until};
+use crate::testing::{
+    RATE_HZ, band_power_db, energy, free_udp_port, gain_at, noise, power_db, residual_db, tone, wait_until,
+};
 use crate::tracking::{Sender, TrackerSettings};
 
 #[test]
@@ -207,4 +209,39 @@ fn the_dry_input_that_stands_in_for_a_scene_follows_output_and_the_limiter() {
     track.activate(2);
     assert!(track.instance.status().rate_error.is_none());
     assert!(residual_db(&track.bounce(&input), &input) > -10.0, "the room is back");
+}
+
+#[test]
+fn a_bounce_waits_for_the_modes() {
+    let mut room = small_room();
+    room["shoebox"]["size"] = json!([3.1, 2.6, 2.2]);
+    let mut track = Track::with_scene(&json!({"room": room, "sources": [{"input": 1}]}));
+    let input = noise(9_600, 1);
+    let by_rays = track.bounce(&input);
+    track.instance.edit(|project| project.scene.room_controls.modes = true);
+    let at_once = track.bounce(&input);
+    let status = track.instance.status();
+    assert!(!status.is_loading && status.mode_solve.is_none());
+    assert!(at_once != by_rays && at_once == track.bounce(&input));
+    assert!(at_once == Track::with_state(&track.instance.save()).bounce(&input));
+}
+
+#[test]
+fn a_new_inserts_pair_is_above_the_room_and_equally_loud_in_any_room() {
+    let mut track = Track::new(Kind::Insert);
+    track.activate(2);
+    let mut impulse = vec![0.0; SECOND];
+    impulse[0] = 0.1;
+    let mut levels_db = Vec::new();
+    for name in ["studio", "booth", "cathedral", "living-room", "courtyard"] {
+        let arrangement = track.instance.status().arrangement(Kind::Insert);
+        track.instance.edit(|project| project.choose_room(Some(RoomChoice::Factory(name.to_owned())), arrangement));
+        let response = track.bounce(&impulse);
+        let (direct, room) = response.split_at(150);
+        let ratio_db = power_db(energy(direct) / energy(room));
+        assert!(ratio_db > 2.0, "{ratio_db} dB in the {name}");
+        let middles = (0..60).map(|step| gain_at(&response, 250.0 * 1.05f64.powi(step), RATE_HZ).powi(2) / 60.0);
+        levels_db.push(power_db(middles.sum::<f64>() / 0.01));
+    }
+    assert!(levels_db.iter().all(|level_db| (level_db - levels_db[0]).abs() < 2.5), "{levels_db:?}");
 }

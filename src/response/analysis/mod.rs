@@ -1,11 +1,13 @@
 //! The room-acoustic figures of ISO 3382-1, in octave bands, from an impulse response that may be noisy.
 
+mod bass;
 mod decay;
 mod floor;
 mod octave;
 #[cfg(test)]
 mod tests;
 
+pub use bass::bass_response_db;
 pub(super) use decay::BandDecay;
 pub(super) use octave::OctaveFilter;
 

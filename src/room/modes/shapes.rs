@@ -100,6 +100,11 @@ impl Shapes {
         sum * self.scales.as_flattened()[mode]
     }
 
+    /// About the largest magnitude that a mode has anywhere.
+    pub fn peak_pressure(&self, mode: usize) -> f32 {
+        f32::from(i16::MAX) * self.scales.as_flattened()[mode]
+    }
+
     #[inline(always)]
     fn read<S: Simd>(&self, simd: S, site: &Site, weights: [[f32; 3]; 3], values: &mut [ModeLanes]) {
         let terms = self.stencil(site, weights);

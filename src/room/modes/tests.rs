@@ -67,8 +67,7 @@ fn a_box_that_is_turned_against_the_grid_keeps_its_frequencies() {
     let modes = unscaled(&room_of(mesh, 0.08, &[turn * Vec3::ONE])).unwrap();
     assert!(modes.modes.len() > 90);
     for (mode, (orders, frequency_hz)) in modes.modes.iter().zip(box_modes()).skip(1) {
-        eprint!("{:.3} ", mode.frequency_hz / frequency_hz);
-        assert!((mode.frequency_hz / frequency_hz - 1.0).abs() < 0.025, "{orders}: {mode:?}, not {frequency_hz}");
+        assert!((mode.frequency_hz / frequency_hz - 1.0).abs() < 0.01, "{orders}: {mode:?}, not {frequency_hz}");
     }
 }
 
@@ -96,7 +95,6 @@ fn two_rooms_breathe_through_a_hatch_as_a_helmholtz_resonator_and_not_through_a_
         let conductivity_m = 2.0 * hatch_m / PI.sqrt();
         let helmholtz_hz = SOUND_SPEED_M_S / TAU * (conductivity_m * 2.0 / SIDE_M.powi(3)).sqrt();
         let (open_hz, are_joined) = solved(hatch_m);
-        eprintln!("{open_hz} {helmholtz_hz}");
         assert!((open_hz / helmholtz_hz - 1.0).abs() < 0.1 && are_joined, "{open_hz} Hz, not {helmholtz_hz}");
     }
 }
