@@ -1,50 +1,41 @@
-//! The input to the tail: the source, delayed by its straight-line propagation and the pre-delay.
-
-use std::ops::Range;
+//! The input to the tail: the source, delayed by its straight-line flight and the pre-delay.
 
 use fearless_simd::Simd;
-use fearless_simd_macros::simd;
 
-use super::STEP_FRAMES;
+use super::flight::FlightDelay;
 use super::line::SplineLine;
-use super::tap::{TapContext, TapDelay, TapFade};
-use crate::dsp::{SILENT_TICK, Tick};
+use super::tap::{TapContext, TapFade};
+use crate::dsp::Tick;
+use crate::dsp::ramp::Piece;
 
 #[derive(Clone, Copy, Default)]
 pub struct TailFeed {
-    delay: TapDelay,
-    /// The delay before the last cut.
-    old_delay_frames: f64,
-    /// The crossfade weight of the old delay at the start of the step. `fade` holds the weight from the step's end on.
-    old_weight: f32,
+    flight: FlightDelay,
+    before_cut: FlightDelay,
+    /// The gain of `before_cut`.
     fade: TapFade,
-    /// The gain of the present delay, at the start of the step and from its end on.
-    gain: f32,
-    gate: TapFade,
+    is_open: bool,
 }
 
 impl TailFeed {
     /// Starts a step. With `cut_steps`, the new delay is crossfaded to in that many steps, and not glided to.
     /// While `is_held`, the present delay is silent.
     pub fn step(&mut self, context: &TapContext, cut_steps: Option<u32>, is_held: bool) {
-        let target = context.delay_frames(context.predelay_s()).unwrap_or(context.longest_delay_frames);
-        self.delay.hold();
         if let Some(steps) = cut_steps {
-            self.old_delay_frames = self.delay.after(0);
-            self.delay = TapDelay::at(target);
-            self.fade.ramp_to(self.gate.level, 0);
+            self.before_cut = std::mem::replace(&mut self.flight, FlightDelay::at(context));
+            self.fade.ramp_to(f32::from(self.is_open), 0);
             self.fade.ramp_to(0.0, steps);
         }
         if context.jump {
-            self.delay = TapDelay::at(target);
+            self.flight = FlightDelay::at(context);
             self.fade.ramp_to(0.0, 0);
         }
-        self.delay.ramp_to(target);
-        self.gate.ramp_to(f32::from(!is_held), u32::from(!is_held && !context.jump));
-        self.gain = self.gate.level;
-        self.gate.step();
-        self.old_weight = self.fade.level;
+        self.is_open = !is_held;
         self.fade.step();
+        self.flight.follow(context);
+        self.flight.aim_gain(f32::from(self.is_open) * (1.0 - self.fade.level), context.jump);
+        self.before_cut.hold();
+        self.before_cut.aim_gain(self.fade.level, context.jump);
     }
 
     pub fn is_crossfading(&self) -> bool {
@@ -52,33 +43,19 @@ impl TailFeed {
     }
 
     pub fn is_steady(&self) -> bool {
-        self.old_weight == 0.0 && self.gain == 1.0 && self.delay.slope() == 0.0
+        self.flight.is_steady() && self.before_cut.is_silent()
     }
 
     pub fn longest_delay_frames(&self) -> f64 {
-        self.delay.longest().max(if self.old_weight > 0.0 { self.old_delay_frames } else { 0.0 })
+        let old_frames = if self.before_cut.is_silent() { 0.0 } else { self.before_cut.longest_delay_frames() };
+        self.flight.longest_delay_frames().max(old_frames)
     }
 
-    #[simd]
-    pub fn play<S: Simd>(&self, simd: S, frames: &Range<usize>, elapsed: usize, line: &SplineLine, output: &mut Tick) {
-        let mut signal = SILENT_TICK;
-        line.read(simd, frames, self.delay.after(elapsed), self.delay.slope(), &mut signal);
-        if self.gain < 1.0 {
-            let slope = (self.gate.level - self.gain) / STEP_FRAMES as f32;
-            for frame in frames.clone() {
-                signal[frame] *= self.gain + slope * (elapsed + frame) as f32;
-            }
-        }
-        if self.old_weight > 0.0 {
-            let mut old = SILENT_TICK;
-            line.read(simd, frames, self.old_delay_frames, 0.0, &mut old);
-            let slope = (self.fade.level - self.old_weight) / STEP_FRAMES as f32;
-            for frame in frames.clone() {
-                signal[frame] += (old[frame] - signal[frame]) * (self.old_weight + slope * (elapsed + frame) as f32);
-            }
-        }
-        for (sum, sample) in output[frames.clone()].iter_mut().zip(&signal[frames.clone()]) {
-            *sum += sample;
+    #[inline(always)]
+    pub fn play<S: Simd>(&self, simd: S, piece: &Piece, line: &SplineLine, output: &mut Tick) {
+        self.flight.play(simd, piece, line, output);
+        if !self.before_cut.is_silent() {
+            self.before_cut.play(simd, piece, line, output);
         }
     }
 }

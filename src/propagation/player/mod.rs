@@ -5,6 +5,7 @@
 
 mod aim_smoother;
 mod feed;
+mod flight;
 mod group;
 mod line;
 mod resting;
@@ -251,7 +252,7 @@ impl TapPlayer {
         if !self.is_ringing() || self.aim_smoother.is_unstarted() {
             return;
         }
-        self.feed.play(simd, frames, *tick_offset, &self.line, tail_feed);
+        self.feed.play(simd, piece, &self.line, tail_feed);
         if let Some(bus) = bus {
             self.has_played = true;
             for group in &mut self.groups {

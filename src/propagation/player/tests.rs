@@ -138,6 +138,71 @@ fn a_moving_image_plays_the_tone_that_its_distance_dictates() {
     }
 }
 
+/// From `from_m` to `to_m` away between 0.1 s and `end_s`.
+fn move_along_x(from_m: f32, to_m: f32, end_s: f32) -> impl Fn(f32) -> TapAim {
+    move |time_s| {
+        let progress = ((time_s - 0.1) / (end_s - 0.1)).clamp(0.0, 1.0);
+        aim_at(LISTENER - (from_m + (to_m - from_m) * progress) * Vec3::X, LISTENER)
+    }
+}
+
+#[test]
+fn the_feed_of_a_moving_source_keeps_its_pitch_and_its_power() {
+    let mut rig = Rig::new(one_wall());
+    let hiss = noise(2 * SECOND, 1);
+    let at_rest = energy(&rig.play(&hiss, move_along_x(5.0, 5.0, 2.0))[FEED][SECOND / 4..]);
+    for (from_m, to_m) in [(16.0, 2.0), (2.0, 16.0), (2.0, 30.0)] {
+        // The direct sound is 80 Hz off or more, and the glide may take 6 Hz.
+        let feed = rig.play(&tone(4_000.0, 2 * SECOND), move_along_x(from_m, to_m, 2.0)).swap_remove(FEED);
+        assert!(band_power_db(&feed[SECOND / 4..], |hz| (hz - 4_000.0).abs() > 25.0) < -20.0);
+        assert!(band_power_db(&feed[SECOND / 4..], |hz| (hz - 4_000.0).abs() > 1_500.0) < -70.0);
+        let feed = rig.play(&hiss, move_along_x(from_m, to_m, 2.0)).swap_remove(FEED);
+        assert!((energy(&feed[SECOND / 4..]) / at_rest - 1.0).abs() < 0.03);
+    }
+}
+
+#[test]
+fn the_feed_stays_near_the_flight_and_is_exact_at_rest() {
+    const PERIOD: usize = SECOND / 10;
+    let mut rig = Rig::new(one_wall());
+    // The faint noise keeps the player from falling silent, when it would be exact anyway.
+    let mut input: Vec<f32> = noise(7 * SECOND, 1).iter().map(|sample| 1e-6 * sample).collect();
+    for click in input.iter_mut().step_by(PERIOD) {
+        *click = 1.0;
+    }
+    for (from_m, to_m) in [(20.0, 2.0), (2.0, 20.0), (2.0, 5.0)] {
+        let aim_by = move_along_x(from_m, to_m, 3.0);
+        let feed = rig.play(&input, &aim_by).swap_remove(FEED);
+        for (index, response) in feed.chunks(PERIOD).enumerate() {
+            let flight_after = |frames: f64| {
+                let time_s = ((index * PERIOD) as f32 + frames as f32) / RATE_HZ as f32;
+                frames_of(aim_by(time_s).source.position.distance(LISTENER))
+            };
+            let flight_frames = flight_after(flight_after(0.0));
+            let share_within = |early_m: f32, late_m: f32| {
+                let [start, end] = [-early_m, late_m].map(|off_m| (flight_frames + frames_of(off_m)) as usize);
+                energy(&response[start..end]) / energy(response)
+            };
+            assert!(share_within(2.1, 3.1) > 0.99 && share_within(1.4, 2.4) > 0.45, "click {index} to {to_m} m");
+        }
+        assert!(rig.player.feed.is_steady());
+        assert!((rig.player.feed.longest_delay_frames() - frames_of(to_m)).abs() < 0.01);
+    }
+}
+
+#[test]
+fn a_bass_note_in_the_feed_does_not_step_on_a_walk() {
+    let mut rig = Rig::new(one_wall());
+    for (from_m, to_m) in [(9.0, 2.0), (2.0, 9.0)] {
+        // A hop is about half a wavelength of this note, which is the worst case.
+        let feed = rig.play(&tone(100.0, 7 * SECOND), move_along_x(from_m, to_m, 6.0)).swap_remove(FEED);
+        let amplitude = |periods: &[f32]| (2.0 * energy(periods) / periods.len() as f64).sqrt();
+        let amplitudes: Vec<f64> = feed[SECOND / 10..].chunks_exact(3 * SECOND / 100).map(amplitude).collect();
+        // A standing wave of the same power changes by 0.09 in these 3.6 cm.
+        assert!(amplitudes.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.07), "{amplitudes:?}");
+    }
+}
+
 fn walk_through_the_door(time_s: f32) -> TapAim {
     let mut aim = aim_at(vec3(4.0, 3.0 - 0.3 * time_s, 1.5), vec3(6.5 + 1.5 * time_s, 2.8 + 0.3 * time_s, 1.7));
     aim.source.orientation = orientation_from_degrees([200.0 * time_s, 0.0, 0.0]);
