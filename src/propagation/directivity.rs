@@ -38,14 +38,31 @@ impl Directivity {
 
     /// The root mean square of the gains over all directions: how strongly the source feeds a room's reverberation.
     pub(crate) fn diffuse_gains(self) -> Bands {
-        match self {
-            Self::Omni => [1.0; BAND_COUNT],
-            Self::Cardioid => [(1.0f32 / 3.0).sqrt(); BAND_COUNT],
-            Self::Voice => std::array::from_fn(|band| {
-                let [constant, linear, square] = voice_parabola(band);
-                (constant * constant + (linear * linear + 2.0 * constant * square) / 3.0 + square * square / 5.0).sqrt()
-            }),
-        }
+        std::array::from_fn(|band| self.power_series(band)[0].sqrt())
+    }
+
+    /// The mean power over some spread of directions, against that over all. The spread is given by its means of the
+    /// first and second Legendre polynomials, of the cosine from the front.
+    pub(crate) fn power_against_diffuse(self, band: usize, [first_mean, second_mean]: [f32; 2]) -> f32 {
+        /// Two orders cannot tell that all of a spread lies in a pattern's null.
+        const MIN_RATIO: f32 = 0.05;
+        let [diffuse, first, second] = self.power_series(band);
+        ((diffuse + first * first_mean + second * second_mean).min(1.0) / diffuse).max(MIN_RATIO)
+    }
+
+    /// The squared gain as a series of Legendre polynomials, up to the second.
+    fn power_series(self, band: usize) -> [f32; 3] {
+        let [constant, linear, square] = match self {
+            Self::Omni => [1.0, 0.0, 0.0],
+            Self::Cardioid => [0.5, 0.5, 0.0],
+            Self::Voice => voice_parabola(band),
+        };
+        let of_squared_cosine = linear * linear + 2.0 * constant * square;
+        [
+            constant * constant + of_squared_cosine / 3.0 + square * square / 5.0,
+            2.0 * linear * (constant + 0.6 * square),
+            of_squared_cosine * 2.0 / 3.0 + square * square * 4.0 / 7.0,
+        ]
     }
 }
 
@@ -70,6 +87,24 @@ mod tests {
                 assert!(gains.windows(2).all(|pair| (0.0..=pair[0] + 1e-6).contains(&pair[1])), "{pattern:?} {band}");
                 let mean_power = gains.iter().map(|gain| gain * gain).sum::<f32>() / gains.len() as f32;
                 assert!((mean_power.sqrt() - pattern.diffuse_gains()[band]).abs() < 1e-3);
+            }
+        }
+    }
+
+    #[test]
+    fn the_power_into_a_spread_of_directions_is_its_integral() {
+        for pattern in [Directivity::Omni, Directivity::Cardioid, Directivity::Voice] {
+            for (band, lean) in (0..BAND_COUNT).flat_map(|band| [(band, -0.8), (band, 0.9)]) {
+                // This spread has no third order, so the series is exact.
+                let mean = |of: &dyn Fn(f32) -> f32| {
+                    let cosines = || even_directions(2000).map(|direction| direction.z);
+                    let density = |cosine: f32| (1.0 + lean * cosine).powi(2);
+                    cosines().map(|cosine| density(cosine) * of(cosine)).sum::<f32>()
+                        / cosines().map(density).sum::<f32>()
+                };
+                let expected = mean(&|cosine| (pattern.gains(cosine)[band] / pattern.diffuse_gains()[band]).powi(2));
+                let legendre_means = [mean(&|cosine| cosine), mean(&|cosine| 1.5 * cosine * cosine - 0.5)];
+                assert!((pattern.power_against_diffuse(band, legendre_means) - expected).abs() < 1e-3);
             }
         }
     }

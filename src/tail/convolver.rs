@@ -1,20 +1,19 @@
 //! Convolves with a tail in two parts: all channels while it has a direction, and two from where it is diffuse.
 
-use super::DIFFUSE_CHANNELS;
+use super::{DIFFUSE_CHANNELS, fades};
 use crate::Result;
-use crate::convolver::{Convolver, Fade, FadeCurve, Muting, ResponseSender, SpareSegments};
+use crate::convolver::{Convolver, Fade, Muting, ResponseSender, SpareSegments};
 use crate::dsp::Tick;
 use crate::dsp::bus::TickBus;
 use crate::dsp::ramp::Piece;
-
-/// Successive responses are made of the same noise, so a fade of constant amplitude does not dip.
-pub const FADE_S: f32 = 0.03;
 
 #[derive(Default)]
 pub struct TailResponse {
     pub channels: Vec<Vec<f32>>,
     /// Where only the first [`DIFFUSE_CHANNELS`] go on, if anywhere. A stage of the convolver must begin there.
     pub diffuse_from: Option<usize>,
+    /// The fade into this response, if it is not the usual one.
+    pub fade: Option<Fade>,
 }
 
 /// What is fixed for a tail's life.
@@ -39,6 +38,7 @@ pub struct TailConvolver {
 pub struct TailSender {
     directional: ResponseSender,
     diffuse: ResponseSender,
+    usual_fade: Fade,
 }
 
 /// Segments of either part, kept for reuse.
@@ -47,15 +47,11 @@ pub struct TailSpares([SpareSegments; 2]);
 
 impl TailConvolver {
     pub fn new(shape: TailShape) -> Result<(Box<Self>, TailSender)> {
-        let part = |channel_count| -> Result<_> {
-            let reserved_frames = (shape.reserved_history_s * shape.rate_hz as f32) as usize;
-            let (convolver, mut sender) = Convolver::for_tail(channel_count, reserved_frames)?;
-            sender.set_fade(Fade { frames: (FADE_S * shape.rate_hz as f32) as usize, curve: FadeCurve::Smooth });
-            Ok((convolver, sender))
-        };
-        let (directional, directional_sender) = part(shape.channel_count)?;
-        let (diffuse, diffuse_sender) = part(DIFFUSE_CHANNELS)?;
-        let sender = TailSender { directional: directional_sender, diffuse: diffuse_sender };
+        let reserved_frames = (shape.reserved_history_s * shape.rate_hz as f32) as usize;
+        let (directional, directional_sender) = Convolver::for_tail(shape.channel_count, reserved_frames)?;
+        let (diffuse, diffuse_sender) = Convolver::for_tail(DIFFUSE_CHANNELS, reserved_frames)?;
+        let usual_fade = fades::usual(shape.rate_hz);
+        let sender = TailSender { directional: directional_sender, diffuse: diffuse_sender, usual_fade };
         Ok((Box::new(Self { directional, diffuse }), sender))
     }
 
@@ -99,6 +95,9 @@ impl TailSender {
         response: &TailResponse,
         TailSpares([spares, diffuse_spares]): &mut TailSpares,
     ) -> Result<()> {
+        let fade = response.fade.unwrap_or(self.usual_fade);
+        self.directional.set_fade(fade);
+        self.diffuse.set_fade(fade);
         let channels: Vec<&[f32]> = response.channels.iter().map(Vec::as_slice).collect();
         let split = response.diffuse_from.unwrap_or(usize::MAX);
         let pair = &channels[..DIFFUSE_CHANNELS];

@@ -71,7 +71,7 @@ impl EnergyField {
     }
 
     /// Multiplies each bin by its gains, and keeps each band group's direction.
-    fn scale_bands(&mut self, gains_of: impl Fn(usize) -> Bands) {
+    pub(super) fn scale_bands(&mut self, gains_of: impl Fn(usize) -> Bands) {
         for span in 0..SPAN_COUNT {
             let before = self.span_energies(span);
             for bin in time_bins::bins_of(span) {

@@ -5,6 +5,8 @@
 //! them.
 
 mod convolver;
+mod facing;
+mod fades;
 mod field;
 mod interpolator;
 mod player;
@@ -15,9 +17,10 @@ mod synthesis;
 mod traced;
 
 pub use convolver::{TailOutput, TailResponse, TailShape};
+pub use facing::Facing;
 pub use field::EnergyField;
 pub use interpolator::{ProbeInterpolator, ReverbLevels, is_served};
 pub use player::Tail;
 pub use rebuild::Designer;
-pub use synthesis::{DIFFUSE_CHANNELS, TAIL_CHANNELS, TailSpec, TailSynthesizer};
-pub use traced::{Places, Synthesis, TailSource};
+pub use synthesis::{DIFFUSE_CHANNELS, NoisePlace, TAIL_CHANNELS, TailSpec, TailSynthesizer};
+pub use traced::{NoiseChoice, Places, Synthesis, TailSource};

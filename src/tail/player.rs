@@ -3,7 +3,8 @@
 //! Most responses are swapped in, and ring with the input that came before them. One that would revive a sound that
 //! has died away comes in a new convolver instead, and the old convolver rings out with the response that it has.
 
-use super::convolver::{FADE_S, TailConvolver, TailOutput, TailShape};
+use super::convolver::{TailConvolver, TailOutput, TailShape};
+use super::fades::FADE_S;
 use super::rebuild::{Designer, RebuildJob};
 use super::revival::InputEnvelope;
 use super::ring_out::RingOut;

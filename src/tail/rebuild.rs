@@ -52,6 +52,7 @@ impl<D: Designer> Job for RebuildJob<D> {
         self.has_sent = false;
         BUFFERS.with_borrow_mut(|(response, spares)| {
             self.sender.collect(spares);
+            response.fade = None;
             if self.request.take().is_some_and(|request| self.designer.design(&request, self.is_first, response)) {
                 self.send(response, spares)?;
             }

@@ -4,6 +4,7 @@ mod custom;
 mod fold;
 mod measured;
 mod modal_bass;
+mod noise_anchor;
 mod path_queries;
 mod pre_delay;
 mod reflection_slots;

@@ -3,13 +3,14 @@
 //!
 //! A tail is built for the source in one slot, its owner. When there are more sources than tails, the others borrow the
 //! tail of the nearest owner in their space, each at its own delay and level. Half of the tails are kept for sources
-//! that have no owner there. Each tail has its own noise, so a stereo pair stays wide.
+//! that have no owner there. Each owner has its own noise, so a stereo pair stays wide.
 
 use std::sync::Arc;
 
 use glam::Vec3;
 
 use super::StepContext;
+use super::noise_anchor::NoiseAnchor;
 use super::pre_delay::PreDelay;
 use super::reflection_slots::ReflectionSlot;
 use crate::Result;
@@ -20,7 +21,7 @@ use crate::dsp::{SILENT_TICK, Tick};
 use crate::propagation::Directivity;
 use crate::room::Room;
 use crate::spatializer::{Anchor, SourceId, Spatializer};
-use crate::tail::{Places, Synthesis, TAIL_CHANNELS, Tail};
+use crate::tail::{Facing, Places, Synthesis, TAIL_CHANNELS, Tail};
 use crate::tail::{TailOutput, TailShape, TailSource, TailSpec};
 use crate::workers::Workers;
 
@@ -31,6 +32,8 @@ const USUAL_TAILS: usize = 4;
 const SHARED_TAIL: usize = 0;
 /// Sources this near each other count as one, and get one tail.
 const SAME_POSITION_M: f32 = 0.02;
+/// Sources that face within 25° of each other face the same way.
+const SAME_FACING_COSINE: f32 = 0.9;
 /// A tail that was built for a position this near is likely to need no rebuild, so it is better than a silent one.
 const NEARBY_M: f32 = 2.0;
 const DOOR_WIDTH_M: f32 = 1.1;
@@ -62,6 +65,7 @@ pub struct TailRouter {
     tails: Vec<Tail<Synthesis>>,
     /// For each tail, the slot that it is built for, and the source that the slot was playing then.
     owners: Vec<Option<(usize, SourceId)>>,
+    noise_anchors: Vec<NoiseAnchor>,
     routes: Vec<TailRoute>,
     /// For each slot, its input to the tails.
     pub feeds: Vec<Tick>,
@@ -77,10 +81,11 @@ impl TailRouter {
         let longest_decay_s = room.bundle().report.decay_s.into_iter().fold(0.0, f32::max);
         let reserved_history_s = (DECAY_SPREAD * longest_decay_s).min(MAX_RESERVED_HISTORY_S);
         let shape = TailShape { channel_count: TAIL_CHANNELS, rate_hz, reserved_history_s };
-        let tail = |variant| Tail::new(Synthesis::new(room, variant, rate_hz, seed), shape, workers);
+        let tail = |_| Tail::new(Synthesis::new(room, rate_hz, seed), shape, workers);
         Ok(Self {
             tails: (0..tail_count).map(tail).collect::<Result<_>>()?,
             owners: vec![None; tail_count],
+            noise_anchors: vec![NoiseAnchor::new(rate_hz); tail_count],
             routes: vec![TailRoute::default(); slot_count],
             feeds: vec![SILENT_TICK; slot_count],
             directivity_filters: BandFilterBank::new(rate_hz, slot_count),
@@ -92,6 +97,9 @@ impl TailRouter {
     pub fn reset(&mut self) {
         for tail in &mut self.tails {
             tail.reset();
+        }
+        for anchor in &mut self.noise_anchors {
+            anchor.reset();
         }
         self.owners.fill(None);
         self.routes.fill(TailRoute::default());
@@ -154,7 +162,17 @@ impl TailRouter {
 
     fn tail_source(&self, tail: usize, slots: &[ReflectionSlot]) -> Option<TailSource> {
         let owner = self.owner(tail, slots)?;
-        Some(TailSource { position: owner.pose.position, extra_energy: owner.extra_tail_energy })
+        let direction = owner.pose.facing();
+        let is_like_owner = |slot: &ReflectionSlot| {
+            slot.directivity == owner.directivity
+                && slot.pose.position.distance(owner.pose.position) < SAME_POSITION_M
+                && slot.pose.facing().dot(direction) > SAME_FACING_COSINE
+        };
+        let mut users = self.routes.iter().zip(slots).filter(|(route, _)| route.tail == Some(tail));
+        // The owner's facing would be wrong for a borrower.
+        let has_facing = owner.directivity != Directivity::Omni && users.all(|(_, slot)| is_like_owner(slot));
+        let facing = has_facing.then_some(Facing { directivity: owner.directivity, direction });
+        Some(TailSource { position: owner.pose.position, extra_energy: owner.extra_tail_energy, facing })
     }
 
     /// The first tail whose owner is at `position`.
@@ -218,11 +236,16 @@ impl TailRouter {
             .any(|source| source.propagation.own_room_fraction < 1.0 && source.params.send_gain > 0.0)
             || self.routes.iter().any(|route| route.tail == Some(SHARED_TAIL));
         for index in 0..self.tails.len() {
-            let owner = self.tail_source(index, slots);
+            let owner = self.owner(index, slots);
+            let source = self.tail_source(index, slots);
             let tail = &mut self.tails[index];
-            let source = owner.or(tail.request().and_then(|places| places.source));
+            let source = source.or(tail.request().and_then(|places| places.source));
             let is_in_use = if index == SHARED_TAIL { has_shared_input } else { owner.is_some() };
-            let places = Places { source, listener, controls, needs_all_channels };
+            if is_in_use {
+                self.noise_anchors[index].follow(step, owner, spatializer, tail.is_ringing());
+            }
+            let Some(noise) = self.noise_anchors[index].choice() else { continue };
+            let places = Places { source, listener, controls, noise, needs_all_channels };
             let mut users = self.routes.iter().zip(slots).filter(|(route, _)| route.tail == Some(index));
             let is_dormant = index != SHARED_TAIL && !tail.is_ringing() && users.all(|(_, slot)| slot.is_dormant);
 

@@ -1,5 +1,6 @@
 //! Blends a bundle's echograms into the tail for an actual source and listener.
 
+mod departures;
 mod lattice;
 mod neighbours;
 mod reciprocity;
@@ -17,6 +18,7 @@ use crate::dsp::exp2::fast_exp2;
 use crate::room::Room;
 use crate::room::echogram::Echogram;
 use crate::room::time_bins::BIN_COUNT;
+pub use departures::Departures;
 use lattice::{BlendWeights, Lattice};
 pub use neighbours::is_served;
 use neighbours::{emitters_for, probes_for, self_energies};
@@ -89,6 +91,13 @@ impl ProbeInterpolator {
             field.scale(&error.map(|doublings| fast_exp2(-doublings)));
         }
         field
+    }
+
+    /// The directions in which a source's tail leaves it.
+    pub(super) fn departures(&mut self, source: Vec3, listener: Vec3) -> Departures {
+        let emitters = self.emitter_weights(listener);
+        let probes = self.probes.blend(self.room.geometry(), source, |corner| probes_for(&self.room, corner));
+        departures::blend(&self.room, &emitters, &probes, listener - source)
     }
 
     /// How loud a source's reflections are at the listener.

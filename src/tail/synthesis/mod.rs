@@ -8,6 +8,7 @@ mod direction;
 mod envelope;
 mod mdct;
 mod noise;
+mod place;
 mod spectral_envelope;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,8 @@ use crate::space::harmonics::channel_count;
 use direction::{MixingMatrix, mixing_for};
 use mdct::{InverseMdct, LANES, MdctLanes, MdctSpectrum, load, split};
 use noise::SignNoise;
+pub use place::NoisePlace;
+use place::TileFlips;
 use spectral_envelope::SpectralEnvelope;
 
 pub const TAIL_CHANNELS: usize = channel_count(2);
@@ -47,8 +50,9 @@ pub const DIFFUSE_CHANNELS: usize = 2;
 pub struct TailSpec {
     pub field: EnergyField,
     pub controls: RoomControls,
-    /// A variant is always the same noise, whatever the field, and is uncorrelated with every other.
-    pub variant: usize,
+    /// At one place a variant is always the same noise, whatever the field. It is uncorrelated with every other.
+    pub variant: u64,
+    pub place: NoisePlace,
     /// The frame from which the tail is taken to be diffuse, and has only its first [`DIFFUSE_CHANNELS`]. That must be
     /// a power of two of at least 20 ms, or a multiple of one.
     pub diffuse_from: Option<usize>,
@@ -94,10 +98,15 @@ impl TailSynthesizer {
         }
     }
 
+    /// How alike the noise of two tails is, from 1 down to about 0.
+    pub(super) fn noise_correlation(&self, ours: &TailSpec, theirs: &TailSpec) -> f32 {
+        if ours.variant == theirs.variant { self.noise.correlation([&ours.place, &theirs.place]) } else { 0.0 }
+    }
+
     /// Replaces `out` with the tail, in the room's axes. It ends 50 to 60 dB down or at about `max_frames`, and is
     /// empty if the tail is silent.
     pub fn render(&mut self, spec: &TailSpec, max_frames: usize, out: &mut [Vec<f32>; TAIL_CHANNELS]) {
-        let TailSpec { field, controls, variant, .. } = spec;
+        let TailSpec { field, controls, variant, place, .. } = spec;
         self.plan(field, controls);
         let hop_count = (self.step_gains.len() / STEPS_PER_HOP).min(max_frames.div_ceil(self.hop_frames));
         let directional_hops = spec.diffuse_from.map_or(hop_count, |frame| hop_count.min(frame / self.hop_frames));
@@ -107,6 +116,7 @@ impl TailSynthesizer {
         if hop_count == 0 {
             return;
         }
+        let flips = self.noise.flips_at(place);
         let hop_s = self.step_s * STEPS_PER_HOP as f32;
         let span_at =
             |window: usize| time_bins::span_of(time_bins::bin_at(window as f32 * hop_s / controls.size_scale));
@@ -118,10 +128,10 @@ impl TailSynthesizer {
             let hop = window.saturating_sub(1);
             if hop < directional_hops {
                 let mixings = &mixings[span_at(window)];
-                dispatch!(self.simd_level, simd => self.fill_spectra::<_, TAIL_CHANNELS>(simd, *variant, window, mixings));
+                dispatch!(self.simd_level, simd => self.fill_spectra::<_, TAIL_CHANNELS>(simd, *variant, &flips, window, mixings));
                 dispatch!(self.simd_level, simd => self.write_hop(simd, hop, out));
             } else {
-                dispatch!(self.simd_level, simd => self.fill_spectra::<_, DIFFUSE_CHANNELS>(simd, *variant, window, &diffuse));
+                dispatch!(self.simd_level, simd => self.fill_spectra::<_, DIFFUSE_CHANNELS>(simd, *variant, &flips, window, &diffuse));
                 dispatch!(self.simd_level, simd => self.write_hop(simd, hop, &mut out[..DIFFUSE_CHANNELS]));
             }
         }
@@ -184,7 +194,8 @@ impl TailSynthesizer {
     fn fill_spectra<S: Simd, const CHANNELS: usize>(
         &mut self,
         simd: S,
-        variant: usize,
+        variant: u64,
+        flips: &[TileFlips],
         window: usize,
         mixings: &[MixingMatrix; GROUP_COUNT],
     ) {
@@ -195,16 +206,17 @@ impl TailSynthesizer {
             .amplitudes
             .iter()
             .zip(&self.spectral_envelope.groups)
-            .zip(self.noise.window(variant, window));
+            .zip(self.noise.window(variant, flips, window));
         let last = self.hop_frames / 2 / LANES - 1;
-        for (index, ((amplitudes, &group), signs)) in tiles.enumerate() {
+        for (index, ((amplitudes, &group), (signs, flips))) in tiles.enumerate() {
             let (even_amplitudes, odd_amplitudes) = split(simd, amplitudes);
+            let even_amplitudes = even_amplitudes * load(simd, &flips[0]);
             let evens = mix::<S, CHANNELS>(simd, &mixings[group], &signs[0]);
             for (spectrum, mixed) in self.spectra.iter_mut().zip(evens) {
                 spectrum.evens[index] = (mixed * even_amplitudes).to_array();
             }
             let odds = mix::<S, CHANNELS>(simd, &mixings[group], &signs[1]);
-            let odd_amplitudes = odd_amplitudes.reverse();
+            let odd_amplitudes = odd_amplitudes.reverse() * load(simd, &flips[1]);
             for (spectrum, mixed) in self.spectra.iter_mut().zip(odds) {
                 spectrum.odds_reversed[last - index] = (mixed * odd_amplitudes).to_array();
             }

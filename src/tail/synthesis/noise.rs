@@ -11,6 +11,7 @@ use fastrand::Rng;
 
 use super::TAIL_CHANNELS;
 use super::mdct::{LANES, MdctLanes};
+use super::place::{NoisePlace, TileFlips, TileWaves};
 use crate::sharing::Shared;
 
 pub const TILE_COEFFICIENTS: usize = 2 * LANES;
@@ -22,6 +23,8 @@ pub type SignTile = [[MdctLanes; TAIL_CHANNELS]; 2];
 pub struct SignNoise {
     seed: u64,
     tiles: Vec<SignTile>,
+    /// By tile.
+    waves: Vec<TileWaves>,
 }
 
 impl SignNoise {
@@ -32,14 +35,36 @@ impl SignNoise {
 
     fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
-        Self { tiles: (0..TILE_COUNT).map(|_| random_tile(&mut random)).collect(), seed: random.u64(..) }
+        Self {
+            tiles: (0..TILE_COUNT).map(|_| random_tile(&mut random)).collect(),
+            seed: random.u64(..),
+            waves: (0..TILE_COUNT).map(|_| TileWaves::random(&mut random)).collect(),
+        }
     }
 
-    /// One window's tiles, from the lowest frequency up.
+    /// What each tile is multiplied by at a place.
+    pub fn flips_at(&self, place: &NoisePlace) -> Vec<TileFlips> {
+        self.waves.iter().map(|waves| waves.flips_at(place)).collect()
+    }
+
+    /// How alike one variant's noise is at two places, from 1 down to about 0.
+    pub fn correlation(&self, places: [&NoisePlace; 2]) -> f32 {
+        let [ours, theirs] = places.map(|place| self.flips_at(place));
+        let [ours, theirs] = [&ours, &theirs].map(|flips| flips.as_flattened().as_flattened());
+        ours.iter().zip(theirs).map(|(our, their)| our * their).sum::<f32>() / ours.len() as f32
+    }
+
+    /// One window's tiles and their `flips`, from the lowest frequency up.
     #[inline(always)]
-    pub fn window(&self, variant: usize, window: usize) -> impl Iterator<Item = &SignTile> {
-        let mut random = Rng::with_seed(self.seed ^ ((variant as u64) << 32 | window as u64)).fork();
-        std::iter::repeat_with(move || &self.tiles[random.usize(..TILE_COUNT)])
+    pub fn window<'a>(
+        &'a self,
+        variant: u64,
+        flips: &'a [TileFlips],
+        window: usize,
+    ) -> impl Iterator<Item = (&'a SignTile, &'a TileFlips)> {
+        let variant_seed = Rng::with_seed(self.seed ^ variant).u64(..);
+        let mut random = Rng::with_seed(variant_seed ^ window as u64).fork();
+        std::iter::repeat_with(move || random.usize(..TILE_COUNT)).map(|tile| (&self.tiles[tile], &flips[tile]))
     }
 }
 

@@ -23,10 +23,10 @@ fn diffuse(decay_s: f32) -> EnergyField {
     field([decay_s; BAND_COUNT], 0, Moments::default())
 }
 
-fn render_at(rate_hz: u32, field: &EnergyField, controls: RoomControls, variant: usize) -> Tail {
+fn render_at(rate_hz: u32, field: &EnergyField, controls: RoomControls, variant: u64) -> Tail {
     let mut tail = Tail::default();
     TailSynthesizer::new(rate_hz, 1).render(
-        &TailSpec { field: field.clone(), controls, variant, diffuse_from: None },
+        &TailSpec { field: field.clone(), controls, variant, ..TailSpec::default() },
         usize::MAX,
         &mut tail,
     );
@@ -114,6 +114,28 @@ fn a_diffuse_tail_has_uncorrelated_channels_and_variants() {
         // Independent noises of this length would correlate by 0.012 on average.
         assert!(tail[..channel].iter().all(|earlier| correlation(samples, earlier).abs() < 0.01));
         assert!(other.iter().all(|variant| correlation(samples, variant).abs() < 0.05));
+    }
+}
+
+#[test]
+fn the_noise_changes_with_either_place_as_a_measured_tail_does() {
+    let (source, listener) = (Vec3::new(2.0, 3.0, 1.5), Vec3::new(5.0, -1.0, 1.6));
+    let at = |source, listener| {
+        let spec = TailSpec { field: diffuse(1.0), place: NoisePlace::new(source, listener), ..TailSpec::default() };
+        let mut tail = Tail::default();
+        TailSynthesizer::new(RATE_HZ, 1).render(&spec, usize::MAX, &mut tail);
+        tail
+    };
+    let here = at(source, listener);
+    // A measured tail correlated by 0.22 after 26 cm. Chance gives 0.02 here.
+    for (distance_m, expected) in [(1e-5, 1.0), (0.02, 0.93), (0.26, 0.22), (0.6, 0.0), (25.0, 0.0)] {
+        for there in [at(source + distance_m * Vec3::X, listener), at(source, listener - distance_m * Vec3::Z)] {
+            for channel in [0, 1, 8] {
+                let found = correlation(&here[channel], &there[channel]);
+                assert!((found - expected).abs() < 0.06, "{found} after {distance_m} m");
+                assert!(power_db(energy(&there[channel]) / energy(&here[channel])).abs() < 0.15);
+            }
+        }
     }
 }
 
