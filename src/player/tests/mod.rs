@@ -6,6 +6,7 @@ mod rest;
 mod rooms;
 mod sources;
 mod streaming;
+mod tails;
 mod timeline;
 
 use std::path::PathBuf;
