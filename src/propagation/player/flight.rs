@@ -23,6 +23,8 @@ const MAX_LATE_M: f32 = 1.5;
 /// A hop is over when the true flight has changed by this much, or after this time.
 const HOP_M: f32 = 1.5;
 const LONGEST_HOP_S: f32 = 2.0;
+/// While a source goes on receding, each hop begins this far before the flight would overtake the delay.
+const RECEDING_MARGIN_M: f32 = 0.5;
 
 /// Reads the line after one flight and the pre-delay.
 #[derive(Clone, Copy, Default)]
@@ -73,17 +75,21 @@ impl FlightDelay {
     pub fn follow(&mut self, context: &TapContext) {
         let step_s = STEP_FRAMES as f32 / context.frames_per_s;
         let true_m = true_flight_m(context);
-        let travel_m = (true_m - std::mem::replace(&mut self.true_m, true_m)).abs();
+        let growth_m = true_m - std::mem::replace(&mut self.true_m, true_m);
+        let glide_m = FASTEST_GLIDE_MACH * context.sound_speed_m_s * step_s;
         let late_m = self.present.flight_m - true_m;
-        if self.hop_left == 0.0 && !(-MAX_EARLY_M..=MAX_LATE_M).contains(&late_m) {
+        let is_being_overtaken = late_m > 0.0 && growth_m > glide_m;
+        let min_late_m = if is_being_overtaken { RECEDING_MARGIN_M } else { -MAX_EARLY_M };
+        if self.hop_left == 0.0 && !(min_late_m..=MAX_LATE_M).contains(&late_m) {
             // The flight is likely to go on changing the same way.
-            let landing_m = if late_m < 0.0 { true_m + MAX_LATE_M } else { true_m };
+            let landing_m = if late_m < min_late_m { true_m + HOP_M + RECEDING_MARGIN_M } else { true_m };
             self.leaving = std::mem::replace(&mut self.present, Reader::at(landing_m, context));
             self.hop_left = 1.0;
         }
-        self.hop_left = approach(self.hop_left, 0.0, (travel_m / HOP_M).max(step_s / LONGEST_HOP_S));
-        let glide_m = FASTEST_GLIDE_MACH * context.sound_speed_m_s * step_s;
-        self.present.flight_m = approach(self.present.flight_m, true_m, glide_m);
+        self.hop_left = approach(self.hop_left, 0.0, (growth_m.abs() / HOP_M).max(step_s / LONGEST_HOP_S));
+        if !is_being_overtaken {
+            self.present.flight_m = approach(self.present.flight_m, true_m, glide_m);
+        }
         self.present.step(context);
         self.leaving.step(context);
     }

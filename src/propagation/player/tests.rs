@@ -166,7 +166,7 @@ fn the_feed_stays_near_the_flight_and_is_exact_at_rest() {
     const PERIOD: usize = SECOND / 10;
     let mut rig = Rig::new(one_wall());
     // The faint noise keeps the player from falling silent, when it would be exact anyway.
-    let mut input: Vec<f32> = noise(7 * SECOND, 1).iter().map(|sample| 1e-6 * sample).collect();
+    let mut input: Vec<f32> = noise(8 * SECOND, 1).iter().map(|sample| 1e-6 * sample).collect();
     for click in input.iter_mut().step_by(PERIOD) {
         *click = 1.0;
     }
@@ -184,6 +184,8 @@ fn the_feed_stays_near_the_flight_and_is_exact_at_rest() {
                 energy(&response[start..end]) / energy(response)
             };
             assert!(share_within(2.1, 3.1) > 0.99 && share_within(1.4, 2.4) > 0.45, "click {index} to {to_m} m");
+            let is_first_hop_over = index > 25;
+            assert!(!is_first_hop_over || share_within(0.7, 3.1) > 0.75, "click {index} to {to_m} m");
         }
         assert!(rig.player.feed.is_steady());
         assert!((rig.player.feed.longest_delay_frames() - frames_of(to_m)).abs() < 0.01);
