@@ -112,7 +112,9 @@ fn choosing_a_room_moves_to_its_spots_and_marks_the_project_unsaved() {
     let spots = rig.session().room().unwrap().placement().spots;
     assert_eq!(session.scene().room, Some(RoomChoice::Factory("living-room".to_owned())));
     assert_eq!(session.listener().position, spots.listener);
-    assert!(session.loaded().unwrap().score.middle_of_inputs(0.0).distance(spots.source) < 0.5);
+    let [to_pair, to_spot] = [session.loaded().unwrap().score.middle_of_inputs(0.0), spots.source]
+        .map(|place| (place - spots.listener).truncate());
+    assert!(to_pair.angle_to(to_spot).abs() < 0.1 && (0.5..to_spot.length()).contains(&to_pair.length()));
     assert_eq!(rig.gestures("Revision"), "(=)");
 }
 
