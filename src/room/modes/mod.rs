@@ -80,7 +80,9 @@ impl fmt::Display for NoModes {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Open => write!(formatter, "this room is too open to hold standing waves"),
-            Self::TooLarge => write!(formatter, "this room is too large: its modes merge below {MIN_CROSSOVER_HZ} Hz"),
+            Self::TooLarge => {
+                write!(formatter, "this room is too large, and its modes merge below {MIN_CROSSOVER_HZ} Hz")
+            }
             Self::TooDead => write!(formatter, "this room absorbs too much bass to hold standing waves"),
         }
     }
