@@ -1,8 +1,10 @@
 //! A mesh as sound sees it: one face for each plane, however many triangles lie in it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::room::{Bounds, Geometry, Mesh, Room};
+use super::rim::Rim;
+use crate::dsp::bands::Bands;
+use crate::room::{Bounds, Geometry, Mesh, Openness, Room};
 
 /// Faces are numbered as the geometry's planes are.
 pub struct Faces {
@@ -11,6 +13,11 @@ pub struct Faces {
     /// Triangle indices, sorted by face.
     triangles: Vec<u32>,
     largest_first: Vec<u32>,
+    /// Sound comes near few faces of a large mesh, so each rim is probed when it is first needed.
+    rims: Vec<OnceLock<Rim>>,
+    pub openness: Openness,
+    pub air_loss_per_m: Bands,
+    pub sound_speed_m_s: f32,
 }
 
 impl Faces {
@@ -28,7 +35,16 @@ impl Faces {
         triangles.sort_by_key(|&triangle| geometry.plane_index(triangle));
         let mut largest_first: Vec<u32> = (0..bounds.len() as u32).collect();
         largest_first.sort_by(|&a, &b| areas_m2[b as usize].total_cmp(&areas_m2[a as usize]));
-        Self { room, bounds, triangles, largest_first }
+        Self {
+            rims: vec![OnceLock::new(); bounds.len()],
+            openness: Openness::new(mesh, geometry),
+            air_loss_per_m: room.recipe().air.energy_loss_per_m(),
+            sound_speed_m_s: room.recipe().air.sound_speed_m_s(),
+            room,
+            bounds,
+            triangles,
+            largest_first,
+        }
     }
 
     pub fn room(&self) -> &Room {
@@ -53,6 +69,10 @@ impl Faces {
 
     pub fn bounds(&self, face: u32) -> &Bounds {
         &self.bounds[face as usize]
+    }
+
+    pub fn rim(&self, face: u32) -> &Rim {
+        self.rims[face as usize].get_or_init(|| Rim::new(self, face))
     }
 
     pub fn triangles(&self, face: u32) -> &[u32] {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::direct::{DiffractionPaths, DirectPath, EdgeMap, ListenerVisibility};
+use super::direct::{DiffractionPaths, DirectPath, EdgeMap, ListenerVisibility, Shade};
 use super::faces::Faces;
-use super::reflections::{ImageSourceTracker, MAX_PATHS, Reflection, Reflections, air_gains, thin};
+use super::reflections::{
+    ImageQuery, ImageSourceTracker, MAX_PATHS, PathFader, Reflection, Reflections, air_gains, thin,
+};
 use super::visibility;
 use crate::dsp::bands::{BAND_COUNT, Bands};
-use crate::room::Room;
+use crate::room::{Recipe, Room, SPECULAR_ORDER};
 
 /// The number of taps for all sources together. Many sources at once mask each other's weaker reflections.
 const TAP_BUDGET: usize = 384;
@@ -19,17 +21,25 @@ const MIN_TAPS: usize = 16;
 /// few taps of a whole batch for those that are fading out.
 const MOVING_TAP_BUDGET: usize = 208;
 const MOVING_TAPS: RangeInclusive<usize> = 13..=28;
+/// On the move, only paths up to this order go on past the edges of their faces. The others seldom get a tap then.
+const MOVING_EDGE_ORDER: usize = 1;
 /// Taps follow a move by themselves, so the search for image sources runs only after this much travel. The interval
 /// grows with the number of sources, between these limits.
-const MIN_SEARCH_INTERVAL_M: f32 = 0.05;
-const MAX_SEARCH_INTERVAL_M: f32 = 0.4;
-const SEARCH_INTERVAL_PER_SOURCE_M: f32 = 0.025;
+const MIN_SEARCH_INTERVAL_M: f32 = 0.1;
+const MAX_SEARCH_INTERVAL_M: f32 = 0.56;
+const SEARCH_INTERVAL_PER_SOURCE_M: f32 = 0.035;
+/// The paths fade toward those of the last search in steps, each after this fraction of the interval.
+const FADE_INTERVAL_FRACTION: f32 = 0.15;
+/// After a move, each query lets the paths fade as far as this much travel would.
+const STOPPING_TRAVEL_M: f32 = 0.04;
 
 /// How a source and the listener have come to where they are.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Travel {
     Resting,
     Moving,
+    /// They have come to rest while the source sounds. The paths take a few queries to become those of a rest.
+    Stopping,
     /// One of them has jumped, or the source is another than before.
     Jumped,
 }
@@ -39,7 +49,8 @@ pub enum Travel {
 pub struct PathFinder {
     faces: Arc<Faces>,
     edge_map: Arc<EdgeMap>,
-    air_loss_per_m: Bands,
+    /// The fraction of what edges diffract that the room brings back.
+    returned_fractions: Bands,
     transmits: bool,
     tap_limit: usize,
     moving_tap_limit: usize,
@@ -53,21 +64,23 @@ pub struct PathFinder {
 #[derive(Clone, Default)]
 struct SlotPaths {
     tracker: ImageSourceTracker,
-    playing: Vec<Reflection>,
-    /// Whether `playing` has been thinned for motion.
+    /// The paths that were last chosen to have taps.
+    chosen: Vec<Reflection>,
+    fader: PathFader,
+    /// Whether the last query was made on the move.
     is_moving: bool,
 }
 
 impl PathFinder {
     /// Maps the room's edges, which takes up to a few tenths of a second.
     pub fn new(room: Arc<Room>) -> Self {
-        let air_loss_per_m = room.recipe().air.energy_loss_per_m();
+        let returned_fractions = returned_fractions(&room);
         let transmits = room.recipe().materials.iter().any(|material| material.transmission != [0.0; BAND_COUNT]);
         let faces = Arc::new(Faces::new(room));
         Self {
             edge_map: Arc::new(EdgeMap::new(&faces)),
             faces,
-            air_loss_per_m,
+            returned_fractions,
             transmits,
             tap_limit: MAX_PATHS - 1,
             moving_tap_limit: *MOVING_TAPS.end(),
@@ -93,21 +106,26 @@ impl PathFinder {
             (SEARCH_INTERVAL_PER_SOURCE_M * source_count as f32).clamp(MIN_SEARCH_INTERVAL_M, MAX_SEARCH_INTERVAL_M);
     }
 
-    /// The direct sound's path. For a visible source, finding it takes two rays.
+    /// The direct sound's path.
     pub fn direct(&mut self, source: Vec3, listener: Vec3) -> DirectPath {
+        if !are_valid_positions(source, listener) {
+            return DirectPath::default();
+        }
+        if let Some(path) = self.occluded_path(source, listener) {
+            return path;
+        }
+        let shade = Shade::on_line(&self.faces, source, listener);
+        let crossing = shade.crossing.filter(|_| self.transmits);
+        DirectPath::visible(&shade, crossing.map_or([0.0; BAND_COUNT], |[from, to]| self.transmission(from, to)))
+    }
+
+    /// As [`Self::direct`], but edges shade only what they hide, so a visible source takes just two rays.
+    pub fn rough_direct(&mut self, source: Vec3, listener: Vec3) -> DirectPath {
         if !self.is_occluded(source, listener) {
             return DirectPath::default();
         }
-        if let Some((_, _, path)) = self.last_occluded.filter(|last| (last.0, last.1) == (source, listener)) {
-            return path;
-        }
         let paths = self.shortest_paths(source, listener);
-        let geometry = self.faces.geometry();
-        let recipe = self.faces.room().recipe();
-        let through = visibility::transmission(geometry, &recipe.materials, source, listener);
-        let path = DirectPath::occluded(paths.as_ref(), through, recipe.air.sound_speed_m_s());
-        self.last_occluded = Some((source, listener, path));
-        path
+        DirectPath::occluded(paths.as_ref(), None, self.transmission(source, listener), self.faces.sound_speed_m_s)
     }
 
     /// The points of the direct sound's path, both ends included, for drawing. Empty if there is no clear path.
@@ -135,30 +153,64 @@ impl PathFinder {
         paths: &mut Reflections,
     ) {
         if !are_valid_positions(source, listener) {
+            *paths = Reflections::default();
             paths.set(source, listener, []);
             return;
         }
-        let transmitted = if self.transmits { self.direct(source, listener).transmitted } else { [0.0; BAND_COUNT] };
-        let straight = (transmitted != [0.0; BAND_COUNT]).then(|| {
-            let air = air_gains(&self.air_loss_per_m, source.distance(listener));
-            Reflection::straight(std::array::from_fn(|band| transmitted[band] * air[band]))
+        let occluded_path = if self.transmits { self.occluded_path(source, listener) } else { None };
+        let straight = occluded_path.filter(|path| path.transmitted != [0.0; BAND_COUNT]).map(|path| {
+            let air = air_gains(&self.faces.air_loss_per_m, source.distance(listener));
+            Reflection::straight(std::array::from_fn(|band| path.transmitted[band] * air[band]))
         });
         if slot >= self.slots.len() {
             self.slots.resize_with(slot + 1, SlotPaths::default);
         }
-        let SlotPaths { tracker, playing, is_moving } = &mut self.slots[slot];
-        // Whatever the searches on the way have missed is found at its end.
-        if *is_moving && travel == Travel::Resting {
+        let SlotPaths { tracker, chosen, fader, is_moving } = &mut self.slots[slot];
+        let was_moving = std::mem::replace(is_moving, travel == Travel::Moving);
+        // Whatever the searches on the way have missed is found at its end, and the way leaves no trace.
+        if was_moving && !*is_moving {
             *tracker = ImageSourceTracker::default();
+            chosen.clear();
         }
-        let has_searched =
-            tracker.update(&self.faces, source, listener, self.search_interval_m, travel == Travel::Jumped);
-        if has_searched || (*is_moving && travel != Travel::Moving) {
-            *is_moving = travel == Travel::Moving;
-            let limit = if *is_moving { self.moving_tap_limit } else { self.tap_limit };
-            thin(tracker.audible(), source, listener, &self.air_loss_per_m, limit, playing);
+        let (edge_order, interval_m, tap_limit) = match is_moving {
+            true => (MOVING_EDGE_ORDER, self.search_interval_m, self.moving_tap_limit),
+            false => (SPECULAR_ORDER, f32::MIN_POSITIVE, self.tap_limit),
+        };
+        let query = ImageQuery { faces: &self.faces, source, listener, edge_order };
+        if tracker.update(query, interval_m, travel == Travel::Jumped) {
+            thin(tracker.audible(), source, listener, &self.faces.air_loss_per_m, tap_limit, chosen);
         }
-        paths.set(source, listener, straight.into_iter().chain(playing.iter().copied()));
+        let diffracted = tracker.diffracted_energy();
+        let returned = std::array::from_fn(|band| diffracted[band] * self.returned_fractions[band]);
+        match travel {
+            Travel::Moving if fader.travel_m(source, listener) < FADE_INTERVAL_FRACTION * interval_m => {}
+            Travel::Moving => fader.follow(chosen, returned, source, listener),
+            Travel::Stopping => fader.settle(chosen, returned, source, listener, STOPPING_TRAVEL_M),
+            Travel::Resting | Travel::Jumped => fader.settle(chosen, returned, source, listener, f32::INFINITY),
+        }
+        paths.set(source, listener, straight.into_iter().chain(fader.playing()));
+        paths.diffracted_energy = fader.diffracted_energy();
+        paths.is_fading = fader.is_fading();
+    }
+
+    /// `None` for a visible source.
+    fn occluded_path(&mut self, source: Vec3, listener: Vec3) -> Option<DirectPath> {
+        if let Some((_, _, path)) = self.last_occluded.filter(|last| (last.0, last.1) == (source, listener)) {
+            return Some(path);
+        }
+        if !self.is_occluded(source, listener) {
+            return None;
+        }
+        let paths = self.shortest_paths(source, listener);
+        let covered = paths.is_some().then(|| Shade::on_line(&self.faces, source, listener).covered);
+        let through = self.transmission(source, listener);
+        let path = DirectPath::occluded(paths.as_ref(), covered, through, self.faces.sound_speed_m_s);
+        self.last_occluded = Some((source, listener, path));
+        Some(path)
+    }
+
+    fn transmission(&self, from: Vec3, to: Vec3) -> Bands {
+        visibility::transmission(self.faces.geometry(), &self.faces.room().recipe().materials, from, to)
     }
 
     fn is_occluded(&self, source: Vec3, listener: Vec3) -> bool {
@@ -168,6 +220,21 @@ impl PathFinder {
     fn shortest_paths(&mut self, source: Vec3, listener: Vec3) -> Option<DiffractionPaths> {
         self.edge_map.shortest_paths(&self.faces, source, listener, &mut self.listener_visibility)
     }
+}
+
+/// Sound that an edge has turned aside reaches the listener only if it stays in the room, and after one more bounce.
+fn returned_fractions(room: &Room) -> Bands {
+    let Recipe { mesh, materials, .. } = room.recipe();
+    let mut areas_m2 = vec![0.0; materials.len()];
+    for (triangle, &material) in mesh.triangle_materials.iter().enumerate() {
+        areas_m2[usize::from(material)] += mesh.triangle_area_m2(triangle);
+    }
+    let kept_per_m2 = (1.0 - room.bundle().report.escaped_fraction) / areas_m2.iter().sum::<f32>().max(f32::EPSILON);
+    std::array::from_fn(|band| {
+        let reflecting_m2 =
+            materials.iter().zip(&areas_m2).map(|(material, area_m2)| material.reflectance()[band] * area_m2);
+        kept_per_m2 * reflecting_m2.sum::<f32>()
+    })
 }
 
 /// Whether both positions are finite, and small enough to square.

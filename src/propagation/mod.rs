@@ -4,12 +4,16 @@
 //! thread works out each delay and direction itself, from where things are now; a [`TapPlayer`] does so for
 //! reflections.
 
+mod chord;
 mod direct;
 mod directivity;
 mod faces;
 mod finder;
+mod fresnel_zone;
+mod outline;
 mod player;
 mod reflections;
+mod rim;
 #[cfg(test)]
 mod test_rooms;
 mod visibility;

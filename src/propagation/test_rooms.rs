@@ -10,6 +10,7 @@ use crate::room::{BakeMonitor, Material, Mesh, ProbeLayout, Recipe, Room, bake};
 
 pub const ABSORPTION: f32 = 0.2;
 pub const SCATTERING: f32 = 0.1;
+pub const SOUND_SPEED_M_S: f32 = 343.2;
 pub const HEIGHT_M: f32 = 3.0;
 pub const DOOR_HEIGHT_M: f32 = 2.2;
 /// The material of what is put into a room.

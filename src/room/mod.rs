@@ -25,7 +25,7 @@ pub mod test_rooms;
 pub mod time_bins;
 
 pub use air::Air;
-pub use bake::{BakeMonitor, BakeReport, DRAFT_RAYS, SPECULAR_ORDER, bake};
+pub use bake::{BakeMonitor, BakeReport, DRAFT_RAYS, Openness, SPECULAR_ORDER, bake, reduced_scattering};
 pub use baked::Room;
 pub use builder::RoomBuilder;
 pub use bundle::ProbeBundle;

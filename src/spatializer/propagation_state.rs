@@ -14,7 +14,7 @@ pub(super) struct SmoothedPath {
     /// The direction from the source along the first leg.
     pub departure: Vec3,
     pub length_m: f32,
-    /// `None` if the source is visible.
+    /// `None` if nothing hides or shades the source.
     pub gains: Option<Bands>,
 }
 
@@ -50,7 +50,7 @@ impl PathDeviation {
 /// The room's results for one source, and their smoothed values.
 #[derive(Clone, Copy)]
 pub struct PropagationState {
-    /// `None` if the source is visible.
+    /// `None` if nothing hides or shades the source.
     pub path: Option<DirectPath>,
     /// How strongly a source here excites the reverb at the listener, relative to one at the listener.
     pub target_reverb_gain: f32,

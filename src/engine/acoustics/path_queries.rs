@@ -25,6 +25,8 @@ struct DirectQuery {
     id: SourceId,
     position: Vec3,
     path: DirectPath,
+    /// Whether edges beside the line are looked for too, which would cost a crowd too much.
+    needs_shade: bool,
     /// False for a source that has no voice and has been answered before. Most of a crowd is so, and levels are the
     /// costly part of an answer.
     needs_levels: bool,
@@ -60,7 +62,10 @@ impl Job for PathJob {
             self.finder.reset();
         }
         for query in &mut self.direct {
-            query.path = self.finder.direct(query.position, self.listener);
+            query.path = match query.needs_shade {
+                true => self.finder.direct(query.position, self.listener),
+                false => self.finder.rough_direct(query.position, self.listener),
+            };
             // An occluded source may owe its voice to its reverberation alone.
             query.needs_levels |= !query.path.is_straight();
             if query.needs_levels {
@@ -74,9 +79,9 @@ impl Job for PathJob {
             self.finder.reflections_for(query.travel, slot_index, source, listener, &mut query.reflections);
             // Near a wall, the actual paths are much louder than the probes suggest.
             if let Some(direct) = self.direct.iter_mut().find(|direct| direct.id == id) {
-                let specular_energy =
-                    query.reflections.energy(source, listener).iter().sum::<f32>() / BAND_COUNT as f32;
-                direct.room_energy = direct.levels.tail_energy + specular_energy;
+                let energies = [query.reflections.energy(source, listener), query.reflections.diffracted_energy()];
+                let early_energy = energies.as_flattened().iter().sum::<f32>() / BAND_COUNT as f32;
+                direct.room_energy = direct.levels.tail_energy + early_energy;
             }
         }
         Ok(())
@@ -198,6 +203,7 @@ impl PathQueries {
                     id: source.id,
                     position,
                     path: DirectPath::default(),
+                    needs_shade: state.own_room_fraction > 0.0 || source_count <= SOURCES_PER_SCAN,
                     needs_levels,
                     levels: ReverbLevels::default(),
                     room_energy: 0.0,
@@ -211,7 +217,13 @@ impl PathQueries {
             let travel = match wanted == query.request {
                 _ if has_jumped => Some(Travel::Jumped),
                 false => Some(Travel::Moving).filter(|_| !slot.is_dormant || step.is_slow_scan),
-                true => Some(Travel::Resting).filter(|_| query.travel == Travel::Moving && is_unhurried_turn),
+                true => {
+                    let is_due = match query.travel {
+                        Travel::Moving => is_unhurried_turn,
+                        _ => query.reflections.is_fading(),
+                    };
+                    is_due.then_some(if slot.is_dormant { Travel::Resting } else { Travel::Stopping })
+                }
             };
             query.is_pending = wanted.is_some() && travel.is_some();
             query.travel = travel.unwrap_or(query.travel);
@@ -233,8 +245,8 @@ impl PathQueries {
             let source = spatializer.source_mut(result.id);
             if let Some(source) = source.filter(|source| source.propagation.since_frame <= results.frame) {
                 // A head-locked source would otherwise vanish whenever the listener came near a wall.
-                let is_occluded = !result.path.is_straight() && source.params.anchor != Anchor::Head;
-                source.propagation.path = is_occluded.then_some(result.path);
+                let is_obstructed = result.path != DirectPath::default() && source.params.anchor != Anchor::Head;
+                source.propagation.path = is_obstructed.then_some(result.path);
                 if result.needs_levels {
                     source.propagation.target_reverb_gain = result.levels.reverb_gain;
                     source.propagation.target_room_energy = Some(result.room_energy);
@@ -245,6 +257,7 @@ impl PathQueries {
             if result.is_pending && result.request.map(|(id, _)| id) == slot.source && slot.since_frame <= results.frame
             {
                 slot.player.set_paths(&result.reflections);
+                slot.extra_tail_energy = result.reflections.diffracted_energy();
             }
             if let Some(source) = slot.source.and_then(|id| spatializer.source(id)) {
                 slot.reverb_gain = source.propagation.target_reverb_gain;

@@ -1,6 +1,9 @@
-use glam::{Vec3, vec3};
+use std::f32::consts::FRAC_PI_2;
+
+use glam::{Vec2, Vec3, vec3};
 
 use super::*;
+use crate::dsp::bands::BAND_CENTRES_HZ;
 use crate::dsp::level::gain_to_db;
 use crate::propagation::PathFinder;
 use crate::propagation::test_rooms::*;
@@ -32,8 +35,87 @@ fn largest_steps(finder: &mut PathFinder, source: Vec3, from: Vec3, to: Vec3) ->
     })
 }
 
+/// The field behind a half plane, from the Fresnel integrals. The detour is negative on the lit side.
+fn half_plane_wave(detour_m: f32, frequency_hz: f32) -> Vec2 {
+    const STEPS: usize = 2_000;
+    let step = detour_m.signum() * (4.0 * detour_m.abs() * frequency_hz / SOUND_SPEED_M_S).sqrt() / STEPS as f32;
+    let wavelet = |index: usize| step * Vec2::from_angle(FRAC_PI_2 * ((index as f32 + 0.5) * step).powi(2));
+    (Vec2::splat(0.5) - (0..STEPS).map(wavelet).sum::<Vec2>()).rotate(Vec2::new(0.5, -0.5))
+}
+
 #[test]
-fn a_hidden_source_is_heard_from_the_door_with_maekawas_loss() {
+fn an_edge_shades_as_the_fresnel_integrals_say_on_both_sides_of_the_boundary() {
+    let mut mesh = Mesh::default();
+    add_sheet(&mut mesh, 0.0, [-60.0, -60.0], [60.0, 0.0]);
+    let mut finder = finder(mesh);
+    let source = vec3(-3.0, 0.0, -1.0);
+    for listener in (-20..=40).map(|step| vec3(3.0, 0.0, 0.1 * step as f32)) {
+        let detour_m =
+            (length_of(&[source, Vec3::ZERO, listener]) - source.distance(listener)).copysign(1.0 - listener.z);
+        let path = finder.direct(source, listener);
+        assert!(path.is_straight() == (listener.z > 1.0) || listener.z == 1.0);
+        for (gain, centre_hz) in path.gains.into_iter().zip(BAND_CENTRES_HZ).take(6) {
+            let expected_db = gain_to_db(half_plane_wave(detour_m, centre_hz).length()).max(-30.0);
+            // The lit side ripples by up to 1.4 dB, which bands do not follow.
+            assert!(
+                (gain_to_db(gain) - expected_db).abs() < 1.5,
+                "{gain} for {expected_db} dB at {centre_hz} Hz, {listener}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_bass_passes_a_post_on_both_sides() {
+    let mut mesh = long_room();
+    add_block(&mut mesh, vec3(6.95, 2.9, 0.0), vec3(7.05, 3.1, HEIGHT_M));
+    let mut finder = finder(mesh);
+    for y_m in [3.0, 3.15, 3.25, 3.5] {
+        let listener = vec3(10.0, y_m, 1.5);
+        let wave_past = |edge_y_m: f32, side: f32| {
+            let detour_m = length_of(&[TALKER, vec3(7.0, edge_y_m, 1.5), listener]) - TALKER.distance(listener);
+            half_plane_wave(detour_m.copysign(side * (edge_y_m - y_m.midpoint(TALKER.y))), BAND_CENTRES_HZ[0])
+        };
+        let expected = (wave_past(3.1, 1.0) + wave_past(2.9, -1.0)).length();
+        let error_db = gain_to_db(finder.direct(TALKER, listener).gains[0] / expected);
+        assert!(error_db.abs() < 0.7, "{error_db} dB at {y_m} m");
+    }
+}
+
+#[test]
+fn what_a_line_runs_along_or_has_behind_a_wall_does_not_shade_it() {
+    let mut mesh = two_rooms(0.0);
+    add_block(&mut mesh, vec3(8.1, 0.8, 0.0), vec3(9.0, 1.2, 1.0));
+    let mut finder = finder(mesh);
+    for (source, listener) in [(vec3(0.5, 0.05, 0.05), vec3(7.5, 0.1, 0.1)), (vec3(7.9, 0.1, 0.5), vec3(7.9, 5.0, 0.5))]
+    {
+        assert_eq!(finder.direct(source, listener), DirectPath::default());
+    }
+}
+
+#[test]
+fn a_curtain_shades_only_by_what_it_does_not_transmit() {
+    let mut mesh = long_room();
+    add_sheet(&mut mesh, 7.0, [0.0, 0.0], [3.0, HEIGHT_M]);
+    let mut finder = PathFinder::new(room_with(mesh, 0.64));
+    for y_m in [2.99, 3.01] {
+        let path = finder.direct(TALKER, vec3(10.0, y_m, 1.5));
+        // Half of the wave passes freely, and half with an amplitude of 0.8.
+        assert!((path.gains[0] + path.transmitted[0] - 0.9).abs() < 0.01, "{path:?}");
+    }
+}
+
+#[test]
+fn a_source_in_a_crowd_enters_a_shadow_without_a_step_and_is_as_deep_in_it() {
+    let mut finder = finder(two_rooms(0.0));
+    let [lit, just_hidden, hidden] = [3.7, 3.76, 5.7].map(|y_m| vec3(10.0, y_m, 1.5));
+    assert_eq!(finder.rough_direct(TALKER, lit), DirectPath::default());
+    assert!(finder.rough_direct(TALKER, just_hidden).gains[BAND_1_KHZ] > 0.95);
+    assert!((finder.rough_direct(TALKER, hidden).gains[1] / finder.direct(TALKER, hidden).gains[1] - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn a_hidden_source_is_heard_from_the_door_with_a_knife_edges_loss() {
     let mut finder = finder(two_rooms(0.0));
     let listener = vec3(10.0, 5.7, 1.5);
     let jamb = vec3(8.0, 3.5, 1.5);
@@ -43,9 +125,8 @@ fn a_hidden_source_is_heard_from_the_door_with_maekawas_loss() {
     assert!((path.length_m(TALKER, listener) - expected_m).abs() < PER_CORNER_M);
     assert!(path.arrival(TALKER, listener).angle_between(jamb - listener) < 0.01);
     assert!(path.departure(TALKER, listener).angle_between(jamb - TALKER) < 0.01);
-    let fresnel_number = 2.0 * (expected_m - TALKER.distance(listener)) * 1_000.0 / 343.2;
-    let maekawa_db = 10.0 * (3.0 + 20.0 * fresnel_number).log10();
-    assert!((loss_db(&mut finder, TALKER, listener) - maekawa_db).abs() < 0.4);
+    let expected_db = -gain_to_db(half_plane_wave(expected_m - TALKER.distance(listener), 1_000.0).length());
+    assert!((loss_db(&mut finder, TALKER, listener) - expected_db).abs() < 0.4);
     assert!(path.gains.is_sorted_by(|low, high| low >= high) && path.transmitted == [0.0; BAND_COUNT]);
 }
 
@@ -116,7 +197,8 @@ fn a_column_shades_a_little_and_hands_over_from_side_to_side() {
         add_column(&mut mesh, vec3(7.0, 3.0, 0.0), 0.25, sides);
         let mut finder = finder(mesh);
         let loss_db = loss_db(&mut finder, TALKER, vec3(10.0, 3.0, 1.5));
-        assert!((1.0..4.0).contains(&loss_db), "{loss_db} dB behind {sides} sides");
+        // Two knife edges 25 cm from the line lose 4 dB if they add in phase, and 7 dB if in power.
+        assert!((3.5..8.0).contains(&loss_db), "{loss_db} dB behind {sides} sides");
         // The two sides are 10 degrees apart.
         let steps = largest_steps(&mut finder, TALKER, vec3(10.0, 2.0, 1.5), vec3(10.0, 4.0, 1.5));
         assert!(steps[0] < 0.012 && steps[1] < 1.5 && steps[2] < 0.5, "{steps:?} behind {sides} sides");

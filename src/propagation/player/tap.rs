@@ -10,6 +10,8 @@ use crate::propagation::reflections::{NEAREST_M, Reflection};
 use crate::space::harmonics::{MAX_CHANNELS, encode};
 
 const PER_FRAME: f32 = 1.0 / STEP_FRAMES as f32;
+/// A moving tap keeps its filter until a band is off by this ratio of the loudest. A filter at rest costs half as much.
+const MOVING_SPECTRUM_TOLERANCE: f32 = 0.08;
 
 /// A delay in frames, at the start of the step and at its end.
 #[derive(Clone, Copy, Default)]
@@ -123,6 +125,8 @@ pub struct Tap {
     pub fade: TapFade,
     spectrum: Bands,
     pub is_spectrum_new: bool,
+    /// The spectrum that the filter was last given.
+    filter_spectrum: Bands,
     pub delay: TapDelay,
     /// The gain into each channel of the bus: at the start of the step, its change per frame, and at the end before the
     /// fade.
@@ -139,6 +143,7 @@ impl Tap {
         fade: TapFade { level: 0.0, target: 0.0, steps_left: 0 },
         spectrum: [1.0; BAND_COUNT],
         is_spectrum_new: false,
+        filter_spectrum: [1.0; BAND_COUNT],
         delay: TapDelay { start: 0.0, end: 0.0 },
         gains: [0.0; MAX_CHANNELS],
         slopes: [0.0; MAX_CHANNELS],
@@ -216,9 +221,19 @@ impl Tap {
         self.unfaded = encode(arrival).map(|harmonic| harmonic * gain);
 
         if aim.directivity != Directivity::Voice {
-            return std::mem::take(&mut self.is_spectrum_new).then_some(self.spectrum);
+            return self.take_new_spectrum();
         }
         Some(from_fn(|band| self.spectrum[band] * radiated[band] / loudest))
+    }
+
+    fn take_new_spectrum(&mut self) -> Option<Bands> {
+        let error = || peak(&from_fn(|band| (self.spectrum[band] - self.filter_spectrum[band]).abs()));
+        if !self.is_spectrum_new || (self.delay.slope() != 0.0 && error() < MOVING_SPECTRUM_TOLERANCE) {
+            return None;
+        }
+        self.is_spectrum_new = false;
+        self.filter_spectrum = self.spectrum;
+        Some(self.spectrum)
     }
 }
 

@@ -20,7 +20,7 @@ const SECOND: usize = RATE_HZ as usize;
 
 fn one_wall() -> Mesh {
     let mut mesh = Mesh::default();
-    add_sheet(&mut mesh, WALL_X_M, [-9.0, 0.0], [9.0, 9.0]);
+    add_sheet(&mut mesh, WALL_X_M, [-30.0, -30.0], [30.0, 30.0]);
     mesh
 }
 

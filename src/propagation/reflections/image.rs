@@ -1,19 +1,55 @@
 //! The exact test of one image source (Borish, 1984): reflect the source in each face, then trace the path back.
+//!
+//! Each bounce is weighted by the share of its Fresnel zone that lies on the face, so a path outlives the face's edge.
 
 use std::array::from_fn;
+use std::f32::consts::FRAC_1_SQRT_2;
 
 use glam::{Affine3A, Mat3, Vec3};
 
 use super::Reflection;
-use crate::dsp::bands::BAND_COUNT;
+use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::propagation::faces::Faces;
+use crate::propagation::fresnel_zone::{FresnelZone, Overlap};
+use crate::propagation::rim::Side;
 use crate::propagation::visibility::crack;
-use crate::room::{Geometry, Plane, SPECULAR_ORDER};
+use crate::room::{Geometry, Plane, SPECULAR_ORDER, reduced_scattering};
 
 /// A bounce this near the corner of two faces counts for both, so that a path into the corner itself is not lost.
 const CORNER_M: f32 = 2e-3;
 /// How far past its plane a face is looked for, since a ray that grazes a slightly uneven face meets it late.
 const OVERSHOOT_M: f32 = 0.05;
+/// By order: a path that misses a face is dropped once no band has this share of a mirror's amplitude. Higher orders
+/// are weaker and far more numerous.
+const LEAST_SHARES: [f32; SPECULAR_ORDER] = [0.05, 0.15, 0.3];
+/// How far off a half plane is, in radii of the zone, when it has those shares.
+const HALF_PLANE_REACHES: [f32; SPECULAR_ORDER] = [0.81, 0.59, 0.32];
+/// A path whose zone comes near its face counts as missing it by no more than this.
+const NEAR_EDGE_M: f32 = 0.3;
+
+/// A path as the planes of its faces and their rims make it, whatever may stand in its way.
+pub struct UnfoldedPath {
+    /// The specular points, or where one is off its face, the nearest point on it.
+    pub bounces: [Vec3; SPECULAR_ORDER],
+    overlaps: [Option<Overlap>; SPECULAR_ORDER],
+    least_share: f32,
+}
+
+impl UnfoldedPath {
+    /// Whether no specular point is off its face, so that the bake has left the path's whole energy to a tap.
+    pub fn is_specular(&self) -> bool {
+        self.overlaps.iter().flatten().all(|overlap| overlap.is_centred_on_face)
+    }
+
+    /// The amplitudes against those from endless mirrors. `None` if too little of a path that misses a face is left.
+    pub fn shares(&self, faces: &Faces) -> Option<Bands> {
+        let mut shares = [1.0; BAND_COUNT];
+        for own in self.overlaps.iter().flatten().map(|overlap| with_edge_wave(overlap.shares(faces))) {
+            shares = from_fn(|band| shares[band] * own[band]);
+        }
+        (self.is_specular() || shares.iter().any(|&share| share >= self.least_share)).then_some(shares)
+    }
+}
 
 /// The faces that a path meets, from the source on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -53,12 +89,23 @@ impl FaceSequence {
         self.faces().iter().fold(source, |image, &face| geometry.plane(face).reflect(image))
     }
 
-    /// Where the path would bounce, or by how many metres it misses a face. This casts no ray, and so is cheap.
-    pub fn unfold(&self, faces: &Faces, source: Vec3, listener: Vec3) -> Result<[Vec3; SPECULAR_ORDER], f32> {
+    /// Where the path would bounce, or by how many metres it misses a face. Up to `edge_order`, it may miss faces by a
+    /// part of their Fresnel zones. This casts hardly a ray, and so is cheap.
+    pub fn unfold(&self, faces: &Faces, source: Vec3, listener: Vec3, edge_order: usize) -> Result<UnfoldedPath, f32> {
         let geometry = faces.geometry();
         let gap_m = geometry.surface_gap_m();
+        let order = self.faces().len();
+        let reach = if order <= edge_order { HALF_PLANE_REACHES[order - 1] } else { 0.0 };
         let mut bounces = [Vec3::ZERO; SPECULAR_ORDER];
+        let mut images = [Vec3::ZERO; SPECULAR_ORDER];
         let mut image = self.image(geometry, source);
+        let length_m = image.distance(listener);
+        let zone_of = |face: u32, bounce: Vec3, image: Vec3| {
+            FresnelZone::new(bounce, geometry.plane(face).normal, image, length_m, faces.sound_speed_m_s)
+        };
+        let side_of = |face: u32, image: Vec3| {
+            if geometry.plane(face).distance_m(image) < 0.0 { Side::Front } else { Side::Back }
+        };
         let mut target = listener;
         for (index, &face) in self.faces().iter().enumerate().rev() {
             let plane = geometry.plane(face);
@@ -66,23 +113,41 @@ impl FaceSequence {
             let behind_m = image_m.abs();
             let ahead_m = -image_m.signum() * plane.distance_m(target);
             // An end that lies in a face has no reflection from it, but a bounce may lie in the next face too.
-            let least_ahead_m = if index + 1 == self.faces().len() { gap_m } else { -gap_m };
+            let least_ahead_m = if index + 1 == order { gap_m } else { -gap_m };
             if behind_m < gap_m || ahead_m < least_ahead_m {
                 return Err(behind_m.min(ahead_m.abs()));
             }
             target = target.lerp(image, ahead_m.max(0.0) / (ahead_m.max(0.0) + behind_m));
-            let bounds = faces.bounds(face);
-            let outside_m = target.distance(target.clamp(bounds.min, bounds.max));
-            if outside_m > CORNER_M {
+            let outside_m = distance_outside_m(faces, face, target);
+            let is_near_edge = || {
+                reach > 0.0
+                    && zone_of(face, target, image).reaches(faces.bounds(face), reach)
+                    && faces.rim(face).has_edges(side_of(face, image))
+            };
+            if outside_m > CORNER_M && !is_near_edge() {
                 return Err(outside_m);
             }
             bounces[index] = target;
+            images[index] = image;
             image = plane.reflect(image);
         }
-        Ok(bounces)
+
+        let mut overlaps = [None; SPECULAR_ORDER];
+        for (index, &face) in self.faces().iter().enumerate() {
+            let side = side_of(face, images[index]);
+            if faces.rim(face).has_edges(side) {
+                overlaps[index] = zone_of(face, bounces[index], images[index]).overlap(faces, face, side, reach);
+            }
+            bounces[index] = overlaps[index].map_or(bounces[index], |overlap| overlap.nearest_point);
+            let outside_m = distance_outside_m(faces, face, bounces[index]);
+            if overlaps[index].is_none() && outside_m > CORNER_M {
+                return Err(outside_m.min(NEAR_EDGE_M));
+            }
+        }
+        Ok(UnfoldedPath { bounces, overlaps, least_share: LEAST_SHARES[order - 1] })
     }
 
-    /// The reflection, before air absorption, if each bounce is on its face and no leg is occluded.
+    /// The reflection from whole faces, before air absorption, if each bounce is on its face and no leg is occluded.
     pub fn follow(
         &self,
         faces: &Faces,
@@ -100,11 +165,13 @@ impl FaceSequence {
             if geometry.plane_index(hit.triangle) != face && (hit.distance_m - length_m).abs() > CORNER_M {
                 return None;
             }
+            origin = lifted(geometry, origin + hit.distance_m * direction, direction, geometry.normal(hit.triangle));
             let material = &faces.room().recipe().materials[geometry.material_index(hit.triangle)];
             let reflectance = material.reflectance();
+            let scattering = (faces.openness.roughness(geometry, hit.triangle, origin, direction))
+                .map_or(material.scattering, |roughness| reduced_scattering(&material.scattering, roughness));
             unabsorbed = from_fn(|band| unabsorbed[band] * reflectance[band]);
-            unscattered = from_fn(|band| unscattered[band] * (1.0 - material.scattering[band]));
-            origin = lifted(geometry, origin + hit.distance_m * direction, direction, geometry.normal(hit.triangle));
+            unscattered = from_fn(|band| unscattered[band] * (1.0 - scattering[band]));
         }
         geometry.is_clear(origin, source).then(|| Reflection {
             image_transform: self
@@ -117,6 +184,19 @@ impl FaceSequence {
             bounces,
         })
     }
+}
+
+/// A face outside a band's zone still sends the wave from its edge, which falls by 3 dB an octave.
+fn with_edge_wave(mut shares: Bands) -> Bands {
+    for band in 1..BAND_COUNT {
+        shares[band] = shares[band].max(FRAC_1_SQRT_2 * shares[band - 1]);
+    }
+    shares
+}
+
+fn distance_outside_m(faces: &Faces, face: u32, point: Vec3) -> f32 {
+    let bounds = faces.bounds(face);
+    point.distance(point.clamp(bounds.min, bounds.max))
 }
 
 pub fn passes_a_crack(geometry: &Geometry, source: Vec3, listener: Vec3, path: &Reflection) -> bool {

@@ -1,13 +1,15 @@
 //! Early specular reflections: which image sources the listener hears, and how loud.
 
+mod fader;
 mod image;
 #[cfg(test)]
 mod tests;
 mod thinning;
 mod tracker;
 
+pub use fader::PathFader;
 pub use thinning::{air_gains, thin};
-pub use tracker::ImageSourceTracker;
+pub use tracker::{ImageQuery, ImageSourceTracker};
 
 use glam::{Affine3A, Vec3};
 
@@ -63,12 +65,21 @@ pub struct Reflections {
     pub(super) listener: Vec3,
     paths: [Reflection; MAX_PATHS],
     count: usize,
+    pub(super) diffracted_energy: Bands,
+    pub(super) is_fading: bool,
 }
 
 impl Default for Reflections {
     fn default() -> Self {
         let paths = [Reflection::straight([0.0; BAND_COUNT]); MAX_PATHS];
-        Self { source: Vec3::ZERO, listener: Vec3::ZERO, paths, count: 0 }
+        Self {
+            source: Vec3::ZERO,
+            listener: Vec3::ZERO,
+            paths,
+            count: 0,
+            diffracted_energy: [0.0; BAND_COUNT],
+            is_fading: false,
+        }
     }
 }
 
@@ -83,6 +94,17 @@ impl Reflections {
             let length_m = path.image_transform.transform_point3(source).distance(listener).max(NEAREST_M);
             std::array::from_fn(|band| sums[band] + (path.gains[band] / length_m).powi(2))
         })
+    }
+
+    /// The energy that small faces and edges take out of the paths and the room brings back, on the scale of
+    /// [`Self::energy`]. The bake does not hold it, so the tail must add it.
+    pub fn diffracted_energy(&self) -> Bands {
+        self.diffracted_energy
+    }
+
+    /// Whether paths are still fading in or out, so that a later list will differ even if nothing moves.
+    pub fn is_fading(&self) -> bool {
+        self.is_fading
     }
 
     /// Takes the first [`MAX_PATHS`] of `paths`.

@@ -3,13 +3,15 @@
 //! Rays from both ends suggest sequences of faces. Each that is valid, or nearly, is kept and tested again only when
 //! the two have moved far enough for the answer to change; so a reflection is known before it becomes visible.
 
+use std::array::from_fn;
 use std::collections::HashSet;
 use std::f64::consts::TAU;
 
 use glam::Vec3;
 
-use super::Reflection;
 use super::image::{FaceSequence, passes_a_crack};
+use super::{NEAREST_M, Reflection, air_gains};
+use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::propagation::faces::Faces;
 use crate::room::SPECULAR_ORDER;
 
@@ -24,6 +26,8 @@ const FRESH_RAYS_PER_FACE: usize = 32;
 const FRESH_RAYS: std::ops::RangeInclusive<usize> = 256..=8_192;
 /// Every sequence of this many of the largest faces is always a candidate, which makes a simple room exact.
 const MAIN_FACES: usize = 6;
+/// A fresh search tries the first-order path of this many of the largest faces, since rays may miss a small one.
+const SINGLE_FACES: usize = 1_024;
 /// A candidate that misses a face by more than this is forgotten.
 const NEAR_MISS_M: f32 = 1.5;
 /// A bounce is assumed to move at most this many times as far as the two ends together.
@@ -52,40 +56,47 @@ pub struct ImageSourceTracker {
     candidates: Vec<ImageCandidate>,
     known: HashSet<FaceSequence>,
     rays_cast: u32,
+    audible: AudiblePaths,
+}
 
-    audible: Vec<Reflection>,
+#[derive(Clone, Default)]
+struct AudiblePaths {
+    paths: Vec<Reflection>,
+    /// The energy that rays would bring along these paths, less what the paths have.
+    missing_energy: Bands,
 }
 
 /// The room and the positions of one search.
 #[derive(Clone, Copy)]
-struct ImageQuery<'a> {
-    faces: &'a Faces,
-    source: Vec3,
-    listener: Vec3,
+pub struct ImageQuery<'a> {
+    pub faces: &'a Faces,
+    pub source: Vec3,
+    pub listener: Vec3,
+    /// Paths up to this order go on past the edges of their faces.
+    pub edge_order: usize,
 }
 
 impl ImageSourceTracker {
     /// All reflections that the last search found audible, before air absorption.
     pub fn audible(&self) -> &[Reflection] {
-        &self.audible
+        &self.audible.paths
+    }
+
+    /// The energy that the faces' edges take out of the specular reflections, less what they bring in from beside them.
+    pub fn diffracted_energy(&self) -> Bands {
+        self.audible.missing_energy.map(|energy| energy.max(0.0))
     }
 
     /// Searches, and returns true, once the two have moved by `search_interval_m`. After a jump it is more thorough.
-    pub fn update(
-        &mut self,
-        faces: &Faces,
-        source: Vec3,
-        listener: Vec3,
-        search_interval_m: f32,
-        has_jumped: bool,
-    ) -> bool {
+    pub fn update(&mut self, query: ImageQuery, search_interval_m: f32, has_jumped: bool) -> bool {
+        let ImageQuery { faces, source, listener, .. } = query;
         let travel_m = self.positions.map_or(f32::INFINITY, |last| last.0.distance(source) + last.1.distance(listener));
         if travel_m < search_interval_m {
             return false;
         }
         self.positions = Some((source, listener));
-        self.audible.clear();
-        let query = ImageQuery { faces, source, listener };
+        self.audible.paths.clear();
+        self.audible.missing_energy = [0.0; BAND_COUNT];
         let (max_travel_m, max_ray_count) =
             if has_jumped { (JUMP_M, usize::MAX) } else { (STRIDE_M, MAX_RAYS_ON_THE_WAY) };
         let ray_count = if travel_m <= max_travel_m {
@@ -116,6 +127,9 @@ impl ImageSourceTracker {
             for &sequence in sequences.iter() {
                 self.consider(query, sequence, true);
             }
+        }
+        for &face in query.faces.largest_first().iter().take(SINGLE_FACES) {
+            self.consider(query, FaceSequence::default().then(face), false);
         }
     }
 
@@ -173,32 +187,51 @@ impl ImageSourceTracker {
 
 impl ImageCandidate {
     /// Adds the candidate's path to `audible` if there is one. Returns whether the candidate is worth keeping.
-    fn test(&mut self, ImageQuery { faces, source, listener }: ImageQuery, audible: &mut Vec<Reflection>) -> bool {
+    fn test(&mut self, query: ImageQuery, audible: &mut AudiblePaths) -> bool {
+        let ImageQuery { faces, source, listener, edge_order } = query;
         let was_audible = std::mem::take(&mut self.is_audible);
-        let bounces = match self.sequence.unfold(faces, source, listener) {
-            Ok(bounces) => bounces,
+        let unfolded = match self.sequence.unfold(faces, source, listener, edge_order) {
+            Ok(unfolded) => unfolded,
             Err(miss_m) => {
                 self.wait_m = miss_m.min(NEAR_MISS_M) / BOUNCE_SPEED;
                 return self.is_main || miss_m < NEAR_MISS_M;
             }
         };
-        let path = self.sequence.follow(faces, source, listener, bounces);
-        let Some(path) = path.filter(|path| was_audible || !passes_a_crack(faces.geometry(), source, listener, path))
-        else {
+        let path = self.sequence.follow(faces, source, listener, unfolded.bounces);
+        let weighted = path.and_then(|path| Some((path, unfolded.shares(faces)?)));
+        let is_open = |path: &Reflection| was_audible || !passes_a_crack(faces.geometry(), source, listener, path);
+        let Some((path, shares)) = weighted.filter(|(path, _)| is_open(path)) else {
             self.wait_m = OCCLUDED_RETEST_M;
             return self.is_main || self.lifetime_m > 0.0;
         };
         self.is_audible = true;
         self.wait_m = 0.0;
         self.lifetime_m = OCCLUDED_LIFETIME_M;
+        audible.add(query, path, shares, unfolded.is_specular());
+        true
+    }
+}
+
+impl AudiblePaths {
+    /// Adds a `path` that has the gains of endless mirrors, weighted by its shares.
+    fn add(&mut self, query: ImageQuery, path: Reflection, shares: Bands, is_specular: bool) {
+        let ImageQuery { faces, source, listener, .. } = query;
         let image = path.image_transform.transform_point3(source);
         let is_duplicate = |other: &Reflection| {
             other.order == path.order && other.image_transform.transform_point3(source).abs_diff_eq(image, SAME_IMAGE_M)
         };
-        if !audible.iter().any(is_duplicate) {
-            audible.push(path);
+        if self.paths.iter().any(is_duplicate) {
+            return;
         }
-        true
+        if shares != [1.0; BAND_COUNT] {
+            let length_m = image.distance(listener).max(NEAREST_M);
+            let air = air_gains(&faces.air_loss_per_m, length_m);
+            for (band, missing) in self.missing_energy.iter_mut().enumerate() {
+                let mirrored = (path.gains[band] * air[band] / length_m).powi(2);
+                *missing += mirrored * (f32::from(is_specular) - shares[band].powi(2));
+            }
+        }
+        self.paths.push(Reflection { gains: from_fn(|band| path.gains[band] * shares[band]), ..path });
     }
 }
 

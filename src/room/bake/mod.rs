@@ -4,6 +4,7 @@ mod condense;
 mod coverage;
 mod decay;
 mod monitor;
+mod openness;
 mod population;
 mod ray;
 mod receivers;
@@ -20,6 +21,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 pub use monitor::BakeMonitor;
+pub use openness::{Openness, reduced_scattering};
 pub use report::BakeReport;
 
 use super::echogram::Echogram;
@@ -39,7 +41,7 @@ pub const SPECULAR_ORDER: usize = 3;
 pub const DRAFT_RAYS: u32 = 2_000;
 
 /// Goes up when the same recipe would bake differently, which retires cached bundles.
-pub(super) const MODEL_VERSION: u32 = 3;
+pub(super) const MODEL_VERSION: u32 = 4;
 
 /// The most emitters that the bake adds to those placed, and how far below a probe one stands.
 const MAX_ADDED_EMITTERS: usize = 36;

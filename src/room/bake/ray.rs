@@ -68,6 +68,16 @@ impl SurfaceCoefficients {
         }
     }
 
+    /// The same surface with other scattering coefficients.
+    pub fn with_scattering(&self, scattering: &Bands) -> Self {
+        let reflected: Bands = array::from_fn(|band| self.specular[band] + self.scattered[band]);
+        Self {
+            specular: product(&reflected, &scattering.map(|coefficient| 1.0 - coefficient)),
+            scattered: product(&reflected, scattering),
+            ..*self
+        }
+    }
+
     #[inline(always)]
     pub fn absorb(&self, energy: &mut Bands) {
         *energy = product(energy, &self.kept);

@@ -160,13 +160,50 @@ fn a_room_behind_a_heavy_wall_rings_out_though_the_source_s_room_is_long_silent(
     assert!((actual_s / eyring_s - 1.0).abs() < 0.05, "{actual_s} s for {eyring_s} s");
 }
 
-#[test]
-fn open_ground_scatters_once_by_lamberts_law() {
+fn open_ground() -> Mesh {
     let mut mesh = Mesh::default();
     mesh.add_convex_face(
         &[(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(|(x, y)| 500.0 * Vec3::new(x, y, 0.0)),
         0,
     );
+    mesh
+}
+
+#[test]
+fn open_ground_scatters_less_the_flatter_sound_comes_in() {
+    let above = Vec3::new(0.0, 0.0, 20.0);
+    let mut recipe = recipe(open_ground(), vec![Material::uniform("ground", 0.0, 0.4)], &[above], &[above]);
+    recipe.bake.rays = Some(400_000);
+    // The integral of s (cos θ / r²)(cos θ / π r²) over a plane at distance h is that of 2 s cos³ θ / h² over cos θ.
+    let integrand = |cosine: f32| 2.0 * (1.0 - 0.6f32.powf(cosine * cosine)) * cosine.powi(3) / above.length_squared();
+    let expected = (0..100).map(|step| 0.01 * integrand(0.01 * (step as f32 + 0.5))).sum();
+    let error_db = ratio_db(from_first_emitter(&recipe)[0].energy, expected);
+    // With 0.4 at every angle it would be 1.4 dB more.
+    assert!(error_db.abs() < 0.6, "{error_db} dB");
+}
+
+#[test]
+fn only_ground_under_the_sky_is_open() {
+    let mut mesh = open_ground();
+    let house = Mesh::shoebox(Vec3::new(10.0, 8.0, 4.0));
+    for triangle in 0..house.triangles.len() {
+        mesh.add_convex_face(&house.corners(triangle), 0);
+    }
+    let geometry = Geometry::new(&mesh);
+    let openness = Openness::new(&mesh, &geometry);
+    let roughness = |origin: Vec3, direction: Vec3| {
+        let hit = geometry.closest_hit(origin, direction, f32::MAX).unwrap();
+        openness.roughness(&geometry, hit.triangle, origin + (hit.distance_m - 0.01) * direction, direction)
+    };
+    let outdoors = Vec3::new(-5.0, 4.0, 1.5);
+    let slanting = Vec3::new(0.8, 0.0, -0.6);
+    assert!(roughness(outdoors, slanting).is_some_and(|roughness| (roughness - 0.36).abs() < 1e-5));
+    assert_eq!([roughness(outdoors, Vec3::X), roughness(SOURCE, slanting), roughness(SOURCE, -slanting)], [None; 3]);
+}
+
+#[test]
+fn open_ground_that_scatters_all_does_so_once_by_lamberts_law() {
+    let mesh = open_ground();
     let above = Vec3::new(0.0, 0.0, 20.0);
     let mut recipe = recipe(mesh, vec![Material::uniform("ground", 0.0, 1.0)], &[above], &[above]);
     recipe.bake.rays = Some(400_000);

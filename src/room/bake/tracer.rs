@@ -12,6 +12,7 @@ use fearless_simd_macros::simd;
 use glam::{Quat, Vec3};
 
 use super::BakeMonitor;
+use super::openness::{Openness, reduced_scattering};
 use super::population::Population;
 use super::ray::{Interaction, Ray, RayKind, SurfaceCoefficients, dot, random_direction, scaled};
 use super::receivers::{Receivers, Segment};
@@ -20,7 +21,7 @@ use super::zones::{Zone, Zones};
 use crate::dsp::bands::{BAND_COUNT, Bands};
 use crate::limits::MAX_RESPONSE_S;
 use crate::room::echogram::Moments;
-use crate::room::{Air, Geometry, Hit, Recipe};
+use crate::room::{Air, Geometry, Hit, Material, Recipe};
 use crate::space::{even_directions, harmonics};
 
 const BATCH_RAYS: u32 = 4_096;
@@ -45,7 +46,9 @@ pub struct Tracer<'a> {
     geometry: &'a Geometry,
     zones: &'a Zones,
     monitor: &'a BakeMonitor,
+    materials: &'a [Material],
     surfaces: Vec<SurfaceCoefficients>,
+    openness: Openness,
     air: Air,
 }
 
@@ -65,12 +68,14 @@ pub struct RaySource<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(recipe: &Recipe, geometry: &'a Geometry, zones: &'a Zones, monitor: &'a BakeMonitor) -> Self {
+    pub fn new(recipe: &'a Recipe, geometry: &'a Geometry, zones: &'a Zones, monitor: &'a BakeMonitor) -> Self {
         Self {
             geometry,
             zones,
             monitor,
+            materials: &recipe.materials,
             surfaces: recipe.materials.iter().map(SurfaceCoefficients::new).collect(),
+            openness: Openness::new(&recipe.mesh, geometry),
             air: recipe.air,
         }
     }
@@ -113,6 +118,14 @@ impl<'a> Tracer<'a> {
     #[inline(always)]
     fn surface(&self, triangle: u32) -> &SurfaceCoefficients {
         &self.surfaces[self.geometry.material_index(triangle)]
+    }
+
+    /// The surface that a ray has hit, if that is open ground.
+    #[inline(always)]
+    fn open_surface(&self, triangle: u32, ray: &Ray) -> Option<SurfaceCoefficients> {
+        let roughness = self.openness.roughness(self.geometry, triangle, ray.position, ray.direction)?;
+        let material = &self.materials[self.geometry.material_index(triangle)];
+        Some(self.surface(triangle).with_scattering(&reduced_scattering(&material.scattering, roughness)))
     }
 
     /// How far short of a triangle a ray stops, on its own line, which is known to be free. A step back along the
@@ -208,7 +221,8 @@ impl<'a> Batch<'a> {
     #[inline(always)]
     fn turn(&mut self, ray: &mut Ray, importance: &Bands) -> bool {
         let Some(triangle) = ray.triangle else { return true };
-        let surface = self.tracer.surface(triangle);
+        let open_surface = self.tracer.open_surface(triangle, ray);
+        let surface = open_surface.as_ref().unwrap_or(self.tracer.surface(triangle));
         let Some(interaction) = surface.choose(&mut ray.energy, importance, &mut self.random) else { return false };
         if interaction == Interaction::Transmitted {
             ray.position += 2.0 * self.tracer.gap_m(triangle, ray.direction) * ray.direction;
