@@ -43,14 +43,16 @@ impl Pickup {
 pub struct ResonatorBank {
     /// The sum of what the sources put into each resonator, in each sample of the next batch.
     drives: [Phasors; BATCH_SAMPLES],
-    /// Each resonator after each sample of the last batch.
-    states: [Phasors; BATCH_SAMPLES],
+    states: Phasors,
+    /// Each resonator in each sample of the last batch. That sample's own input counts half, by the trapezoidal rule, so
+    /// that a response which starts in a step has little treble to alias.
+    outputs: [Phasors; BATCH_SAMPLES],
     group_count: usize,
 }
 
 impl ResonatorBank {
     pub fn reset(&mut self) {
-        self.states.fill(Phasors::default());
+        self.states = Phasors::default();
     }
 
     /// Adds `batch` times `gains` to the next batch's input.
@@ -70,15 +72,17 @@ impl ResonatorBank {
     pub fn advance<S: Simd>(&mut self, simd: S, tuning: &Tuning) {
         self.group_count = tuning.group_count;
         for group in 0..self.group_count {
-            let last = &self.states[BATCH_SAMPLES - 1];
-            let mut state = (load(simd, &last.re[group]), load(simd, &last.im[group]));
-            for (drive, stored) in self.drives.iter_mut().zip(&mut self.states) {
+            let mut state = (load(simd, &self.states.re[group]), load(simd, &self.states.im[group]));
+            for (drive, output) in self.drives.iter_mut().zip(&mut self.outputs) {
                 let (re, im) = times(simd, state, &tuning.poles, group);
-                state.0 = re + load(simd, &std::mem::take(&mut drive.re[group]));
-                state.1 = im + load(simd, &std::mem::take(&mut drive.im[group]));
-                state.0.store_array(&mut stored.re[group]);
-                state.1.store_array(&mut stored.im[group]);
+                let drive_re = load(simd, &std::mem::take(&mut drive.re[group]));
+                let drive_im = load(simd, &std::mem::take(&mut drive.im[group]));
+                drive_re.mul_add(0.5, re).store_array(&mut output.re[group]);
+                drive_im.mul_add(0.5, im).store_array(&mut output.im[group]);
+                state = (re + drive_re, im + drive_im);
             }
+            state.0.store_array(&mut self.states.re[group]);
+            state.1.store_array(&mut self.states.im[group]);
         }
     }
 
@@ -97,7 +101,7 @@ impl ResonatorBank {
     #[inline(always)]
     fn listen_through<S: Simd>(&self, simd: S, pickup: &Pickup, factors: Option<&Phasors>) -> Field {
         let mut field = Field::default();
-        for (sample, states) in self.states.iter().enumerate() {
+        for (sample, states) in self.outputs.iter().enumerate() {
             let mut sums = [f32x16::splat(simd, 0.0); CHANNELS];
             for group in 0..self.group_count {
                 let mut state = (load(simd, &states.re[group]), load(simd, &states.im[group]));

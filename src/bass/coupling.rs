@@ -9,7 +9,7 @@ use std::f32::consts::{LOG2_E, TAU};
 use fearless_simd::Simd;
 use glam::Vec3;
 
-use super::direct_filter::DirectFilter;
+use super::direct_filter::{DirectFilter, PULSE_PERIODS};
 use super::resampling::LATENCY_SAMPLES;
 use super::tuning::{Phasors, Tuning};
 use crate::dsp::exp2::fast_exp2;
@@ -49,7 +49,9 @@ impl Coupling {
         let arrival_s = source.predelay_s + if source.has_propagation_delay { flight_s } else { 0.0 };
         // When the room's own time is zero, counted from the bank's first output.
         let emission_samples = arrival_s / tuning.sample_s - flight_s / tuning.room_sample_s - LATENCY_SAMPLES as f32;
-        self.delay_samples = emission_samples.ceil().max(0.0) as usize;
+        // Until the direct sound's pulse begins, the modes only cancel each other, and not quite.
+        let silent_s = (flight_s - PULSE_PERIODS / tuning.crossover_hz).max(0.0);
+        self.delay_samples = (emission_samples + silent_s / tuning.room_sample_s).ceil().max(0.0) as usize;
         let start_s = (self.delay_samples as f32 - emission_samples) * tuning.room_sample_s;
 
         modes.shapes.read_pressures(simd, &source.site, &mut self.gains.re);

@@ -15,7 +15,7 @@ use crate::dsp::dot;
 use crate::dsp::exp2::fast_exp2;
 
 /// The pulse is taken to end this many periods of the crossover from its middle.
-const PULSE_PERIODS: f32 = 2.5;
+pub const PULSE_PERIODS: f32 = 2.5;
 const POINTS_PER_PERIOD: usize = 128;
 const POINT_COUNT: usize = (PULSE_PERIODS * POINTS_PER_PERIOD as f32) as usize;
 /// As many as one read of a [`DelayLine`] can serve.
@@ -102,6 +102,8 @@ impl DirectFilter {
             let time_s = start_s + sample as f32 * room_sample_s;
             let outgoing = pulse.at((time_s - delay_s) * crossover_hz);
             let incoming = pulse.at((time_s + delay_s) * crossover_hz);
+            // The first sample counts half, as it does in the bank.
+            let gain = if sample == 0 { 0.5 * gain } else { gain };
             let gain = gain * fast_exp2(-LOG2_E * tuning.mean_damping_per_s * time_s);
             *pressure = gain * crossover_hz * (outgoing[0] - incoming[0]);
             let slopes = crossover_hz * crossover_hz * (outgoing[1] + incoming[1]);

@@ -9,6 +9,7 @@ mod coupling;
 mod direct_filter;
 mod flow;
 mod input;
+mod late;
 mod resampling;
 mod tuning;
 
@@ -22,11 +23,11 @@ use self::bank::{Pickup, ResonatorBank};
 use self::direct_filter::Pulse;
 use self::flow::FlowIntegrator;
 use self::input::BassInput;
+use self::late::LateDelay;
 use self::resampling::{LowRate, Upsampler};
 use self::tuning::Tuning;
 use crate::dsp::Tick;
 use crate::dsp::bus::TickBus;
-use crate::dsp::delay::DelayLine;
 use crate::dsp::ramp::Piece;
 use crate::room::RoomControls;
 use crate::room::modes::{Modes, Site};
@@ -54,8 +55,7 @@ pub struct ModePlayer {
     tuning: Tuning,
     bank: ResonatorBank,
     pickups: OldAndNew<Pickup>,
-    /// What the late level adds to the early one waits here for its time.
-    late_lines: [DelayLine; CHANNELS],
+    late_delay: LateDelay,
     flow: FlowIntegrator,
     upsampler: Upsampler,
     /// The frames of the present batch that have been taken in and played.
@@ -71,14 +71,15 @@ impl ModePlayer {
         // The table is made here, so that the audio thread only reads it.
         Pulse::shared();
         let rate = LowRate::new(rate_hz);
+        let tuning = Tuning::new(&rate, sound_speed_m_s);
         Self {
+            late_delay: LateDelay::new(&rate, tuning.early_samples),
             inputs: (0..input_count).map(|_| BassInput::new(&rate)).collect(),
             aim: None,
             playing: None,
-            tuning: Tuning::new(&rate, sound_speed_m_s),
+            tuning,
             bank: ResonatorBank::default(),
             pickups: Default::default(),
-            late_lines: std::array::from_fn(|_| DelayLine::new(rate.samples(RoomControls::EARLY_S))),
             flow: FlowIntegrator::default(),
             upsampler: Upsampler::new(&rate),
             rate,
@@ -104,9 +105,7 @@ impl ModePlayer {
         self.bank.reset();
         self.flow = FlowIntegrator::default();
         self.upsampler.reset();
-        for line in &mut self.late_lines {
-            line.reset();
-        }
+        self.late_delay.reset();
     }
 
     pub fn aim_listener(&mut self, site: Site, settings: BassSettings) {
@@ -187,6 +186,7 @@ impl ModePlayer {
     #[inline(always)]
     fn take_up_aims<S: Simd>(&mut self, simd: S, modes: &Modes) {
         let Some((site, settings)) = self.aim else { return };
+        let settings = self.playing.map_or(settings, |(_, old)| settings.within_reach_of(&old));
         let old = self.playing.replace((site, settings));
         let is_retuned = old.is_none_or(|(_, old)| !old.has_tuning_of(&settings));
         if is_retuned {
@@ -221,11 +221,7 @@ impl ModePlayer {
                 add_weighted(&mut late, &later, &weights, pickup.late_gain - pickup.early_gain);
             }
         }
-        for (line, late) in self.late_lines.iter_mut().zip(&mut late) {
-            line.write(late);
-            line.read_behind(self.tuning.early_samples, late);
-        }
-        add_weighted(&mut field, &late, &[1.0; BATCH_SAMPLES], 1.0);
+        self.late_delay.process(&late, &mut field);
         field
     }
 }

@@ -21,6 +21,7 @@ pub type PerMode = [ModeLanes; GROUP_COUNT];
 pub const TAPER_WIDTH: f32 = 1.0 / CROSSOVER_RATIO - 1.0;
 /// The mode at 0 Hz has no sine to be divided by its frequency. This is too low to change what is heard of it.
 const MIN_FREQUENCY_HZ: f32 = 3.0;
+const SLOWEST_LATE_HZ: f32 = 10.0;
 
 /// The room controls that act on modes, pre-delay apart.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,6 +52,12 @@ impl BassSettings {
     pub fn decay_s(&self, modes: &Modes) -> f32 {
         let least_damping_per_s = modes.modes.iter().map(|mode| mode.damping_per_s).fold(f32::INFINITY, f32::min);
         (NEPERS_PER_DECAY / least_damping_per_s * self.decay_scale * self.size_scale).min(MAX_RESPONSE_S as f32)
+    }
+
+    /// These settings, with a size that is at most a quarter of an octave from `old`. A leap of every pitch would click.
+    pub(super) fn within_reach_of(self, old: &Self) -> Self {
+        const MAX_RATIO: f32 = 1.19;
+        Self { size_scale: self.size_scale.max(old.size_scale / MAX_RATIO).min(old.size_scale * MAX_RATIO), ..self }
     }
 
     pub(super) fn has_tuning_of(&self, other: &Self) -> bool {
@@ -117,10 +124,14 @@ impl Tuning {
             self.dampings_per_s[group][lane] = damping_per_s;
             self.gains[group][lane] =
                 weight * self.room_sample_s * 4.0 * PI * self.sound_speed_m_s.powi(2) / (TAU * frequency_hz);
-            for (poles, samples) in [(&mut self.poles, 1), (&mut self.early_poles, self.early_samples)] {
+            // A slow swell, such as that of the mode at 0 Hz, would thump if it were cut. It counts as early throughout.
+            let lateness = (mode.frequency_hz / SLOWEST_LATE_HZ - 1.0).clamp(0.0, 1.0);
+            for (poles, samples, gain) in
+                [(&mut self.poles, 1, 1.0), (&mut self.early_poles, self.early_samples, lateness)]
+            {
                 let time_s = samples as f32 * self.room_sample_s;
                 let (sine, cosine) = (TAU * frequency_hz * time_s).sin_cos();
-                let decay = (-damping_per_s * time_s).exp();
+                let decay = gain * (-damping_per_s * time_s).exp();
                 poles.re[group][lane] = decay * cosine;
                 poles.im[group][lane] = decay * sine;
             }

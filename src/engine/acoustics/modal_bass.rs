@@ -22,7 +22,8 @@ use crate::spatializer::Spatializer;
 const FADE_S: f32 = 0.05;
 /// The shared reverb is played from the listener's own place, where every mode adds in phase and is 4 dB too loud.
 const SHARED_SEND_GAIN: f32 = 0.6;
-/// A second leak, beside the low cut's. A sealed room's pressure rises as fast toward 0 Hz as that one falls.
+/// A second leak, beside the low cut's. A sealed room's pressure rises as fast toward 0 Hz as that one falls. Where
+/// `size_scale` moves that rise up, the leak goes with it.
 const LEAK_HZ: f32 = 10.0;
 
 /// The last site that was looked up, since that casts a ray.
@@ -55,6 +56,7 @@ pub struct ModalBass {
     crossover: ButterworthBank<4>,
     crossover_hz: f32,
     leak: ButterworthBank<1>,
+    leak_hz: f32,
     scratch: Vec<Tick>,
     frames_per_s: f32,
     tail_frames: usize,
@@ -66,8 +68,6 @@ pub struct ModalBass {
 impl ModalBass {
     pub fn new(room: &Arc<Room>, slot_count: usize, rate_hz: u32) -> Self {
         let send_count = slot_count + 1;
-        let mut leak = ButterworthBank::new(Pass::High, send_count, rate_hz);
-        leak.set_cutoff(LEAK_HZ);
         Self {
             room: Arc::clone(room),
             player: Box::new(ModePlayer::new(send_count, rate_hz, room.recipe().air.sound_speed_m_s())),
@@ -75,7 +75,8 @@ impl ModalBass {
             shares: vec![ModalShare::default(); send_count],
             crossover: ButterworthBank::new(Pass::High, send_count, rate_hz),
             crossover_hz: 0.0,
-            leak,
+            leak: ButterworthBank::new(Pass::High, send_count, rate_hz),
+            leak_hz: LEAK_HZ,
             scratch: vec![SILENT_TICK; ButterworthBank::<1>::padded_count(send_count)],
             frames_per_s: rate_hz as f32,
             tail_frames: 0,
@@ -109,6 +110,8 @@ impl ModalBass {
         let settings = BassSettings::of(&step.controls);
         self.crossover_hz = glide_cutoff_hz(self.crossover_hz, settings.crossover_hz(modes), !self.is_fed);
         self.crossover.set_cutoff(self.crossover_hz);
+        self.leak_hz = glide_cutoff_hz(self.leak_hz, LEAK_HZ / step.controls.size_scale.min(1.0), !self.is_fed);
+        self.leak.set_cutoff(self.leak_hz);
         if step.is_scan || !self.is_running || slots.iter().any(|slot| slot.since_frame == step.frame) {
             self.tail_frames =
                 ((1e-3 * step.controls.predelay_ms + settings.decay_s(modes)) * self.frames_per_s) as usize;

@@ -125,12 +125,32 @@ fn the_room_controls_act_on_a_mode() {
     assert!(level_db(&larger, 0.2, lowest_hz / 1.25) > level_db(&plain, 0.2, lowest_hz / 1.25) + 15.0);
 
     let [early, late] = ["late_db", "early_db"].map(|silenced| omni(json!({silenced: -100})));
-    assert!(level_db(&early, 0.2, lowest_hz) < level_db(&plain, 0.2, lowest_hz) - 60.0);
+    assert!(level_db(&early, 0.2, lowest_hz) < level_db(&plain, 0.2, lowest_hz) - 50.0);
     assert!(energy(&late[..SECOND * 7 / 100]) < 1e-8 * energy(&plain));
     assert!((level_db(&late, 0.2, lowest_hz) - level_db(&plain, 0.2, lowest_hz)).abs() < 0.1);
     let cut_db =
         level_db(&omni(json!({"low_cut_hz": 4.0 * lowest_hz})), 0.2, lowest_hz) - level_db(&plain, 0.2, lowest_hz);
     assert!((cut_db + 24.0).abs() < 1.0, "{cut_db}");
+}
+
+#[test]
+fn the_levels_and_the_size_add_neither_a_thump_nor_an_alias() {
+    let omni = |controls: Value| response(&scene(controls), SECOND).swap_remove(0);
+    let level_db = |response: &[f32], low_hz: f64, high_hz: f64| {
+        let frequencies_hz = (0..40).map(|step| low_hz + (high_hz - low_hz) * f64::from(step) / 40.0);
+        power_db(frequencies_hz.map(|it| transfer(response, SECOND as f64, it, 0.0).norm_sqr()).sum())
+    };
+    let plain = omni(json!({}));
+    for silenced in ["early_db", "late_db"] {
+        assert!(level_db(&omni(json!({silenced: -100})), 20.0, 160.0) < level_db(&plain, 20.0, 160.0), "{silenced}");
+    }
+    assert!(level_db(&omni(json!({"size_scale": 0.25})), 5.0, 40.0) < level_db(&plain, 5.0, 40.0) + 3.0);
+
+    let mut scene = scene(json!({"late_db": 12}));
+    scene["spatializer"]["propagation_delay"] = json!(false);
+    let heard = play(&mut offline(&score(&scene, &[])), &tone(1_000.0, SECOND), SECOND);
+    let alias_db = band_power_db(&heard[0][SECOND / 2..], |frequency_hz| frequency_hz > 1_500.0);
+    assert!(alias_db < -60.0, "{alias_db}");
 }
 
 #[test]

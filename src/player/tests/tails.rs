@@ -69,6 +69,19 @@ fn new_noise_comes_in_with_no_dip_and_no_tick() {
 }
 
 #[test]
+fn a_held_bass_note_keeps_its_level_when_the_listener_stops() {
+    let mut scene = late(rooms::hall(), standing(SPOT));
+    scene["listener"] = json!({"path": [{"t": 0.6, "position": [6.8, 4.0, 1.6]}, {"t": 1.6, "position": SEAT}]});
+    for frequency_hz in [55.0, 80.0, 110.0] {
+        let heard = render(&scene, &tone(frequency_hz, 3 * SECOND), 3 * SECOND);
+        let levels: Vec<f64> = heard[18 * SECOND / 10..].chunks(SECOND / 5).map(energy).collect();
+        // The fade of constant power swells it for a moment.
+        let is_held = |level: &f64| (-1.5..3.5).contains(&power_db(level / levels[0]));
+        assert!(levels.iter().all(is_held), "{levels:?} at {frequency_hz} Hz");
+    }
+}
+
+#[test]
 fn the_pauses_of_a_drag_keep_the_noise() {
     let key = |n: u8| json!({"t": 0.25 * f32::from(n), "position": [2.5 + 0.05 * f32::from(n / 2), 2.2, 1.5]});
     let source = json!({"input": 1, "path": (1..10).map(key).collect::<Vec<_>>()});

@@ -8,8 +8,9 @@ use std::collections::HashMap;
 
 use glam::{IVec3, Vec3};
 
+use super::barriers::Barriers;
 use super::grid::{Cell, Grid, Lattice, Side, sort_key};
-use crate::room::{Geometry, Hit};
+use crate::room::Hit;
 
 /// Three times what the modes of a room ask for. More means that the fill has found air that the bake did not count.
 const MAX_CELLS: usize = 80_000;
@@ -21,15 +22,15 @@ const OUTDOOR_ESCAPES: usize = 3;
 const MIN_SIZE_RATIO: f32 = 0.02;
 
 /// The indoor air that can be reached from `seeds`, in cells of at most `spacing_m`; `None` if it is too much.
-pub fn fill(geometry: &Geometry, seeds: &[Vec3], spacing_m: f32) -> Option<Grid> {
-    let bounds = geometry.bounds();
+pub fn fill(barriers: Barriers, seeds: &[Vec3], spacing_m: f32) -> Option<Grid> {
+    let bounds = barriers.geometry.bounds();
     let size_m = bounds.size().max(Vec3::splat(spacing_m));
     let spacing_m = size_m / (size_m / spacing_m).ceil();
     let lattice = Lattice { origin: bounds.min + (0.5 + NUDGE) * spacing_m, spacing_m };
-    let mut fill = FloodFill { geometry, lattice, scans: HashMap::new(), air_spaces: HashMap::new() };
+    let mut fill = FloodFill { barriers, lattice, scans: HashMap::new(), air_spaces: HashMap::new() };
     for (air_space, &seed) in (0..).zip(seeds) {
         let mut points = lattice.points_around(seed).into_iter();
-        if let Some(start) = points.find(|&point| geometry.is_clear(seed, lattice.centre(point))) {
+        if let Some(start) = points.find(|&point| barriers.is_clear(seed, lattice.centre(point))) {
             fill.spread_from(start, air_space)?;
         }
     }
@@ -40,7 +41,7 @@ pub fn fill(geometry: &Geometry, seeds: &[Vec3], spacing_m: f32) -> Option<Grid>
 type Scan = [[Option<Hit>; 2]; 3];
 
 struct FloodFill<'a> {
-    geometry: &'a Geometry,
+    barriers: Barriers<'a>,
     lattice: Lattice,
     scans: HashMap<IVec3, Scan>,
     /// The points that have been filled.
@@ -54,7 +55,7 @@ fn step(axis: usize, side: usize) -> IVec3 {
 impl FloodFill<'_> {
     fn scan(&mut self, point: IVec3) -> Scan {
         let centre = self.lattice.centre(point);
-        let cast = |axis, side| self.geometry.closest_hit(centre, step(axis, side).as_vec3(), f32::MAX);
+        let cast = |axis, side| self.barriers.closest_hit(centre, step(axis, side).as_vec3(), f32::MAX);
         *self.scans.entry(point).or_insert_with(|| [0, 1, 2].map(|axis| [0, 1].map(|side| cast(axis, side))))
     }
 
@@ -100,8 +101,8 @@ impl FloodFill<'_> {
         let mut side_of = |axis: usize, side: usize| match self.wall(point, axis, side) {
             Some(Hit { distance_m, triangle }) => {
                 size_m[axis] += distance_m - 0.5 * spacing_m[axis];
-                let cosine = self.geometry.normal(triangle)[axis].abs();
-                Side::Wall { material: self.geometry.material_index(triangle), cosine }
+                let cosine = self.barriers.geometry.normal(triangle)[axis].abs();
+                Side::Wall { material: self.barriers.geometry.material_index(triangle), cosine }
             }
             None => {
                 let neighbour = sort_key(point + step(axis, side));
@@ -129,11 +130,11 @@ impl FloodFill<'_> {
             }
             // The last link before a wall carries all that flows along it. Without that, a slanting wall slows waves.
             let aside = step(across, side).as_vec3();
-            if let Some(hit) = self.geometry.closest_hit(ends[0].midpoint(ends[1]), aside, 2.0 * spacing_m) {
+            if let Some(hit) = self.barriers.closest_hit(ends[0].midpoint(ends[1]), aside, 2.0 * spacing_m) {
                 return hit.distance_m;
             }
             // The link passes an edge, such as the jamb of a door in a thin wall.
-            let is_clear = |shift_m: f32| self.geometry.is_clear(ends[0] + shift_m * aside, ends[1] + shift_m * aside);
+            let is_clear = |shift_m: f32| self.barriers.is_clear(ends[0] + shift_m * aside, ends[1] + shift_m * aside);
             (1..=BISECTIONS).fold(0.0, |clear_m, halvings| {
                 let tried_m = clear_m + spacing_m * 0.5f32.powi(halvings);
                 if is_clear(tried_m) { tried_m } else { clear_m }

@@ -5,6 +5,7 @@
 //! 3. [`dispersion`] takes the grid's error out of each frequency, and [`damping`] works out what the walls absorb.
 //! 4. [`shapes`] keeps each mode's pressure, to be read at any place.
 
+mod barriers;
 mod damping;
 mod dispersion;
 mod eigen;
@@ -24,6 +25,7 @@ use rayon::prelude::*;
 pub use damping::NEPERS_PER_DECAY;
 pub use shapes::{MODE_LANES, ModeLanes, Shapes, Site};
 
+use self::barriers::{Barriers, permeable};
 use self::dispersion::Wavenumbers;
 use self::grid::Grid;
 use self::laplacian::Laplacian;
@@ -31,7 +33,7 @@ use super::{BakeMonitor, Geometry, ProbeBundle};
 use crate::Result;
 
 /// Goes up when the same room would be solved differently, which retires cached modes.
-pub(super) const SOLVER_VERSION: u32 = 1;
+pub(super) const SOLVER_VERSION: u32 = 2;
 
 /// The time to solve grows with the cube of this.
 pub const MAX_MODES: usize = 400;
@@ -131,7 +133,7 @@ fn solve_unscaled(bundle: &ProbeBundle, geometry: &Geometry, monitor: &BakeMonit
     found.retain(|(mode, _)| CROSSOVER_RATIO * mode.frequency_hz <= crossover_hz);
     let (modes, fields): (Vec<_>, Vec<_>) = found.into_iter().unzip();
     monitor.note_mode_progress(1.0);
-    Ok(Ok(Modes { crossover_hz, modes, shapes: Shapes::new(&grid, &fields) }))
+    Ok(Ok(Modes { crossover_hz, modes, shapes: Shapes::new(&grid, &fields, permeable(&recipe.materials)) }))
 }
 
 /// The grid of a room that can have modes.
@@ -140,13 +142,14 @@ fn grid_of(bundle: &ProbeBundle, geometry: &Geometry) -> Result<Grid, NoModes> {
     let hz_per_wavenumber = recipe.air.sound_speed_m_s() / TAU;
     let too_large = if report.escaped_fraction > OPEN_ESCAPED_FRACTION { NoModes::Open } else { NoModes::TooLarge };
     let seeds: Vec<_> = placement.probes.iter().chain(&placement.emitters).copied().collect();
+    let barriers = Barriers { geometry, is_permeable: &permeable(&recipe.materials) };
     let grid_for = |size: RoomSize| {
         let top_wavenumber = size.top_wavenumber(hz_per_wavenumber);
         if CROSSOVER_RATIO * top_wavenumber * hz_per_wavenumber < MIN_CROSSOVER_HZ {
             return Err(too_large);
         }
         let spacing_m = (TAU / top_wavenumber / CELLS_PER_WAVELENGTH).min((size.volume_m3 / MIN_CELLS).cbrt());
-        flood_fill::fill(geometry, &seeds, spacing_m).ok_or(too_large)
+        flood_fill::fill(barriers, &seeds, spacing_m).ok_or(too_large)
     };
     if report.volume_m3 <= 0.0 {
         return Err(NoModes::Open);

@@ -6,6 +6,7 @@
 use fearless_simd::{f32x16, prelude::*};
 use glam::{IVec3, Vec3};
 
+use super::barriers::Barriers;
 use super::dispersion::Wavenumbers;
 use super::grid::{Grid, Lattice, Side, sort_key};
 use crate::room::Geometry;
@@ -26,6 +27,8 @@ pub(super) struct LinkedCell {
 pub struct Shapes {
     pub(super) lattice: Lattice,
     pub(super) cells: Vec<LinkedCell>,
+    /// By material.
+    pub(super) is_permeable: Vec<bool>,
     /// By group: the pressure that one step of `samples` stands for. Lanes past the last mode are zero.
     pub(super) scales: Vec<ModeLanes>,
     /// By cell, then group.
@@ -44,7 +47,7 @@ pub struct Site {
 
 impl Shapes {
     /// `fields` has each mode's pressures and wavenumbers.
-    pub(super) fn new(grid: &Grid, fields: &[(Vec<f32>, Wavenumbers)]) -> Self {
+    pub(super) fn new(grid: &Grid, fields: &[(Vec<f32>, Wavenumbers)], is_permeable: Vec<bool>) -> Self {
         let cells = grid.cells.iter().enumerate().map(|(index, cell)| {
             let neighbour = |side| if let Side::Cell(other) = side { other as u32 } else { index as u32 };
             let neighbours = cell.sides.map(|sides| sides.map(neighbour));
@@ -61,15 +64,16 @@ impl Shapes {
                 row.as_flattened_mut()[mode] = (pressure / step).round() as i16;
             }
         }
-        Self { lattice: grid.lattice, cells: cells.collect(), scales, samples }
+        Self { lattice: grid.lattice, cells: cells.collect(), is_permeable, scales, samples }
     }
 
     /// `None` for a position outside the room, or inside something solid.
     pub fn site(&self, geometry: &Geometry, position: Vec3) -> Option<Site> {
         let coordinates = self.lattice.coordinates(position);
+        let barriers = Barriers { geometry, is_permeable: &self.is_permeable };
         let site_at = |point: IVec3| {
             let cell = self.cells.binary_search_by_key(&sort_key(point), |cell| sort_key(cell.point)).ok()?;
-            geometry.is_clear(position, self.lattice.centre(point)).then(|| Site {
+            barriers.is_clear(position, self.lattice.centre(point)).then(|| Site {
                 cell: cell as u32,
                 offset: (coordinates - point.as_vec3()).clamp(Vec3::splat(-0.5), Vec3::splat(0.5)),
                 air_space: self.cells[cell].air_space,

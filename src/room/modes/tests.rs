@@ -100,6 +100,18 @@ fn two_rooms_breathe_through_a_hatch_as_a_helmholtz_resonator_and_not_through_a_
 }
 
 #[test]
+fn a_curtain_across_a_room_leaves_its_modes_in_place() {
+    let mut mesh = Mesh::shoebox(SIZE_M);
+    mesh.add_convex_face(&[[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(|[y, z]| SIZE_M * vec3(0.4, y, z)), 3);
+    let mut materials = vec![Material::uniform("all", 0.1, 0.5); 3];
+    materials.extend(Material::from_library("hanging-curtain"));
+    let mut recipe = recipe(mesh, materials, &[Vec3::ONE], &[Vec3::ONE, Vec3::splat(2.0)]);
+    recipe.bake.rays = Some(256);
+    let modes = unscaled(&Room::new(baked(recipe))).unwrap();
+    assert!((modes.modes[1].frequency_hz / box_modes()[1].1 - 1.0).abs() < 0.002, "{:?}", modes.modes[1]);
+}
+
+#[test]
 fn a_room_without_modes_says_why() {
     let mut roofless = Mesh::shoebox(SIZE_M);
     let is_below = |triangle: &usize| roofless.corners(*triangle).iter().any(|corner| corner.z < SIZE_M.z);

@@ -28,9 +28,8 @@ use crate::room::{RoomControls, time_bins};
 use crate::space::harmonics::channel_count;
 use direction::{MixingMatrix, mixing_for};
 use mdct::{InverseMdct, LANES, MdctLanes, MdctSpectrum, load, split};
-use noise::SignNoise;
+use noise::{PlaceFlips, SignNoise};
 pub use place::NoisePlace;
-use place::TileFlips;
 use spectral_envelope::SpectralEnvelope;
 
 pub const TAIL_CHANNELS: usize = channel_count(2);
@@ -195,7 +194,7 @@ impl TailSynthesizer {
         &mut self,
         simd: S,
         variant: u64,
-        flips: &[TileFlips],
+        flips: &PlaceFlips,
         window: usize,
         mixings: &[MixingMatrix; GROUP_COUNT],
     ) {

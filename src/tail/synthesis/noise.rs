@@ -20,6 +20,17 @@ const TILE_COUNT: usize = 256;
 /// The signs of 16 neighbouring coefficients. Indexed by even or odd, then channel.
 pub type SignTile = [[MdctLanes; TAIL_CHANNELS]; 2];
 
+/// The coefficients of each parity that ignore the listener's place: up to about 250 Hz. New noise gives a held note
+/// another level, which in the bass would be heard whenever the listener came to rest.
+const BASS_LANES: usize = 3;
+
+/// What each tile is multiplied by at a place.
+pub struct PlaceFlips {
+    usual: Vec<TileFlips>,
+    /// For a tile that is the lowest of its window.
+    lowest: Vec<TileFlips>,
+}
+
 pub struct SignNoise {
     seed: u64,
     tiles: Vec<SignTile>,
@@ -42,14 +53,24 @@ impl SignNoise {
         }
     }
 
-    /// What each tile is multiplied by at a place.
-    pub fn flips_at(&self, place: &NoisePlace) -> Vec<TileFlips> {
+    pub fn flips_at(&self, place: &NoisePlace) -> PlaceFlips {
+        let usual = self.usual_flips_at(place);
+        let mut lowest = usual.clone();
+        for ([evens, odds], bass) in lowest.iter_mut().zip(self.usual_flips_at(&place.without_listener())) {
+            evens[..BASS_LANES].copy_from_slice(&bass[0][..BASS_LANES]);
+            // The odd coefficients run from the last to the first.
+            odds[LANES - BASS_LANES..].copy_from_slice(&bass[1][LANES - BASS_LANES..]);
+        }
+        PlaceFlips { usual, lowest }
+    }
+
+    fn usual_flips_at(&self, place: &NoisePlace) -> Vec<TileFlips> {
         self.waves.iter().map(|waves| waves.flips_at(place)).collect()
     }
 
     /// How alike one variant's noise is at two places, from 1 down to about 0.
     pub fn correlation(&self, places: [&NoisePlace; 2]) -> f32 {
-        let [ours, theirs] = places.map(|place| self.flips_at(place));
+        let [ours, theirs] = places.map(|place| self.usual_flips_at(place));
         let [ours, theirs] = [&ours, &theirs].map(|flips| flips.as_flattened().as_flattened());
         ours.iter().zip(theirs).map(|(our, their)| our * their).sum::<f32>() / ours.len() as f32
     }
@@ -59,12 +80,15 @@ impl SignNoise {
     pub fn window<'a>(
         &'a self,
         variant: u64,
-        flips: &'a [TileFlips],
+        flips: &'a PlaceFlips,
         window: usize,
     ) -> impl Iterator<Item = (&'a SignTile, &'a TileFlips)> {
         let variant_seed = Rng::with_seed(self.seed ^ variant).u64(..);
         let mut random = Rng::with_seed(variant_seed ^ window as u64).fork();
-        std::iter::repeat_with(move || random.usize(..TILE_COUNT)).map(|tile| (&self.tiles[tile], &flips[tile]))
+        std::iter::once(&flips.lowest).chain(std::iter::repeat(&flips.usual)).map(move |flips| {
+            let tile = random.usize(..TILE_COUNT);
+            (&self.tiles[tile], &flips[tile])
+        })
     }
 }
 

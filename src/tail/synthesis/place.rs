@@ -25,6 +25,10 @@ impl NoisePlace {
         let centimetres = [source, listener].map(|position| (100.0 * position).round().as_ivec3().to_array());
         Self(bytemuck::cast(centimetres))
     }
+
+    pub fn without_listener(&self) -> Self {
+        Self(array::from_fn(|axis| if axis < 3 { self.0[axis] } else { 0 }))
+    }
 }
 
 /// A sign for each coefficient of a tile. Indexed by even or odd.
