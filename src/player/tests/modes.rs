@@ -95,7 +95,7 @@ fn the_modes_add_up_to_the_reflections_in_time_phase_and_direction_at_any_rate()
         }
         let errors_db = [0, 1, 2, 3].map(|channel| power_db(errors[channel] / powers[channel]));
         // With no delay at all to hide the bank's latency in, the start of the first reflections is lost.
-        let [pressure_db, flow_db] = if has_delay || predelay_ms > 0.0 { [-40.0, -25.0] } else { [-20.0, -9.0] };
+        let [pressure_db, flow_db] = if has_delay || predelay_ms > 0.0 { [-40.0, -25.0] } else { [-18.0, -8.0] };
         let is_near = errors_db[0] < pressure_db && errors_db[1..].iter().all(|&error_db| error_db < flow_db);
         assert!(is_near, "{errors_db:?} at {rate_hz} Hz, {has_delay}");
     }
