@@ -1,9 +1,10 @@
 //! The resonators, and what a listener picks up of them.
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x8, f32x16, prelude::*};
 
+use super::filtering::totals;
 use super::tuning::{BassSettings, PerMode, Phasors, Tuning};
-use super::{BATCH_SAMPLES, Batch, CHANNELS, Field};
+use super::{BATCH_SAMPLES, Batch, CHANNELS, Field, MAX_INPUTS};
 use crate::room::modes::{ModeLanes, Modes, Site};
 
 /// The room's axis that each channel after W points along.
@@ -39,10 +40,38 @@ impl Pickup {
     }
 }
 
+/// What drives the bank in one batch: a signal for each coupling, with its gains into the resonators.
+pub struct Drives<'a> {
+    /// Each input has an old coupling and a new one.
+    entries: [Option<(&'a Phasors, Batch)>; 2 * MAX_INPUTS],
+    count: usize,
+}
+
+impl<'a> Drives<'a> {
+    pub const NONE: Self = Self { entries: [None; _], count: 0 };
+
+    #[inline(always)]
+    pub fn push(&mut self, gains: &'a Phasors, batch: Batch) {
+        self.entries[self.count] = Some((gains, batch));
+        self.count += 1;
+    }
+
+    /// One group's input in each sample, through the real or the imaginary `part` of the gains.
+    #[inline(always)]
+    fn sums<S: Simd>(&self, simd: S, part: impl Fn(&Phasors) -> &ModeLanes) -> [f32x16<S>; BATCH_SAMPLES] {
+        let mut sums = [f32x16::splat(simd, 0.0); BATCH_SAMPLES];
+        for (gains, batch) in self.entries[..self.count].iter().flatten() {
+            let gains = load(simd, part(gains));
+            for (sum, &sample) in sums.iter_mut().zip(batch) {
+                *sum = gains.mul_add(sample, *sum);
+            }
+        }
+        sums
+    }
+}
+
 #[derive(Default)]
 pub struct ResonatorBank {
-    /// The sum of what the sources put into each resonator, in each sample of the next batch.
-    drives: [Phasors; BATCH_SAMPLES],
     states: Phasors,
     /// Each resonator in each sample of the last batch. That sample's own input counts half, by the trapezoidal rule, so
     /// that a response which starts in a step has little treble to alias.
@@ -55,28 +84,15 @@ impl ResonatorBank {
         self.states = Phasors::default();
     }
 
-    /// Adds `batch` times `gains` to the next batch's input.
     #[inline(always)]
-    pub fn drive<S: Simd>(&mut self, simd: S, gains: &Phasors, batch: &Batch, tuning: &Tuning) {
-        for (group, (re, im)) in gains.re.iter().zip(&gains.im).enumerate().take(tuning.group_count) {
-            let (re, im) = (load(simd, re), load(simd, im));
-            for (drive, &sample) in self.drives.iter_mut().zip(batch) {
-                re.mul_add(sample, load(simd, &drive.re[group])).store_array(&mut drive.re[group]);
-                im.mul_add(sample, load(simd, &drive.im[group])).store_array(&mut drive.im[group]);
-            }
-        }
-    }
-
-    /// Runs a batch, and uses up its input.
-    #[inline(always)]
-    pub fn advance<S: Simd>(&mut self, simd: S, tuning: &Tuning) {
+    pub fn advance<S: Simd>(&mut self, simd: S, tuning: &Tuning, drives: &Drives) {
         self.group_count = tuning.group_count;
         for group in 0..self.group_count {
             let mut state = (load(simd, &self.states.re[group]), load(simd, &self.states.im[group]));
-            for (drive, output) in self.drives.iter_mut().zip(&mut self.outputs) {
+            let drives_re = drives.sums(simd, |gains| &gains.re[group]);
+            let drives_im = drives.sums(simd, |gains| &gains.im[group]);
+            for ((drive_re, drive_im), output) in drives_re.into_iter().zip(drives_im).zip(&mut self.outputs) {
                 let (re, im) = times(simd, state, &tuning.poles, group);
-                let drive_re = load(simd, &std::mem::take(&mut drive.re[group]));
-                let drive_im = load(simd, &std::mem::take(&mut drive.im[group]));
                 drive_re.mul_add(0.5, re).store_array(&mut output.re[group]);
                 drive_im.mul_add(0.5, im).store_array(&mut output.im[group]);
                 state = (re + drive_re, im + drive_im);
@@ -100,7 +116,7 @@ impl ResonatorBank {
 
     #[inline(always)]
     fn listen_through<S: Simd>(&self, simd: S, pickup: &Pickup, factors: Option<&Phasors>) -> Field {
-        let mut field = Field::default();
+        let mut by_channel = [[f32x8::splat(simd, 0.0); BATCH_SAMPLES]; CHANNELS];
         for (sample, states) in self.outputs.iter().enumerate() {
             let mut sums = [f32x16::splat(simd, 0.0); CHANNELS];
             for group in 0..self.group_count {
@@ -112,11 +128,13 @@ impl ResonatorBank {
                     *sum = state.1.mul_add(load(simd, &pickup.weights[channel][group]), *sum);
                 }
             }
-            for (channel, sum) in field.iter_mut().zip(sums) {
-                channel[sample] = crate::dsp::sum_of_lanes(sum.to_array());
+            for (channel, sum) in by_channel.iter_mut().zip(sums) {
+                let (low, high) = sum.split();
+                channel[sample] = low + high;
             }
         }
-        field
+        let [w, y, z, x] = by_channel;
+        [totals(w), totals(y), totals(z), totals(x)]
     }
 }
 

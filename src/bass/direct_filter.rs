@@ -6,12 +6,14 @@
 use std::f32::consts::{LOG2_E, TAU};
 use std::sync::OnceLock;
 
+use fearless_simd::Simd;
+
 use super::bank::CHANNEL_AXES;
 use super::coupling::BassSource;
+use super::filtering::{TAP_LANES, filter_batch};
 use super::tuning::{TAPER_WIDTH, Tuning, taper};
 use super::{BATCH_SAMPLES, Batch, Field};
 use crate::dsp::delay::DelayLine;
-use crate::dsp::dot;
 use crate::dsp::exp2::fast_exp2;
 
 /// The pulse is taken to end this many periods of the crossover from its middle.
@@ -91,7 +93,7 @@ impl DirectFilter {
         let half_length = (PULSE_PERIODS / crossover_hz / room_sample_s).min(0.5 * MAX_TAPS as f32);
         self.first_sample = (middle - half_length).max(0.0) as usize;
         let wanted_count = ((middle + half_length) as usize).saturating_sub(self.first_sample);
-        self.tap_count = wanted_count.next_multiple_of(16).min(MAX_TAPS);
+        self.tap_count = wanted_count.next_multiple_of(TAP_LANES).min(MAX_TAPS);
         self.directions = CHANNEL_AXES.map(|axis| source.arrival[axis]);
 
         let gain = source.gain * source.direct_gain * room_sample_s / length_m;
@@ -113,15 +115,20 @@ impl DirectFilter {
 
     /// Adds the direct sound of the newest batch in `history`, delayed and times `weights`, to `field`.
     #[inline(always)]
-    pub fn play(&self, history: &DelayLine, delay_samples: usize, weights: &Batch, field: &mut Field) {
+    pub fn play<S: Simd>(
+        &self,
+        simd: S,
+        history: &DelayLine,
+        delay_samples: usize,
+        weights: &Batch,
+        field: &mut Field,
+    ) {
         let input = history.behind(delay_samples + self.first_sample, self.tap_count + BATCH_SAMPLES - 1);
-        let [pressure, rises @ ..] = field;
-        for (sample, weight) in weights.iter().enumerate() {
-            pressure[sample] += weight * dot(&self.taps[0][..self.tap_count], &input[sample..]);
-            let rise = weight * dot(&self.taps[1][..self.tap_count], &input[sample..]);
-            for (channel, direction) in rises.iter_mut().zip(self.directions) {
-                channel[sample] += rise * direction;
-            }
+        let pressure = filter_batch(simd, &self.taps[0][..self.tap_count], input, 1);
+        let rise = filter_batch(simd, &self.taps[1][..self.tap_count], input, 1);
+        let [y, z, x] = self.directions;
+        for (sums, (batch, gain)) in field.iter_mut().zip([(pressure, 1.0), (rise, y), (rise, z), (rise, x)]) {
+            *sums = std::array::from_fn(|sample| sums[sample] + gain * weights[sample] * batch[sample]);
         }
     }
 }

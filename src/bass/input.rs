@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use super::bank::ResonatorBank;
+use super::bank::Drives;
 use super::coupling::{BassSource, Coupling};
 use super::direct_filter::MAX_TAPS;
 use super::resampling::{Downsampler, LowRate};
@@ -88,29 +88,24 @@ impl BassInput {
         self.is_changing = true;
     }
 
-    /// Gives the newest batch to the bank, and adds its direct sound to `direct`.
+    /// Couples an input that has just begun to sound, with nothing to fade from.
     #[inline(always)]
-    pub fn drive<S: Simd>(
-        &mut self,
-        simd: S,
-        modes: &Modes,
-        tuning: &Tuning,
-
-        progress: &Batch,
-        bank: &mut ResonatorBank,
-        direct: &mut Field,
-    ) {
-        if self.playing.is_none() {
-            let Some(source) = self.aim.filter(|_| self.is_sounding()) else { return };
+    pub fn wake<S: Simd>(&mut self, simd: S, modes: &Modes, tuning: &Tuning) {
+        if let Some(source) = self.aim.filter(|_| self.playing.is_none() && self.is_sounding()) {
             self.couplings[1].set(simd, modes, tuning, &source);
             self.playing = Some(source);
             self.is_changing = false;
         }
+    }
+
+    /// Adds the newest batch to `drives`, and its direct sound to `direct`.
+    #[inline(always)]
+    pub fn play<'a, S: Simd>(&'a self, simd: S, progress: &Batch, drives: &mut Drives<'a>, direct: &mut Field) {
         for (coupling, weights) in self.couplings.iter().zip(fade_weights(progress, self.is_changing)) {
-            let Some(weights) = weights else { continue };
+            let Some(weights) = weights.filter(|_| self.playing.is_some()) else { continue };
             let samples = self.history.behind(coupling.delay_samples, BATCH_SAMPLES);
-            bank.drive(simd, &coupling.gains, &std::array::from_fn(|sample| weights[sample] * samples[sample]), tuning);
-            coupling.direct_filter.play(&self.history, coupling.delay_samples, &weights, direct);
+            drives.push(&coupling.gains, std::array::from_fn(|sample| weights[sample] * samples[sample]));
+            coupling.direct_filter.play(simd, &self.history, coupling.delay_samples, &weights, direct);
         }
     }
 }

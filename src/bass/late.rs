@@ -4,10 +4,12 @@
 
 use std::f32::consts::{PI, TAU};
 
+use fearless_simd::Simd;
+
+use super::filtering::filter_batch;
 use super::resampling::LowRate;
 use super::{BATCH_SAMPLES, CHANNELS, Field};
 use crate::dsp::delay::DelayLine;
-use crate::dsp::dot;
 
 const TAP_COUNT: usize = 32;
 /// Halfway between the highest mode and where the resampler's images begin to matter.
@@ -47,13 +49,13 @@ impl LateDelay {
 
     /// Takes in `late`, and adds what is due to `field`.
     #[inline(always)]
-    pub fn process(&mut self, late: &Field, field: &mut Field) {
+    pub fn process<S: Simd>(&mut self, simd: S, late: &Field, field: &mut Field) {
         const COUNT: usize = TAP_COUNT + BATCH_SAMPLES - 1;
         for ((line, late), sums) in self.lines.iter_mut().zip(late).zip(field) {
             line.write(late);
             if !line.is_silent_since(line.written_frames() - (self.first_sample + COUNT) as i64) {
-                let due = line.behind(self.first_sample, COUNT);
-                *sums = std::array::from_fn(|sample| sums[sample] + dot(&self.taps, &due[sample..]));
+                let due = filter_batch(simd, &self.taps, line.behind(self.first_sample, COUNT), 1);
+                *sums = std::array::from_fn(|sample| sums[sample] + due[sample]);
             }
         }
     }

@@ -7,6 +7,7 @@
 mod bank;
 mod coupling;
 mod direct_filter;
+mod filtering;
 mod flow;
 mod input;
 mod late;
@@ -19,7 +20,7 @@ use fearless_simd_macros::simd;
 pub use coupling::BassSource;
 pub use tuning::BassSettings;
 
-use self::bank::{Pickup, ResonatorBank};
+use self::bank::{Drives, Pickup, ResonatorBank};
 use self::direct_filter::Pulse;
 use self::flow::FlowIntegrator;
 use self::input::BassInput;
@@ -29,8 +30,11 @@ use self::tuning::Tuning;
 use crate::dsp::Tick;
 use crate::dsp::bus::TickBus;
 use crate::dsp::ramp::Piece;
+use crate::dsp::svf::Butterworth;
 use crate::room::RoomControls;
 use crate::room::modes::{Modes, Site};
+
+pub const MAX_INPUTS: usize = 24;
 
 /// The low rate's samples are worked on this many at a time, which lasts about 1.3 ms.
 const BATCH_SAMPLES: usize = 4;
@@ -57,6 +61,7 @@ pub struct ModePlayer {
     pickups: OldAndNew<Pickup>,
     late_delay: LateDelay,
     flow: FlowIntegrator,
+    leaks: [Butterworth; CHANNELS],
     upsampler: Upsampler,
     /// The frames of the present batch that have been taken in and played.
     batch_frames: usize,
@@ -68,6 +73,7 @@ pub struct ModePlayer {
 
 impl ModePlayer {
     pub fn new(input_count: usize, rate_hz: u32, sound_speed_m_s: f32) -> Self {
+        assert!(input_count <= MAX_INPUTS);
         // The table is made here, so that the audio thread only reads it.
         Pulse::shared();
         let rate = LowRate::new(rate_hz);
@@ -81,6 +87,7 @@ impl ModePlayer {
             bank: ResonatorBank::default(),
             pickups: Default::default(),
             flow: FlowIntegrator::default(),
+            leaks: Default::default(),
             upsampler: Upsampler::new(&rate),
             rate,
             batch_frames: 0,
@@ -104,6 +111,7 @@ impl ModePlayer {
         self.ringing_batches = 0;
         self.bank.reset();
         self.flow = FlowIntegrator::default();
+        self.leaks = Default::default();
         self.upsampler.reset();
         self.late_delay.reset();
     }
@@ -174,12 +182,17 @@ impl ModePlayer {
         });
         self.faded_batches += 1;
         let mut direct = Field::default();
+        let mut drives = Drives::NONE;
         for input in &mut self.inputs {
-            input.drive(simd, modes, &self.tuning, &progress, &mut self.bank, &mut direct);
+            input.wake(simd, modes, &self.tuning);
+            input.play(simd, &progress, &mut drives, &mut direct);
         }
-        self.bank.advance(simd, &self.tuning);
+        self.bank.advance(simd, &self.tuning, &drives);
         let mut field = self.listen(simd, &progress, &direct);
         self.flow.process(&self.tuning, &mut field);
+        for (leak, batch) in self.leaks.iter_mut().zip(&mut field) {
+            leak.high_pass(batch);
+        }
         self.upsampler.push(&self.rate, &field);
     }
 
@@ -191,6 +204,9 @@ impl ModePlayer {
         let is_retuned = old.is_none_or(|(_, old)| !old.has_tuning_of(&settings));
         if is_retuned {
             self.tuning.set(modes, &settings);
+            for leak in &mut self.leaks {
+                leak.set_cutoff(settings.leak_hz(), self.rate.sample_s.recip().round() as u32);
+            }
         }
         self.pickups.swap(0, 1);
         let [old_pickup, new_pickup] = &mut self.pickups;
@@ -221,7 +237,7 @@ impl ModePlayer {
                 add_weighted(&mut late, &later, &weights, pickup.late_gain - pickup.early_gain);
             }
         }
-        self.late_delay.process(&late, &mut field);
+        self.late_delay.process(simd, &late, &mut field);
         field
     }
 }

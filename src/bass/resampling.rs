@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
+use super::filtering::filter_batch;
 use super::{BATCH_SAMPLES, Batch, CHANNELS, Field};
-use crate::dsp::{Tick, dot, is_silent};
+use crate::dsp::{Tick, is_silent};
 
 const MIN_RATE_HZ: u32 = 2_700;
 /// The spline's length, in samples of the low rate.
@@ -26,7 +27,7 @@ pub struct LowRate {
 
 impl LowRate {
     pub fn new(rate_hz: u32) -> Self {
-        let ratio = 1 << (rate_hz / MIN_RATE_HZ).max(1).ilog2();
+        let ratio = 1 << (rate_hz / MIN_RATE_HZ).max(2).ilog2();
         let spline = (0..SPLINE_SAMPLES * ratio).map(|frame| {
             let from_middle = ((frame as f32 + 0.5) / ratio as f32 - 2.0).abs();
             ((2.0 - from_middle).powi(3) - 4.0 * (1.0 - from_middle).max(0.0).powi(3)) / 6.0
@@ -80,15 +81,13 @@ impl Downsampler {
     }
 
     #[inline(always)]
-    pub fn end_batch<S: Simd>(&mut self, _: S, rate: &LowRate) -> Batch {
-        let mut batch = Batch::default();
-        if !self.is_silent {
-            for (index, sample) in batch.iter_mut().enumerate() {
-                *sample = dot(&rate.spline, &self.frames[index * rate.ratio..]) / rate.ratio as f32;
-            }
-            self.frames.copy_within(rate.batch_frames().., 0);
-            self.is_silent = is_silent(&self.frames);
+    pub fn end_batch<S: Simd>(&mut self, simd: S, rate: &LowRate) -> Batch {
+        if self.is_silent {
+            return Batch::default();
         }
+        let batch = filter_batch(simd, &rate.spline, &self.frames, rate.ratio).map(|sum| sum / rate.ratio as f32);
+        self.frames.copy_within(rate.batch_frames().., 0);
+        self.is_silent = is_silent(&self.frames[..self.overlap_frames]) && is_silent(&self.frames);
         batch
     }
 }

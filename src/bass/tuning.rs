@@ -48,6 +48,13 @@ impl BassSettings {
         (modes.crossover_hz / self.size_scale).min(MAX_CROSSOVER_HZ)
     }
 
+    /// A second leak, beside the low cut's: a sealed room's pressure rises as fast toward 0 Hz as that one falls. A
+    /// smaller size moves that rise up, out of the low cut's reach, and this then stands in for it.
+    pub(super) fn leak_hz(&self) -> f32 {
+        const LEAK_HZ: f32 = 10.0;
+        if self.size_scale < 1.0 { RoomControls::LOW_CUT_OFF_HZ / self.size_scale } else { LEAK_HZ }
+    }
+
     /// The decay time of the slowest mode, as it is heard.
     pub fn decay_s(&self, modes: &Modes) -> f32 {
         let least_damping_per_s = modes.modes.iter().map(|mode| mode.damping_per_s).fold(f32::INFINITY, f32::min);

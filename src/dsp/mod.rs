@@ -62,26 +62,8 @@ pub fn peak(samples: &[f32]) -> f32 {
 /// The sum of the squares.
 #[inline]
 pub fn energy(samples: &[f32]) -> f32 {
-    dot(samples, samples)
-}
-
-/// The sum of the products of `weights` with the first of `samples`, of which there are at least as many.
-#[inline(always)]
-pub fn dot(weights: &[f32], samples: &[f32]) -> f32 {
     // Several sums side by side vectorise, where one would wait for each addition.
-    let (weight_chunks, last_weights) = weights.as_chunks::<16>();
-    let (sample_chunks, last_samples) = samples[..weights.len()].as_chunks::<16>();
-    let mut sums = [0.0; 16];
-    for (weights, samples) in weight_chunks.iter().zip(sample_chunks) {
-        sums = std::array::from_fn(|lane| sums[lane] + weights[lane] * samples[lane]);
-    }
-    sum_of_lanes(sums) + last_weights.iter().zip(last_samples).map(|(weight, sample)| weight * sample).sum::<f32>()
-}
-
-/// Summed by halves, which vectorises.
-#[inline(always)]
-pub fn sum_of_lanes(lanes: [f32; 16]) -> f32 {
-    let eight: [f32; 8] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 8]);
-    let four: [f32; 4] = std::array::from_fn(|lane| eight[lane] + eight[lane + 4]);
-    (four[0] + four[2]) + (four[1] + four[3])
+    let (chunks, rest) = samples.as_chunks::<16>();
+    let add_squares = |sums: [f32; 16], chunk: &[f32; 16]| std::array::from_fn(|lane| sums[lane] + chunk[lane].powi(2));
+    chunks.iter().fold([0.0; 16], add_squares).into_iter().chain(rest.iter().map(|sample| sample.powi(2))).sum()
 }

@@ -19,6 +19,8 @@ const NEIGHBOUR_M: f32 = 0.15;
 const CORNER_COSINE: f32 = 0.64;
 /// Surfaces within 5 degrees of each other are parallel.
 const PARALLEL_COSINE: f32 = 0.996;
+/// A surface whose plane passes this near the outline joins the face there.
+const CREASE_M: f32 = 0.001;
 /// A longer outline is that of a scan's noise, would slow every bounce down, and is taken to have no edges.
 const MAX_SEGMENTS: usize = 2_048;
 /// Segments that follow each other mostly lie together, so this many are passed over at once.
@@ -134,11 +136,21 @@ fn ends_freely(geometry: &Geometry, face: u32, point: Vec3, outward: Vec3, up: V
     /// The ray along the face starts this far inside it, and so before a wall that stands on the outline.
     const RUN_UP_M: f32 = 0.002;
     let alignment = |triangle: u32| geometry.normal(triangle).dot(up).abs();
-    let start = point + LIFT_M * up - (RUN_UP_M + geometry.surface_gap_m()) * outward;
-    if let Some(rising) = geometry.closest_hit(start, outward, NEIGHBOUR_M) {
-        return (CORNER_COSINE..PARALLEL_COSINE).contains(&alignment(rising.triangle));
-    }
-    // More of the same face, beyond a gap, is weighed by its own area.
-    let behind = geometry.closest_hit(start + NEIGHBOUR_M * outward, -up, LIFT_M + NEIGHBOUR_M);
-    behind.is_none_or(|hit| geometry.plane_index(hit.triangle) == face || alignment(hit.triangle) < PARALLEL_COSINE)
+    // A surface beyond a slight crease has a specular point of its own, so each side reflects its share of the zone.
+    let takes_over = |triangle: u32| {
+        let other = geometry.plane_index(triangle);
+        let is_stepped = geometry.plane(other).distance_m(point).abs() > CREASE_M;
+        // More of the same face, beyond a gap, is weighed by its own area.
+        other != face && alignment(triangle) >= PARALLEL_COSINE && is_stepped
+    };
+    let start_at = |height_m: f32| point + height_m * up - (RUN_UP_M + geometry.surface_gap_m()) * outward;
+    let height_m = match geometry.closest_hit(start_at(LIFT_M), outward, NEIGHBOUR_M) {
+        None => LIFT_M,
+        Some(rising) if alignment(rising.triangle) >= CORNER_COSINE => return !takes_over(rising.triangle),
+        Some(_) if geometry.closest_hit(start_at(NEIGHBOUR_M), outward, NEIGHBOUR_M).is_some() => return false,
+        // A low frame or step makes no corner for the bass.
+        Some(_) => NEIGHBOUR_M,
+    };
+    let behind = geometry.closest_hit(start_at(height_m) + NEIGHBOUR_M * outward, -up, height_m + NEIGHBOUR_M);
+    behind.is_none_or(|hit| !takes_over(hit.triangle))
 }

@@ -60,6 +60,8 @@ pub struct PropagationState {
     pub own_room_fraction: f32,
     /// Whether the source has long been silent, so that its path need hardly be kept up.
     pub is_dormant: bool,
+    /// Whether the last path query left out the edges beside the line, as it does while a dormant source moves.
+    pub is_shade_owed: bool,
     /// The source's and the listener's position at the last path query; `None` if one has jumped since.
     pub queried_positions: Option<[Vec3; 2]>,
     /// When the source began or last jumped. The result of an earlier query is for another position.
@@ -77,6 +79,7 @@ impl Default for PropagationState {
             target_room_energy: None,
             own_room_fraction: 0.0,
             is_dormant: false,
+            is_shade_owed: false,
             queried_positions: None,
             since_frame: 0,
             deviation: None,

@@ -22,9 +22,6 @@ use crate::spatializer::Spatializer;
 const FADE_S: f32 = 0.05;
 /// The shared reverb is played from the listener's own place, where every mode adds in phase and is 4 dB too loud.
 const SHARED_SEND_GAIN: f32 = 0.6;
-/// A second leak, beside the low cut's. A sealed room's pressure rises as fast toward 0 Hz as that one falls. Where
-/// `size_scale` moves that rise up, the leak goes with it.
-const LEAK_HZ: f32 = 10.0;
 
 /// The last site that was looked up, since that casts a ray.
 #[derive(Clone, Copy, Default)]
@@ -55,8 +52,6 @@ pub struct ModalBass {
     /// Of the eighth order, whose phase at the crossover is a whole turn, so that no reflection meets its own opposite.
     crossover: ButterworthBank<4>,
     crossover_hz: f32,
-    leak: ButterworthBank<1>,
-    leak_hz: f32,
     scratch: Vec<Tick>,
     frames_per_s: f32,
     tail_frames: usize,
@@ -75,8 +70,6 @@ impl ModalBass {
             shares: vec![ModalShare::default(); send_count],
             crossover: ButterworthBank::new(Pass::High, send_count, rate_hz),
             crossover_hz: 0.0,
-            leak: ButterworthBank::new(Pass::High, send_count, rate_hz),
-            leak_hz: LEAK_HZ,
             scratch: vec![SILENT_TICK; ButterworthBank::<1>::padded_count(send_count)],
             frames_per_s: rate_hz as f32,
             tail_frames: 0,
@@ -89,13 +82,12 @@ impl ModalBass {
         self.player.reset();
         self.shares.fill(ModalShare::default());
         self.crossover.reset();
-        self.leak.reset();
         self.is_fed = false;
         self.is_running = false;
     }
 
     pub fn is_empty(&self) -> bool {
-        self.player.is_empty() && self.crossover.is_at_rest() && self.leak.is_at_rest()
+        self.player.is_empty() && self.crossover.is_at_rest()
     }
 
     pub fn tail_frames(&self) -> usize {
@@ -110,8 +102,6 @@ impl ModalBass {
         let settings = BassSettings::of(&step.controls);
         self.crossover_hz = glide_cutoff_hz(self.crossover_hz, settings.crossover_hz(modes), !self.is_fed);
         self.crossover.set_cutoff(self.crossover_hz);
-        self.leak_hz = glide_cutoff_hz(self.leak_hz, LEAK_HZ / step.controls.size_scale.min(1.0), !self.is_fed);
-        self.leak.set_cutoff(self.leak_hz);
         if step.is_scan || !self.is_running || slots.iter().any(|slot| slot.since_frame == step.frame) {
             self.tail_frames =
                 ((1e-3 * step.controls.predelay_ms + settings.decay_s(modes)) * self.frames_per_s) as usize;
@@ -181,7 +171,6 @@ impl ModalBass {
         for ((share, send), input) in self.shares.iter().zip(&*sends).zip(&mut self.scratch) {
             share.fade.mix(piece, send, input);
         }
-        self.leak.process(piece.frames.clone(), &mut self.scratch);
         self.player.process(piece, modes, &self.scratch, bus);
         if self.is_fed {
             self.scratch.copy_from_slice(sends);

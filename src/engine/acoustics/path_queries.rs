@@ -196,14 +196,17 @@ impl PathQueries {
                 (is_in_rotation || state.own_room_fraction > 0.0) && (!state.is_dormant || is_unhurried_turn);
             let is_due = is_followed || state.queried_positions.is_none();
             let positions = Some([position, listener.position]);
-            if is_due && state.queried_positions != positions && source.params.anchor != Anchor::Nowhere {
+            let has_moved = state.queried_positions != positions;
+            if is_due && (has_moved || state.is_shade_owed) && source.params.anchor != Anchor::Nowhere {
+                let is_shaded = state.own_room_fraction > 0.0 || source_count <= SOURCES_PER_SCAN;
+                state.is_shade_owed = is_shaded && state.is_dormant && has_moved && state.queried_positions.is_some();
                 let needs_levels = is_heard || state.queried_positions.is_none() || source_count <= SOURCES_PER_SCAN;
                 state.queried_positions = positions;
                 job.direct.push(DirectQuery {
                     id: source.id,
                     position,
                     path: DirectPath::default(),
-                    needs_shade: state.own_room_fraction > 0.0 || source_count <= SOURCES_PER_SCAN,
+                    needs_shade: is_shaded && !state.is_shade_owed,
                     needs_levels,
                     levels: ReverbLevels::default(),
                     room_energy: 0.0,

@@ -134,6 +134,12 @@ impl FaceSequence {
 
         let mut overlaps = [None; SPECULAR_ORDER];
         for (index, &face) in self.faces().iter().enumerate() {
+            // Round a convex corner, the planes of two faces join into a path that would run inside the solid.
+            let is_before =
+                |own: usize, other: usize| reaches_before(faces, self.faces[other], self.faces[own], images[own]);
+            if index > 0 && !(is_before(index, index - 1) && is_before(index - 1, index)) {
+                return Err(NEAR_EDGE_M);
+            }
             let side = side_of(face, images[index]);
             if faces.rim(face).has_edges(side) {
                 overlaps[index] = zone_of(face, bounces[index], images[index]).overlap(faces, face, side, reach);
@@ -192,6 +198,14 @@ fn with_edge_wave(mut shares: Bands) -> Bands {
         shares[band] = shares[band].max(FRAC_1_SQRT_2 * shares[band - 1]);
     }
     shares
+}
+
+/// Whether a part of `face` may lie on the lit side of `mirror`, which has `image` behind it.
+fn reaches_before(faces: &Faces, face: u32, mirror: u32, image: Vec3) -> bool {
+    let plane = faces.geometry().plane(mirror);
+    let bounds = faces.bounds(face);
+    let centre_m = -plane.distance_m(image).signum() * plane.distance_m(bounds.centre());
+    centre_m + 0.5 * bounds.size().dot(plane.normal.abs()) > CORNER_M
 }
 
 fn distance_outside_m(faces: &Faces, face: u32, point: Vec3) -> f32 {

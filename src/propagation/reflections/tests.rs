@@ -149,6 +149,35 @@ fn a_small_panel_reflects_as_kirchhoffs_integral_says() {
 }
 
 #[test]
+fn a_thick_or_framed_panel_mirrors_little_bass_and_a_creased_wall_all_of_it() {
+    let (source, listener) = (vec3(2.0, -0.3, 0.0), vec3(2.0, 0.3, 0.0));
+    let bass = |mesh: Mesh| {
+        let reflections = found(&mut finder(mesh), source, listener);
+        reflections.paths().iter().map(|path| path.gains[0] / bounce_gain(1)).sum::<f32>()
+    };
+    let expected = kirchhoff([0.4, 0.4], source, listener, BAND_CENTRES_HZ[0]);
+    let mut thick = Mesh::default();
+    add_block(&mut thick, vec3(-0.1, -0.2, -0.2), vec3(0.0, 0.2, 0.2));
+    assert!(gain_to_db(bass(thick) / expected).abs() < 1.0);
+
+    let mut framed = panel([0.4, 0.4]);
+    let corners = [[-0.2, -0.2], [0.2, -0.2], [0.2, 0.2], [-0.2, 0.2], [-0.2, -0.2]].map(|[y, z]| vec3(0.0, y, z));
+    for &[a, b] in corners.array_windows() {
+        framed.add_convex_face(&[a, b, b + 0.02 * Vec3::X, a + 0.02 * Vec3::X], 0);
+    }
+    assert!(gain_to_db(bass(framed) / expected).abs() < 2.0);
+
+    for depth_m in [-0.04, -0.013, 0.04] {
+        let mut creased = Mesh::default();
+        for y in [-1.5, 1.5] {
+            let corners = [vec3(0.0, 0.0, -1.5), vec3(depth_m, y, -1.5), vec3(depth_m, y, 1.5), vec3(0.0, 0.0, 1.5)];
+            creased.add_convex_face(&corners, 0);
+        }
+        assert!(gain_to_db(bass(creased)).abs() < 1.5, "{depth_m}");
+    }
+}
+
+#[test]
 fn a_reflection_is_halved_at_an_edge_and_dies_away_beyond_it() {
     let mut finder = finder(panel([4.4, 4.4]));
     let source = vec3(2.0, 2.2, 0.0);
