@@ -5,6 +5,7 @@ use fearless_simd::{f32x8, f32x16, prelude::*};
 use super::filtering::totals;
 use super::tuning::{BassSettings, PerMode, Phasors, Tuning};
 use super::{BATCH_SAMPLES, Batch, CHANNELS, Field, MAX_INPUTS};
+use crate::dsp::prefetch::prefetch_beyond;
 use crate::room::modes::{ModeLanes, Modes, Site};
 
 /// The room's axis that each channel after W points along.
@@ -58,10 +59,12 @@ impl<'a> Drives<'a> {
 
     /// One group's input in each sample, through the real or the imaginary `part` of the gains.
     #[inline(always)]
-    fn sums<S: Simd>(&self, simd: S, part: impl Fn(&Phasors) -> &ModeLanes) -> [f32x16<S>; BATCH_SAMPLES] {
+    fn sums<S: Simd>(&self, simd: S, group: usize, part: impl Fn(&Phasors) -> &PerMode) -> [f32x16<S>; BATCH_SAMPLES] {
         let mut sums = [f32x16::splat(simd, 0.0); BATCH_SAMPLES];
         for (gains, batch) in self.entries[..self.count].iter().flatten() {
-            let gains = load(simd, part(gains));
+            // The processor cannot foresee reads that go across all couplings.
+            prefetch_beyond(&part(gains)[group], 1);
+            let gains = load(simd, &part(gains)[group]);
             for (sum, &sample) in sums.iter_mut().zip(batch) {
                 *sum = gains.mul_add(sample, *sum);
             }
@@ -89,8 +92,8 @@ impl ResonatorBank {
         self.group_count = tuning.group_count;
         for group in 0..self.group_count {
             let mut state = (load(simd, &self.states.re[group]), load(simd, &self.states.im[group]));
-            let drives_re = drives.sums(simd, |gains| &gains.re[group]);
-            let drives_im = drives.sums(simd, |gains| &gains.im[group]);
+            let drives_re = drives.sums(simd, group, |gains| &gains.re);
+            let drives_im = drives.sums(simd, group, |gains| &gains.im);
             for ((drive_re, drive_im), output) in drives_re.into_iter().zip(drives_im).zip(&mut self.outputs) {
                 let (re, im) = times(simd, state, &tuning.poles, group);
                 drive_re.mul_add(0.5, re).store_array(&mut output.re[group]);

@@ -35,7 +35,7 @@ use crate::workers::Workers;
 /// About how often voices are reallocated and the workers are sent new jobs.
 const SCAN_S: f32 = 0.021;
 /// Silent sources are followed only in one scan of this many.
-const SCANS_PER_SLOW_SCAN: i64 = 24;
+const SCANS_PER_SLOW_SCAN: i64 = 36;
 /// The engine sleeps once its input has been silent for this long after its tail, which outlasts the longest pre-delay.
 const SLEEP_MARGIN_S: f32 = 0.6;
 /// The time constant with which levels follow their controls.

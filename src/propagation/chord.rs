@@ -31,7 +31,10 @@ impl<'a> Chord<'a> {
         let in_disc = |vector: Vec3| Vec2::new(vector.dot(*first), vector.dot(*second));
         let start = in_disc(segment.outline.start - centre);
         let along = in_disc(segment.outline.along);
-        if start.perp_dot(along).powi(2) >= along.length_squared() {
+        let end = start + segment.outline.length_m * along;
+        // Most segments miss the disc's square, or their line misses the disc. One branch for both is guessed well.
+        let misses_square = start.min(end).max(-start.max(end)).max_element() >= 1.0;
+        if misses_square | (start.perp_dot(along).powi(2) >= along.length_squared()) {
             return None;
         }
         let radii_per_m = along.length();

@@ -26,8 +26,8 @@ const MOVING_EDGE_ORDER: usize = 1;
 /// Taps follow a move by themselves, so the search for image sources runs only after this much travel. The interval
 /// grows with the number of sources, between these limits.
 const MIN_SEARCH_INTERVAL_M: f32 = 0.1;
-const MAX_SEARCH_INTERVAL_M: f32 = 0.56;
-const SEARCH_INTERVAL_PER_SOURCE_M: f32 = 0.035;
+const MAX_SEARCH_INTERVAL_M: f32 = 0.64;
+const SEARCH_INTERVAL_PER_SOURCE_M: f32 = 0.04;
 /// The paths fade toward those of the last search in steps, each after this fraction of the interval.
 const FADE_INTERVAL_FRACTION: f32 = 0.15;
 /// After a move, each query lets the paths fade as far as this much travel would.
