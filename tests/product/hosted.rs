@@ -42,7 +42,7 @@ fn the_built_clap_reopens_with_its_parameters_and_turns_the_short_way() {
     assert_eq!(first.latency_frames(), 0);
     let neutral = play(&mut first, &input);
     assert!(first.tail_frames() > 12_000, "the room rings");
-    for (name, text) in [("Listener Yaw", "179"), ("Decay", "2x"), ("Source Y", "-0,5 m"), ("Input", "Mono")] {
+    for (name, text) in [("Listener Yaw", "179.9"), ("Decay", "2x"), ("Source Y", "-0,5 m"), ("Input", "Mono")] {
         first.set_parameter(name, text).unwrap();
     }
     play(&mut first, &input[..1]);
