@@ -48,12 +48,18 @@ pub struct Ramp {
 }
 
 impl Ramp {
+    pub const SILENT: Self = Self { from: 0.0, to: 0.0 };
     pub const UNITY: Self = Self { from: 1.0, to: 1.0 };
 
     /// Begins the next step, which ends on `gain`; with `jump` it starts there too.
     #[inline]
     pub fn aim(&mut self, gain: f32, jump: bool) {
         *self = Self { from: if jump { gain } else { self.to }, to: gain };
+    }
+
+    /// The gain at the end of the step.
+    pub fn target(&self) -> f32 {
+        self.to
     }
 
     pub fn is_silent(&self) -> bool {

@@ -5,20 +5,24 @@ use std::ops::Range;
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::line::{LANE_NUMBERS, LANES, SplineLine, vectors_of};
+use super::line::{LANE_NUMBERS, LANES, MIDDLE_LANE, SplineLine, vectors_of};
 use super::resting::RestingTap;
 use super::tap::TapDelay;
 use super::tap::{Tap, TapContext, TapState};
 use crate::dsp::band_filter::{BATCH_CHANNELS, BandFilterBank};
 use crate::dsp::bands::BAND_COUNT;
 use crate::dsp::bus::TickBus;
-use crate::dsp::ramp::mix_over_tick;
+use crate::dsp::ramp::{Piece, Ramp, mix_over_tick};
 use crate::dsp::{TICK_FRAMES, Tick};
 use crate::space::harmonics::MAX_CHANNELS;
 
 pub const GROUP_TAPS: usize = 2 * BATCH_CHANNELS;
 /// One reflection among dozens can be off by this fraction (0.5 dB) in a band. A filter at rest costs half as much.
 const SPECTRUM_TOLERANCE: f32 = 0.06;
+
+/// A tap's panning is held through each vector of frames while it changes by less than this over one. That halves the
+/// work of encoding, and the error is 77 dB or more under the tap. It holds for a walk, 3 m from the image source.
+const MAX_HELD_CHANGE: f32 = 5e-4;
 
 /// Scratch for one group's signals, aligned for vectors.
 #[repr(align(64))]
@@ -29,8 +33,6 @@ pub struct TapGroup {
     filters: BandFilterBank,
     /// The taps from this one on are silent. It is a whole number of batches.
     played_count: usize,
-    /// Whether any gain into the bus changes in this step.
-    is_ramping: bool,
     /// Whether its taps are points between loudspeakers, and not ambisonic.
     has_points: bool,
 }
@@ -38,7 +40,7 @@ pub struct TapGroup {
 impl TapGroup {
     pub fn new(rate_hz: u32, has_points: bool) -> Self {
         let filters = BandFilterBank::new(rate_hz, GROUP_TAPS);
-        Self { taps: [Tap::FREE; GROUP_TAPS], filters, played_count: 0, is_ramping: false, has_points }
+        Self { taps: [Tap::FREE; GROUP_TAPS], filters, played_count: 0, has_points }
     }
 
     pub fn reset(&mut self) {
@@ -72,14 +74,14 @@ impl TapGroup {
         }
         let audible_count = self.taps.iter().rposition(Tap::is_audible).map_or(0, |last| last + 1);
         self.played_count = audible_count.next_multiple_of(BATCH_CHANNELS);
-        self.is_ramping = self.taps.iter().any(|tap| tap.is_ramping);
     }
 
     /// The taps that are heard, as they are once nothing changes.
     pub fn resting_taps(&self) -> impl Iterator<Item = RestingTap> {
         self.taps.iter().enumerate().filter(|(_, tap)| tap.is_audible()).map(|(lane, tap)| {
             let (level, spectrum) = self.filters.target(lane);
-            RestingTap { delay_frames: tap.delay.longest(), gains: tap.gains.map(|gain| gain * level), spectrum }
+            let gains = tap.panning.map(|gain| gain * tap.level.target() * level);
+            RestingTap { delay_frames: tap.delay.longest(), gains, spectrum }
         })
     }
 
@@ -88,20 +90,19 @@ impl TapGroup {
         let mut group = Self::new(rate_hz, false);
         for (lane, (tap, resting)) in group.taps.iter_mut().zip(resting).enumerate() {
             tap.delay = TapDelay::at(resting.delay_frames);
-            tap.gains = resting.gains;
-            tap.is_heard = [true; 2];
+            tap.panning = resting.gains;
+            tap.level = Ramp::UNITY;
             group.filters.jump(lane, &resting.spectrum);
         }
         Self { played_count: resting.len().next_multiple_of(BATCH_CHANNELS), ..group }
     }
 
-    /// Adds the group's taps to `bus`, in a tick that starts `elapsed` frames into the step.
+    /// Adds the group's taps to `bus`.
     #[inline(always)]
     pub fn play<S: Simd>(
         &mut self,
         simd: S,
-        frames: &Range<usize>,
-        elapsed: usize,
+        piece: &Piece,
         line: &SplineLine,
         GroupSignals(signals): &mut GroupSignals,
         bus: &mut TickBus,
@@ -109,9 +110,13 @@ impl TapGroup {
         if self.played_count == 0 {
             return;
         }
+        let &Piece { ref frames, tick_offset: elapsed } = piece;
         let signals = &mut signals[..self.played_count];
         read_taps(simd, &self.taps, frames, elapsed, line, signals);
         self.filters.process(frames.clone(), signals);
+        for (tap, signal) in self.taps.iter().zip(signals.iter_mut()) {
+            tap.level.apply(piece, signal);
+        }
         if self.has_points {
             return pan_taps(simd, &self.taps, signals, frames, elapsed, bus);
         }
@@ -122,7 +127,7 @@ impl TapGroup {
             }
         }
         for (taps, signals) in self.taps.as_chunks().0.iter().zip(signals.as_chunks().0) {
-            encode_taps(simd, taps, signals, frames, self.is_ramping.then_some(elapsed), bus.all_mut());
+            encode_taps(simd, taps, signals, frames, elapsed, bus.all_mut());
         }
     }
 }
@@ -149,7 +154,7 @@ fn read_taps<S: Simd>(
 #[simd]
 fn pan_taps<S: Simd>(_: S, taps: &[Tap], signals: &[Tick], frames: &Range<usize>, elapsed: usize, bus: &mut TickBus) {
     for (tap, signal) in taps.iter().zip(signals).filter(|(tap, _)| tap.is_audible()) {
-        for (channel, (gain, slope)) in tap.gains.into_iter().zip(tap.slopes).enumerate() {
+        for (channel, (gain, slope)) in tap.panning.into_iter().zip(tap.panning_slopes).enumerate() {
             if gain != 0.0 || slope != 0.0 {
                 let ends = [elapsed, elapsed + TICK_FRAMES].map(|frames| gain + slope * frames as f32);
                 mix_over_tick(frames.clone(), ends, signal, &mut bus.channels_mut(channel + 1)[channel]);
@@ -158,34 +163,41 @@ fn pan_taps<S: Simd>(_: S, taps: &[Tap], signals: &[Tick], frames: &Range<usize>
     }
 }
 
-/// Adds each tap's signal to each channel. If gains are ramping, `ramp_elapsed` is the tick's place in the step.
+/// Adds each tap's signal to each channel. The tick starts `elapsed` frames into the step.
 #[simd]
 fn encode_taps<S: Simd>(
     simd: S,
     taps: &[Tap; BATCH_CHANNELS],
     signals: &[Tick; BATCH_CHANNELS],
     frames: &Range<usize>,
-    ramp_elapsed: Option<usize>,
+    elapsed: usize,
     bus: &mut [Tick; MAX_CHANNELS],
 ) {
+    let is_turning_fast = taps.iter().any(|tap| tap.turn_per_frame * LANES as f32 > MAX_HELD_CHANGE);
+    let from_middle = f32x16::load_array(simd, LANE_NUMBERS) - MIDDLE_LANE;
     for first in vectors_of(frames) {
+        let middle_frame = (elapsed + first) as i32 as f32 + MIDDLE_LANE;
+
         let mut samples = [f32x16::splat(simd, 0.0); BATCH_CHANNELS];
-        for tap in 0..BATCH_CHANNELS {
-            samples[tap] = f32x16::from_slice(simd, &signals[tap][first..][..LANES]);
+        let mut middle_pannings = [[0.0; MAX_CHANNELS]; BATCH_CHANNELS];
+        for (index, tap) in taps.iter().enumerate() {
+            samples[index] = f32x16::from_slice(simd, &signals[index][first..][..LANES]);
+            f32x16::load_array_ref(simd, &tap.panning_slopes)
+                .mul_add(middle_frame, f32x16::load_array_ref(simd, &tap.panning))
+                .store_array(&mut middle_pannings[index]);
         }
-        let passed = f32x16::load_array(simd, LANE_NUMBERS) + (ramp_elapsed.unwrap_or(0) + first) as i32 as f32;
         for (channel, output) in bus.iter_mut().enumerate() {
             let output = &mut output[first..][..LANES];
             let mut sum = f32x16::from_slice(simd, output);
             for tap in 0..BATCH_CHANNELS {
-                sum = samples[tap].mul_add(taps[tap].gains[channel], sum);
+                sum = samples[tap].mul_add(middle_pannings[tap][channel], sum);
             }
-            if ramp_elapsed.is_some() {
+            if is_turning_fast {
                 let mut change = f32x16::splat(simd, 0.0);
                 for tap in 0..BATCH_CHANNELS {
-                    change = samples[tap].mul_add(taps[tap].slopes[channel], change);
+                    change = samples[tap].mul_add(taps[tap].panning_slopes[channel], change);
                 }
-                sum = change.mul_add(passed, sum);
+                sum = change.mul_add(from_middle, sum);
             }
             sum.store_slice(output);
         }

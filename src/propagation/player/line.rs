@@ -18,7 +18,7 @@ use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
 pub const LANES: usize = 16;
 pub const LANE_NUMBERS: [f32; LANES] =
     [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0];
-const MIDDLE_LANE: f32 = 7.5;
+pub const MIDDLE_LANE: f32 = 7.5;
 /// How far the filter that makes the coefficients looks to each side, in frames.
 const REACH: usize = 12;
 const KAISER_BETA: f64 = 7.0;

@@ -267,17 +267,16 @@ impl TapPlayer {
 
     #[inline(always)]
     fn play<S: Simd>(&mut self, simd: S, piece: &Piece, dry: &Tick, buses: TapBuses, tail_feed: &mut Tick) {
-        let Piece { frames, tick_offset } = piece;
-        self.line.write(simd, frames.clone(), dry);
+        self.line.write(simd, piece.frames.clone(), dry);
         if !self.is_ringing() || self.aim_smoother.is_unstarted() {
             return;
         }
         self.feed.play(simd, piece, &self.line, tail_feed);
         self.played_count = self.group_count_for(&buses);
-        self.groups[0].play(simd, frames, *tick_offset, &self.line, &mut self.signals, buses.panned);
+        self.groups[0].play(simd, piece, &self.line, &mut self.signals, buses.panned);
         if let Some(bus) = buses.ambisonic {
             for group in &mut self.groups[1..] {
-                group.play(simd, frames, *tick_offset, &self.line, &mut self.signals, bus);
+                group.play(simd, piece, &self.line, &mut self.signals, bus);
             }
         }
     }

@@ -6,7 +6,8 @@ use super::group::{GROUP_TAPS, GroupSignals, TapGroup};
 use super::line::SplineLine;
 use crate::dsp::bands::Bands;
 use crate::dsp::bus::TickBus;
-use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::dsp::ramp::Piece;
+use crate::dsp::{SILENT_TICK, Tick};
 use crate::propagation::reflections::MAX_PATHS;
 use crate::space::harmonics::MAX_CHANNELS;
 
@@ -46,14 +47,14 @@ impl RestingTapPlayer {
 
     /// Adds a whole tick of reflections to `bus`, and returns the tail's feed.
     pub fn process(&mut self, dry: &Tick, bus: &mut TickBus) -> Tick {
-        let frames = 0..TICK_FRAMES;
+        let piece = Piece::whole(0);
         let mut signals = GroupSignals([SILENT_TICK; GROUP_TAPS]);
         let mut feed = SILENT_TICK;
         dispatch!(Level::new(), simd => {
-            self.line.write(simd, frames.clone(), dry);
-            self.line.read(simd, &frames, self.feed_delay_frames, 0.0, &mut feed);
+            self.line.write(simd, piece.frames.clone(), dry);
+            self.line.read(simd, &piece.frames, self.feed_delay_frames, 0.0, &mut feed);
             for group in &mut self.groups {
-                group.play(simd, &frames, 0, &self.line, &mut signals, bus);
+                group.play(simd, &piece, &self.line, &mut signals, bus);
             }
         });
         self.line.end_tick();

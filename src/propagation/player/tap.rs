@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::line::{SHORTEST_DELAY_FRAMES, STEEPEST_SLOPE};
 use super::{STEP_FRAMES, TapAim};
 use crate::dsp::bands::{BAND_COUNT, Bands};
-use crate::dsp::is_silent;
+use crate::dsp::ramp::Ramp;
 use crate::propagation::Directivity;
 use crate::propagation::reflections::{NEAREST_M, Reflection};
 use crate::space::harmonics::{MAX_CHANNELS, encode};
@@ -130,15 +130,16 @@ pub struct Tap {
     /// The spectrum that the filter was last given.
     filter_spectrum: Bands,
     pub delay: TapDelay,
-    /// The gain into each channel of the bus: at the start of the step, its change per frame, and at the end before the
-    /// fade.
-    pub gains: [f32; MAX_CHANNELS],
-    pub slopes: [f32; MAX_CHANNELS],
-    unfaded: [f32; MAX_CHANNELS],
-    /// Whether any gain is above zero: at the start of the step and at its end.
-    pub is_heard: [bool; 2],
+    /// The tap's gain, and that gain at the end of the step before the fade.
+    pub level: Ramp,
+    unfaded_level: f32,
+    /// Its direction as a gain into each channel of the bus: at the start of the step, its change per frame, and at the end.
+    pub panning: [f32; MAX_CHANNELS],
+    pub panning_slopes: [f32; MAX_CHANNELS],
+    end_panning: [f32; MAX_CHANNELS],
+    /// The steepest of those slopes.
+    pub turn_per_frame: f32,
     region: RegionHint,
-    pub is_ramping: bool,
 }
 
 impl Tap {
@@ -150,20 +151,21 @@ impl Tap {
         is_spectrum_new: false,
         filter_spectrum: [1.0; BAND_COUNT],
         delay: TapDelay { start: 0.0, end: 0.0 },
-        gains: [0.0; MAX_CHANNELS],
-        slopes: [0.0; MAX_CHANNELS],
-        unfaded: [0.0; MAX_CHANNELS],
-        is_heard: [false; 2],
+        level: Ramp::SILENT,
+        unfaded_level: 0.0,
+        panning: [0.0; MAX_CHANNELS],
+        panning_slopes: [0.0; MAX_CHANNELS],
+        end_panning: [0.0; MAX_CHANNELS],
+        turn_per_frame: 0.0,
         region: RegionHint::NONE,
-        is_ramping: false,
     };
 
     pub fn is_audible(&self) -> bool {
-        self.is_heard != [false; 2]
+        !self.level.is_silent()
     }
 
     pub fn is_steady(&self) -> bool {
-        !self.is_ramping && self.delay.slope() == 0.0 && self.fade.is_settled()
+        self.level.is_steady() && self.turn_per_frame == 0.0 && self.delay.slope() == 0.0 && self.fade.is_settled()
     }
 
     /// Takes a path's latest gains. A longer decay is less absorption, so the unabsorbed part is raised to 1 / scale.
@@ -184,29 +186,27 @@ impl Tap {
     /// may have changed.
     #[inline]
     pub fn step(&mut self, context: &TapContext, is_point: bool) -> Option<Bands> {
-        self.gains = self.unfaded.map(|gain| gain * self.fade.level);
-        self.is_heard[0] = !is_silent(&self.gains);
+        let glides = self.level.target() != 0.0 && !context.jump;
+        self.panning = self.end_panning;
         self.delay.hold();
         if context.jump {
             self.fade.ramp_to(self.fade.target, 0);
         }
         self.fade.step();
-        let spectrum = if self.state == TapState::Frozen { None } else { self.aim(context, is_point) };
+        let spectrum = if self.state == TapState::Frozen { None } else { self.aim(context, is_point, glides) };
         if is_point && context.aim.speakers.is_none() {
-            self.unfaded = [0.0; MAX_CHANNELS];
+            self.unfaded_level = 0.0;
         }
-        let ends = self.unfaded.map(|gain| gain * self.fade.level);
-        self.is_heard[1] = !is_silent(&ends);
-        if context.jump {
-            self.gains = ends;
-            self.is_heard[0] = self.is_heard[1];
+        self.level.aim(self.unfaded_level * self.fade.level, context.jump);
+        if !glides {
+            self.panning = self.end_panning;
         }
-        self.slopes = from_fn(|channel| (ends[channel] - self.gains[channel]) * PER_FRAME);
-        self.is_ramping = self.slopes != [0.0; MAX_CHANNELS];
+        self.panning_slopes = from_fn(|channel| (self.end_panning[channel] - self.panning[channel]) * PER_FRAME);
+        self.turn_per_frame = crate::dsp::peak(&self.panning_slopes);
         spectrum
     }
 
-    fn aim(&mut self, context: &TapContext, is_point: bool) -> Option<Bands> {
+    fn aim(&mut self, context: &TapContext, is_point: bool, glides: bool) -> Option<Bands> {
         let TapContext { aim, .. } = context;
         let offset = self.path.image_transform.transform_point3(aim.source.position) - aim.listener;
         let (arrival, length_m) = offset.normalize_and_length();
@@ -218,7 +218,7 @@ impl Tap {
             (context.delay_frames(excess_s + context.predelay_s()), gain)
         };
         let in_reach = delay_frames.unwrap_or(context.longest_delay_frames);
-        if self.is_heard[0] && !context.jump {
+        if glides {
             self.delay.ramp_to(in_reach);
         } else {
             self.delay = TapDelay::at(in_reach);
@@ -230,14 +230,13 @@ impl Tap {
             pattern => pattern.gains(-self.path.image_transform.transform_vector3(context.facing).dot(arrival)),
         };
         let loudest = peak(&radiated);
-        let gain = if delay_frames.is_some() { control_gain * loudest / length_m.max(NEAREST_M) } else { 0.0 };
-        let panned = match aim.speakers.filter(|_| is_point) {
-            None => encode(arrival),
-            Some((layout, head)) => {
-                SpeakerArray::of(layout).panner.gains_near(head.inverse() * arrival, &mut self.region)
-            }
-        };
-        self.unfaded = panned.map(|share| share * gain);
+        self.unfaded_level =
+            if delay_frames.is_some() { control_gain * loudest / length_m.max(NEAREST_M) } else { 0.0 };
+        if !is_point {
+            self.end_panning = encode(arrival);
+        } else if let Some((layout, head)) = aim.speakers {
+            self.end_panning = SpeakerArray::of(layout).panner.gains_near(head.inverse() * arrival, &mut self.region);
+        }
 
         if aim.directivity != Directivity::Voice {
             return self.take_new_spectrum();

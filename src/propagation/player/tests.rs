@@ -151,6 +151,26 @@ fn a_moving_image_plays_the_tone_that_its_distance_dictates() {
     }
 }
 
+#[test]
+fn a_passing_image_is_encoded_from_where_it_is_in_every_frame() {
+    let mut rig = Rig::new(one_wall());
+    let listener = LISTENER.with_x(WALL_X_M - 2.0);
+    // The panning is held through each vector at the first speed, and ramps at the second.
+    for speed_m_s in [1.4, 8.0] {
+        let source_by = |time_s: f32| listener + vec3(1.0, speed_m_s * (time_s - 0.375), 0.0);
+        let outputs = rig.play(&tone(1_000.0, SECOND / 2), |time_s| aim_at(source_by(time_s), listener));
+        let frames = SECOND / 4..SECOND / 2;
+        // Of all harmonics, this one changes the most: sin 3φ.
+        let expected = frames.clone().map(|frame| {
+            let offset = image_of(source_by(frame as f32 / RATE_HZ as f32)) - listener;
+            harmonics::encode(offset.normalize())[9] * outputs[0][frame]
+        });
+        let errors: Vec<f32> = expected.zip(&outputs[9][frames.clone()]).map(|(right, found)| found - right).collect();
+        let error_db = 10.0 * (energy(&errors) / energy(&outputs[0][frames])).log10();
+        assert!(error_db < -77.0, "{error_db} dB at {speed_m_s} m/s");
+    }
+}
+
 /// From `from_m` to `to_m` away between 0.1 s and `end_s`.
 fn move_along_x(from_m: f32, to_m: f32, end_s: f32) -> impl Fn(f32) -> TapAim {
     move |time_s| {
