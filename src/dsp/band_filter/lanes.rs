@@ -10,7 +10,7 @@ use crate::dsp::fft::{Floats, transpose_quads};
 use crate::dsp::{TICK_FRAMES, Tick};
 
 pub const LANE_COUNT: usize = 16;
-/// Where the processor's vectors are shorter, or only the first half of the lanes is in use, they are run by halves.
+/// The first half of the lanes can be run alone.
 pub const HALF_LANE_COUNT: usize = LANE_COUNT / 2;
 
 #[derive(Clone, Copy, Default)]
@@ -93,12 +93,10 @@ impl LaneFilters {
         }
 
         let samples = &mut by_frame[frames.clone()];
-        if S::f32s::LEN == LANE_COUNT && channel_count == LANE_COUNT {
-            self.filter_either::<S, f32x16<S>>(simd, is_gliding, 0, frames.start, samples);
+        if is_gliding {
+            self.filter_in_passes::<S, true>(simd, channel_count, frames.start, samples);
         } else {
-            for first_lane in (0..channel_count).step_by(HALF_LANE_COUNT) {
-                self.filter_either::<S, f32x8<S>>(simd, is_gliding, first_lane, frames.start, samples);
-            }
+            self.filter_in_passes::<S, false>(simd, channel_count, frames.start, samples);
         }
 
         // Frames of a quad that lie outside the piece go back as they came.
@@ -121,43 +119,47 @@ impl LaneFilters {
     }
 
     #[inline(always)]
-    fn filter_either<S: Simd, V: Floats<S>>(
+    fn filter_in_passes<S: Simd, const GLIDING: bool>(
         &mut self,
         simd: S,
-        is_gliding: bool,
-        first_lane: usize,
+        channel_count: usize,
         first_frame: usize,
         samples: &mut [ChannelLanes],
     ) {
-        if is_gliding {
-            self.filter::<S, V, true>(simd, first_lane, first_frame, samples);
+        if channel_count < LANE_COUNT {
+            self.filter::<S, f32x8<S>, GLIDING, SHELF_COUNT>(simd, 0, first_frame, samples);
+        } else if S::f32s::LEN == LANE_COUNT {
+            self.filter::<S, f32x16<S>, GLIDING, SHELF_COUNT>(simd, 0, first_frame, samples);
         } else {
-            self.filter::<S, V, false>(simd, first_lane, first_frame, samples);
+            // Shorter registers hold the states of only a few shelves. Running all lanes through those hides more of
+            // the recursion's latency than running half the lanes through all shelves.
+            self.filter::<S, f32x16<S>, GLIDING, 3>(simd, 0, first_frame, samples);
+            self.filter::<S, f32x16<S>, GLIDING, 2>(simd, 3, first_frame, samples);
+            self.filter::<S, f32x16<S>, GLIDING, { SHELF_COUNT - 5 }>(simd, 5, first_frame, samples);
         }
     }
 
-    /// Filters as many lanes as `V` has.
+    /// Filters as many lanes as `V` has through `COUNT` shelves, and after the last shelf of all applies the gain.
     #[inline(always)]
-    fn filter<S: Simd, V: Floats<S>, const GLIDING: bool>(
+    fn filter<S: Simd, V: Floats<S>, const GLIDING: bool, const COUNT: usize>(
         &mut self,
         simd: S,
-        first_lane: usize,
+        first_shelf: usize,
         first_frame: usize,
         samples: &mut [ChannelLanes],
     ) {
-        let first_lane = first_lane.min(LANE_COUNT - V::LEN);
-        let mut lows = [V::splat(simd, 0.0); SHELF_COUNT];
+        let mut lows = [V::splat(simd, 0.0); COUNT];
         let mut bands = lows;
-        for shelf in 0..SHELF_COUNT {
-            lows[shelf] = self.lows[shelf].load(simd, first_lane);
-            bands[shelf] = self.bands[shelf].load(simd, first_lane);
+        for shelf in 0..COUNT {
+            lows[shelf] = self.lows[first_shelf + shelf].load(simd);
+            bands[shelf] = self.bands[first_shelf + shelf].load(simd);
         }
         for (frame, sample) in (first_frame as i32..).zip(samples) {
-            let time = RampTime::<S, V, GLIDING> { simd, first_lane, elapsed: V::splat(simd, frame as f32) };
-            let mut signal: V = sample.load(simd, first_lane);
-            for shelf in 0..SHELF_COUNT {
-                let start = &self.cascades.sections[shelf];
-                let slope = &self.slopes.sections[shelf];
+            let time = RampTime::<S, V, GLIDING> { simd, elapsed: V::splat(simd, frame as f32) };
+            let mut signal: V = sample.load(simd);
+            for shelf in 0..COUNT {
+                let start = &self.cascades.sections[first_shelf + shelf];
+                let slope = &self.slopes.sections[first_shelf + shelf];
                 let band = bands[shelf];
                 let low = band.mul_add(time.value(&start.tuning, &slope.tuning), lows[shelf]);
                 lows[shelf] = low;
@@ -165,38 +167,41 @@ impl LaneFilters {
                 signal = band.mul_add(time.value(&start.band_mix, &slope.band_mix), signal);
                 signal = low.mul_add(time.value(&start.low_mix, &slope.low_mix), signal);
             }
-            sample.store(first_lane, signal * time.value(&self.cascades.gain, &self.slopes.gain));
+            if first_shelf + COUNT == SHELF_COUNT {
+                signal *= time.value(&self.cascades.gain, &self.slopes.gain);
+            }
+            sample.store(signal);
         }
-        for shelf in 0..SHELF_COUNT {
-            self.lows[shelf].store(first_lane, lows[shelf]);
-            self.bands[shelf].store(first_lane, bands[shelf]);
+        for shelf in 0..COUNT {
+            self.lows[first_shelf + shelf].store(lows[shelf]);
+            self.bands[first_shelf + shelf].store(bands[shelf]);
         }
     }
 }
 
 impl ChannelLanes {
+    /// As many of the first lanes as `V` has.
     #[inline(always)]
-    fn load<S: Simd, V: Floats<S>>(&self, simd: S, first_lane: usize) -> V {
-        V::from_slice(simd, &self.0[first_lane..][..V::LEN])
+    fn load<S: Simd, V: Floats<S>>(&self, simd: S) -> V {
+        V::from_slice(simd, &self.0[..V::LEN])
     }
 
     #[inline(always)]
-    fn store<S: Simd, V: Floats<S>>(&mut self, first_lane: usize, values: V) {
-        values.store_slice(&mut self.0[first_lane..][..V::LEN]);
+    fn store<S: Simd, V: Floats<S>>(&mut self, values: V) {
+        values.store_slice(&mut self.0[..V::LEN]);
     }
 }
 
-/// One frame of the coefficients' ramps, for some of the lanes.
+/// One frame of the coefficients' ramps.
 struct RampTime<S, V, const GLIDING: bool> {
     simd: S,
-    first_lane: usize,
     elapsed: V,
 }
 
 impl<S: Simd, V: Floats<S>, const GLIDING: bool> RampTime<S, V, GLIDING> {
     #[inline(always)]
     fn value(&self, start: &ChannelLanes, slope: &ChannelLanes) -> V {
-        let start = start.load(self.simd, self.first_lane);
-        if GLIDING { self.elapsed.mul_add(slope.load::<S, V>(self.simd, self.first_lane), start) } else { start }
+        let start = start.load(self.simd);
+        if GLIDING { self.elapsed.mul_add(slope.load::<S, V>(self.simd), start) } else { start }
     }
 }
