@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::departures::{self, Departures};
-use super::lattice::{BlendWeights, Lattice};
+use super::lattice::{BlendWeights, Lattice, RecentCorners};
 use super::neighbours::{emitters_for, probes_for, self_energies};
 use super::reciprocity::{self, ErrorProfile};
 use crate::dsp::bands::{BAND_COUNT, Bands};
@@ -21,6 +21,7 @@ use crate::tail::EnergyField;
 pub struct EchogramBlender {
     room: Arc<Room>,
     self_energies: Vec<f32>,
+    corners: RecentCorners,
     probes: Lattice,
     emitters: Lattice,
     /// The last listener's position and probes, which many sources share.
@@ -43,6 +44,7 @@ impl EchogramBlender {
         Self {
             room,
             self_energies,
+            corners: RecentCorners::default(),
             probes: Lattice::default(),
             emitters: Lattice::default(),
             listener: None,
@@ -62,8 +64,8 @@ impl EchogramBlender {
 
     /// The emitters that stand for a source, as indices into the placement's, with weights that sum to one.
     pub fn emitter_weights(&mut self, source: Vec3) -> Vec<(usize, f32)> {
-        self.emitters
-            .blend(self.room.geometry(), source, |corner| emitters_for(&self.room, &self.self_energies, corner))
+        let corners = self.corners.at(self.room.geometry(), source);
+        self.emitters.blend(corners, |corner| emitters_for(&self.room, &self.self_energies, corner))
     }
 
     /// The tail of a source, without the specular paths that taps play. With no source it is the shared reverb: all
@@ -94,7 +96,7 @@ impl EchogramBlender {
 
     /// As [`probe_weights`](Self::probe_weights), for a place that is not the listener's.
     pub fn probes_at(&mut self, position: Vec3) -> BlendWeights {
-        self.probes.blend(self.room.geometry(), position, |corner| probes_for(&self.room, corner))
+        self.probes.blend(self.corners.at(self.room.geometry(), position), |corner| probes_for(&self.room, corner))
     }
 
     fn echograms(&mut self, source: Option<Vec3>, listener: Vec3) -> Vec<WeightedEchogram<'_>> {
@@ -117,7 +119,8 @@ impl EchogramBlender {
         let listener_emitters = self.emitter_weights(listener);
         let room = &*self.room;
         let placement = self.room.placement();
-        let mut probes_at = |position| self.probes.blend(room.geometry(), position, |corner| probes_for(room, corner));
+        let mut probes_at =
+            |position| self.probes.blend(self.corners.at(room.geometry(), position), |corner| probes_for(room, corner));
         let probes = probes_at(source);
         let mean_distance_m = |positions: &[Vec3], weights: &BlendWeights| {
             weights.iter().map(|&(index, weight)| weight * positions[index].distance(source)).sum()
