@@ -64,9 +64,7 @@ pub fn state(bytes: &[u8]) -> Result<()> {
     let (version, contents) = versioned(bytes);
     let project = Project::from_contents(version, contents)?;
     assert!(Project::decode(&project.encode()?).is_ok_and(|again| again == project));
-    // With this monitor, a room is read and not baked.
-    let cancelled = BakeMonitor::default();
-    cancelled.cancel();
+    let cancelled = BakeMonitor::cancelled();
     let scene = Scene { room: project.scene.room.clone(), ..Scene::default() };
     Loader::with_embedded(RATE_HZ, &cancelled, project.embedded).assets(&scene).map(drop)
 }

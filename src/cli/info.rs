@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::loading::{is_room_file, read_scene};
 use super::mesh_flags::MeshFlags;
 use super::warn;
-use crate::Result;
 use crate::adm::Master;
 use crate::audio_file::AudioReader;
 use crate::error::{Context, Error};
@@ -18,6 +17,7 @@ use crate::joc::FitErrors;
 use crate::response::measured::RoomResponses;
 use crate::room::{self, ProbeBundle, Recipe, Room, RoomFile};
 use crate::scene::{self, Scene, SourceLayout};
+use crate::{Result, sofa};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -90,8 +90,8 @@ fn describe_audio(path: &Path, warnings: &mut Vec<String>) -> Result<Value> {
 }
 
 fn describe_sofa(path: &Path, as_json: bool, warnings: &mut Vec<String>) -> Result<Value> {
-    match RoomResponses::read(path) {
-        Ok(responses) if responses.is_of_a_room() => Ok(json!({
+    match sofa::read(path, |file| file.is_of_a_room()?.then(|| RoomResponses::read(file)).transpose())? {
+        Some(responses) => Ok(json!({
             "kind": "responses",
             "convention": responses.convention,
             "measurements": responses.count(),
@@ -100,7 +100,7 @@ fn describe_sofa(path: &Path, as_json: bool, warnings: &mut Vec<String>) -> Resu
             "sample_rate": responses.rate_hz,
             "duration_s": responses.duration_s(),
         })),
-        _ => Ok(describe_hrtf(&HrtfSet::from_sofa(path)?, as_json, warnings)),
+        None => Ok(describe_hrtf(&HrtfSet::from_sofa(path)?, as_json, warnings)),
     }
 }
 

@@ -26,16 +26,23 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 /// By its contents or its name, so that a damaged audio file is reported as one.
 pub fn is_audio(path: &Path) -> bool {
     has_extension(path, AUDIO_EXTENSIONS)
-        || holds_audio_that_is_read(path)
-        || format_of_contents(path).is_some_and(|format| format.kind() == Kind::Audio)
+        || has_unlisted_audio_mark(path)
+        || format_of_contents(path).is_some_and(|format| format.kind() == Kind::Audio || is_read_as_audio(format))
 }
 
 /// By its contents alone.
 pub fn holds_audio_that_is_read(path: &Path) -> bool {
-    const UNLISTED_MARKS: [&[u8]; 5] = [b"RF64", b"BW64", b"riff", b"caff", b"ID3"];
+    has_unlisted_audio_mark(path) || format_of_contents(path).is_some_and(is_read_as_audio)
+}
+
+fn is_read_as_audio(format: FileFormat) -> bool {
+    AUDIO_EXTENSIONS.contains(&format.extension())
+}
+
+/// Marks that [`FileFormat`] does not know.
+fn has_unlisted_audio_mark(path: &Path) -> bool {
     let start = first_bytes(path);
-    UNLISTED_MARKS.iter().any(|mark| start.starts_with(mark))
-        || format_of_contents(path).is_some_and(|format| AUDIO_EXTENSIONS.contains(&format.extension()))
+    [&b"RF64"[..], b"BW64", b"riff", b"caff", b"ID3"].iter().any(|mark| start.starts_with(mark))
 }
 
 pub fn is_mesh(path: &Path) -> bool {

@@ -44,8 +44,7 @@ fn errors_have_kinds() {
         result.err().map(|error| error.kind())
     }
     let monitor = BakeMonitor::default();
-    let cancelled = BakeMonitor::default();
-    cancelled.cancel();
+    let cancelled = BakeMonitor::cancelled();
     let mut bytes = Room::open("booth", &monitor).unwrap().to_bytes();
     let missing_sound = Scene::parse(r#"{"sources": [{"audio": "no such file.wav"}]}"#).unwrap();
     let material = Material::uniform("wall", 0.1, 0.1);

@@ -47,9 +47,7 @@ impl RoomOrigin {
 impl RoomChoice {
     /// Finds a recipe's room without baking: in the bundle that this names if that is still the same, or in the cache.
     pub fn baked_already(&self, recipe: &Recipe) -> Option<RoomAsset> {
-        // With this monitor, a room that is not in memory or in the cache fails instead of being baked.
-        let cancelled = BakeMonitor::default();
-        cancelled.cancel();
+        let cancelled = BakeMonitor::cancelled();
         let mut loader = Loader::new(0, &cancelled);
         let is_bundle = matches!(self, Self::File(path) if ProbeBundle::is_meant_by(path));
         let chosen = (is_bundle || matches!(self, Self::Factory(_))).then(|| loader.room(self).ok()).flatten();

@@ -2,20 +2,37 @@
 
 mod netcdf;
 
+use std::path::Path;
+
 use glam::{Mat3, Vec3};
 pub use netcdf::{File, Variable};
 
-use crate::error::{Context, bail, ensure, error};
+use crate::error::{Context, bail, contain_reader_panic, ensure, error};
 use crate::space::direction_from_degrees;
-use crate::{Result, limits};
+use crate::{Result, files, limits};
 
+pub const HRTF_CONVENTIONS: [&str; 2] = ["SimpleFreeFieldHRIR", "GeneralFIR"];
 /// Where a file gives directions with a radius of 0, they are taken to be this far away, as most measurements are.
 const UNSTATED_RADIUS_M: f32 = 1.5;
+
+/// Opens a file, and has `take` read what it needs. Errors name the file.
+pub fn read<T>(path: &Path, take: impl FnOnce(&File) -> Result<T>) -> Result<T> {
+    let bytes = files::read(path, limits::MAX_SOFA_MB)?;
+    contain_reader_panic(|| take(&File::open(&bytes)?)).in_file(path)
+}
 
 impl File {
     pub fn convention(&self) -> Result<String> {
         self.global_attribute("SOFAConventions")?
             .ok_or_else(|| error!("this is an HDF5 file, but it names no SOFA convention"))
+    }
+
+    /// Whether it holds responses that are no HRTF, by its convention or their length.
+    pub fn is_of_a_room(&self) -> Result<bool> {
+        const LONGEST_HRIR_S: f64 = 0.2;
+        let Some(tap_count) = self.last_dimension("Data.IR")? else { return Ok(false) };
+        let may_be_of_a_head = HRTF_CONVENTIONS.contains(&self.convention()?.as_str());
+        Ok(!may_be_of_a_head || tap_count as f64 > LONGEST_HRIR_S * f64::from(self.rate_hz()?))
     }
 
     pub fn rate_hz(&self) -> Result<u32> {

@@ -34,6 +34,11 @@ impl File {
         text(self.0.dataset(variable).and_then(|dataset| dataset.attribute(name)))
     }
 
+    /// The length of a variable's last dimension, without unpacking its values.
+    pub fn last_dimension(&self, name: &str) -> Result<Option<u64>> {
+        Ok(if_present(self.0.dataset(name))?.and_then(|dataset| dataset.shape().last().copied()))
+    }
+
     /// `None` if the variable is absent, or was declared and never written.
     pub fn variable(&self, name: &'static str) -> Result<Option<Variable>> {
         let Some(dataset) = if_present(self.0.dataset(name))? else { return Ok(None) };

@@ -58,9 +58,7 @@ impl Thumbnails {
 }
 
 fn draw(room: KeptRoom, pixels_per_point: f32) -> Drawn {
-    // With this monitor, a room that has not been baked yet is not baked now.
-    let cancelled = BakeMonitor::default();
-    cancelled.cancel();
+    let cancelled = BakeMonitor::cancelled();
     let load =
         |choice| RoomOrigin { choice, embedded: room.embedded.clone() }.load(&Default::default(), &cancelled).ok();
     let asset = room.choice.clone().and_then(load);

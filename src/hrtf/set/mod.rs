@@ -16,8 +16,8 @@ use glam::Vec3;
 use super::equalizer::Equalizer;
 use super::levels::LevelSpectrum;
 use super::triangulation::Triangulation;
-use crate::error::{Context, bail, contain_reader_panic, error};
-use crate::{Result, files, limits};
+use crate::Result;
+use crate::error::{Context, bail, error};
 use compact::PackedLevels;
 use sofa::SofaRecording;
 
@@ -85,8 +85,7 @@ impl HrtfSet {
 
     /// Reads a SimpleFreeFieldHRIR or GeneralFIR file. Show the user the set's [`Self::warnings`].
     pub fn from_sofa(path: &Path) -> Result<Self> {
-        let bytes = files::read(path, limits::MAX_SOFA_MB)?;
-        let mut set = contain_reader_panic(|| sofa::read(&bytes)).and_then(Self::from_recording).in_file(path)?;
+        let mut set = Self::from_recording(crate::sofa::read(path, sofa::read)?).in_file(path)?;
         for warning in &mut set.warnings {
             *warning = format!("{}: {warning}", path.display());
         }

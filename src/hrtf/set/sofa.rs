@@ -4,9 +4,8 @@ use glam::Vec3;
 
 use crate::Result;
 use crate::error::{bail, ensure};
-use crate::sofa::File;
+use crate::sofa::{File, HRTF_CONVENTIONS};
 
-const CONVENTIONS: [&str; 2] = ["SimpleFreeFieldHRIR", "GeneralFIR"];
 /// The densest databases have a tenth as many, at all their distances together.
 const MAX_MEASUREMENTS: usize = 1_000_000;
 
@@ -28,14 +27,13 @@ impl SofaRecording {
     }
 }
 
-pub fn read(bytes: &[u8]) -> Result<SofaRecording> {
-    let file = File::open(bytes)?;
+pub fn read(file: &File) -> Result<SofaRecording> {
     let convention = file.convention()?;
     ensure!(
-        CONVENTIONS.contains(&convention.as_str()),
+        HRTF_CONVENTIONS.contains(&convention.as_str()),
         Unsupported,
         "the SOFA convention {convention} is not supported as an HRTF; use a file in {}",
-        CONVENTIONS.join(" or ")
+        HRTF_CONVENTIONS.join(" or ")
     );
 
     let responses = file.required("Data.IR")?;

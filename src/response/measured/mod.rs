@@ -65,7 +65,7 @@ pub struct MeasuredResponse {
 impl MeasuredResponse {
     pub fn read(&MeasuredEntry { ir: ref path, layout, trim, measurement }: &MeasuredEntry) -> Result<Self> {
         let (audio, layout) = if kind::is_sofa(path) {
-            RoomResponses::read(path)?.response(measurement, layout).in_file(path)?
+            crate::sofa::read(path, RoomResponses::read)?.response(measurement, layout).in_file(path)?
         } else {
             ensure!(measurement.is_none(), "{}: `measurement` goes with a SOFA file; remove it", path.display());
             let reader = AudioReader::open(path)?;

@@ -1,17 +1,15 @@
 //! Room responses in a SOFA file, binaural or ambisonic, of which one is played.
 
-use std::path::Path;
-
 use glam::Vec3;
 
 use super::Layout;
+use crate::Result;
 use crate::audio_file::{Audio, check_response_size};
 use crate::dsp::energy;
-use crate::error::{Context, bail, contain_reader_panic, ensure};
-use crate::limits::{MAX_RESPONSE_S, MAX_SOFA_MB};
+use crate::error::{bail, ensure};
+use crate::limits::MAX_RESPONSE_S;
 use crate::sofa::{File, Variable};
 use crate::space::harmonics::order_of;
-use crate::{Result, files};
 
 pub struct RoomResponses {
     pub convention: String,
@@ -40,12 +38,7 @@ enum Receivers {
 }
 
 impl RoomResponses {
-    pub fn read(path: &Path) -> Result<Self> {
-        let bytes = files::read(path, MAX_SOFA_MB)?;
-        contain_reader_panic(|| Self::from_file(&File::open(&bytes)?)).in_file(path)
-    }
-
-    fn from_file(file: &File) -> Result<Self> {
+    pub fn read(file: &File) -> Result<Self> {
         let convention = file.convention()?;
         let Some(Variable { shape, values: taps, .. }) = file.optional("Data.IR")? else {
             bail!(Unsupported, "this {convention} file holds no impulse responses; export it with the data type FIR");
@@ -69,13 +62,6 @@ impl RoomResponses {
             directions: file.emitter_positions(count, emitter_count)?,
             receivers: Receivers::of(file)?,
         })
-    }
-
-    /// Whether it is no HRTF, by its convention or its length.
-    pub fn is_of_a_room(&self) -> bool {
-        const LONGEST_HRIR_S: f64 = 0.2;
-        let may_be_of_a_head = ["SimpleFreeFieldHRIR", "GeneralFIR"].contains(&self.convention.as_str());
-        !may_be_of_a_head || self.duration_s() > LONGEST_HRIR_S
     }
 
     pub fn count(&self) -> usize {
@@ -184,7 +170,7 @@ mod tests {
     use super::*;
 
     fn responses(bytes: &[u8]) -> RoomResponses {
-        RoomResponses::from_file(&File::open(bytes).unwrap()).unwrap()
+        RoomResponses::read(&File::open(bytes).unwrap()).unwrap()
     }
 
     #[test]

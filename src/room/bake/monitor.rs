@@ -29,6 +29,11 @@ impl BakeMonitor {
         Self { thread_count: Some(thread_count), ..Self::default() }
     }
 
+    /// With this monitor, a room is read or found in the cache, but fails instead of being baked.
+    pub(crate) fn cancelled() -> Self {
+        Self { cancelled: AtomicBool::new(true), ..Self::default() }
+    }
+
     /// How long the trace should take in all, which is known shortly before it starts.
     pub fn estimate(&self) -> Option<Duration> {
         self.plan.get().map(|&(_, duration)| duration)

@@ -62,11 +62,12 @@ impl<'a> BakePlan<'a> {
         monitor: &BakeMonitor,
     ) -> Result<Self> {
         let Placement { probes, emitters, .. } = placement;
-        // As many as the user has asked for may all stand in one hall.
+        // The placement's own size is no guide: a large building may be given one emitter, and as many as the user has
+        // asked for may all stand in one hall.
         let asked_count = recipe.emitters.as_ref().map(Vec::len).or(recipe.emitter_count).unwrap_or(0);
-        let is_large =
+        let needs_audiences =
             emitters.len() > MAX_SPACES_OF_A_HOUSE.max(asked_count) + 1 || emitters.len() * probes.len() > MAX_PAIRS;
-        let audience_size = is_large.then(|| (HEARD_SPACES * probes.len() / emitters.len()).max(MIN_AUDIENCE));
+        let audience_size = needs_audiences.then(|| (HEARD_SPACES * probes.len() / emitters.len()).max(MIN_AUDIENCE));
         Self::with_audiences_of(audience_size, recipe, geometry, placement, monitor)
     }
 

@@ -162,9 +162,9 @@ impl Geometry {
         walls.count() as f32 / DIRECTIONS as f32
     }
 
-    /// Whether a point is in a building, with or without a roof. Beside one, walls mostly stand in under half of all directions.
-    pub fn is_within_walls(&self, point: Vec3) -> bool {
-        self.walled_fraction(point) >= 0.6
+    /// The walled fraction of a point that is in a building, with or without a roof. Beside one, it is mostly under half.
+    pub fn enclosure(&self, point: Vec3) -> Option<f32> {
+        Some(self.walled_fraction(point)).filter(|&fraction| fraction >= 0.6)
     }
 
     /// How far off a face, along its normal, a ray must start so that rounding cannot put it behind that face.

@@ -46,18 +46,18 @@ pub(in crate::room) fn lid_for(mesh: &Mesh) -> Option<[Vec3; 4]> {
     };
     let geometry = Geometry::new(mesh);
     let all_walls = reaching(lowest_m);
-    let with_enclosure =
-        |(_, wall): &(f32, Bounds)| (wall.max.z, enclosure(&geometry, all_walls, wall.max.z - UNDER_TOP_M));
-    let tops: Vec<(f32, f32)> = walls.par_iter().take(TRIED_HEIGHTS).map(with_enclosure).collect();
-    let most = tops.iter().map(|&(_, enclosure)| enclosure).fold(0.0, f32::max);
-    let closing = tops.iter().filter(|&&(_, enclosure)| enclosure > ABOUT_ALL * most);
+    let with_points =
+        |(_, wall): &(f32, Bounds)| (wall.max.z, enclosed_points(&geometry, all_walls, wall.max.z - UNDER_TOP_M));
+    let tops: Vec<(f32, f32)> = walls.par_iter().take(TRIED_HEIGHTS).map(with_points).collect();
+    let most = tops.iter().map(|&(_, points)| points).fold(0.0, f32::max);
+    let closing = tops.iter().filter(|&&(_, points)| points > ABOUT_ALL * most);
     let top_m = closing.map(|&(top_m, _)| top_m).reduce(f32::max)?;
     let Bounds { min, max } = reaching(top_m);
     Some([(min.x, min.y), (max.x, min.y), (max.x, max.y), (min.x, max.y)].map(|(x, y)| Vec3::new(x, y, top_m)))
 }
 
 /// How many points of a grid at this height are in a room under the open sky. A gap in the walls counts heavily.
-fn enclosure(geometry: &Geometry, within: Bounds, height_m: f32) -> f32 {
+fn enclosed_points(geometry: &Geometry, within: Bounds, height_m: f32) -> f32 {
     /// Less than this over a face is a roof behind its parapet, or the top of a cupboard.
     const MIN_DEPTH_M: f32 = 1.2;
     let at_point = |index: usize| {
@@ -67,7 +67,7 @@ fn enclosure(geometry: &Geometry, within: Bounds, height_m: f32) -> f32 {
         if meets(Vec3::Z, f32::MAX) || meets(Vec3::NEG_Z, MIN_DEPTH_M.min(0.5 * geometry.bounds().size().z)) {
             return 0.0;
         }
-        if geometry.is_within_walls(point) { geometry.walled_fraction(point).powi(8) } else { 0.0 }
+        geometry.enclosure(point).map_or(0.0, |fraction| fraction.powi(8))
     };
     (0..POINTS_ACROSS * POINTS_ACROSS).map(at_point).sum()
 }

@@ -139,8 +139,7 @@ fn a_cupboard_is_solved_alike_on_any_threads_and_decays_as_it_was_traced() {
     // A decay time follows the slower modes, so it is a little longer than that of the mean.
     assert!((0.85..1.0).contains(&(6.91 / mean_per_s / room.decay_s()[1])), "{mean_per_s}");
 
-    let cancelled = BakeMonitor::default();
-    cancelled.cancel();
+    let cancelled = BakeMonitor::cancelled();
     assert_eq!(room.solve_modes(&cancelled).unwrap_err().kind(), ErrorKind::Cancelled);
     assert_eq!(room.solve_modes(&BakeMonitor::default()), Ok(modes.crossover_hz));
 }

@@ -114,7 +114,7 @@ pub fn place(recipe: &Recipe, geometry: &Geometry) -> Result<Placement> {
     let drawn = regions.members.iter().find(|region| 2 * region.iter().filter(is_drawn).count() > region.len());
     let is_indoors = |region: &&Vec<usize>| {
         let sample = floor.sample(region, INDOORS_SAMPLE_COUNT);
-        2 * sample.iter().filter(|&&ear| geometry.is_within_walls(ear)).count() > sample.len()
+        2 * sample.iter().filter(|&&ear| geometry.enclosure(ear).is_some()).count() > sample.len()
     };
     let indoors = || regions.members.iter().filter(|_| recipe.spots.are_indoors).find(is_indoors);
     let spots = spots::choose(&recipe.spots, &floor, drawn.or_else(indoors).unwrap_or(&regions.members[0]), geometry);
