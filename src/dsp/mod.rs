@@ -51,6 +51,9 @@ impl AlignedTick {
 /// Positions and gains are set once a step and glide in between. Only the head's turning is followed every tick.
 pub const STEP_FRAMES: usize = 4 * TICK_FRAMES;
 
+/// The crossfade from the old place to the new one at a cut.
+pub const CUT_S: f32 = 0.01;
+
 #[inline(always)]
 pub fn store_tick<S: Simd>(vectors: [f32x16<S>; TICK_FRAMES / 16], tick: &mut Tick) {
     for (vector, stored) in vectors.into_iter().zip(tick.as_chunks_mut().0) {

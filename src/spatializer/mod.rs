@@ -55,12 +55,10 @@ pub use window::EmissionWindow;
 use crate::dsp::delay::DelayLine;
 use crate::dsp::ramp;
 use crate::dsp::sinc::MAX_REACH;
-use crate::dsp::{SILENT_TICK, Tick};
+use crate::dsp::{CUT_S, SILENT_TICK, Tick};
 use crate::room::Air;
 use crate::space::Pose;
 
-/// The length of the crossfade at a cut.
-pub const CUT_S: f32 = 0.01;
 /// An inaudible source becomes audible again at this many times the silence threshold.
 const AUDIBILITY_HYSTERESIS: f32 = 2.0;
 

@@ -5,6 +5,7 @@
 
 use super::EnergyField;
 use crate::convolver::{Fade, FadeCurve};
+use crate::dsp::CUT_S;
 
 pub const FADE_S: f32 = 0.03;
 /// Within one block of the convolver's late stages at 48 kHz, so that they work no longer for it.
@@ -31,5 +32,5 @@ pub fn between_noises(correlation: f32, is_sudden: bool, rate_hz: u32) -> Fade {
     /// Here a fade of constant amplitude dips by as much as one of constant power swells: 1.5 dB.
     const EVEN_CORRELATION: f32 = 0.41;
     let curve = if correlation > EVEN_CORRELATION { FadeCurve::Smooth } else { FadeCurve::EqualPower };
-    lasting(if is_sudden { FADE_S } else { NOISE_FADE_S }, curve, rate_hz)
+    lasting(if is_sudden { CUT_S } else { NOISE_FADE_S }, curve, rate_hz)
 }

@@ -18,10 +18,10 @@ pub use stems::{Stem, StemOutput};
 use super::acoustics::{RoomBusLayout, RoomSignals};
 use crate::dsp::limiter::{Limiter, LimiterSettings};
 use crate::dsp::ramp::{self, Piece, Ramp, approach, mix_over_tick};
-use crate::dsp::{SILENT_TICK, TICK_FRAMES, Tick};
+use crate::dsp::{CUT_S, SILENT_TICK, TICK_FRAMES, Tick};
 use crate::space::harmonics::MAX_CHANNELS;
 use crate::space::{OutputFormat, Rotator};
-use crate::spatializer::{CUT_S, Spatializer, UnplacedSignals, Voices};
+use crate::spatializer::{Spatializer, UnplacedSignals, Voices};
 
 const FORMAT_FADE_S: f32 = 0.05;
 

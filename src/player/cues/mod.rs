@@ -17,9 +17,9 @@ use super::act_player::ActPlayer;
 use super::timeline::Timeline;
 use super::{Offsets, Revision, Score};
 use crate::Result;
-use crate::dsp::{STEP_FRAMES, TICK_FRAMES};
+use crate::dsp::{CUT_S, STEP_FRAMES, TICK_FRAMES};
 use crate::engine::{EngineSum, Handover, Stem};
-use crate::spatializer::{CUT_S, Stats};
+use crate::spatializer::Stats;
 use crate::workers::Workers;
 
 /// An act runs for this long before its cue, so that in real time too its paths are known by then.

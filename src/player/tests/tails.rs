@@ -42,6 +42,22 @@ fn the_tails_of_other_rooms_and_places_add_in_power() {
 }
 
 #[test]
+fn after_a_cut_the_first_40_ms_of_the_room_are_the_new_places_within_30_ms() {
+    let heard = |source: Value, input: &[f32]| {
+        let mut scene = late(rooms::hall(), source);
+        scene["room_controls"] = json!({"direct_db": -100});
+        render(&scene, input, input.len()).split_off(SECOND + 3 * SECOND / 100)
+    };
+    // The noise begins at the cut, so the later parts of the tail, which change over later, have not had it yet.
+    let mut input = noise(SECOND + SECOND / 25, 1);
+    for sample in &mut input[..SECOND] {
+        *sample *= 1e-4;
+    }
+    let residual_db = residual_db(&heard(arriving([7.0, 1.0, 1.2], true), &input), &heard(standing(SPOT), &input));
+    assert!(residual_db < -50.0, "{residual_db}");
+}
+
+#[test]
 fn a_resting_tail_is_the_same_however_its_source_came_there() {
     let heard = |source: Value, click: usize| {
         let input = [vec![0.0; click], vec![1.0]].concat();

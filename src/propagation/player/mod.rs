@@ -25,7 +25,7 @@ use super::Directivity;
 use super::reflections::{MAX_PATHS, Reflections};
 use crate::dsp::bus::TickBus;
 use crate::dsp::ramp::{self, Piece};
-use crate::dsp::{SILENT_TICK, STEP_FRAMES, TICK_FRAMES, Tick, is_silent};
+use crate::dsp::{CUT_S, SILENT_TICK, STEP_FRAMES, TICK_FRAMES, Tick, is_silent};
 use crate::room::{Room, RoomControls};
 use crate::space::Pose;
 use crate::space::beds::BedLayout;
@@ -38,7 +38,6 @@ const GROUP_COUNT: usize = 2 * MAX_PATHS / GROUP_TAPS;
 /// join the tail, since at rest a response for each speaker would cost twice what all else does.
 const POINT_RANKS: [usize; 2] = [6, 8];
 const FADE_S: f32 = 0.02;
-const CUT_S: f32 = 0.01;
 /// Designing a filter takes long enough that many at once would make a block late. The strongest paths come first.
 const MAX_NEW_TAPS_PER_STEP: usize = 8;
 /// The time that the lowest shelf of a tap's filter takes to ring out.

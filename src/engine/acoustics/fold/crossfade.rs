@@ -3,9 +3,8 @@
 //! The live path fades before its decoder and the fold after it, half a millisecond apart. So the level is off in
 //! proportion to the fade's slope, and any corner in the fade would click.
 
-use crate::dsp::STEP_FRAMES;
 use crate::dsp::ramp::{StepGains, approach, fade_steps};
-use crate::spatializer::CUT_S;
+use crate::dsp::{CUT_S, STEP_FRAMES};
 
 /// The fold comes in so slowly that the level is off by 0.005 dB.
 const FOLDING_S: f32 = 1.0;
