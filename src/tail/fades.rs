@@ -31,6 +31,10 @@ pub fn on_the_move(fields: [&EnergyField; 2], rate_hz: u32) -> Option<Fade> {
 pub fn between_noises(correlation: f32, is_sudden: bool, rate_hz: u32) -> Fade {
     /// Here a fade of constant amplitude dips by as much as one of constant power swells: 1.5 dB.
     const EVEN_CORRELATION: f32 = 0.41;
+    if is_sudden {
+        // The corner of a fade of constant power would click at this speed, and a dip of a few milliseconds is not heard.
+        return lasting(CUT_S, FadeCurve::Smooth, rate_hz);
+    }
     let curve = if correlation > EVEN_CORRELATION { FadeCurve::Smooth } else { FadeCurve::EqualPower };
-    lasting(if is_sudden { CUT_S } else { NOISE_FADE_S }, curve, rate_hz)
+    lasting(NOISE_FADE_S, curve, rate_hz)
 }

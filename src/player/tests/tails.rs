@@ -58,6 +58,13 @@ fn after_a_cut_the_first_40_ms_of_the_room_are_the_new_places_within_30_ms() {
 }
 
 #[test]
+fn the_late_parts_of_a_tail_change_over_after_a_cut_without_a_click() {
+    let heard = render(&late(rooms::hall(), arriving([7.0, 1.0, 1.2], true)), &tone(440.0, 2 * SECOND), 2 * SECOND);
+    let splatter_db = band_power_db(&heard[SECOND * 9 / 10..SECOND * 13 / 10], |frequency_hz| frequency_hz > 2_000.0);
+    assert!(splatter_db < -75.0, "{splatter_db}");
+}
+
+#[test]
 fn a_resting_tail_is_the_same_however_its_source_came_there() {
     let heard = |source: Value, click: usize| {
         let input = [vec![0.0; click], vec![1.0]].concat();
