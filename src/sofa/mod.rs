@@ -12,7 +12,7 @@ use crate::space::direction_from_degrees;
 use crate::{Result, files, limits};
 
 pub const HRTF_CONVENTIONS: [&str; 2] = ["SimpleFreeFieldHRIR", "GeneralFIR"];
-/// Where a file gives directions with a radius of 0, they are taken to be this far away, as most measurements are.
+/// Where a file gives all its directions a radius of 0, they are taken to be this far away, as most measurements are.
 const UNSTATED_RADIUS_M: f32 = 1.5;
 
 /// Opens a file, and has `take` read what it needs. Errors name the file.
@@ -27,10 +27,10 @@ impl File {
             .ok_or_else(|| error!("this is an HDF5 file, but it names no SOFA convention"))
     }
 
-    /// Whether it holds responses that are no HRTF, by its convention or their length.
+    /// Whether it is no HRTF, by its convention or its responses' length.
     pub fn is_of_a_room(&self) -> Result<bool> {
         const LONGEST_HRIR_S: f64 = 0.2;
-        let Some(tap_count) = self.last_dimension("Data.IR")? else { return Ok(false) };
+        let tap_count = self.last_dimension("Data.IR")?.unwrap_or(0);
         let may_be_of_a_head = HRTF_CONVENTIONS.contains(&self.convention()?.as_str());
         Ok(!may_be_of_a_head || tap_count as f64 > LONGEST_HRIR_S * f64::from(self.rate_hz()?))
     }
@@ -67,10 +67,8 @@ impl File {
         let radii: Vec<f32> = sources.rows(count)?.iter().map(|&[_, _, last]: &[f32; 3]| last).collect();
         // Where the type cannot be read, the numbers tell: a radius is positive, and a height is not always.
         let is_spherical = self.is_spherical("SourcePosition").unwrap_or(radii.iter().all(|&radius| radius > 0.0));
-        if is_spherical && offsets.len() == 1 && radii.iter().all(|&radius| radius == 0.0) {
-            for radius in sources.values.iter_mut().skip(2).step_by(3) {
-                *radius = UNSTATED_RADIUS_M;
-            }
+        if is_spherical && offsets.len() == 1 {
+            fill_in_radii(sources.values.as_chunks_mut().0);
         }
         let sources = sources.points(count, is_spherical)?;
         let listener = |name, default, typed_by| match self.optional(name)? {
@@ -139,4 +137,29 @@ impl Variable {
 
 fn point(row @ [azimuth_deg, elevation_deg, radius_m]: [f32; 3], is_spherical: bool) -> Vec3 {
     if is_spherical { radius_m * direction_from_degrees(azimuth_deg, elevation_deg) } else { row.into() }
+}
+
+/// A direction with a radius of 0 is as far away as most others. Among stated radii, a row of zeros is no direction.
+fn fill_in_radii(rows: &mut [[f32; 3]]) {
+    let mut stated_m: Vec<f32> = rows.iter().map(|row| row[2]).filter(|&radius_m| radius_m > 0.0).collect();
+    stated_m.sort_by(f32::total_cmp);
+    let median_m = stated_m.get(stated_m.len() / 2).copied();
+    for row in rows.iter_mut().filter(|row| row[2] == 0.0 && (**row != [0.0; 3] || median_m.is_none())) {
+        row[2] = median_m.unwrap_or(UNSTATED_RADIUS_M);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_radius_of_0_is_that_of_the_other_directions() {
+        let mut mixed = [[0.0, 0.0, 2.0], [90.0, 0.0, 0.0], [0.0; 3], [30.0, 0.0, 2.0], [60.0, 0.0, 0.5]];
+        fill_in_radii(&mut mixed);
+        assert_eq!(mixed.map(|row| row[2]), [2.0, 2.0, 0.0, 2.0, 0.5]);
+        let mut unstated = [[0.0; 3], [90.0, 0.0, 0.0]];
+        fill_in_radii(&mut unstated);
+        assert_eq!(unstated.map(|row| row[2]), [UNSTATED_RADIUS_M; 2]);
+    }
 }
